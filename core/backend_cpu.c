@@ -1,0 +1,95 @@
+/* The host as a device. Work is done when its call returns. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/backend.h"
+
+enum { ALIGNMENT = 256, LINE_WORDS = 8, ASSUMED_CACHE_BYTES = 32 << 20 };
+
+static void read_model(spt_device *device) {
+    (void)snprintf(device->model, sizeof device->model, "unknown CPU");
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (file == NULL) {
+        return;
+    }
+    char line[256];
+    while (fgets(line, sizeof line, file) != NULL) {
+        if (sscanf(line, "model name : %127[^\n]", device->model) == 1) {
+            break;
+        }
+    }
+    (void)fclose(file);
+}
+
+static spt_status open_cpu(spt_device *device) {
+    read_model(device);
+    const int64_t cache = spt_max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+    device->cache_bytes = cache > 0 ? cache : ASSUMED_CACHE_BYTES;
+    device->processors = omp_get_max_threads();
+    device->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return SPT_OK;
+}
+
+static void close_cpu(spt_device *device) { (void)device; }
+
+static spt_status alloc_cpu(spt_device *device, void **memory, size_t bytes) {
+    (void)device;
+    if (posix_memalign(memory, ALIGNMENT, bytes) != 0) {
+        *memory = NULL;
+        return SPT_FAIL(SPT_ERROR_MEMORY, "out of host memory: no room for %zu bytes", bytes);
+    }
+    return SPT_OK;
+}
+
+static void free_cpu(spt_device *device, void *memory) {
+    (void)device;
+    free(memory);
+}
+
+static spt_status copy_cpu(spt_device *device, void *to, const void *from, size_t bytes) {
+    (void)device;
+    memcpy(to, from, bytes);
+    return SPT_OK;
+}
+
+static spt_status fill_cpu(spt_device *device, void *memory, int byte, size_t bytes) {
+    (void)device;
+    memset(memory, byte, bytes);
+    return SPT_OK;
+}
+
+static spt_status time_cpu(spt_device *device, spt_work before, spt_work work, int calls,
+                           double *us) {
+    (void)device;
+    SPT_TRY(spt_repeat(before, before.call != NULL));
+    const double start = spt_now_us();
+    SPT_TRY(spt_repeat(work, calls));
+    *us = spt_now_us() - start;
+    return SPT_OK;
+}
+
+static spt_status read_through_cpu(spt_device *device, void *buffer, int64_t bytes) {
+    (void)device;
+    const volatile int64_t *words = buffer;
+#pragma omp parallel for schedule(static)
+    for (int64_t i = 0; i < bytes / (int64_t)sizeof *words; i += LINE_WORDS) {
+        (void)words[i];
+    }
+    return SPT_OK;
+}
+
+const spt_backend spt_cpu_backend = {
+    .open = open_cpu,
+    .close = close_cpu,
+    .alloc = alloc_cpu,
+    .free = free_cpu,
+    .copy = copy_cpu,
+    .fill = fill_cpu,
+    .time = time_cpu,
+    .read_through = read_through_cpu,
+    .scan = spt_cpu_scan,
+    .sort = spt_cpu_sort,
+};

@@ -1,0 +1,248 @@
+/* An NVIDIA GPU as a device, through CUDA's runtime. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/backend.h"
+#include "core/cuda.h"
+
+/* The pool keeps this fraction of the card when idle: enough that a second plan's scratch memory
+ * costs no call to the driver, too little to starve the caller. */
+enum { IDLE_POOL_DIVISOR = 32 };
+
+spt_status spt_cuda_status(cudaError_t error, const char *what) {
+    if (error == cudaSuccess) {
+        return SPT_OK;
+    }
+    (void)cudaGetLastError(); /* reported here, so that no later call is blamed */
+    return SPT_FAIL(error == cudaErrorMemoryAllocation ? SPT_ERROR_MEMORY : SPT_ERROR_DEVICE,
+                    "CUDA: %.*s: %s", (int)strcspn(what, "("), what, cudaGetErrorString(error));
+}
+
+int spt_cuda_device_count(void) {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+static spt_status enter_cuda(spt_device *device, int *previous) {
+    SPT_TRY(SPT_CUDA_CALL(cudaGetDevice(previous)));
+    return *previous == device->ordinal ? SPT_OK : SPT_CUDA_CALL(cudaSetDevice(device->ordinal));
+}
+
+static void leave_cuda(spt_device *device, int previous) {
+    (void)device;
+    (void)cudaSetDevice(previous);
+}
+
+static spt_status check_presence(int ordinal) {
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    SPT_CHECK(error == cudaSuccess, SPT_ERROR_DEVICE,
+              "cuda:%d is not available: no usable GPU or driver (%s); use the device cpu", ordinal,
+              cudaGetErrorString(error));
+    SPT_CHECK(ordinal < count, SPT_ERROR_DEVICE,
+              "cuda:%d is not available: this machine has %d GPU(s), numbered from 0", ordinal,
+              count);
+    return SPT_OK;
+}
+
+static void write_version(char *text, size_t size, int version) {
+    (void)snprintf(text, size, "%d.%d", version / 1000, version % 1000 / 10);
+}
+
+static spt_status describe(spt_device *device) {
+    struct cudaDeviceProp card;
+    int driver = 0;
+    SPT_TRY(SPT_CUDA_CALL(cudaGetDeviceProperties(&card, device->ordinal)));
+    SPT_TRY(SPT_CUDA_CALL(cudaDriverGetVersion(&driver)));
+    (void)snprintf(device->model, sizeof device->model, "%.127s", card.name);
+    write_version(device->driver, sizeof device->driver, driver);
+    write_version(device->runtime, sizeof device->runtime, CUDART_VERSION);
+    device->processors = card.multiProcessorCount;
+    device->compute_capability = card.major * 10 + card.minor;
+    device->cache_bytes = card.l2CacheSize;
+    device->shared_bytes = (int64_t)card.sharedMemPerBlockOptin;
+    device->memory_bytes = (int64_t)card.totalGlobalMem;
+    return SPT_OK;
+}
+
+static spt_status check_code(spt_device *device) {
+    int architecture = 0;
+    const cudaError_t error = spt_cuda_probe(&architecture);
+    device->can_overlap = architecture >= 90;
+    if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction &&
+        error != cudaErrorUnsupportedPtxVersion) {
+        return spt_cuda_status(error, "starting the GPU");
+    }
+    (void)cudaGetLastError();
+    return SPT_FAIL(SPT_ERROR_DEVICE,
+                    "this build has no code for %s (it was built for " SPT_CUDA_ARCHITECTURES
+                    "); rebuild with -DCMAKE_CUDA_ARCHITECTURES=%d",
+                    device->model, device->compute_capability);
+}
+
+static spt_status keep_in_pool(spt_device *device, uint64_t bytes) {
+    return SPT_CUDA_CALL(
+        cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &bytes));
+}
+
+static spt_status start(spt_device *device) {
+    SPT_TRY(describe(device));
+    SPT_TRY(check_code(device));
+    cudaStream_t stream = NULL;
+    SPT_TRY(SPT_CUDA_CALL(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)));
+    device->stream = device->own_stream = stream;
+    const struct cudaMemPoolProps properties = {
+        .allocType = cudaMemAllocationTypePinned,
+        .location = {.type = cudaMemLocationTypeDevice, .id = device->ordinal}};
+    cudaMemPool_t pool = NULL;
+    SPT_TRY(SPT_CUDA_CALL(cudaMemPoolCreate(&pool, &properties)));
+    device->pool = pool;
+    return keep_in_pool(device, (uint64_t)device->memory_bytes / IDLE_POOL_DIVISOR);
+}
+
+static void close_cuda(spt_device *device) {
+    if (device->own_stream != NULL) {
+        (void)cudaStreamSynchronize(device->own_stream);
+        (void)cudaStreamDestroy(device->own_stream);
+    }
+    if (device->pool != NULL) {
+        (void)cudaMemPoolDestroy(device->pool);
+    }
+}
+
+static spt_status open_cuda(spt_device *device) {
+    int previous = 0;
+    SPT_TRY(check_presence(device->ordinal));
+    SPT_TRY(spt_device_enter(device, &previous));
+    const spt_status status = start(device);
+    if (status != SPT_OK) {
+        close_cuda(device);
+    }
+    spt_device_leave(device, previous);
+    return status;
+}
+
+static spt_status alloc_cuda(spt_device *device, void **memory, size_t bytes) {
+    const spt_status status =
+        SPT_CUDA_CALL(cudaMallocFromPoolAsync(memory, bytes, device->pool, device->stream));
+    SPT_CHECK(status != SPT_ERROR_MEMORY, status, "%s is out of memory: no room for %zu bytes",
+              device->model, bytes);
+    return status;
+}
+
+static void free_cuda(spt_device *device, void *memory) {
+    (void)cudaFreeAsync(memory, device->stream);
+}
+
+static spt_status keep_freed_cuda(spt_device *device) { return keep_in_pool(device, UINT64_MAX); }
+
+static spt_status copy_cuda(spt_device *device, void *to, const void *from, size_t bytes) {
+    return SPT_CUDA_CALL(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device->stream));
+}
+
+static spt_status fill_cuda(spt_device *device, void *memory, int byte, size_t bytes) {
+    return SPT_CUDA_CALL(cudaMemsetAsync(memory, byte, bytes, device->stream));
+}
+
+static spt_status sync_cuda(spt_device *device) {
+    return SPT_CUDA_CALL(cudaStreamSynchronize(device->stream));
+}
+
+static bool reaches_cuda(spt_device *device, const void *pointer) {
+    struct cudaPointerAttributes found;
+    if (cudaPointerGetAttributes(&found, pointer) != cudaSuccess) {
+        (void)cudaGetLastError();
+        return false;
+    }
+    return found.type == cudaMemoryTypeDevice ? found.device == device->ordinal
+                                              : found.type != cudaMemoryTypeUnregistered;
+}
+
+static spt_status time_between(spt_device *device, const cudaEvent_t events[2], spt_work before,
+                               spt_work work, int calls, double *us) {
+    float ms = 0;
+    SPT_TRY(spt_repeat(before, before.call != NULL));
+    SPT_TRY(SPT_CUDA_CALL(cudaEventRecord(events[0], device->stream)));
+    SPT_TRY(spt_repeat(work, calls));
+    SPT_TRY(SPT_CUDA_CALL(cudaEventRecord(events[1], device->stream)));
+    SPT_TRY(SPT_CUDA_CALL(cudaEventSynchronize(events[1])));
+    SPT_TRY(SPT_CUDA_CALL(cudaEventElapsedTime(&ms, events[0], events[1])));
+    *us = 1e3 * ms;
+    return SPT_OK;
+}
+
+static spt_status time_cuda(spt_device *device, spt_work before, spt_work work, int calls,
+                            double *us) {
+    cudaEvent_t events[2];
+    SPT_TRY(SPT_CUDA_CALL(cudaEventCreate(&events[0])));
+    spt_status status = SPT_CUDA_CALL(cudaEventCreate(&events[1]));
+    if (status == SPT_OK) {
+        status = time_between(device, events, before, work, calls, us);
+        (void)cudaEventDestroy(events[1]);
+    }
+    (void)cudaEventDestroy(events[0]);
+    return status;
+}
+
+/* Captures on the device's own stream, since CUDA's default stream cannot be captured. */
+static spt_status capture(spt_device *device, spt_work work, cudaGraph_t *graph) {
+    SPT_TRY(SPT_CUDA_CALL(
+        cudaStreamBeginCapture(device->own_stream, cudaStreamCaptureModeThreadLocal)));
+    void *stream = device->stream;
+    device->stream = device->own_stream;
+    const spt_status status = work.call(work.argument);
+    device->stream = stream;
+    const cudaError_t ended = cudaStreamEndCapture(device->own_stream, graph);
+    if (status != SPT_OK) {
+        (void)cudaGetLastError();
+        return status;
+    }
+    return spt_cuda_status(ended, "capturing a graph");
+}
+
+static spt_status record_cuda(spt_device *device, spt_work work, void **recorded) {
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t ready = NULL;
+    spt_status status = capture(device, work, &graph);
+    if (status == SPT_OK) {
+        status = SPT_CUDA_CALL(cudaGraphInstantiate(&ready, graph, 0));
+    }
+    if (status == SPT_OK) { /* or else the first replay would pay for it */
+        status = SPT_CUDA_CALL(cudaGraphUpload(ready, device->stream));
+    }
+    if (graph != NULL) {
+        (void)cudaGraphDestroy(graph);
+    }
+    if (status != SPT_OK && ready != NULL) {
+        (void)cudaGraphExecDestroy(ready);
+    }
+    *recorded = status == SPT_OK ? ready : NULL;
+    return status;
+}
+
+static spt_status replay_cuda(spt_device *device, void *graph) {
+    return SPT_CUDA_CALL(cudaGraphLaunch(graph, device->stream));
+}
+
+static void forget_cuda(void *graph) { (void)cudaGraphExecDestroy(graph); }
+
+const spt_backend spt_cuda_backend = {
+    .open = open_cuda,
+    .close = close_cuda,
+    .enter = enter_cuda,
+    .leave = leave_cuda,
+    .alloc = alloc_cuda,
+    .free = free_cuda,
+    .keep_freed_memory = keep_freed_cuda,
+    .copy = copy_cuda,
+    .fill = fill_cuda,
+    .sync = sync_cuda,
+    .reaches = reaches_cuda,
+    .time = time_cuda,
+    .read_through = spt_cuda_read_through,
+    .record = record_cuda,
+    .replay = replay_cuda,
+    .forget = forget_cuda,
+    .scan = spt_cuda_scan,
+    .sort = spt_cuda_sort,
+};

@@ -1,0 +1,33 @@
+/* From a MATRIX argument (a file, a folder, a generator or a collection) to matrices. */
+#ifndef SPT_DATASETS_SOURCE_H
+#define SPT_DATASETS_SOURCE_H
+
+#include "datasets/read.h"
+
+SPT_BEGIN_C
+
+/* One matrix, not yet loaded. */
+typedef struct spt_source {
+    char *spec;     /* a path or a generator string; as a MATRIX it names this matrix alone */
+    char *name;     /* without folder or extensions */
+    int64_t weight; /* a rough count of entries, known without loading, to estimate time */
+} spt_source;
+
+/* Start from {0}. */
+typedef struct spt_source_list {
+    spt_source *sources;
+    int count;
+} spt_source_list;
+
+/* Appends what `argument` names, in a fixed order. Fails if it names nothing: a missing path, an
+ * unknown generator or collection, a folder without matrices. A file's content is not checked. */
+spt_status spt_sources_add(spt_source_list *list, const char *argument, spt_warnings warnings);
+
+void spt_sources_free(spt_source_list *list);
+
+/* Gives a host matrix as spt_read_matrix does. Free it with spt_matrix_free. */
+spt_status spt_source_load(const spt_source *source, spt_warnings warnings, spt_matrix *matrix);
+
+SPT_END_C
+
+#endif

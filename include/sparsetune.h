@@ -1,0 +1,125 @@
+/* libsparsetune: multiply by a sparse matrix with the fastest kernel for that matrix and device.
+ *
+ * Calls that can fail return spt_status, and spt_last_error then says why. The library never
+ * prints, exits or aborts. Separate contexts work from separate threads. */
+#ifndef SPARSETUNE_H
+#define SPARSETUNE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SPT_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum spt_status {
+    SPT_OK = 0,
+    SPT_ERROR_INVALID = 1,  /* a bad argument, matrix or file content */
+    SPT_ERROR_DECLINED = 2, /* the variant does not apply to this matrix */
+    SPT_ERROR_MEMORY = 3,   /* host or device memory ran out */
+    SPT_ERROR_DEVICE = 4,   /* the device is absent or failed */
+    SPT_ERROR_IO = 5        /* the disk failed, or a file could not be written */
+} spt_status;
+
+/* Complex values are (real, imaginary) pairs: SPT_C64 of floats, SPT_C128 of doubles. */
+typedef enum spt_value_type { SPT_F32 = 1, SPT_F64 = 2, SPT_C64 = 3, SPT_C128 = 4 } spt_value_type;
+
+typedef enum spt_index_type {
+    SPT_I32 = 0,    /* int32_t row_ptr and col_idx */
+    SPT_I64 = 1,    /* int64_t row_ptr and col_idx */
+    SPT_I64_I32 = 2 /* int64_t row_ptr, int32_t col_idx */
+} spt_index_type;
+
+/* Where arrays live. On a CPU context the two mean the same. */
+typedef enum spt_location { SPT_HOST = 0, SPT_DEVICE = 1 } spt_location;
+
+/* A caller's matrix. A row's columns may be unsorted and may repeat; repeats add up. */
+typedef struct spt_csr {
+    int64_t rows;
+    int64_t cols;
+    int64_t nnz;
+    const void *row_ptr; /* rows + 1 indices */
+    const void *col_idx; /* nnz indices */
+    const void *values;  /* nnz values */
+    spt_value_type value_type;
+    spt_index_type index_type;
+    int index_base; /* 0 or 1 */
+    spt_location location;
+} spt_csr;
+
+typedef enum spt_effort {
+    SPT_EFFORT_PREDICT = 0, /* choose from the profile or the matrix's features */
+    SPT_EFFORT_MEASURE = 1  /* where no profile knows the matrix, time the likeliest variants */
+} spt_effort;
+
+/* Start from SPT_OPTIONS_INIT. The struct carries its own size, so that it can grow. */
+typedef struct spt_options {
+    size_t size;
+    spt_effort effort;
+    int64_t expected_calls; /* conversion must pay for itself within these; 0 means very many */
+    const char *variant;    /* forces a variant, such as "sellp:blocksize=64,alignment=4" */
+    int exclude_vendor;     /* never choose cuSPARSE */
+    int deterministic;      /* bitwise equal results from run to run and from plan to plan */
+    int64_t memory_limit;   /* most bytes that the plan may keep; 0 means no limit */
+} spt_options;
+
+#define SPT_OPTIONS_INIT {sizeof(spt_options), SPT_EFFORT_PREDICT, 0, NULL, 0, 0, 0}
+
+typedef struct spt_context spt_context;
+typedef struct spt_plan spt_plan;
+
+/* The library's version, as "major.minor.patch". */
+SPT_API const char *spt_version(void);
+
+/* Why this thread's last failed call failed. Valid until the thread's next call. */
+SPT_API const char *spt_last_error(void);
+
+/* `device` is "cpu", "cuda", "cuda:N", or NULL for the first GPU, else the CPU.
+ * Loads the profile that SPARSETUNE_PROFILE names, if it is set. */
+SPT_API spt_status spt_context_create(spt_context **context, const char *device);
+
+/* Later calls are ordered on `stream`, a cudaStream_t. NULL is CUDA's default stream. */
+SPT_API spt_status spt_context_set_stream(spt_context *context, void *stream);
+
+/* Replaces the context's profile. After a failure the context keeps the one it had. */
+SPT_API spt_status spt_context_load_profile(spt_context *context, const char *path);
+
+/* A context outlives its plans. NULL is allowed. */
+SPT_API void spt_context_destroy(spt_context *context);
+
+/* Chooses a variant and converts the matrix. May synchronise. `options` may be NULL.
+ * The plan does not depend on the caller's arrays afterwards. */
+SPT_API spt_status spt_plan_create(spt_plan **plan, spt_context *context, const spt_csr *matrix,
+                                   const spt_options *options);
+
+/* y = alpha A x + beta y. The scalars have the plan's type and are read on the host at the call;
+ * x and y live on the context's device and do not overlap. With beta = 0, y is not read; with
+ * alpha = 0, A and x are not. Allocates nothing, never synchronises, and can be captured in a
+ * CUDA graph. Runs of one plan must not overlap. */
+SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta,
+                            void *y);
+
+/* New values for the same pattern, in the order of the matrix given to spt_plan_create. Ordered
+ * on the stream and written in place, so captured graphs stay valid. */
+SPT_API spt_status spt_plan_update_values(spt_plan *plan, const void *values,
+                                          spt_location location);
+
+/* The variant that the plan runs. Valid as long as the plan. */
+SPT_API const char *spt_plan_variant(const spt_plan *plan);
+
+/* Where the choice came from: "forced", "profile", "rule" or "measured". */
+SPT_API const char *spt_plan_source(const spt_plan *plan);
+
+/* The memory that the plan keeps on its device. */
+SPT_API int64_t spt_plan_bytes(const spt_plan *plan);
+
+/* NULL is allowed. */
+SPT_API void spt_plan_destroy(spt_plan *plan);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

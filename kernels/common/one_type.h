@@ -1,0 +1,45 @@
+/* One of each_type.h's copies: the typed operands, then the body. */
+
+typedef struct TYPED(product) {
+    value alpha;
+    value beta;
+    const value *values;
+    const value *x;
+    value *y;
+} TYPED(product);
+
+static inline TYPED(product)
+    TYPED(product_of)(const spt_instance *instance, const spt_operands *operands) {
+    return (TYPED(product)){*(const value *)operands->alpha, *(const value *)operands->beta,
+                            instance->values.array, operands->x, operands->y};
+}
+
+/* y[row] = alpha sum + beta y[row], without reading y if beta is 0 */
+static inline void TYPED(finish)(const TYPED(product) * p, int32_t row, value sum) {
+    p->y[row] = p->beta == 0 ? p->alpha * sum : p->alpha * sum + p->beta * p->y[row];
+}
+
+/* y = beta y, shared among the threads of the enclosing parallel region */
+static inline void TYPED(scale)(const TYPED(product) * p, int32_t rows) {
+#pragma omp for schedule(static)
+    for (int32_t row = 0; row < rows; row++) {
+        p->y[row] = p->beta == 0 ? 0 : p->beta * p->y[row];
+    }
+}
+
+/* y[row] += alpha sum, where other threads may add to the same row */
+static inline void TYPED(add_atomically)(const TYPED(product) * p, int32_t row, value sum) {
+    value term = p->alpha * sum;
+    __typeof__(__real__ term) *parts = (void *)&p->y[row];
+#pragma omp atomic
+    parts[0] += __real__ term;
+    if (sizeof term > sizeof *parts) {
+#pragma omp atomic
+        parts[1] += __imag__ term;
+    }
+}
+
+#include SPT_BODY
+
+#undef value
+#undef TYPED

@@ -1,0 +1,2 @@
+// Compiles the shared steps for the GPU.
+#include "kernels/common/steps.h"

@@ -1,0 +1,49 @@
+#include "kernels/common/values.h"
+
+#include "kernels/common/steps.h"
+
+static int64_t array_bytes(const spt_instance *instance) {
+    return instance->values.slots * spt_value_bytes(instance->type);
+}
+
+spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_order order) {
+    spt_values *values = &instance->values;
+    spt_workspace *memory = &instance->memory;
+    SPT_CHECK(slots <= SPT_MAX_SIZE, SPT_ERROR_DECLINED,
+              "padding would take %d entries past the limit of %d slots", instance->nnz,
+              SPT_MAX_SIZE);
+    values->slots = slots;
+    const spt_status status =
+        spt_reserve_bytes(memory, SPT_KEPT, (void *)&values->array, array_bytes(instance));
+    SPT_CHECK(status == SPT_OK, status, "%.1f slots for each entry %s",
+              (double)slots / instance->nnz, spt_last_error());
+    if (order != SPT_IN_CSR_ORDER) {
+        SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, values->slot_of, instance->nnz));
+    }
+    if (order == SPT_MAPPED_SHARED) {
+        SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, values->row_ptr, instance->rows + 1));
+    }
+    return SPT_OK;
+}
+
+spt_status spt_prepare_values(spt_instance *instance, const spt_matrix *matrix) {
+    const spt_values *values = &instance->values;
+    if (values->row_ptr != NULL) {
+        return SPT_COPY(instance->device, values->row_ptr, matrix->row_ptr, matrix->rows + 1);
+    }
+    return spt_device_fill(instance->device, values->array, 0, array_bytes(instance));
+}
+
+spt_status spt_update_values(spt_instance *instance, const void *values) {
+    const value_update update = {instance->type, instance->values, values};
+    spt_device *device = instance->device;
+    if (update.to.slot_of == NULL) {
+        return spt_device_copy(device, update.to.array, values,
+                               instance->nnz * spt_value_bytes(instance->type));
+    }
+    if (update.to.row_ptr == NULL) {
+        return place_value(device, &update, instance->nnz);
+    }
+    SPT_TRY(spt_device_fill(device, update.to.array, 0, array_bytes(instance)));
+    return add_row_values(device, &update, instance->rows);
+}

@@ -1,0 +1,41 @@
+/* Getting values into a format.
+ *
+ * Conversions move the pattern only, and note each entry's slot in instance->values. The values
+ * follow that map, the first time and at every update, so no conversion depends on their type. */
+#ifndef SPT_KERNELS_COMMON_VALUES_H
+#define SPT_KERNELS_COMMON_VALUES_H
+
+#include "kernels/kernel.h"
+
+SPT_BEGIN_C
+
+typedef enum spt_value_order {
+    SPT_IN_CSR_ORDER, /* entry e is in slot e, or the kernel has its own update_values */
+    SPT_MAPPED,       /* `prepare` fills slot_of */
+    SPT_MAPPED_SHARED /* the same, and repeated columns share a slot */
+} spt_value_order;
+
+/* Reserves instance->values for `slots` values, padding included. */
+spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_order order);
+
+/* For `prepare` in a mapped format: zeroes the padding, and keeps what adding repeats needs. */
+spt_status spt_prepare_values(spt_instance *instance, const spt_matrix *matrix);
+
+/* A descriptor's update_values. */
+spt_status spt_update_values(spt_instance *instance, const void *values);
+
+/* to[slot] = from[e] */
+SPT_INLINE void spt_value_copy(spt_value_type type, void *to, int64_t slot, const void *from,
+                               int64_t e) {
+    if (type == SPT_F32) {
+        ((float *)to)[slot] = ((const float *)from)[e];
+    } else if (type == SPT_F64) {
+        ((double *)to)[slot] = ((const double *)from)[e];
+    } else {
+        spt_value_set(type, to, slot, spt_value_get(type, from, e));
+    }
+}
+
+SPT_END_C
+
+#endif

@@ -1,0 +1,27 @@
+#include "kernels/common/values.h"
+#include "kernels/csr/csr.h"
+
+spt_status spt_csr_survey(spt_instance *instance, const spt_matrix *matrix) {
+    spt_csr_layout *csr = instance->state;
+    SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->row_ptr, matrix->rows + 1));
+    SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->col_idx, matrix->nnz));
+    return spt_reserve_values(instance, matrix->nnz, SPT_IN_CSR_ORDER);
+}
+
+spt_status spt_csr_prepare(spt_instance *instance, const spt_matrix *matrix) {
+    const spt_csr_layout *csr = instance->state;
+    SPT_TRY(SPT_COPY(instance->device, csr->row_ptr, matrix->row_ptr, matrix->rows + 1));
+    return SPT_COPY(instance->device, csr->col_idx, matrix->col_idx, matrix->nnz);
+}
+
+#define CSR_KERNEL                                                                                 \
+    .name = "csr", .format = "csr", .op = SPT_OP_SPMV, .flags = SPT_KERNEL_DETERMINISTIC,          \
+    .state_bytes = sizeof(spt_csr_layout), .survey = spt_csr_survey, .prepare = spt_csr_prepare,   \
+    .update_values = spt_update_values
+
+const spt_kernel spt_csr_cpu = {
+    CSR_KERNEL,
+    .summary = "whole rows, shared among the threads by entries",
+    .device = SPT_CPU,
+    .run = spt_csr_run_cpu,
+};

@@ -1,0 +1,113 @@
+#include "kernels/instance.h"
+
+#include <stdlib.h>
+
+#include "kernels/common/steps.h"
+
+enum { CSR_MULTIPLE = 3, SLACK_BYTES = 1 << 20 };
+
+/* A baseline gets its best case, so it may pad further than our own formats before it declines. */
+enum { VENDOR_LIMIT_MULTIPLE = 4 };
+
+int64_t spt_conversion_limit(const spt_matrix *matrix) {
+    return CSR_MULTIPLE * spt_matrix_bytes(matrix) + SLACK_BYTES;
+}
+
+static spt_status survey(spt_instance **surveyed, const spt_variant *variant,
+                         const spt_problem *problem) {
+    const spt_kernel *kernel = variant->kernel;
+    const spt_matrix *matrix = &problem->matrix;
+    *surveyed = NULL;
+    SPT_CHECK(kernel->device == problem->device->kind && kernel->op == problem->op,
+              SPT_ERROR_INVALID, "%s is a kernel for another device or operation", kernel->name);
+    spt_instance *instance = calloc(1, sizeof *instance + kernel->state_bytes);
+    SPT_CHECK(instance != NULL, SPT_ERROR_MEMORY, "out of host memory while making a plan");
+    const int multiple = (kernel->flags & SPT_KERNEL_VENDOR) != 0 ? VENDOR_LIMIT_MULTIPLE : 1;
+    *instance = (spt_instance){
+        .variant = *variant,
+        .device = problem->device,
+        .type = matrix->type,
+        .rows = matrix->rows,
+        .cols = matrix->cols,
+        .nnz = matrix->nnz,
+        .memory = {.device = problem->device, .limit = multiple * spt_conversion_limit(matrix)},
+        .state = instance + 1};
+    *surveyed = instance;
+    return matrix->nnz > 0 ? kernel->survey(instance, matrix) : SPT_OK;
+}
+
+static spt_status convert(spt_instance *instance, const spt_matrix *matrix, int64_t byte_limit) {
+    const int64_t bytes = spt_workspace_kept(&instance->memory);
+    SPT_CHECK(byte_limit == 0 || bytes <= byte_limit, SPT_ERROR_DECLINED,
+              "would keep %lld bytes, over the memory limit of %lld", (long long)bytes,
+              (long long)byte_limit);
+    if (matrix->nnz == 0) {
+        return SPT_OK;
+    }
+    SPT_TRY(spt_workspace_allocate(&instance->memory));
+    SPT_TRY(instance->variant.kernel->prepare(instance, matrix));
+    SPT_TRY(spt_instance_update_values(instance, matrix->values));
+    spt_workspace_free_scratch(&instance->memory);
+    return spt_device_sync(instance->device);
+}
+
+spt_status spt_instance_estimate(const spt_variant *variant, const spt_problem *problem,
+                                 spt_footprint *footprint) {
+    spt_instance *instance = NULL;
+    const spt_status status = survey(&instance, variant, problem);
+    if (status == SPT_OK) {
+        *footprint = spt_instance_footprint(instance);
+    }
+    spt_instance_destroy(instance);
+    return status;
+}
+
+spt_status spt_instance_create(spt_instance **instance, const spt_variant *variant,
+                               const spt_problem *problem, int64_t byte_limit) {
+    spt_status status = survey(instance, variant, problem);
+    if (status == SPT_OK) {
+        status = convert(*instance, &problem->matrix, byte_limit);
+    }
+    if (status != SPT_OK) {
+        spt_instance_destroy(*instance);
+        *instance = NULL;
+    }
+    return status;
+}
+
+spt_footprint spt_instance_footprint(const spt_instance *instance) {
+    return (spt_footprint){spt_workspace_kept(&instance->memory), instance->memory.peak};
+}
+
+spt_status spt_instance_run(spt_instance *instance, const spt_operands *operands) {
+    if (instance->nnz > 0 && !spt_scalar_is(instance->type, operands->alpha, 0)) {
+        return instance->variant.kernel->run(instance, operands);
+    }
+    if (spt_scalar_is(instance->type, operands->beta, 1)) {
+        return SPT_OK;
+    }
+    const y_scaling scaling = {instance->type, spt_value_get(instance->type, operands->beta, 0),
+                               operands->y};
+    return scale_y(instance->device, &scaling, instance->rows);
+}
+
+spt_status spt_instance_update_values(spt_instance *instance, const void *values) {
+    if (instance->nnz == 0) {
+        return SPT_OK;
+    }
+    SPT_TRY(instance->variant.kernel->update_values(instance, values));
+    /* A product may start early and read the values while the kernel ahead of it still runs. With
+     * this one between them, the kernel that wrote them has ended by then. */
+    return do_nothing(instance->device, &instance->nnz, 1);
+}
+
+void spt_instance_destroy(spt_instance *instance) {
+    if (instance == NULL) {
+        return;
+    }
+    if (instance->variant.kernel->free != NULL) {
+        instance->variant.kernel->free(instance);
+    }
+    spt_workspace_free(&instance->memory);
+    free(instance);
+}

@@ -1,0 +1,42 @@
+/* Making a variant ready for a problem, and running it. */
+#ifndef SPT_KERNELS_INSTANCE_H
+#define SPT_KERNELS_INSTANCE_H
+
+#include "kernels/kernel.h"
+
+SPT_BEGIN_C
+
+typedef struct spt_footprint {
+    int64_t bytes;      /* kept by the instance */
+    int64_t peak_bytes; /* most held at once while converting, those included */
+} spt_footprint;
+
+/* The most that converting this matrix may hold at once: three times the CSR's size, plus 1 MiB
+ * so that padding does not rule out tiny matrices. A variant that needs more declines. */
+int64_t spt_conversion_limit(const spt_matrix *matrix);
+
+/* Whether the variant applies (SPT_ERROR_DECLINED with the reason if not), and the memory that it
+ * would take. Allocates none of the format. */
+spt_status spt_instance_estimate(const spt_variant *variant, const spt_problem *problem,
+                                 spt_footprint *footprint);
+
+/* Converts, and waits until that is done; the instance then no longer needs the problem's arrays.
+ * Declines, before allocating the format, if it does not apply or would keep more than
+ * `byte_limit` (0 for none). */
+spt_status spt_instance_create(spt_instance **instance, const spt_variant *variant,
+                               const spt_problem *problem, int64_t byte_limit);
+
+spt_footprint spt_instance_footprint(const spt_instance *instance);
+
+/* Ordered on the device's stream. Allocates nothing and never waits. */
+spt_status spt_instance_run(spt_instance *instance, const spt_operands *operands);
+
+/* New values in the CSR's order, on the device. Ordered on the stream, and written in place. */
+spt_status spt_instance_update_values(spt_instance *instance, const void *values);
+
+/* NULL is allowed. */
+void spt_instance_destroy(spt_instance *instance);
+
+SPT_END_C
+
+#endif

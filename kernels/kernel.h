@@ -1,0 +1,113 @@
+/* Problems, kernels, variants and instances.
+ *
+ * A problem is what to compute. A kernel is one way to compute it, described by one constant
+ * descriptor. A variant is a kernel with its parameters fixed. An instance is a variant made ready
+ * for one problem: it owns the converted matrix. */
+#ifndef SPT_KERNELS_KERNEL_H
+#define SPT_KERNELS_KERNEL_H
+
+#include "core/matrix.h"
+#include "core/workspace.h"
+
+SPT_BEGIN_C
+
+enum { SPT_MAX_AXES = 6, SPT_MAX_AXIS_VALUES = 32, SPT_VARIANT_NAME_BYTES = 128 };
+
+typedef enum spt_op { SPT_OP_SPMV = 1 } spt_op;
+
+typedef struct spt_problem {
+    spt_op op;
+    spt_device *device;
+    spt_matrix matrix; /* on the device; its type is the problem's */
+} spt_problem;
+
+/* One call's arguments. The scalars are on the host, the vectors on the device. */
+typedef struct spt_operands {
+    const void *alpha;
+    const void *x;
+    const void *beta;
+    void *y;
+} spt_operands;
+
+/* A parameter. Defaults never change, since names omit them. */
+typedef struct spt_axis {
+    const char *name;
+    int default_value;
+    int count;
+    int values[SPT_MAX_AXIS_VALUES]; /* the legal ones */
+} spt_axis;
+
+#define SPT_AXIS(name, default_value, ...)                                                         \
+    {                                                                                              \
+        name, default_value, SPT_COUNT(((int[]){__VA_ARGS__})), { __VA_ARGS__ }                    \
+    }
+
+enum spt_kernel_flag {
+    SPT_KERNEL_VENDOR = 1,         /* a baseline, not one of ours */
+    SPT_KERNEL_VENDOR_DEFAULT = 2, /* the baseline that a user gets without choosing */
+    SPT_KERNEL_DETERMINISTIC = 4,  /* bitwise equal results from run to run */
+    SPT_KERNEL_FILLS = 8,          /* may treat stored zeros as padding */
+    SPT_KERNEL_TIMED_ONLY = 16     /* breaks a promise (see `caveat`), so is never selected */
+};
+
+typedef struct spt_instance spt_instance;
+
+typedef struct spt_kernel {
+    const char *name;
+    const char *format;
+    const char *summary; /* one line for `list` */
+    const char *caveat;  /* which promise a timed-only kernel breaks */
+    spt_op op;
+    spt_device_kind device;
+    unsigned flags;
+
+    spt_axis axes[SPT_MAX_AXES]; /* ends at the first without a name */
+    /* The default sweep, as parameter lists ("" for the defaults), ending in NULL. NULL alone
+     * means only the defaults. */
+    const char *const *sweep;
+    /* Optional: why legal values do not go together, or NULL if they do. */
+    const char *(*conflict)(const int *parameters);
+
+    size_t state_bytes; /* of instance->state, which starts zeroed */
+
+    /* Declines with a reason, or reserves all that `prepare` needs in instance->memory.
+     * A matrix without entries reaches none of these functions. */
+    spt_status (*survey)(spt_instance *instance, const spt_matrix *matrix);
+    /* Fills the reserved arrays with the pattern. */
+    spt_status (*prepare)(spt_instance *instance, const spt_matrix *matrix);
+    /* Writes the values, given on the device in CSR order. Follows `prepare`. */
+    spt_status (*update_values)(spt_instance *instance, const void *values);
+    /* Allocates nothing and never waits. Alpha is not zero. */
+    spt_status (*run)(spt_instance *instance, const spt_operands *operands);
+    /* Optional: frees what instance->memory does not hold. Also called after a failure. */
+    void (*free)(spt_instance *instance);
+} spt_kernel;
+
+typedef struct spt_variant {
+    const spt_kernel *kernel;
+    int parameters[SPT_MAX_AXES]; /* in the order of the kernel's axes */
+} spt_variant;
+
+/* Where a format keeps the matrix's values. See kernels/common/values.h. */
+typedef struct spt_values {
+    void *array;
+    int64_t slots;
+    int32_t *slot_of; /* for each CSR entry; NULL if entry e is in slot e */
+    int32_t *row_ptr; /* only where entries of a row may share a slot, and so must be added */
+} spt_values;
+
+struct spt_instance {
+    spt_variant variant;
+    spt_device *device;
+    spt_value_type type;
+    int32_t rows;
+    int32_t cols;
+    int32_t nnz;
+    spt_workspace memory;
+    spt_values values;
+    void *state;
+};
+
+SPT_END_C
+
+#endif

@@ -1,0 +1,30 @@
+/* The one list of kernels, and the variants that they offer. */
+#ifndef SPT_KERNELS_REGISTRY_H
+#define SPT_KERNELS_REGISTRY_H
+
+#include "kernels/kernel.h"
+
+SPT_BEGIN_C
+
+/* Every kernel in this build, for all devices, ending in NULL. */
+extern const spt_kernel *const spt_kernels[];
+
+typedef enum spt_sweep { SPT_SWEEP_DEFAULT, SPT_SWEEP_EXHAUSTIVE } spt_sweep;
+
+typedef struct spt_variant_list {
+    spt_variant *variants; /* free() it */
+    int count;
+} spt_variant_list;
+
+/* The variants for one kind of device and operation, in the registry's order: those of the default
+ * sweep, or every legal one. */
+spt_status spt_list_variants(spt_device_kind device, spt_op op, spt_sweep sweep,
+                             spt_variant_list *list);
+
+/* The version of the vendor library that this device's baselines use, such as "cuSPARSE 12.6.3";
+ * empty if there is none. */
+void spt_vendor_version(spt_device *device, char *text, size_t size);
+
+SPT_END_C
+
+#endif

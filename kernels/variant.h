@@ -1,0 +1,32 @@
+/* Variants as text: `sellp:blocksize=64,alignment=4`. */
+#ifndef SPT_KERNELS_VARIANT_H
+#define SPT_KERNELS_VARIANT_H
+
+#include "kernels/kernel.h"
+
+SPT_BEGIN_C
+
+typedef struct spt_variant_name {
+    char text[SPT_VARIANT_NAME_BYTES];
+} spt_variant_name;
+
+/* "spmv" */
+const char *spt_op_name(spt_op op);
+spt_status spt_op_parse(const char *name, spt_op *op);
+
+int spt_axis_count(const spt_kernel *kernel);
+
+/* Parameters may come in any order, and defaults may be spelled out. An unknown kernel, axis or
+ * value is SPT_ERROR_INVALID, and the message lists the known ones. */
+spt_status spt_variant_parse(const char *text, spt_device_kind device, spt_op op,
+                             spt_variant *variant);
+
+/* The same, from the part after the colon ("" for the defaults). */
+spt_status spt_variant_of(const spt_kernel *kernel, const char *parameters, spt_variant *variant);
+
+/* The canonical name: axes in the kernel's order, defaults left out. */
+spt_variant_name spt_variant_format(const spt_variant *variant);
+
+SPT_END_C
+
+#endif

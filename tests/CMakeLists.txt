@@ -1,0 +1,6 @@
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+
+foreach(folder kernels selector datasets results harness tuner)
+  add_subdirectory(${folder})
+endforeach()
