@@ -1,0 +1,2 @@
+// Compiles the selector's steps for the GPU.
+#include "selector/fingerprint_steps.h"
