@@ -1,0 +1,90 @@
+/* What a command is, and what all commands share.
+ *
+ * A command is the file cli/NAME.c, which defines `const cli_command cli_NAME`, plus its line in
+ * commands.inc. Its options point into a static struct that holds the defaults. */
+#ifndef SPT_CLI_CLI_H
+#define SPT_CLI_CLI_H
+
+#include "datasets/source.h"
+
+#include <jansson.h>
+
+enum {
+    CLI_EXIT_OK = 0,
+    CLI_EXIT_FINDING = 1, /* a regression or a wrong result */
+    CLI_EXIT_USAGE = 2,   /* bad usage or input */
+    CLI_EXIT_MACHINE = 3  /* the device, the memory or the disk failed */
+};
+
+/* Words of the command line. They last as long as the program. */
+typedef struct cli_words {
+    const char **words;
+    int count;
+} cli_words;
+
+/* Exactly one of the five targets is set. A target is left alone if its option is not given. */
+typedef struct cli_option {
+    const char *name;  /* without the dashes; NULL ends a list of options */
+    const char *value; /* what the help calls the value, such as "FILE"; NULL for a flag */
+    const char *help;
+    bool *flag;
+    const char **text; /* never empty */
+    cli_words *texts;  /* the one kind that may be given more than once */
+    int64_t *integer;  /* from `least` to `most` */
+    double *number;    /* from `least` to `most` */
+    int64_t least;
+    int64_t most;
+} cli_option;
+
+typedef struct cli_arguments {
+    cli_words operands; /* what is left after the options */
+    cli_words all;      /* the whole command line, in its order */
+} cli_arguments;
+
+enum { CLI_ANY_NUMBER = INT32_MAX };
+
+typedef struct cli_command {
+    const char *name;
+    const char *summary;  /* one line, without a full stop */
+    const char *operands; /* for the usage line, such as "MATRIX..."; NULL if there are none */
+    int least_operands;
+    int most_operands;
+    const cli_option *options;                  /* may be NULL */
+    const char *details;                        /* more help, in whole lines; may be NULL */
+    const char *example;                        /* what follows "sparsetune " */
+    int (*run)(const cli_arguments *arguments); /* gives the exit code */
+} cli_command;
+
+#define CLI_COMMAND(name) extern const cli_command cli_##name;
+#include "cli/commands.inc"
+#undef CLI_COMMAND
+
+/* What the help says of MATRIX, for `details`. */
+#define CLI_MATRIX_HELP                                                                            \
+    "A MATRIX is a file, a folder, a generator (gen:rmat,scale=20) or a collection (@quick,\n"     \
+    "@large, @standard, or @FILE for a list of your own).\n"
+
+/* The exit code for `status`. A failure's message, spt_last_error(), goes to stderr. */
+int cli_exit_code(spt_status status);
+
+/* Prints one line to stderr, after the program's name. */
+void cli_error(const char *format, ...) SPT_PRINTF(1, 2);
+
+/* Prints warnings to stderr. */
+extern const spt_warnings cli_warnings;
+
+/* A JSON string of any bytes: those that are not UTF-8 become U+FFFD. NULL gives null. */
+json_t *cli_json_text(const char *text);
+
+/* Prints `value` to stdout and releases it. NULL, as from a failed json_pack, is a failure.
+ * A command need not check its writes to stdout: main does. */
+spt_status cli_print_json(json_t *value);
+
+/* Appends the matrices of every MATRIX in `arguments`. The caller frees `list` either way. */
+spt_status cli_add_sources(spt_source_list *list, cli_words arguments);
+
+/* Loads the one matrix that `argument` must name, which is then list->sources[0]. The caller
+ * starts both from {0} and frees them either way. */
+spt_status cli_load_one(const char *argument, spt_source_list *list, spt_matrix *matrix);
+
+#endif

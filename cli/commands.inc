@@ -1,0 +1,9 @@
+/* The commands, in the order of the help. CLI_COMMAND(name) is built from cli/name.c. */
+
+/* Measuring */
+
+/* Tuning */
+
+/* Results */
+
+/* Matrices */

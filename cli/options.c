@@ -1,0 +1,201 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_OPTIONS = 64,
+    LONGEST_NAME = 32,
+    OPERAND = 1,       /* what getopt_long gives for a word that is no option */
+    FIRST_OPTION = 256 /* past every short option's letter */
+};
+
+/* Levenshtein's, between the first `length` characters of `typed` and `name`. */
+static int edit_distance(const char *typed, int length, const char *name) {
+    const int width = (int)strnlen(name, LONGEST_NAME);
+    int row[LONGEST_NAME + 1];
+    for (int j = 0; j <= LONGEST_NAME; j++) {
+        row[j] = j;
+    }
+    for (int i = 1; i <= length; i++) {
+        int diagonal = row[0];
+        row[0] = i;
+        for (int j = 1; j <= width; j++) {
+            const int replaced = diagonal + (tolower((unsigned char)typed[i - 1]) != name[j - 1]);
+            diagonal = row[j];
+            row[j] = (int)spt_min(replaced, spt_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[width];
+}
+
+void cli_consider(cli_guess *guess, const char *name) {
+    const int length = (int)strcspn(guess->typed, "=");
+    const bool begins = length > 0 && strncmp(guess->typed, name, (size_t)length) == 0;
+    const int distance = begins ? 1 : edit_distance(guess->typed, length, name);
+    const bool close = begins || (distance <= 2 && distance < length);
+    if (close && (guess->best == NULL || distance < guess->distance)) {
+        guess->best = name;
+        guess->distance = distance;
+    }
+}
+
+static int count_options(const cli_command *command) {
+    int count = 0;
+    while (command->options != NULL && command->options[count].name != NULL) {
+        count++;
+    }
+    return count;
+}
+
+static spt_status append(cli_words *list, const char *word) {
+    const char **words =
+        (const char **)realloc((void *)list->words, ((size_t)list->count + 1) * sizeof *words);
+    SPT_CHECK(words != NULL, SPT_ERROR_MEMORY, "out of host memory for the command line");
+    words[list->count++] = word;
+    list->words = words;
+    return SPT_OK;
+}
+
+static spt_status set_numeric(const cli_option *option, const char *text) {
+    char *end = NULL;
+    bool within = false;
+    errno = 0;
+    if (option->integer != NULL) {
+        *option->integer = strtoll(text, &end, 10);
+        within = *option->integer >= option->least && *option->integer <= option->most;
+    } else {
+        *option->number = strtod(text, &end);
+        within =
+            *option->number >= (double)option->least && *option->number <= (double)option->most;
+    }
+    SPT_CHECK(within && errno == 0 && *end == '\0' && !isspace((unsigned char)text[0]),
+              SPT_ERROR_INVALID, "--%s takes a %s from %lld to %lld, not '%s'", option->name,
+              option->integer != NULL ? "whole number" : "number", (long long)option->least,
+              (long long)option->most, text);
+    return SPT_OK;
+}
+
+static spt_status set_option(const cli_option *option, const char *text, bool *seen) {
+    if (option->flag != NULL) {
+        *option->flag = true;
+        return SPT_OK;
+    }
+    SPT_CHECK(text != NULL && text[0] != '\0', SPT_ERROR_INVALID, "--%s needs a value (%s)",
+              option->name, option->value);
+    if (option->texts != NULL) {
+        return append(option->texts, text);
+    }
+    SPT_CHECK(!*seen, SPT_ERROR_INVALID, "--%s is given twice; it takes one value", option->name);
+    *seen = true;
+    if (option->text != NULL) {
+        *option->text = text;
+        return SPT_OK;
+    }
+    return set_numeric(option, text);
+}
+
+/* Whether `word` is --name or --name=VALUE. getopt_long also takes abbreviations, which the next
+ * new option could break. */
+static bool spells(const char *word, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(word, "--", 2) == 0 && strncmp(word + 2, name, length) == 0 &&
+           (word[2 + length] == '\0' || word[2 + length] == '=');
+}
+
+static spt_status unknown_option(const struct option *table, const char *word) {
+    cli_guess guess = {.typed = word + strspn(word, "-")};
+    for (; table->name != NULL; table++) {
+        SPT_CHECK(!spells(word, table->name), SPT_ERROR_INVALID, "--%s takes no value",
+                  table->name);
+        cli_consider(&guess, table->name);
+    }
+    SPT_CHECK(guess.best == NULL, SPT_ERROR_INVALID, "unknown option '%s'; did you mean --%s?",
+              word, guess.best);
+    return SPT_FAIL(SPT_ERROR_INVALID, "unknown option '%s'", word);
+}
+
+static spt_status check_operands(const cli_command *command, const cli_words *operands) {
+    SPT_CHECK(operands->count >= command->least_operands, SPT_ERROR_INVALID, "%s needs %s",
+              command->name, command->operands);
+    SPT_CHECK(operands->count <= command->most_operands, SPT_ERROR_INVALID,
+              "unexpected argument '%s'; %s takes %s", operands->words[command->most_operands],
+              command->name, command->operands != NULL ? command->operands : "only options");
+    return SPT_OK;
+}
+
+spt_status cli_parse(const cli_command *command, int argc, char **argv, cli_words *operands,
+                     bool *wants_help) {
+    const int count = (int)spt_min(count_options(command), MOST_OPTIONS);
+    struct option table[MOST_OPTIONS + 2] = {{0}};
+    bool seen[MOST_OPTIONS] = {false};
+    for (int i = 0; i < count; i++) {
+        const cli_option *option = &command->options[i];
+        table[i] = (struct option){option->name, option->flag ? no_argument : required_argument,
+                                   NULL, FIRST_OPTION + i};
+    }
+    table[count] = (struct option){"help", no_argument, NULL, 'h'};
+
+    for (;;) {
+        const char *word = argv[optind];
+        /* "-" keeps the words in their order, and ":" leaves the messages to us. */
+        const int code = getopt_long(argc, argv, "-:h", table, NULL);
+        const int at = (code == ':' ? optopt : code) - FIRST_OPTION;
+        if (code == -1) {
+            break;
+        }
+        if (code == 'h') {
+            *wants_help = true;
+            return SPT_OK;
+        }
+        if (code == OPERAND) {
+            SPT_TRY(append(operands, word));
+        } else if (at >= 0 && at < count && spells(word, table[at].name)) {
+            SPT_TRY(set_option(&command->options[at], code == ':' ? NULL : optarg, &seen[at]));
+        } else {
+            return unknown_option(table, word);
+        }
+    }
+    for (int i = optind; i < argc; i++) { /* those after "--" */
+        SPT_TRY(append(operands, argv[i]));
+    }
+    return check_operands(command, operands);
+}
+
+void cli_free_parsed(const cli_command *command, cli_words *operands) {
+    for (int i = 0; i < count_options(command); i++) {
+        if (command->options[i].texts != NULL) {
+            free((void *)command->options[i].texts->words);
+        }
+    }
+    free((void *)operands->words);
+}
+
+static int option_width(const cli_option *option) {
+    return (int)(strlen(option->name) + (option->value != NULL ? 1 + strlen(option->value) : 0));
+}
+
+void cli_print_help(const cli_command *command) {
+    const int count = count_options(command);
+    printf("Usage: sparsetune %s%s%s%s\n\n%s.\n", command->name, command->operands ? " " : "",
+           command->operands ? command->operands : "", count > 0 ? " [OPTION]..." : "",
+           command->summary);
+    if (command->details != NULL) {
+        printf("\n%s", command->details);
+    }
+    int width = 0;
+    for (int i = 0; i < count; i++) {
+        width = (int)spt_max(width, option_width(&command->options[i]));
+    }
+    for (int i = 0; i < count; i++) {
+        const cli_option *option = &command->options[i];
+        printf("%s  --%s%s%s%*s  %s\n", i == 0 ? "\nOptions:\n" : "", option->name,
+               option->value ? " " : "", option->value ? option->value : "",
+               width - option_width(option), "", option->help);
+    }
+    printf("\nExample:\n  sparsetune %s\n", command->example);
+}

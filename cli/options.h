@@ -1,0 +1,25 @@
+/* From a command's description to its parsed command line and its help. */
+#ifndef SPT_CLI_OPTIONS_H
+#define SPT_CLI_OPTIONS_H
+
+#include "cli/cli.h"
+
+/* Sets the options' targets and appends the other words to `operands`. argv[0] is the command's
+ * name. Stops at --help, setting *wants_help. Call cli_free_parsed either way. */
+spt_status cli_parse(const cli_command *command, int argc, char **argv, cli_words *operands,
+                     bool *wants_help);
+
+void cli_free_parsed(const cli_command *command, cli_words *operands);
+
+void cli_print_help(const cli_command *command);
+
+/* The search for the name that a mistyped word was meant to be. Start from {.typed = word}. */
+typedef struct cli_guess {
+    const char *typed;
+    const char *best; /* NULL while no name is close */
+    int distance;
+} cli_guess;
+
+void cli_consider(cli_guess *guess, const char *name);
+
+#endif

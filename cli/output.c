@@ -1,0 +1,74 @@
+/* Messages, exit codes and JSON. */
+#include "cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void cli_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("sparsetune: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+    va_end(arguments);
+}
+
+int cli_exit_code(spt_status status) {
+    if (status == SPT_OK) {
+        return CLI_EXIT_OK;
+    }
+    cli_error("%s", spt_last_error());
+    return status == SPT_ERROR_INVALID || status == SPT_ERROR_DECLINED ? CLI_EXIT_USAGE
+                                                                       : CLI_EXIT_MACHINE;
+}
+
+static void warn(void *listener, const char *message) {
+    (void)listener;
+    cli_error("warning: %s", message);
+}
+
+const spt_warnings cli_warnings = {warn, NULL};
+
+/* The bytes in the UTF-8 character at `text`, or 0 if there is none. Jansson is the judge. */
+static size_t character_bytes(const char *text) {
+    for (size_t bytes = 1; bytes <= strnlen(text, 4); bytes++) {
+        json_t *valid = json_stringn(text, bytes);
+        if (valid != NULL) {
+            json_decref(valid);
+            return bytes;
+        }
+    }
+    return 0;
+}
+
+json_t *cli_json_text(const char *text) {
+    static const char replacement[] = "\xEF\xBF\xBD";
+    json_t *string = text != NULL ? json_string(text) : json_null();
+    if (string != NULL || text == NULL) {
+        return string;
+    }
+    char *mended = malloc(strlen(text) * strlen(replacement) + 1);
+    if (mended == NULL) {
+        return NULL;
+    }
+    char *end = mended;
+    while (*text != '\0') {
+        const size_t bytes = character_bytes(text);
+        end = bytes > 0 ? mempcpy(end, text, bytes) : stpcpy(end, replacement);
+        text += bytes > 0 ? bytes : 1;
+    }
+    string = json_stringn(mended, (size_t)(end - mended));
+    free(mended);
+    return string;
+}
+
+spt_status cli_print_json(json_t *value) {
+    char *text = json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_decref(value);
+    SPT_CHECK(text != NULL, SPT_ERROR_MEMORY, "the JSON output could not be put together");
+    puts(text);
+    free(text);
+    return SPT_OK;
+}
