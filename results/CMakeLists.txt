@@ -1,0 +1,21 @@
+find_package(SQLite3 3.35 REQUIRED)
+
+# Sets `variable` to a file of schema/ as a C string.
+function(spt_sql_literal variable name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema/${name}.sql)
+  file(READ schema/${name}.sql bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  set(${variable} "\"${bytes}\"" PARENT_SCOPE)
+endfunction()
+
+set(migrations "")
+foreach(version 1)
+  spt_sql_literal(migration ${version})
+  string(APPEND migrations "${migration},")
+endforeach()
+spt_sql_literal(views views)
+configure_file(schema.c.in schema.c @ONLY)
+
+spt_module(results
+  SOURCES query.c sql.c store.c write.c ${CMAKE_CURRENT_BINARY_DIR}/schema.c
+  USES spt_core SQLite::SQLite3)

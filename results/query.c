@@ -1,0 +1,76 @@
+#include "results/query.h"
+
+#include "results/sql.h"
+
+typedef struct timing_walk {
+    spt_timing_visitor visit;
+    void *visitor;
+} timing_walk;
+
+/* Fills temp.chosen with the runs that count. */
+static spt_status choose_runs(spt_store *store, const char *const *runs, int run_count) {
+    SPT_TRY(spt_sql_script(store, "CREATE TEMP TABLE IF NOT EXISTS chosen (run INTEGER);"
+                                  "DELETE FROM chosen"));
+    if (run_count == 0) {
+        return spt_sql_script(store, "INSERT INTO chosen SELECT id FROM run");
+    }
+    for (int at = 0; at < run_count; at++) {
+        SPT_TRY(spt_sql_run(store, "INSERT INTO chosen SELECT id FROM run WHERE ? IN (uid, label)",
+                            SPT_CELLS(sql_text(runs[at]))));
+        SPT_CHECK(sqlite3_changes(store->db) > 0, SPT_ERROR_INVALID,
+                  "%s: no run has the id or label '%s'; the view `runs` lists them", store->path,
+                  runs[at]);
+    }
+    return SPT_OK;
+}
+
+static spt_status visit_timing(void *argument, sqlite3_stmt *row) {
+    const timing_walk *walk = argument;
+    const spt_timing timing = {.run = spt_sql_text(row, 0),
+                               .device = spt_sql_text(row, 1),
+                               .device_kind = spt_sql_text(row, 2),
+                               .matrix_id = spt_sql_text(row, 3),
+                               .matrix = spt_sql_text(row, 4),
+                               .fingerprint = spt_sql_text(row, 5),
+                               .rows = sqlite3_column_int64(row, 6),
+                               .cols = sqlite3_column_int64(row, 7),
+                               .nnz = sqlite3_column_int64(row, 8),
+                               .op = spt_sql_text(row, 9),
+                               .op_args = spt_sql_text(row, 10),
+                               .precision = spt_sql_text(row, 11),
+                               .variant = {.name = spt_sql_text(row, 12),
+                                           .kernel = spt_sql_text(row, 13),
+                                           .format = spt_sql_text(row, 14),
+                                           .is_vendor = sqlite3_column_int(row, 15) != 0,
+                                           .is_vendor_default = sqlite3_column_int(row, 16) != 0,
+                                           .is_selectable = sqlite3_column_int(row, 17) != 0,
+                                           .is_deterministic = sqlite3_column_int(row, 18) != 0},
+                               .warm_us = spt_sql_real(row, 19),
+                               .stream_us = spt_sql_real(row, 20),
+                               .cold_us = spt_sql_real(row, 21),
+                               .convert_us = spt_sql_real(row, 22),
+                               .bytes = sqlite3_column_int64(row, 23),
+                               .peak_bytes = sqlite3_column_int64(row, 24)};
+    return walk->visit(walk->visitor, &timing);
+}
+
+spt_status spt_store_newest(spt_store *store, const char *const *runs, int run_count,
+                            spt_timing_visitor visit, void *visitor) {
+    timing_walk walk = {visit, visitor};
+    SPT_TRY(choose_runs(store, runs, run_count));
+    return spt_sql_each(
+        store,
+        "SELECT * FROM ("
+        "  SELECT r.uid, r.device, r.device_kind, m.hash, p.name, m.fingerprint, m.rows, m.cols,"
+        "    m.nnz, p.op, p.op_args, p.precision, v.name AS variant, v.kernel, v.format,"
+        "    v.is_vendor, v.is_vendor_default, v.is_selectable, v.is_deterministic, t.warm_us,"
+        "    t.stream_us, t.cold_us, t.convert_us, t.bytes, t.peak_bytes, t.status,"
+        "    row_number() OVER (PARTITION BY r.device, p.matrix, p.op, p.op_args, p.precision,"
+        "                       v.name ORDER BY r.started DESC, p.id DESC) AS age"
+        "  FROM timing t JOIN problem p ON p.id = t.problem JOIN run r ON r.id = p.run"
+        "  JOIN matrix m ON m.id = p.matrix JOIN variant v ON v.id = t.variant"
+        "  WHERE r.id IN chosen)"
+        " WHERE age = 1 AND status = 'ok'"
+        " ORDER BY device, op, op_args, precision, fingerprint, hash, warm_us, variant",
+        SPT_NO_CELLS, visit_timing, &walk);
+}

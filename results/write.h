@@ -1,0 +1,29 @@
+/* Recording a run. Each call is one transaction, so a run may be cut off at any moment. */
+#ifndef SPT_RESULTS_WRITE_H
+#define SPT_RESULTS_WRITE_H
+
+#include "results/records.h"
+#include "results/store.h"
+
+SPT_BEGIN_C
+
+/* The shard of a run that is being written, in one store. */
+typedef struct spt_part {
+    int64_t id;
+    int64_t run;
+} spt_part;
+
+spt_status spt_store_start_run(spt_store *store, const spt_run_record *run, spt_part *part);
+
+/* A problem that the run already has, under the same name, is left as it is. */
+spt_status spt_store_add(spt_store *store, spt_part part, const spt_source_record *record);
+
+/* Notes a matrix that could not be loaded. Adding that source later takes the note away. */
+spt_status spt_store_add_bad_input(spt_store *store, spt_part part, const char *source,
+                                   const char *name, const char *reason);
+
+spt_status spt_store_finish_run(spt_store *store, spt_part part);
+
+SPT_END_C
+
+#endif
