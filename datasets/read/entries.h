@@ -1,0 +1,46 @@
+/* A matrix as a file lists it: (row, column, value) in any order. Every format fills one. */
+#ifndef SPT_DATASETS_READ_ENTRIES_H
+#define SPT_DATASETS_READ_ENTRIES_H
+
+#include "datasets/read/input.h"
+
+/* What an entry (i, j) says of (j, i). */
+typedef enum spt_symmetry { SPT_GENERAL, SPT_SYMMETRIC, SPT_SKEW, SPT_HERMITIAN } spt_symmetry;
+
+/* Start from {0}. Indices count from 0 and lie within the shape. */
+typedef struct spt_entries {
+    int64_t rows;
+    int64_t cols;
+    spt_symmetry symmetry;
+    int parts; /* doubles in a value: 1, 2 if complex, or 0 for a pattern, whose values are 1 */
+    int64_t count;
+    int64_t capacity;
+    int32_t *row;
+    int32_t *col;
+    double *values;
+} spt_entries;
+
+/* Refuses a shape that is negative, past the limit, or at odds with the symmetry. */
+spt_status spt_entries_set_shape(spt_entries *entries, const spt_input *input, int64_t rows,
+                                 int64_t cols);
+
+/* Refuses a total of `count` entries if it is past the limit or the memory at hand. */
+spt_status spt_entries_check_room(const spt_entries *entries, const spt_input *input,
+                                  int64_t count);
+
+/* Makes room for `more` entries. Call it for data that has been seen, never for a header. */
+spt_status spt_entries_reserve(spt_entries *entries, const spt_input *input, int64_t more);
+
+/* Moves `count` entries from one position to another. */
+void spt_entries_move(spt_entries *entries, int64_t to, int64_t from, int64_t count);
+
+/* For formats that have no way to leave a zero out. */
+void spt_entries_drop_zeros(spt_entries *entries);
+
+void spt_entries_free(spt_entries *entries);
+
+/* Builds CSR as spt_read_matrix gives it, and frees the entries as soon as it can. Repeats add up
+ * in the file's order, so the result does not depend on the number of threads. */
+spt_status spt_entries_assemble(spt_entries *entries, const spt_input *input, spt_matrix *matrix);
+
+#endif

@@ -1,0 +1,20 @@
+/* The body of a text file that has one entry on each line, parsed in parallel. */
+#ifndef SPT_DATASETS_READ_ENTRY_LINES_H
+#define SPT_DATASETS_READ_ENTRY_LINES_H
+
+#include "datasets/read/entries.h"
+
+/* A line holds `indices` integers and then the entries' `parts` numbers. */
+typedef struct spt_line_layout {
+    int indices;           /* 2; 1 for a row alone; 0 if the caller sets positions afterwards */
+    int base;              /* the first index */
+    bool integers;         /* the header promises whole values */
+    int64_t declared;      /* the header's count of entries, or -1 */
+    int64_t declared_line; /* where the header gives it */
+} spt_line_layout;
+
+/* Appends the rest of the input, passing over blank lines and comments. */
+spt_status spt_read_entry_lines(spt_input *input, const spt_line_layout *layout,
+                                spt_entries *entries);
+
+#endif

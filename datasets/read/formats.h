@@ -1,0 +1,17 @@
+/* The formats of a single stream. A new one is a file of its own and a line in formats.c. */
+#ifndef SPT_DATASETS_READ_FORMATS_H
+#define SPT_DATASETS_READ_FORMATS_H
+
+#include "datasets/read/entries.h"
+
+/* How well the first bytes fit a format. A file in a folder is claimed only on a sure fit. */
+typedef enum spt_fit { SPT_NO_FIT, SPT_LOOSE_FIT, SPT_SURE_FIT } spt_fit;
+
+typedef struct spt_file_format {
+    spt_fit (*fit)(spt_text head);
+    spt_status (*read)(spt_input *input, spt_entries *entries);
+} spt_file_format;
+
+extern const spt_file_format spt_matrix_market;
+
+#endif

@@ -1,0 +1,109 @@
+#include "datasets/read/input.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "datasets/read/memory.h"
+
+enum { LONGEST_LINE_MIB = 16, MESSAGE_BYTES = 4096 + 1024 };
+
+spt_status spt_input_open(spt_input *input, spt_unpacker *unpacker, const char *path,
+                          const char *member, spt_warnings warnings) {
+    *input = (spt_input){.unpacker = unpacker, .warnings = warnings, .window = spt_text_of("")};
+    if (member[0] == '\0') {
+        (void)snprintf(input->name, sizeof input->name, "%s", path);
+    } else {
+        (void)snprintf(input->name, sizeof input->name, "%s(%s)", path,
+                       spt_excerpt_of(spt_text_of(member)).text);
+    }
+    SPT_TRY(spt_input_look_ahead(input, SPT_HEAD_BYTES));
+    (void)spt_take_prefix(&input->window, "\xef\xbb\xbf");
+    return SPT_OK;
+}
+
+void spt_input_close(spt_input *input) {
+    free(input->buffer);
+    input->buffer = NULL;
+}
+
+spt_status spt_input_look_ahead(spt_input *input, int64_t bytes) {
+    const int64_t held = spt_text_length(input->window);
+    if (held >= bytes || input->drained) {
+        return SPT_OK;
+    }
+    if (held > 0) {
+        memmove(input->buffer, input->window.at, (size_t)held);
+    }
+    if (bytes > input->capacity) {
+        if (!spt_resize((void **)&input->buffer, bytes)) {
+            return SPT_OUT_OF_MEMORY(input);
+        }
+        input->capacity = bytes;
+    }
+    int64_t got = 0;
+    const spt_status status =
+        spt_unpacker_read(input->unpacker, input->buffer + held, input->capacity - held, &got);
+    input->window = (spt_text){input->buffer, input->buffer + held + got};
+    input->drained = held + got < input->capacity;
+    return status;
+}
+
+spt_status spt_input_take_line(spt_input *input, spt_text *line) {
+    *line = (spt_text){NULL, NULL};
+    while (!input->drained &&
+           memchr(input->window.at, '\n', (size_t)spt_text_length(input->window)) == NULL) {
+        const int64_t held = spt_text_length(input->window);
+        SPT_EXPECT(held < LONGEST_LINE_MIB << 20, input, input->line + 1,
+                   "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
+        SPT_TRY(spt_input_look_ahead(input, 2 * held + 1));
+    }
+    if (!spt_input_is_over(input)) {
+        *line = spt_take_line(&input->window);
+        input->line++;
+    }
+    return SPT_OK;
+}
+
+spt_status spt_input_take_bytes(spt_input *input, void *to, int64_t bytes, int64_t *got) {
+    const int64_t held = spt_min(bytes, spt_text_length(input->window));
+    memcpy(to, input->window.at, (size_t)held);
+    input->window.at += held;
+    int64_t more = 0;
+    if (held < bytes && !input->drained) {
+        SPT_TRY(spt_unpacker_read(input->unpacker, (char *)to + held, bytes - held, &more));
+        input->drained = held + more < bytes;
+    }
+    *got = held + more;
+    return SPT_OK;
+}
+
+SPT_PRINTF(4, 0)
+static void compose(char *message, const spt_input *input, int64_t line, const char *format,
+                    va_list arguments) {
+    const int used =
+        line > 0 ? snprintf(message, MESSAGE_BYTES, "%s:%lld: ", input->name, (long long)line)
+                 : snprintf(message, MESSAGE_BYTES, "%s: ", input->name);
+    (void)vsnprintf(message + used, (size_t)(MESSAGE_BYTES - used), format, arguments);
+}
+
+void spt_input_set_error(const spt_input *input, int64_t line, const char *format, ...) {
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(message, input, line, format, arguments);
+    va_end(arguments);
+    spt_set_error("%s", message);
+}
+
+void spt_input_warn(const spt_input *input, int64_t line, const char *format, ...) {
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(message, input, line, format, arguments);
+    va_end(arguments);
+    if (input->warnings.warn != NULL) {
+        input->warnings.warn(input->warnings.listener, message);
+    }
+}

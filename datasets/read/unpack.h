@@ -1,0 +1,23 @@
+/* A file as a run of members, decompressed. A file that is no archive is its own only member. */
+#ifndef SPT_DATASETS_READ_UNPACK_H
+#define SPT_DATASETS_READ_UNPACK_H
+
+#include "core/status.h"
+
+typedef struct spt_unpacker spt_unpacker;
+
+/* `path` must outlive the unpacker. Close it even after a failure. */
+spt_status spt_unpacker_open(spt_unpacker **unpacker, const char *path);
+void spt_unpacker_close(spt_unpacker *unpacker);
+
+/* Moves to the next regular file. *member is its path in the archive, "" if there is no archive,
+ * or NULL at the end. It is valid until the next move. */
+spt_status spt_unpacker_next(spt_unpacker *unpacker, const char **member);
+
+/* Reads on in the member. *got is less than `bytes` only at its end. */
+spt_status spt_unpacker_read(spt_unpacker *unpacker, void *to, int64_t bytes, int64_t *got);
+
+/* Reads what is left of the file, so that its checksums are tested. */
+spt_status spt_unpacker_finish(spt_unpacker *unpacker);
+
+#endif
