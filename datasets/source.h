@@ -11,6 +11,8 @@ typedef struct spt_source {
     char *spec;     /* a path or a generator string; as a MATRIX it names this matrix alone */
     char *name;     /* without folder or extensions */
     int64_t weight; /* a rough count of entries, known without loading, to estimate time */
+    char *group;    /* in the SuiteSparse Matrix Collection; NULL for matrices from elsewhere */
+    char *kind;     /* the same */
 } spt_source;
 
 /* Start from {0}. */

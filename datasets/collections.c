@@ -1,0 +1,61 @@
+#include "datasets/collections.h"
+
+static const spt_member quick[] = {
+    {"gen:stencil5,n=150", "stencil5_small"},
+    {"gen:stencil27,n=18", "stencil27_small"},
+    {"gen:fem,n=10", "fem_small"},
+    {"gen:mesh,n=20", "mesh_small"},
+    {"gen:road,rows=40k", "road_small"},
+    {"gen:circuit,rows=16k", "circuit_small"},
+    {"gen:rmat,scale=13", "rmat_small"},
+    {"gen:uniform,rows=8k", "uniform_small"},
+    {"gen:wide,rows=200,cols=50k,length=500", "wide_small"},
+    {NULL, NULL},
+};
+
+static const spt_member large[] = {
+    {"gen:stencil5", NULL}, {"gen:stencil27", NULL}, {"gen:fem", NULL},
+    {"gen:mesh", NULL},     {"gen:road", NULL},      {"gen:circuit", NULL},
+    {"gen:rmat", NULL},     {"gen:uniform", NULL},   {"gen:wide", NULL},
+    {NULL, NULL},
+};
+
+static const spt_member standard[] = {
+    {"@large", NULL},
+    /* Unstructured meshes */
+    {"gen:geometric,dim=2,nodes=2M,degree=6,order=cells", "plane1"},
+    {"gen:geometric,dim=2,nodes=150k,degree=8,dof=2", "plane2"},
+    {"gen:geometric,dim=2,nodes=200k,degree=7,dof=4", "plane4"},
+    {"gen:geometric,dim=2,nodes=100k,degree=8,dof=6", "shell6"},
+    {"gen:geometric,nodes=600k", "solid1"},
+    {"gen:geometric,nodes=5.4M,order=cells", "solid1_huge"},
+    {"gen:geometric,nodes=500k,degree=60", "solid1_quadratic"},
+    {"gen:geometric,nodes=250k,dof=3", "solid3"},
+    {"gen:geometric,nodes=70k,dof=5", "solid5"},
+    /* Saddle-point systems */
+    {"gen:saddle,dim=2,nodes=200k,degree=8,dof=2", "stokes2d"},
+    {"gen:saddle", "stokes3d"},
+    {"gen:kkt", NULL},
+    /* Graphs with shuffled labels */
+    {"gen:rmat,scale=20,shuffle=1,symmetric=1", "kronecker"},
+    {"gen:powerlaw,rows=1.5M,edges=10M,skew=3,symmetric=1", "social"},
+    {"gen:powerlaw,rows=900k,edges=5.2M", "citations"},
+    {"gen:geometric,nodes=1M,order=random", "solid1_shuffled"},
+    /* Rows of hundreds to tens of thousands of entries */
+    {"gen:ragged", "ragged_dense"},
+    {"gen:ragged,rows=9k,cols=2M,min=200,max=40k", "ragged_scattered"},
+    /* Tall and wide */
+    {"gen:uniform,rows=3M,cols=200k,length=4", "tall"},
+    {"gen:powerlaw,rows=480k,cols=18k,edges=25M", "ratings"},
+    {"gen:ragged,rows=100k,cols=3M,min=10,max=1000", "wide_short"},
+    /* Mostly empty rows */
+    {"gen:halo", NULL},
+    {NULL, NULL},
+};
+
+const spt_collection spt_collections[] = {
+    {"@quick", quick},
+    {"@large", large},
+    {"@standard", standard},
+    {NULL, NULL},
+};

@@ -1,0 +1,43 @@
+/* What a generator is. It makes a pattern; spt_generate adds the values. */
+#ifndef SPT_DATASETS_GENERATORS_GENERATOR_H
+#define SPT_DATASETS_GENERATORS_GENERATOR_H
+
+#include "datasets/generate.h"
+#include "datasets/generators/pattern.h"
+
+typedef struct spt_setting {
+    const char *name; /* NULL in a place that is not used */
+    double initial;   /* never changes; a value outside the range stands for "not given" */
+    double least;
+    double most;
+    bool fractional;
+    const char *const *choices; /* words for 0 to `most`, in place of numbers */
+} spt_setting;
+
+#define SPT_SIZE(key, value) {.name = (key), .initial = (value), .least = 1, .most = SPT_MAX_SIZE}
+#define SPT_AMOUNT(key, value) {.name = (key), .initial = (value), .most = SPT_MAX_SIZE}
+#define SPT_SHARE(key, value) {.name = (key), .initial = (value), .most = 1, .fractional = true}
+#define SPT_SWITCH(key) {.name = (key), .most = 1}
+#define SPT_UNKNOWNS(value) {.name = "dof", .initial = (value), .least = 1, .most = 64}
+
+typedef struct spt_generator {
+    const char *name;
+    spt_setting settings[SPT_MOST_SETTINGS];
+    bool takes_file;
+
+    /* Refuses settings that contradict each other. The rest may assume that the extent fits. */
+    spt_status (*measure)(const double *settings, spt_extent *extent);
+
+    /* `pattern` starts from {0}, and the caller frees it even after a failure. */
+    spt_status (*make)(const spt_recipe *recipe, spt_matrix *pattern);
+} spt_generator;
+
+extern const spt_generator spt_gen_stencil5, spt_gen_stencil7, spt_gen_stencil27, spt_gen_fem,
+    spt_gen_mesh, spt_gen_kkt;
+extern const spt_generator spt_gen_road, spt_gen_circuit, spt_gen_uniform, spt_gen_wide,
+    spt_gen_ragged, spt_gen_halo;
+extern const spt_generator spt_gen_rmat, spt_gen_powerlaw;
+extern const spt_generator spt_gen_geometric, spt_gen_saddle;
+extern const spt_generator spt_gen_grow;
+
+#endif

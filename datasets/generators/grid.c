@@ -1,0 +1,163 @@
+/* Square and cubic grids, numbered with x fastest: stencils, and meshes with links missing. */
+#include "datasets/generators/generator.h"
+
+enum { SIDE, UNKNOWNS, KEEP };
+
+typedef struct grid {
+    int32_t side;
+    int32_t layers; /* 1, or `side` */
+    bool corners;   /* a node's neighbours are the whole cube around it, not just the axes */
+    double keep;    /* the chance that a link is there, in both directions alike */
+    uint64_t seed;
+} grid;
+
+static bool is_linked(const grid *g, int32_t a, int32_t b) {
+    if (g->keep == 1 || a == b) {
+        return true;
+    }
+    spt_random random = spt_random_at(g->seed, (spt_min(a, b) << 32) | spt_max(a, b));
+    return spt_random_unit(&random) < g->keep;
+}
+
+static int32_t grid_row(const void *context, int32_t node, int32_t *columns, int32_t *scratch) {
+    const grid *g = context;
+    (void)scratch;
+    const int32_t x = node % g->side;
+    const int32_t y = node / g->side % g->side;
+    const int32_t z = node / g->side / g->side;
+    int32_t found[27 + 1];
+    int32_t length = 0;
+    for (int dz = -(z > 0); dz <= (z < g->layers - 1); dz++) {
+        for (int dy = -(y > 0); dy <= (y < g->side - 1); dy++) {
+            const bool whole_line = g->corners || (dz == 0 && dy == 0);
+            if (!whole_line && dz != 0 && dy != 0) {
+                continue;
+            }
+            const int32_t middle = node + (dz * g->side + dy) * g->side;
+            const int32_t last = middle + (whole_line && x < g->side - 1);
+            for (int32_t other = middle - (whole_line && x > 0); other <= last; other++) {
+                found[length] = other;
+                length += is_linked(g, node, other);
+            }
+        }
+    }
+    for (int32_t k = 0; columns != NULL && k < length; k++) {
+        columns[k] = found[k];
+    }
+    return length;
+}
+
+static spt_status make_graph(const spt_recipe *recipe, int points, double keep, spt_matrix *graph) {
+    const int32_t side = (int32_t)recipe->settings[SIDE];
+    const grid g = {side, points == 5 ? 1 : side, points == 27, keep, recipe->seed};
+    const int64_t nodes = (int64_t)side * side * g.layers;
+    return spt_pattern_of_rows(nodes, nodes, grid_row, &g, graph);
+}
+
+static spt_status make_grid(const spt_recipe *recipe, int points, double keep,
+                            spt_matrix *pattern) {
+    SPT_TRY(make_graph(recipe, points, keep, pattern));
+    return spt_pattern_blocks(pattern, (int32_t)recipe->settings[UNKNOWNS]);
+}
+
+static spt_extent grid_extent(double side, int points, double keep, double unknowns) {
+    const double nodes = side * side * (points == 5 ? 1 : side);
+    return (spt_extent){nodes * unknowns, nodes * unknowns,
+                        nodes * (1 + (points - 1) * keep) * unknowns * unknowns};
+}
+
+static spt_status measure_stencil5(const double *settings, spt_extent *extent) {
+    *extent = grid_extent(settings[SIDE], 5, 1, settings[UNKNOWNS]);
+    return SPT_OK;
+}
+
+static spt_status make_stencil5(const spt_recipe *recipe, spt_matrix *pattern) {
+    return make_grid(recipe, 5, 1, pattern);
+}
+
+static spt_status measure_stencil7(const double *settings, spt_extent *extent) {
+    *extent = grid_extent(settings[SIDE], 7, 1, settings[UNKNOWNS]);
+    return SPT_OK;
+}
+
+static spt_status make_stencil7(const spt_recipe *recipe, spt_matrix *pattern) {
+    return make_grid(recipe, 7, 1, pattern);
+}
+
+static spt_status measure_stencil27(const double *settings, spt_extent *extent) {
+    *extent = grid_extent(settings[SIDE], 27, 1, settings[UNKNOWNS]);
+    return SPT_OK;
+}
+
+static spt_status make_stencil27(const spt_recipe *recipe, spt_matrix *pattern) {
+    return make_grid(recipe, 27, 1, pattern);
+}
+
+static spt_status measure_mesh(const double *settings, spt_extent *extent) {
+    *extent = grid_extent(settings[SIDE], 27, settings[KEEP], settings[UNKNOWNS]);
+    return SPT_OK;
+}
+
+static spt_status make_mesh(const spt_recipe *recipe, spt_matrix *pattern) {
+    return make_grid(recipe, 27, recipe->settings[KEEP], pattern);
+}
+
+static spt_status measure_kkt(const double *settings, spt_extent *extent) {
+    const spt_extent stencil = grid_extent(settings[SIDE], 27, 1, 1);
+    *extent =
+        (spt_extent){3 * stencil.rows, 3 * stencil.rows, 3 * (stencil.entries + stencil.rows)};
+    return SPT_OK;
+}
+
+/* The optimal control of a PDE: states, controls and multipliers. */
+static spt_status make_kkt(const spt_recipe *recipe, spt_matrix *pattern) {
+    static const spt_fields fields = {3,
+                                      {1, 1, 1},
+                                      {{SPT_NEIGHBOURS, SPT_UNCOUPLED, SPT_NEIGHBOURS},
+                                       {SPT_UNCOUPLED, SPT_SAME_NODE, SPT_SAME_NODE},
+                                       {SPT_NEIGHBOURS, SPT_SAME_NODE, SPT_UNCOUPLED}}};
+    SPT_TRY(make_graph(recipe, 27, 1, pattern));
+    return spt_pattern_expand(pattern, &fields);
+}
+
+const spt_generator spt_gen_stencil5 = {
+    .name = "stencil5",
+    .settings = {SPT_SIZE("n", 3000), SPT_UNKNOWNS(1)},
+    .measure = measure_stencil5,
+    .make = make_stencil5,
+};
+
+const spt_generator spt_gen_stencil7 = {
+    .name = "stencil7",
+    .settings = {SPT_SIZE("n", 160), SPT_UNKNOWNS(1)},
+    .measure = measure_stencil7,
+    .make = make_stencil7,
+};
+
+const spt_generator spt_gen_stencil27 = {
+    .name = "stencil27",
+    .settings = {SPT_SIZE("n", 128), SPT_UNKNOWNS(1)},
+    .measure = measure_stencil27,
+    .make = make_stencil27,
+};
+
+const spt_generator spt_gen_fem = {
+    .name = "fem",
+    .settings = {SPT_SIZE("n", 64), SPT_UNKNOWNS(3), SPT_SHARE("keep", 0.8)},
+    .measure = measure_mesh,
+    .make = make_mesh,
+};
+
+const spt_generator spt_gen_mesh = {
+    .name = "mesh",
+    .settings = {SPT_SIZE("n", 150), SPT_UNKNOWNS(1), SPT_SHARE("keep", 0.5)},
+    .measure = measure_mesh,
+    .make = make_mesh,
+};
+
+const spt_generator spt_gen_kkt = {
+    .name = "kkt",
+    .settings = {SPT_SIZE("n", 72)},
+    .measure = measure_kkt,
+    .make = make_kkt,
+};
