@@ -12,3 +12,8 @@ target_link_libraries(sparsetune_cli PRIVATE ${JANSSON_LIBRARY})
 foreach(module tuner harness results datasets selector kernels core)
   target_link_libraries(sparsetune_cli PRIVATE $<TARGET_NAME_IF_EXISTS:spt_${module}>)
 endforeach()
+
+# `report` looks for plots/ beside the program.
+if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots ${PROJECT_BINARY_DIR}/plots SYMBOLIC)
+endif()

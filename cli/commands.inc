@@ -5,5 +5,6 @@
 /* Tuning */
 
 /* Results */
+CLI_COMMAND(report)
 
 /* Matrices */

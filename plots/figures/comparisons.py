@@ -1,0 +1,89 @@
+"""One thing against another: kernels, runs, devices and commits."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from plots.figures.style import FAINT, INK, Chart, Palette, clipped, legend, log_axis
+from plots.history import Moment, SideBySide
+from plots.model import VENDOR
+from plots.pairwise import Duel
+from plots.tables import count_of
+
+# For lines that stand for no one format, so they borrow no format's colour.
+NEUTRAL = "#004488"
+MOST_LABELS = 16
+
+
+def pairwise(subject: str, duels: list[Duel]) -> Chart | None:
+    baselines = list(dict.fromkeys(duel.baseline for duel in duels if duel.times))
+    if not baselines:
+        return None
+    rows = math.ceil(len(baselines) / 4)
+    across = math.ceil(len(baselines) / rows)
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(rows, across, sharey=True, squeeze=False).ravel()
+        for axes, baseline in zip(grid, baselines, strict=False):
+            for duel in duels:
+                if duel.baseline == baseline and (count := len(duel.times)):
+                    tuned = duel.mode == "tuned"
+                    axes.plot(
+                        100 * (np.arange(count) + 0.5) / count, sorted(duel.speedups),
+                        "-" if tuned else "--", color=NEUTRAL if tuned else FAINT,
+                        marker="o" if count <= 30 else "", markersize=4, label=duel.mode,
+                    )  # fmt: skip
+            axes.axhline(1, color=INK, linewidth=0.8)
+            log_axis(axes, "y", f"Speed-up over {clipped(baseline, 20)} (times)")
+            axes.set(xlim=(0, 100), xlabel="Matrices, by speed-up (%)")
+            legend(axes)
+        for axes in grid[len(baselines) :]:
+            axes.remove()
+
+    caption = "On the matrices that both ran, with default and with tuned parameters on both sides."
+    inches = (12 if across > 2 else 6.4, 3.9 * rows)
+    return Chart("pairwise", f"{subject} against its baselines", caption, draw, inches)
+
+
+def side_by_side(sides: SideBySide, palette: Palette) -> Chart:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for family in sorted({pair.family for pair in sides.pairs}):
+            pairs = [pair for pair in sides.pairs if pair.family == family]
+            palette.scatter(axes, family, [(p.first_us, p.first_us / p.second_us) for p in pairs])
+        axes.axhline(1, color=INK, linewidth=0.8)
+        log_axis(axes, "x", f"Time of {clipped(sides.first, 40)} (µs)")
+        log_axis(axes, "y", f"Speed-up of {clipped(sides.second)} (times)")
+        legend(axes, 5)
+
+    caption = (
+        f"Our best variant on each side: {sides.speedup:.3g} times the speed, as a geometric mean "
+        f"over the {count_of(len(sides.pairs))} in common."
+    )
+    return Chart(sides.name, sides.title, caption, draw)
+
+
+def over_time(moments: list[Moment], palette: Palette) -> Chart | None:
+    if not moments:
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.plot([m.own or math.nan for m in moments], "o-", color=NEUTRAL, label="our best")
+        if any(moment.vendor for moment in moments):
+            axes.plot(
+                [m.vendor or math.nan for m in moments], ":", color=palette.colours[VENDOR],
+                marker=palette.markers[VENDOR], label="vendor's best",
+            )  # fmt: skip
+        shown = range(len(moments) - 1, -1, -math.ceil(len(moments) / MOST_LABELS))
+        runs = [moments[at].run for at in shown]
+        names = [run.commit_id[:8] if run.commit_id else clipped(run.label, 18) for run in runs]
+        axes.set_xticks(shown, names, rotation=35, ha="right", rotation_mode="anchor")
+        low, high = axes.get_ylim()
+        axes.set_ylim(min(low, 0.95), max(high, 1.05))  # or noise would fill the chart
+        axes.set(xlabel="Commit or label, oldest first", ylabel="Speed (times the first run's)")
+        legend(axes)
+
+    caption = "Geometric means over the matrices that were measured more than once."
+    return Chart("history", "History", caption, draw)

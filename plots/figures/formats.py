@@ -1,0 +1,175 @@
+"""Format by format: where each wins, what it costs to build and to hold, and its block sizes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from plots.figures.style import INK, Chart, Palette, clipped, legend, log_axis
+from plots.model import Group, geomean, ratio
+
+BLOCK_AXES = {"blocksize": "blocksize (rows)", "threads": "threads (per block)"}
+MOST_PANELS = 12
+EVEN_ROWS = 0.01  # where matrices whose rows hardly vary go on a logarithmic axis
+
+
+def winners(group: Group, palette: Palette) -> Chart | None:
+    won = [(p.best.family, p.matrix) for p in group.problems if p.best and p.matrix and p.nnz]
+    if not won:
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for family in group.families:
+            points = [
+                (matrix.nnz, max(EVEN_ROWS, matrix.row_stddev / matrix.row_mean))
+                for winner, matrix in won
+                if winner == family
+            ]
+            palette.scatter(axes, family, points, f"{family} ({len(points):,})")
+        log_axis(axes, "x", "Stored entries (nnz)")
+        log_axis(axes, "y", "Row lengths' deviation (times their mean)")
+        legend(axes)
+
+    caption = (
+        "The sweep's fastest format on each matrix, with its number of wins. Matrices whose rows "
+        f"vary by less than {EVEN_ROWS} are drawn at {EVEN_ROWS}."
+    )
+    return Chart("winners", "Which format wins where", caption, draw)
+
+
+def _ranges(axes: Axes, palette: Palette, values: Mapping[str, list[float]], label: str) -> None:
+    """A row for each family: its whole range, its middle half and its median."""
+    for y, (family, found) in enumerate(values.items()):
+        if found:
+            least, low, middle, high, most = np.percentile(found, [0, 25, 50, 75, 100])
+            colour = palette.colours[family]
+            axes.plot([least, most], [y, y], color=colour, linewidth=1.2, marker="|")
+            axes.plot([low, high], [y, y], color=colour, linewidth=9, solid_capstyle="butt")
+            axes.plot(middle, y, "o", color="white", markeredgecolor=INK, markersize=5)
+    names = [f"{clipped(family, 14)} ({len(found):,})" for family, found in values.items()]
+    axes.set_yticks(range(len(values)), names)
+    axes.set_ylim(len(values) - 0.4, -0.6)
+    axes.grid(False, axis="y")
+    if not any(values.values()):
+        axes.set_xlim(1, 10)
+    log_axis(axes, "x", label)
+
+
+RANGES = (
+    "Dots are medians, bars the middle half and lines the range; matrices are counted in brackets."
+)
+
+
+def conversion(group: Group, palette: Palette) -> Chart | None:
+    costs: dict[str, list[float]] = {family: [] for family in group.families}
+    calls: dict[str, list[float]] = {family: [] for family in group.families}
+    for problem in group.problems:
+        untuned = group.untuned(problem)
+        for family, case in problem.best_of.items():
+            if untuned and (cost := ratio(case.convert_us, untuned.warm_us)):
+                costs[family].append(cost)
+            if repaid := group.calls_to_repay(problem, case):
+                calls[family].append(repaid)
+    if not any(costs.values()):
+        return None
+
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2)
+        _ranges(left, palette, costs, "Conversion (untuned products)")
+        _ranges(right, palette, calls, "Repaid after (calls)")
+
+    caption = (
+        f"Converting to each format's fastest variant, in products by {group.untuned_name}; and, "
+        f"where it is faster than that, the calls that repay the extra set-up. {RANGES}"
+    )
+    return Chart("conversion", "Conversion", caption, draw)
+
+
+def memory(group: Group, palette: Palette) -> Chart | None:
+    sizes: dict[str, list[float]] = {family: [] for family in group.families}
+    for problem in group.problems:
+        for family, case in problem.best_of.items():
+            if size := ratio(case.plan_bytes, problem.nnz):
+                sizes[family].append(size)
+    if not any(sizes.values()):
+        return None
+
+    def draw(figure: Figure) -> None:
+        _ranges(figure.subplots(), palette, sizes, "Plan's memory (bytes per stored entry)")
+
+    return Chart("memory", "Memory", f"Each format's fastest variant. {RANGES}", draw)
+
+
+class Series(NamedTuple):
+    """Variants of one kernel that differ in one parameter alone."""
+
+    kernel: str
+    family: str
+    axis: str
+    variants: dict[str, str]  # by the parameter's value
+
+
+def _series(group: Group, defaults: Mapping[str, str]) -> list[Series]:
+    """For each kernel and block axis, the longest series that was measured."""
+    known = {c.variant: c for p in group.problems for c in p.cases.values() if c.warm_us}
+    alike: dict[tuple[str, str, str], dict[str, dict[str, str]]] = defaultdict(dict)
+    for variant, case in sorted(known.items()):
+        for axis in BLOCK_AXES:
+            rest = dict(
+                item.partition("=")[::2] for item in variant.partition(":")[2].split(",") if item
+            )
+            default = defaults.get(f"{group.runs[0].device_kind}:{case.kernel}:{axis}", "default")
+            value = rest.pop(axis, default)
+            alike[axis, case.kernel, case.family].setdefault(str(rest), {})[value] = variant
+    longest = [
+        Series(kernel, family, axis, max(found.values(), key=len))
+        for (axis, kernel, family), found in sorted(alike.items())
+    ]
+    return [series for series in longest if len(series.variants) > 1][:MOST_PANELS]
+
+
+def _draw_series(axes: Axes, group: Group, palette: Palette, series: Series) -> None:
+    values = sorted(series.variants, key=lambda value: int(value) if value.isdecimal() else -1)
+    shares: list[list[float]] = [[] for _ in values]
+    for problem in group.problems:
+        cases = [problem.cases.get(series.variants[value]) for value in values]
+        times = [case.warm_us if case else 0 for case in cases]
+        for found, time_us in zip(shares, times, strict=True):
+            if time_us:
+                found.append(100 * min(filter(None, times)) / time_us)
+    x = range(len(values))
+    colour = palette.colours[series.family]
+    low, high = np.array([np.percentile(found, [10, 90]) for found in shares]).T
+    axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+    means = [geomean(found) or 0 for found in shares]
+    axes.plot(x, means, color=colour, marker=palette.markers[series.family])
+    axes.set_xticks(x, values, fontsize=8, rotation=90 if len(values) > 7 else 0)
+    axes.set(title=clipped(series.kernel), xlabel=BLOCK_AXES[series.axis], ylim=(0, 104))
+
+
+def block_sizes(group: Group, palette: Palette, defaults: Mapping[str, str]) -> Chart | None:
+    panels = _series(group, defaults)
+    if not panels:
+        return None
+    rows = math.ceil(len(panels) / 6)
+    across = math.ceil(len(panels) / rows)
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(rows, across, sharey=True, squeeze=False).ravel()
+        for axes, series in zip(grid, panels, strict=False):
+            _draw_series(axes, group, palette, series)
+        for axes in grid[len(panels) :]:
+            axes.remove()
+        figure.supylabel("Speed (% of the best size's)", fontsize=9)
+
+    caption = (
+        "One parameter varied with the others held. Lines are geometric means over the matrices, "
+        "and bands run from the 10th to the 90th percentile."
+    )
+    inches = (12, 0.6 + 2.2 * rows) if across > 3 else (6.4, 3.9)
+    return Chart("blocksize", "Sensitivity to block size", caption, draw, inches)

@@ -1,0 +1,182 @@
+"""How fast: speed-ups, the performance profile, GFLOP/s, bandwidth, and warm against cold."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from plots.figures.style import (
+    FAINT,
+    INK,
+    MANY_POINTS,
+    Chart,
+    Palette,
+    clipped,
+    dots,
+    legend,
+    log_axis,
+)
+from plots.model import VENDOR, Case, Group, Problem, ratio
+from plots.tables import count_of
+
+NAMED_BARS = 100  # more names than this do not fit under a chart
+PROFILE_REACH = 8.0  # no one cares how much slower than this a format is
+DASHES = ("-", "--", "-.")
+
+
+def _scatter_winners(
+    axes: Axes, group: Group, palette: Palette, y_of: Callable[[Problem, Case], float | None]
+) -> None:
+    """Our best and the vendor's on each matrix, against the bytes that a product moves."""
+    for family in reversed(group.families):
+        points = []
+        for problem in group.problems:
+            case = problem.vendor_best if family == VENDOR else problem.own
+            if (
+                case
+                and case.family == family
+                and problem.moved_bytes
+                and (y := y_of(problem, case))
+            ):
+                points.append((problem.moved_bytes, y))
+        palette.scatter(axes, family, points, "vendor's best" if family == VENDOR else family)
+    log_axis(axes, "x", "Size of the CSR matrix and both vectors (bytes)")
+    low, high = axes.get_xlim()
+    if group.cache_bytes and low < group.cache_bytes < high:
+        axes.axvline(group.cache_bytes, color=FAINT, linestyle=":", label="last-level cache")
+
+
+def speedups(group: Group, palette: Palette) -> Chart | None:
+    found = [(s, p.own.family, p) for p in group.problems if p.own and (s := group.speedup(p))]
+    if not found:
+        return None
+    found.sort(key=lambda item: item[0])
+    count = len(found)
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for family in group.families:
+            bars = [(x, speedup) for x, (speedup, f, _) in enumerate(found, 1) if f == family]
+            if not bars:
+                continue
+            x, y = np.array(bars).T
+            colour = palette.colours[family]
+            if count <= MANY_POINTS:
+                # The edge keeps a bar of exactly 1 visible.
+                axes.bar(x, y - 1, 0.7, 1, color=colour, edgecolor=colour, label=family, zorder=2.5)
+            else:
+                axes.vlines(x, 1, y, colour, linewidth=0.4, rasterized=True)
+                axes.plot([], [], "s", color=colour, label=family)
+        over_default = [p.speedup_over(p.vendor_default) for _, _, p in found]
+        points = [(x, y) for x, y in enumerate(over_default, 1) if y]
+        dots(axes, points, INK, ".", "over the vendor's default")
+        axes.axhline(1, color=INK, linewidth=0.8)
+        axes.use_sticky_edges = False
+        log_axis(axes, "y", f"Speed-up over {group.rival_name} (times)")
+        axes.set_xlim(0.3, count + 0.7)
+        axes.grid(False, axis="x")
+        if count <= NAMED_BARS:
+            names = [clipped(problem.name, 22) for _, _, problem in found]
+            axes.set_xticks(
+                range(1, count + 1), names, rotation=90 if count > 30 else 35, ha="right",
+                va="center", rotation_mode="anchor", fontsize=7 if count > 50 else 9,
+            )  # fmt: skip
+        else:
+            axes.set_xlabel("Matrices, from the lowest speed-up to the highest (rank)")
+        legend(axes, 8 if count > 12 else 4)
+
+    caption = (
+        f"Our fastest variant against {group.rival_name}, warm, coloured by its format. Bars below "
+        f"the line are losses: {sum(s < 1 for s, _, _ in found):,} of {count_of(count)}."
+    )
+    return Chart("speedup", "Speed-up per matrix", caption, draw, (12 if count > 12 else 6.4, 4.4))
+
+
+def profile(group: Group, palette: Palette) -> Chart | None:
+    solved = [(p.best_of, p.best.warm_us) for p in group.problems if p.best]
+    if not solved:
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        factors = {
+            family: sorted(best[family].warm_us / us for best, us in solved if family in best)
+            for family in group.families
+        }
+        reach = min(PROFILE_REACH, max(1.2, 1.1 * max(f[-1] for f in factors.values())))
+        for at, (family, within) in enumerate(factors.items()):
+            x = [1, *within, max(reach, within[-1])]
+            y = 100 * np.array([*range(len(within) + 1), len(within)]) / len(solved)
+            style = ":" if family == VENDOR else DASHES[at % len(DASHES)]
+            colour = palette.colours[family]
+            axes.step(x, y, where="post", color=colour, linestyle=style, lw=1.8, label=family)
+        log_axis(axes, "x", "Time allowed (times the fastest on each matrix)")
+        axes.set(xlim=(0.99, reach), ylim=(-1, 102), ylabel="Matrices within that time (%)")
+        legend(axes, 5)
+
+    caption = (
+        "A Dolan-Moré profile of each format's fastest variant. Higher is better: the left edge "
+        "shows how often it wins, and a curve stays below 100% where the format declined."
+    )
+    return Chart("profile", "Performance profile", caption, draw)
+
+
+def gflops(group: Group, palette: Palette) -> Chart | None:
+    points = {
+        family: [
+            (p.nnz, rate)
+            for p in group.problems
+            if p.nnz and (rate := p.gflops(p.best_of.get(family)))
+        ]
+        for family in group.families
+    }
+    if not any(points.values()):
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for family, found in points.items():
+            palette.scatter(axes, family, found)
+        log_axis(axes, "x", "Stored entries (nnz)")
+        log_axis(axes, "y", "Speed (GFLOP/s)")
+        legend(axes, 5)
+
+    return Chart("gflops", "Speed by size", "Each format's fastest variant, warm.", draw)
+
+
+def bandwidth(group: Group, palette: Palette) -> Chart | None:
+    if not any(problem.best and problem.moved_bytes for problem in group.problems):
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        _scatter_winners(axes, group, palette, lambda problem, case: problem.gbps(case.warm_us))
+        if ceiling := group.read_gbps:
+            axes.axhline(
+                ceiling, color=INK, linestyle="--", lw=1, label=f"ceiling, {ceiling:,.0f} GB/s"
+            )
+        axes.set_ylabel("Effective bandwidth (GB/s)")
+        axes.set_ylim(0, 1.05 * max(axes.get_ylim()[1], ceiling or 0))
+        legend(axes)
+
+    caption = (
+        "The bytes that plain CSR must move, over the winner's warm time. The ceiling is a "
+        "measured streaming read from memory; a matrix in cache or a leaner format can pass it."
+    )
+    return Chart("bandwidth", "Bandwidth", caption, draw)
+
+
+def warm_and_cold(group: Group, palette: Palette) -> Chart | None:
+    if not any(p.own and p.own.cold_us and p.moved_bytes for p in group.problems):
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        _scatter_winners(axes, group, palette, lambda _, case: ratio(case.cold_us, case.warm_us))
+        axes.axhline(1, color=INK, linewidth=0.8)
+        log_axis(axes, "y", "Cold time (times the warm time)")
+        legend(axes)
+
+    caption = "One call after the cache was filled with other data, against calls back to back."
+    return Chart("cold", "Warm against cold", caption, draw)

@@ -1,0 +1,162 @@
+"""One look for every figure: colours, axes, legends, and the files that it is saved as."""
+
+import io
+import itertools
+import logging
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import matplotlib as mpl
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from plots.model import VENDOR
+
+INK = "#222222"
+FAINT = "#777777"
+MANY_POINTS = 400  # beyond this, markers shrink and vector files hold them as an image
+DPI = 200
+
+# Okabe and Ito's colours, then Paul Tol's muted ones. Markers and dashes differ too.
+KNOWN = {
+    "csr": ("#0072B2", "o"),
+    "csr5": ("#56B4E9", "s"),
+    "sellp": ("#E69F00", "^"),
+    "coo": ("#009E73", "D"),
+    "dia": ("#CC79A7", "v"),
+    VENDOR: ("#333333", "X"),
+}
+SPARE = [
+    ("#D55E00", "P"),
+    ("#332288", "<"),
+    ("#999933", ">"),
+    ("#882255", "p"),
+    ("#DDCC77", "h"),
+    ("#999999", "*"),
+]
+
+
+class Palette:
+    """The colour and marker of each family, the same throughout a report."""
+
+    def __init__(self, families: Iterable[str]) -> None:
+        others = sorted(set(families) - set(KNOWN))
+        looks = {**KNOWN, **dict(zip(others, itertools.cycle(SPARE)))}
+        self.colours = {family: look[0] for family, look in looks.items()}
+        self.markers = {family: look[1] for family, look in looks.items()}
+
+    def scatter(
+        self, axes: Axes, family: str, points: Sequence[tuple[float, float]], label: str = ""
+    ) -> None:
+        dots(axes, points, self.colours[family], self.markers[family], label or family)
+
+
+@dataclass
+class Chart:
+    name: str  # of its files
+    title: str
+    caption: str
+    draw: Callable[[Figure], None]
+    inches: tuple[float, float] = (6.4, 3.9)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.inches[0] > 8
+
+
+def dots(
+    axes: Axes, points: Sequence[tuple[float, float]], colour: str, marker: str, label: str
+) -> None:
+    if not points:
+        return
+    many = len(points) > MANY_POINTS
+    x, y = zip(*points, strict=True)
+    size = 2.2 if many else 4.5 if len(points) > 12 else 6
+    axes.plot(
+        x, y, linestyle="", marker=marker, color=colour, label=label, markersize=size,
+        markeredgewidth=0, alpha=0.55 if many else 0.85, rasterized=many,
+    )  # fmt: skip
+
+
+def clipped(text: str, length: int = 26) -> str:
+    """Keeps both ends, since long names tend to differ at either."""
+    half = (length - 1) // 2
+    return text if len(text) <= length else f"{text[:half]}…{text[-half:]}"
+
+
+def tick_text(value: float, _position: object = None) -> str:
+    for size, prefix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if value >= size:
+            return f"{value / size:.4g}{prefix}"
+    return f"{value:.4g}"
+
+
+class _RoundLogLocator(ticker.Locator):
+    """Round numbers on a logarithmic axis, whether it spans a few percent or many decades."""
+
+    def __call__(self) -> list[float]:
+        assert self.axis is not None
+        low, high = sorted(self.axis.get_view_interval())
+        decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        if high / low < 3:
+            ticks = list(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
+        else:
+            span = high / low
+            steps = (1, 1.5, 2, 3, 5, 7) if span < 15 else (1, 2, 5) if span < 500 else (1,)
+            ticks = [step * 10.0**decade for decade in decades for step in steps]
+        return [tick for tick in ticks if low <= tick <= high]
+
+
+def log_axis(axes: Axes, which: Literal["x", "y"], label: str) -> None:
+    axes.set(**{f"{which}scale": "log", f"{which}label": label})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(_RoundLogLocator())
+    axis.set_major_formatter(ticker.FuncFormatter(tick_text))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def legend(axes: Axes, columns: int = 4) -> None:
+    """Above the axes, where it hides no data."""
+    box = axes.legend(
+        ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2,
+        columnspacing=1.4, handletextpad=0.5,
+    )  # fmt: skip
+    for line in box.get_lines():
+        line.set(markersize=6, alpha=1)
+
+
+def render(chart: Chart) -> dict[str, bytes]:
+    """The chart's files, by their extension."""
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    with mpl.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        _use_style()
+        figure = Figure(figsize=chart.inches, layout="constrained")
+        FigureCanvasAgg(figure)
+        chart.draw(figure)
+        figure.draw_without_rendering()
+        figure.set_layout_engine(None)  # or each file would be laid out again
+        files = {}
+        # Without dates, the same results give the same bytes.
+        for form, dateless in (("svg", "Date"), ("pdf", "CreationDate"), ("png", "Software")):
+            data = io.BytesIO()
+            figure.savefig(data, format=form, dpi=DPI, metadata={dateless: None})
+            files[form] = data.getvalue()
+    return files
+
+
+def _use_style() -> None:
+    mpl.rcdefaults()  # a user's matplotlibrc could turn TeX on, and names are not TeX
+    mpl.rc("text", parse_math=False, color=INK)
+    mpl.rc("font", size=9)
+    mpl.rc("svg", fonttype="none", hashsalt="sparsetune")
+    mpl.rc("pdf", fonttype=42)  # publishers refuse Type 3
+    mpl.rc("axes", grid=True, axisbelow=True, edgecolor=FAINT, titlesize=9)
+    mpl.rc("axes.spines", top=False, right=False)
+    mpl.rc("grid", color="#e6e6e6", linewidth=0.6)
+    mpl.rc("legend", frameon=False, fontsize=8.5)

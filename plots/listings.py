@@ -1,0 +1,149 @@
+"""The tables of the summary and of each setting."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import median
+
+from plots.model import Case, Group, Problem, Results, geomean, ratio
+from plots.summary import Headline, mean_of
+from plots.tables import Cell, Column, Table, columns
+
+NUMBER = re.compile(r"\b\d[\d,.]*(e[-+]?\d+)?")
+
+
+def _median(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(median(known)) if known else None
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else 100 * share
+
+
+def _subsets(group: Group) -> dict[str, list[Problem]]:
+    """All the matrices, and the ways to divide them that leave more than one part."""
+    labels = {run.run: run.label for run in group.runs}
+    by_size, by_label = defaultdict(list), defaultdict(list)
+    for problem in group.problems:
+        if problem.moved_bytes and group.cache_bytes:
+            fits = problem.moved_bytes <= group.cache_bytes
+            by_size["within the cache" if fits else "beyond the cache"].append(problem)
+        if problem.own:
+            by_label[f"run {labels[problem.own.run]}"].append(problem)
+    subsets = {"all": group.problems}
+    for division in (by_size, by_label):
+        if len(division) > 1:
+            subsets.update(sorted(division.items()))
+    return subsets
+
+
+def summary_table(headlines: list[Headline]) -> Table:
+    rows: list[list[Cell]] = []
+    for group in (headline.group for headline in headlines):
+        for name, problems in _subsets(group).items():
+            mean = mean_of(map(group.speedup, problems))
+            over_default = geomean(p.speedup_over(p.vendor_default) for p in problems)
+            rows.append([
+                group.setting.device, group.setting.task, name, mean.matrices, group.rival_name,
+                mean.value, mean.losses, mean.worst, over_default,
+            ])  # fmt: skip
+    titles = columns(
+        "Device", "Operation", "Subset", "Matrices", "Baseline", Column("Speed-up", True), "Losses",
+        Column("Worst", True), Column("Over vendor's default", True),
+    )  # fmt: skip
+    return Table("summary", "Speed-ups", titles, rows, "Geometric means of warm times.")
+
+
+def runs_table(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            run.label, run.commit_id, run.started[:19].replace("T", " "), run.device, run.threads,
+            ratio(run.cache_bytes, 2**20), run.read_gbps, run.driver, run.runtime,
+            run.vendor_library, run.compiler, run.build_type, run.version, run.run, run.command,
+        ]
+        for run in reversed(results.runs)
+    ]  # fmt: skip
+    titles = columns(
+        "Label", "Commit", "Started (UTC)", "Device", "Threads or SMs", "Cache (MiB)",
+        "Read (GB/s)", "Driver", "Runtime", "Vendor library", "Compiler", "Build", "sparsetune",
+        "Run", "Command",
+    )  # fmt: skip
+    return Table("runs", "Runs and hardware", titles, rows)
+
+
+def faults_table(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [problem.name, group.setting.title, case.variant, case.status, case.reason]
+        for group in results.groups
+        for problem in group.problems
+        for case in problem.cases.values()
+        if case.status in ("wrong", "failed")
+    ]
+    rows += [[source, f"run {run}", None, "unread", why] for run, source, why in results.bad_inputs]
+    titles = columns("Matrix", "Where", "Variant", "Status", "Reason")
+    return Table("faults", "Wrong, failed or unread", titles, rows)
+
+
+def skips_table(group: Group) -> Table:
+    """Reasons that differ only in their numbers make one row."""
+    alike: dict[tuple[str, str], list[tuple[Problem, Case]]] = defaultdict(list)
+    for problem in group.problems:
+        for case in problem.cases.values():
+            if case.status == "skipped":
+                alike[case.kernel, NUMBER.sub("", case.reason or "")].append((problem, case))
+    rows: list[list[Cell]] = [
+        [kernel, len(s), len({id(problem) for problem, _ in s}), s[0][0].name, s[0][1].reason]
+        for (kernel, _), s in sorted(alike.items())
+    ]
+    titles = columns("Kernel", "Cases", "Matrices", "For example", "Reason")
+    return Table("skips", "Skipped cases", titles, rows)
+
+
+def formats_table(group: Group) -> Table:
+    rows: list[list[Cell]] = []
+    for family in group.families:
+        ran = [(p, p.best_of[family]) for p in group.problems if family in p.best_of]
+        repaid = [calls for p, case in ran if (calls := group.calls_to_repay(p, case))]
+        rows.append([
+            family,
+            len(ran),
+            sum(p.best is case for p, case in ran),
+            _percent(geomean(p.best.warm_us / case.warm_us for p, case in ran if p.best)),
+            _median(p.gflops(case) for p, case in ran),
+            _median(ratio(case.plan_bytes, p.nnz) for p, case in ran),
+            len(repaid),
+            _median(repaid),
+        ])  # fmt: skip
+    titles = columns(
+        "Format", "Ran on", "Fastest on", "Share of best (%)", "GFLOP/s", "Bytes per entry",
+        "Repays on", "Calls to repay",
+    )  # fmt: skip
+    caption = (
+        "Each format's fastest variant, over the matrices that it ran on. The share is a geometric "
+        f"mean and the rest are medians. Conversion is repaid against {group.untuned_name}."
+    )
+    return Table("formats", "Formats", titles, rows, caption)
+
+
+def matrices_table(group: Group) -> Table:
+    """One row for each of the group's problems, in their order."""
+    rows: list[list[Cell]] = []
+    for problem in group.problems:
+        own, rival = problem.own, group.rival(problem)
+        row: list[Cell] = [problem.name, problem.matrix.rows if problem.matrix else None]
+        row += [problem.nnz, own.variant if own else None, own.warm_us if own else None]
+        row += [problem.gflops(own), problem.gbps(own.warm_us if own else None)]
+        if group.has_vendor:
+            row.append(rival.variant if rival else None)
+        row += [rival.warm_us if rival else None, group.speedup(problem)]
+        if group.has_vendor:
+            row.append(problem.speedup_over(problem.vendor_default))
+        rows.append(row)
+    titles = columns("Matrix", "Rows", "Entries", "Our best", "Time (µs)", "GFLOP/s", "GB/s")
+    if group.has_vendor:
+        titles += columns("Vendor's best", "Its time (µs)")
+        titles += columns(Column("Speed-up", True), Column("Over default", True))
+    else:
+        titles += columns("Plain CSR (µs)", Column("Speed-up", True))
+    return Table("matrices", "Matrices", titles, rows, "Warm times, with the winners timed afresh.")

@@ -1,0 +1,135 @@
+"""Any kernels against any others: --subject and --baseline."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from plots.model import Case, Group, InputError, Problem, Results, Setting, fastest, geomean
+from plots.tables import Cell, Column, Table, columns
+
+TIE = 1.02  # a smaller factor either way is a tie
+MODES = ("default", "tuned")
+
+
+@dataclass
+class Side:
+    """The cases that a GLOB or GLOB@RUN picks."""
+
+    text: str
+    run: str | None
+    variants: set[str]
+    problems: dict[tuple[Setting, str], Problem]
+
+    def cases(self, setting: Setting, key: str, variants: set[str]) -> list[Case]:
+        problem = self.problems.get((setting, key))
+        return [problem.cases[v] for v in variants if v in problem.cases] if problem else []
+
+
+def find_side(text: str, results: Results, load_run: Callable[[str], Results]) -> Side:
+    glob, _, run = text.partition("@")
+    groups = (load_run(run) if run else results).groups
+    known = {(c.variant, c.kernel) for g in groups for p in g.problems for c in p.cases.values()}
+    variants = {v for v, kernel in known if fnmatchcase(v, glob) or fnmatchcase(kernel, glob)}
+    if not variants:
+        kernels = ", ".join(sorted({kernel for _, kernel in known}))
+        raise InputError(f"'{text}' matches no kernel in the results; they have: {kernels}")
+    problems = {(g.setting, problem.key): problem for g in groups for problem in g.problems}
+    return Side(text, run or None, variants, problems)
+
+
+def _in_mode(variants: set[str], mode: str) -> set[str]:
+    """A bare name means the defaults. So does the only variant that a glob picks."""
+    if mode == "tuned" or len(variants) == 1:
+        return variants
+    return {variant for variant in variants if ":" not in variant}
+
+
+@dataclass
+class Duel:
+    """The subject against one baseline. Each matrix is counted in exactly one place."""
+
+    baseline: str
+    mode: str
+    times: list[tuple[str, Case, Case]]  # the matrix, the subject's best and the baseline's
+    subject_declined: int = 0
+    baseline_declined: int = 0
+    both_declined: int = 0
+    faulty: int = 0
+    not_measured: int = 0
+
+    @property
+    def speedups(self) -> list[float]:
+        return [theirs.warm_us / ours.warm_us for _, ours, theirs in self.times]
+
+    def add(self, name: str, subject: list[Case], baseline: list[Case]) -> None:
+        ours, theirs = fastest(subject), fastest(baseline)
+        timeless = (subject if not ours else []) + (baseline if not theirs else [])
+        if ours and theirs:
+            self.times.append((name, ours, theirs))
+        elif any(case.status != "skipped" for case in timeless):
+            self.faulty += 1
+        elif not subject or not baseline:
+            self.not_measured += 1
+        elif ours:
+            self.baseline_declined += 1
+        elif theirs:
+            self.subject_declined += 1
+        else:
+            self.both_declined += 1
+
+
+def duels(group: Group, subject: Side, baselines: list[Side]) -> list[Duel]:
+    found = []
+    for baseline in baselines:
+        # A wide baseline such as * does not set the subject against itself.
+        others = baseline.variants - (subject.variants if baseline.run == subject.run else set())
+        ours_all = subject.variants
+        if not others:  # and a wide subject gives way to a baseline within it
+            others, ours_all = baseline.variants, subject.variants - baseline.variants
+        if not ours_all:
+            raise InputError(f"'{subject.text}' and '{baseline.text}' pick the same variants")
+        for mode in MODES:
+            duel = Duel(baseline.text, mode, [])
+            ours, theirs = _in_mode(ours_all, mode), _in_mode(others, mode)
+            for problem in group.problems:
+                where = group.setting, problem.key
+                duel.add(problem.name, subject.cases(*where, ours), baseline.cases(*where, theirs))
+            if duel.not_measured < len(group.problems):
+                found.append(duel)
+    return found
+
+
+def duels_table(subject: str, found: list[Duel]) -> Table:
+    rows: list[list[Cell]] = []
+    for duel in found:
+        speedups = duel.speedups
+        wins, losses = sum(s > TIE for s in speedups), sum(s < 1 / TIE for s in speedups)
+        rows.append([
+            duel.baseline, duel.mode, geomean(speedups), len(speedups), wins,
+            len(speedups) - wins - losses, losses, min(speedups, default=None),
+            max(speedups, default=None), duel.subject_declined, duel.baseline_declined,
+            duel.both_declined, duel.faulty, duel.not_measured,
+        ])  # fmt: skip
+    titles = columns(
+        "Baseline", "Parameters", Column("Speed-up", True), "Both ran", "Wins", "Ties", "Losses",
+        Column("Worst", True), Column("Best", True), "Subject declined", "Baseline declined",
+        "Both declined", "Wrong or failed", "Not measured",
+    )  # fmt: skip
+    caption = (
+        "Geometric means of the sweep's warm times, over the matrices that both ran. Tuned is each "
+        f"side's fastest variant on each matrix. A tie is within {TIE - 1:.0%}."
+    )
+    return Table("pairwise", f"{subject} against its baselines", titles, rows, caption)
+
+
+def duel_matrices_table(subject: str, found: list[Duel]) -> Table:
+    rows: list[list[Cell]] = [
+        [name, d.baseline, d.mode, ours.variant, ours.warm_us, theirs.variant, theirs.warm_us, gain]
+        for d in found
+        for (name, ours, theirs), gain in zip(d.times, d.speedups, strict=True)
+    ]
+    titles = columns(
+        "Matrix", "Baseline", "Parameters", "Subject's variant", "Time (µs)", "Baseline's variant",
+        "Its time (µs)", Column("Speed-up", True),
+    )  # fmt: skip
+    return Table("pairwise-matrices", f"{subject}, matrix by matrix", titles, rows)

@@ -1,0 +1,171 @@
+"""From a database to the page, its figures and its tables."""
+
+import base64
+import gc
+import multiprocessing
+import os
+import re
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import jinja2
+
+from plots import database, details, history, listings, output, pairwise, summary, tables
+from plots.figures import comparisons, formats, speed
+from plots.figures.style import Chart, Palette, render
+from plots.model import Group, InputError, Results
+from plots.tables import Table
+
+MOST_WORKERS = 8
+FIRST_ROWS = 50  # of a table, until the reader asks for more
+
+
+@dataclass
+class Request:
+    db: Path
+    out: Path
+    runs: list[str]
+    subject: str | None
+    baselines: list[str]
+    defaults: Mapping[str, str]  # parameters' default values, by "cuda:sellp:blocksize"
+
+
+@dataclass
+class Section:
+    """What the page shows of one setting."""
+
+    group: Group
+    slug: str  # starts the names of its files
+    charts: list[Chart]
+    lead_tables: list[Table]  # before the figures
+    matrices: Table
+    tables: list[Table]
+
+
+def _slug(group: Group, taken: list[Section]) -> str:
+    device, *task = (re.sub("[^a-z0-9]+", "-", part.lower())[:40] for part in group.setting)
+    slug = "-".join(filter(None, (part.strip("-") for part in (device, *task))))
+    return f"{slug}-{len(taken)}" if any(section.slug == slug for section in taken) else slug
+
+
+def _sections(request: Request, results: Results, palette: Palette) -> list[Section]:
+    sides = []
+    if request.subject is not None:
+        load_run = cache(lambda run: database.load(request.db, [run]))
+        globs = map(database.printable, [request.subject, *(request.baselines or ["*"])])
+        sides = [pairwise.find_side(glob, results, load_run) for glob in globs]
+    sections: list[Section] = []
+    for group in results.groups:
+        duels = pairwise.duels(group, sides[0], sides[1:]) if sides else []
+        subject = sides[0].text if sides else ""
+        moments = history.history(group)
+        pairs = [
+            *filter(None, (history.two_runs(group), history.two_devices(group, results.groups)))
+        ]
+        plain = (
+            speed.speedups, speed.profile, speed.gflops, speed.bandwidth, formats.winners,
+            partial(formats.block_sizes, defaults=request.defaults), formats.conversion,
+            formats.memory, speed.warm_and_cold,
+        )  # fmt: skip
+        charts = [
+            comparisons.pairwise(subject, duels),
+            *(describe(group, palette) for describe in plain),
+            *(comparisons.side_by_side(pair, palette) for pair in pairs),
+            comparisons.over_time(moments, palette),
+        ]
+        further = [
+            listings.formats_table(group),
+            pairwise.duel_matrices_table(subject, duels),
+            *(pair.table() for pair in pairs),
+            history.history_table(moments),
+            listings.skips_table(group),
+        ]
+        sections.append(
+            Section(
+                group,
+                _slug(group, sections),
+                [chart for chart in charts if chart],
+                [pairwise.duels_table(subject, duels)] if duels else [],
+                listings.matrices_table(group),
+                [table for table in further if table.rows],
+            )
+        )
+    if sides and not any(section.lead_tables for section in sections):
+        raise InputError(
+            f"'{sides[0].text}' and its baselines were never measured on the same hardware, "
+            "matrix and precision"
+        )
+    return sections
+
+
+# Charts hold closures over all the results, so workers inherit them and are sent only a number.
+_charts: list[Chart] = []
+
+
+def _render_chart(at: int) -> dict[str, bytes]:
+    return render(_charts[at])
+
+
+def _page(**content: object) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["shown"] = tables.shown
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.globals.update(count_of=tables.count_of, first_rows=FIRST_ROWS, chunk=details.CHUNK)
+    return environment.get_template(output.PAGE).render(content).encode()
+
+
+def write_report(request: Request) -> list[str]:
+    """Writes the report, and gives the lines to tell the user."""
+    gc.disable()  # millions of long-lived tuples, which it would walk again and again
+    results = database.load(request.db, request.runs)
+    gc.freeze()
+    gc.enable()
+    if not results.groups:
+        raise InputError(f"{request.db}: no results to report; `sparsetune bench` records them")
+    palette = Palette(
+        case.family for g in results.groups for p in g.problems for case in p.cases.values()
+    )
+    sections = _sections(request, results, palette)
+    request.out.mkdir(parents=True, exist_ok=True)
+
+    charts = {f"figures/{s.slug}-{chart.name}": chart for s in sections for chart in s.charts}
+    _charts[:] = charts.values()
+    workers = min(MOST_WORKERS, len(os.sched_getaffinity(0)))
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        drawn = pool.map(_render_chart, range(len(charts)))
+        chunks = {section.slug: details.chunks(section.group) for section in sections}
+        files = {
+            f"{stem}.{form}": data
+            for stem, forms in zip(charts, drawn, strict=True)
+            for form, data in forms.items()
+        }
+
+    headlines = [summary.headline(group) for group in results.groups]
+    notices = summary.notices(results)
+    overall = (
+        listings.summary_table(headlines),
+        listings.faults_table(results),
+        listings.runs_table(results),
+    )
+    named = [("", table) for table in overall if table.rows]
+    named += [(f"{s.slug}-", t) for s in sections for t in (*s.lead_tables, s.matrices, *s.tables)]
+    for prefix, table in named:
+        for form, write in tables.FORMS.items():
+            files[f"tables/{prefix}{table.name}.{form}"] = write(table).encode()
+    files[output.PAGE] = _page(
+        database=database.printable(request.db.name), headlines=headlines, notices=notices,
+        overall={table.name: table for table in overall}, sections=sections, chunks=chunks,
+        files=files, colours=palette.colours,
+    )  # fmt: skip
+    output.publish(request.out, files)
+    faults = [notice.text for notice in notices if notice.is_fault]
+    return [*(h.sentence for h in headlines), *faults, f"Wrote {request.out / output.PAGE}"]
