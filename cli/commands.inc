@@ -3,6 +3,7 @@
 /* Measuring */
 
 /* Tuning */
+CLI_COMMAND(tune)
 
 /* Results */
 CLI_COMMAND(report)

@@ -1,4 +1,18 @@
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
+
 spt_module(selector
-  SOURCES fingerprint.c
+  SOURCES choose.c context.c explanation.c features.c fingerprint.c import.c measure.c options.c
+          plan.c preview.c profile.c profile_read.c profile_write.c rule.c shortlist.c
   CUDA_SOURCES steps.cu
-  USES spt_kernels)
+  USES spt_kernels ${JANSSON_LIBRARY})
+target_include_directories(spt_selector SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
+
+# libsparsetune: the selector, and what it needs of the kernels and the core.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_library(sparsetune_library SHARED $<TARGET_OBJECTS:spt_selector>)
+target_link_libraries(sparsetune_library PRIVATE spt_selector)
+target_include_directories(sparsetune_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_options(sparsetune_library PRIVATE LINKER:--version-script=${exports})
+set_target_properties(sparsetune_library PROPERTIES OUTPUT_NAME sparsetune
+                      SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})

@@ -23,6 +23,10 @@ typedef struct spt_fingerprint_text {
 spt_status spt_fingerprint_of(spt_device *device, const spt_matrix *matrix,
                               spt_fingerprint *fingerprint);
 
+static inline bool spt_fingerprints_equal(spt_fingerprint a, spt_fingerprint b) {
+    return a.words[0] == b.words[0] && a.words[1] == b.words[1];
+}
+
 /* 32 lower-case hexadecimal digits. */
 spt_fingerprint_text spt_fingerprint_format(spt_fingerprint fingerprint);
 

@@ -1,2 +1,4 @@
 // Compiles the selector's steps for the GPU.
+#include "selector/features_steps.h"
 #include "selector/fingerprint_steps.h"
+#include "selector/import_steps.h"

@@ -1,0 +1,20 @@
+/* Choosing a variant: the forced one, else the profile's, else the rule's, measured if asked. */
+#ifndef SPT_SELECTOR_CHOOSE_H
+#define SPT_SELECTOR_CHOOSE_H
+
+#include "selector/profile.h"
+#include "selector/shortlist.h"
+
+SPT_BEGIN_C
+
+typedef struct spt_choice {
+    spt_instance *instance; /* the caller destroys it, after a failure too */
+    const char *source;
+} spt_choice;
+
+/* `profile` may be NULL. Start `choice` from {0}. */
+spt_status spt_choose(const spt_request *request, const spt_profile *profile, spt_choice *choice);
+
+SPT_END_C
+
+#endif

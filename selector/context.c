@@ -1,0 +1,59 @@
+#include "selector/context.h"
+
+#include <stdlib.h>
+
+spt_status spt_context_open(spt_context **context, const char *device, const char *path) {
+    *context = calloc(1, sizeof **context);
+    SPT_CHECK(*context != NULL, SPT_ERROR_MEMORY, "out of host memory while making a context");
+    spt_status status = spt_device_open(&(*context)->device, device);
+    if (status == SPT_OK) {
+        (*context)->device->stream = NULL;
+        status = path != NULL ? spt_context_load_profile(*context, path) : SPT_OK;
+    }
+    if (status != SPT_OK) {
+        spt_context_destroy(*context);
+        *context = NULL;
+    }
+    return status;
+}
+
+spt_status spt_context_create(spt_context **context, const char *device) {
+    SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the place for the context is NULL");
+    SPT_TRY(spt_context_open(context, device, NULL));
+    const char *path = getenv("SPARSETUNE_PROFILE");
+    if (path == NULL || path[0] == '\0') {
+        return SPT_OK;
+    }
+    const spt_status status = spt_context_load_profile(*context, path);
+    if (status != SPT_OK) {
+        spt_context_destroy(*context);
+        *context = NULL;
+        spt_set_error("SPARSETUNE_PROFILE: %s", spt_last_error());
+    }
+    return status;
+}
+
+/* Neither stream is touched: the old one may be gone, and the new one may be capturing. */
+spt_status spt_context_set_stream(spt_context *context, void *stream) {
+    SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
+    context->device->stream = stream;
+    return SPT_OK;
+}
+
+spt_status spt_context_load_profile(spt_context *context, const char *path) {
+    SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
+    SPT_CHECK(path != NULL, SPT_ERROR_INVALID, "the profile's path is NULL");
+    spt_profile *profile = NULL;
+    SPT_TRY(spt_profile_read(path, &profile));
+    spt_profile_destroy(context->profile);
+    context->profile = profile;
+    return SPT_OK;
+}
+
+void spt_context_destroy(spt_context *context) {
+    if (context != NULL) {
+        spt_profile_destroy(context->profile);
+        spt_device_close(context->device);
+        free(context);
+    }
+}

@@ -1,0 +1,19 @@
+/* Choosing among a shortlist by timing it on the spot. */
+#ifndef SPT_SELECTOR_MEASURE_H
+#define SPT_SELECTOR_MEASURE_H
+
+#include "selector/shortlist.h"
+
+SPT_BEGIN_C
+
+/* Whether the expected calls can repay timing anything after the finalist last tried. */
+bool spt_worth_measuring(const spt_shortlist *list, const spt_request *request);
+
+/* *instance is the finalist last tried. Times it and those after it while the budget lasts, and
+ * leaves the fastest there. Declines, having changed nothing, if there is no memory to time with.
+ */
+spt_status spt_measure(spt_shortlist *list, const spt_request *request, spt_instance **instance);
+
+SPT_END_C
+
+#endif

@@ -1,0 +1,49 @@
+#include "selector/options.h"
+
+/* No version of the struct will be larger, so such a size was never set. */
+enum { MOST_OPTIONS_BYTES = 1024 };
+
+static spt_status copy_known_part(const spt_options *given, spt_options *options) {
+    const size_t size = given->size;
+    SPT_CHECK(size > 0 && size <= MOST_OPTIONS_BYTES && size % sizeof(size_t) == 0,
+              SPT_ERROR_INVALID, "options.size is %zu; start from SPT_OPTIONS_INIT", size);
+    for (size_t at = sizeof *options; at < size; at++) {
+        SPT_CHECK(((const unsigned char *)given)[at] == 0, SPT_ERROR_INVALID,
+                  "the options set a field that is newer than this library, version %s",
+                  spt_version());
+    }
+    memcpy(options, given, size < sizeof *options ? size : sizeof *options);
+    return SPT_OK;
+}
+
+spt_status spt_options_read(const spt_options *given, spt_options *options) {
+    *options = (spt_options)SPT_OPTIONS_INIT;
+    if (given != NULL) {
+        SPT_TRY(copy_known_part(given, options));
+    }
+    SPT_CHECK(options->effort == SPT_EFFORT_PREDICT || options->effort == SPT_EFFORT_MEASURE,
+              SPT_ERROR_INVALID, "effort is %d; use SPT_EFFORT_PREDICT or SPT_EFFORT_MEASURE",
+              (int)options->effort);
+    SPT_CHECK(options->expected_calls >= 0, SPT_ERROR_INVALID,
+              "expected_calls is %lld; use a count, or 0 for very many",
+              (long long)options->expected_calls);
+    SPT_CHECK(options->memory_limit >= 0, SPT_ERROR_INVALID,
+              "memory_limit is %lld; use a number of bytes, or 0 for no limit",
+              (long long)options->memory_limit);
+    return SPT_OK;
+}
+
+spt_status spt_options_allow(const spt_options *options, const spt_kernel *kernel) {
+    SPT_CHECK((kernel->flags & SPT_KERNEL_TIMED_ONLY) == 0, SPT_ERROR_DECLINED,
+              "it is for benchmarks only: %s", kernel->caveat);
+    SPT_CHECK(!options->exclude_vendor || (kernel->flags & SPT_KERNEL_VENDOR) == 0,
+              SPT_ERROR_DECLINED, "it is the vendor's, and exclude_vendor is set");
+    SPT_CHECK(!options->deterministic || (kernel->flags & SPT_KERNEL_DETERMINISTIC) != 0,
+              SPT_ERROR_DECLINED, "its results vary from run to run, and deterministic is set");
+    return SPT_OK;
+}
+
+double spt_options_cost(const spt_options *options, const spt_candidate *candidate) {
+    const double calls = (double)options->expected_calls;
+    return candidate->product_us + (calls > 0 ? candidate->convert_us / calls : 0);
+}

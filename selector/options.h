@@ -1,0 +1,21 @@
+/* What a caller's options mean for a candidate. */
+#ifndef SPT_SELECTOR_OPTIONS_H
+#define SPT_SELECTOR_OPTIONS_H
+
+#include "selector/candidate.h"
+
+SPT_BEGIN_C
+
+/* Checks `given`, which may be NULL or from another version of the header, and fills in the
+ * defaults for what it lacks. */
+spt_status spt_options_read(const spt_options *given, spt_options *options);
+
+/* Declines, with the reason, a kernel that may not run under these options, even if forced. */
+spt_status spt_options_allow(const spt_options *options, const spt_kernel *kernel);
+
+/* What to minimise: the time of one call, with its share of the conversion. */
+double spt_options_cost(const spt_options *options, const spt_candidate *candidate);
+
+SPT_END_C
+
+#endif

@@ -1,0 +1,26 @@
+/* Candidates for a matrix that no profile knows. */
+#ifndef SPT_SELECTOR_RULE_H
+#define SPT_SELECTOR_RULE_H
+
+#include "selector/candidate.h"
+#include "selector/features.h"
+
+SPT_BEGIN_C
+
+/* Costs are rough, and in units of one product in plain CSR. */
+typedef struct spt_clause {
+    const char *variant; /* NULL ends a list */
+    bool (*suits)(const spt_features *features);
+    double product;
+    double conversion;
+} spt_clause;
+
+const spt_clause *spt_rule_clauses(spt_device_kind device);
+
+/* Gives how many of the SPT_MAX_CANDIDATES it filled. */
+int spt_rule_candidates(const spt_device *device, const spt_features *features,
+                        spt_candidate *candidates);
+
+SPT_END_C
+
+#endif

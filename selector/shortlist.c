@@ -1,0 +1,82 @@
+#include "selector/shortlist.h"
+
+#include "selector/options.h"
+
+static spt_status admit(const spt_request *request, spt_finalist *finalist) {
+    const spt_options *options = &request->options;
+    SPT_TRY(spt_variant_parse(finalist->candidate.name.text, request->problem.device->kind,
+                              request->problem.op, &finalist->variant));
+    SPT_TRY(spt_options_allow(options, finalist->variant.kernel));
+    SPT_CHECK(options->expected_calls != 1 || spt_is_plain_csr(finalist->variant.kernel->format),
+              SPT_ERROR_DECLINED, "one call repays no conversion");
+    return SPT_OK;
+}
+
+/* A full list drops its dearest. */
+static void insert(spt_shortlist *list, const spt_options *options, const spt_finalist *finalist) {
+    const double cost = spt_options_cost(options, &finalist->candidate);
+    int at = list->count;
+    while (at > 0 && cost < spt_options_cost(options, &list->finalists[at - 1].candidate)) {
+        at--;
+    }
+    if (at < SPT_MAX_CANDIDATES) {
+        list->count = (int)spt_min(list->count + 1, SPT_MAX_CANDIDATES);
+        memmove(&list->finalists[at + 1], &list->finalists[at],
+                (size_t)(list->count - 1 - at) * sizeof *finalist);
+        list->finalists[at] = *finalist;
+    }
+}
+
+void spt_shortlist_add(spt_shortlist *list, const spt_request *request,
+                       const spt_candidate *candidates, int count) {
+    for (int i = 0; i < count; i++) {
+        spt_finalist finalist = {.candidate = candidates[i]};
+        const spt_status status = admit(request, &finalist);
+        if (status == SPT_OK) {
+            insert(list, &request->options, &finalist);
+            continue;
+        }
+        spt_verdict *verdict =
+            spt_explain(request->explanation, list->source, &candidates[i], spt_last_error());
+        if (verdict != NULL) {
+            verdict->stale = status == SPT_ERROR_INVALID && strcmp(list->source, "profile") == 0;
+        }
+    }
+}
+
+/* A deterministic plan may not depend on how much memory happens to be free. */
+bool spt_may_fall_back(const spt_request *request, spt_status status) {
+    return status == SPT_ERROR_DECLINED ||
+           (status == SPT_ERROR_MEMORY && !request->options.deterministic);
+}
+
+spt_status spt_shortlist_try(spt_shortlist *list, const spt_request *request,
+                             spt_instance **instance) {
+    const spt_finalist *finalist = &list->finalists[list->next++];
+    const spt_status status = spt_instance_create(instance, &finalist->variant, &request->problem,
+                                                  request->options.memory_limit);
+    if (status != SPT_OK) {
+        spt_explain(request->explanation, list->source, &finalist->candidate, spt_last_error());
+        spt_set_error("%s: %s", finalist->candidate.name.text, spt_last_error());
+    }
+    return status;
+}
+
+spt_status spt_shortlist_first(spt_shortlist *list, const spt_request *request,
+                               spt_instance **instance) {
+    *instance = NULL;
+    while (list->next < list->count) {
+        const spt_status status = spt_shortlist_try(list, request, instance);
+        if (!spt_may_fall_back(request, status)) {
+            return status;
+        }
+    }
+    return SPT_OK;
+}
+
+void spt_shortlist_close(spt_shortlist *list, const spt_request *request) {
+    for (; list->next < list->count; list->next++) {
+        spt_explain(request->explanation, list->source, &list->finalists[list->next].candidate,
+                    "not tried");
+    }
+}

@@ -1,0 +1,143 @@
+#include "tuner/tune.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "results/query.h"
+#include "tuner/picks.h"
+
+/* The profile's last entry is the open one: it has its key, and `contenders` are its timings. */
+typedef struct gathering {
+    spt_profile *profile;
+    spt_contender *contenders;
+    int count;
+    int capacity;
+} gathering;
+
+static bool same_group(const spt_profile_entry *a, const spt_profile_entry *b) {
+    return strcmp(a->device, b->device) == 0 && strcmp(a->op, b->op) == 0 &&
+           strcmp(a->precision, b->precision) == 0;
+}
+
+static spt_status close_entry(gathering *g) {
+    if (g->count == 0) {
+        return SPT_OK;
+    }
+    spt_candidate picks[SPT_MAX_CANDIDATES];
+    const int count = spt_pick_candidates(g->contenders, g->count, picks);
+    g->count = 0;
+    return spt_profile_set_candidates(&g->profile->entries[g->profile->count - 1], picks, count);
+}
+
+static spt_status open_entry(gathering *g, const spt_timing *timing) {
+    spt_profile_entry key = {.device = timing->device,
+                             .op = timing->op,
+                             .precision = timing->precision,
+                             .matrix = timing->matrix};
+    SPT_TRY(spt_fingerprint_parse(timing->fingerprint, &key.fingerprint));
+    const spt_profile_entry *open =
+        g->count > 0 ? &g->profile->entries[g->profile->count - 1] : NULL;
+    if (open != NULL && same_group(open, &key) &&
+        spt_fingerprints_equal(open->fingerprint, key.fingerprint)) {
+        return SPT_OK;
+    }
+    SPT_TRY(close_entry(g));
+    return spt_profile_add(g->profile, &key);
+}
+
+static spt_contender contender_of(const spt_timing *timing) {
+    const spt_variant_record *variant = &timing->variant;
+    spt_contender contender = {.candidate = {.product_us = timing->warm_us,
+                                             .convert_us = timing->convert_us,
+                                             .bytes = timing->bytes},
+                               .traits =
+                                   (variant->is_vendor ? 0 : SPT_TRAIT_OWN) |
+                                   (variant->is_deterministic ? SPT_TRAIT_DETERMINISTIC : 0) |
+                                   (spt_is_plain_csr(variant->format) ? SPT_TRAIT_PLAIN_CSR : 0)};
+    (void)snprintf(contender.candidate.name.text, SPT_VARIANT_NAME_BYTES, "%s", variant->name);
+    return contender;
+}
+
+static bool is_time(double us) { return isfinite(us) && us >= 0; }
+
+static spt_status gather(void *visitor, const spt_timing *timing) {
+    gathering *g = visitor;
+    /* A plan has no arguments to its operation, so a case that had any speaks for no plan. */
+    if (!timing->variant.is_selectable || timing->op_args[0] != '\0' || !is_time(timing->warm_us) ||
+        !is_time(timing->convert_us)) {
+        return SPT_OK;
+    }
+    SPT_TRY(open_entry(g, timing));
+    if (g->count == g->capacity) {
+        const int capacity = 2 * g->capacity + 16;
+        spt_contender *grown = realloc(g->contenders, (size_t)capacity * sizeof *grown);
+        SPT_CHECK(grown != NULL, SPT_ERROR_MEMORY, "out of host memory while tuning");
+        g->contenders = grown;
+        g->capacity = capacity;
+    }
+    g->contenders[g->count++] = contender_of(timing);
+    return SPT_OK;
+}
+
+static spt_status fill(const spt_tuning *tuning, spt_profile *profile) {
+    spt_store *store = NULL;
+    SPT_TRY(spt_store_open(&store, tuning->database, SPT_STORE_EXISTING));
+    gathering g = {.profile = profile};
+    spt_status status = spt_store_newest(store, tuning->runs, tuning->run_count, gather, &g);
+    if (status == SPT_OK) {
+        status = close_entry(&g);
+    }
+    free(g.contenders);
+    spt_store_close(store);
+    return status;
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static spt_status tune(const spt_tuning *tuning, spt_profile *profile) {
+    SPT_CHECK(!same_file(tuning->database, tuning->out), SPT_ERROR_INVALID,
+              "%s is the database; the profile needs a file of its own", tuning->out);
+    SPT_TRY(fill(tuning, profile));
+    SPT_CHECK(profile->count > 0, SPT_ERROR_INVALID,
+              "%s: no results of a selectable variant%s, so %s was not written; run "
+              "`sparsetune bench` first",
+              tuning->database, tuning->run_count > 0 ? " in those runs" : "", tuning->out);
+    return spt_profile_write(profile, tuning->out);
+}
+
+spt_status spt_tune(const spt_tuning *tuning, spt_profile **profile) {
+    SPT_TRY(spt_profile_create(profile));
+    const spt_status status = tune(tuning, *profile);
+    if (status != SPT_OK) {
+        spt_profile_destroy(*profile);
+        *profile = NULL;
+    }
+    return status;
+}
+
+spt_tuned_group spt_tuned_group_at(const spt_profile *profile, int first) {
+    const spt_profile_entry *entries = &profile->entries[first];
+    spt_tuned_group group = {.count = 0};
+    while (first + group.count < profile->count && same_group(entries, &entries[group.count])) {
+        group.count++;
+    }
+    for (int at = 0; at < group.count; at++) {
+        const char *winner = entries[at].candidates[0].name.text;
+        int wins = 0;
+        for (int other = at; other < group.count; other++) {
+            wins += strcmp(entries[other].candidates[0].name.text, winner) == 0;
+        }
+        if (wins > group.wins) {
+            group.favourite = winner;
+            group.wins = wins;
+        }
+    }
+    return group;
+}

@@ -1,0 +1,31 @@
+/* From a results database to a profile. */
+#ifndef SPT_TUNER_TUNE_H
+#define SPT_TUNER_TUNE_H
+
+#include "selector/profile.h"
+
+SPT_BEGIN_C
+
+typedef struct spt_tuning {
+    const char *database;
+    const char *const *runs; /* ids or labels; none means all runs */
+    int run_count;
+    const char *out;
+} spt_tuning;
+
+/* Writes the profile and gives it too, its entries ordered by device, operation and precision.
+ * Writes nothing if it would be empty. */
+spt_status spt_tune(const spt_tuning *tuning, spt_profile **profile);
+
+/* A run of entries for one device, operation and precision. */
+typedef struct spt_tuned_group {
+    int count;
+    const char *favourite; /* the variant that is most often the fastest */
+    int wins;
+} spt_tuned_group;
+
+spt_tuned_group spt_tuned_group_at(const spt_profile *profile, int first);
+
+SPT_END_C
+
+#endif
