@@ -4,6 +4,7 @@
 
 /* Tuning */
 CLI_COMMAND(tune)
+CLI_COMMAND(select)
 
 /* Results */
 CLI_COMMAND(report)

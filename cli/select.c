@@ -1,0 +1,184 @@
+/* sparsetune select: the variant that the library chooses for a matrix. */
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "selector/preview.h"
+
+static struct {
+    const char *profile;
+    const char *device;
+    const char *precision;
+    const char *variant;
+    int64_t expected_calls;
+    int64_t memory_limit;
+    bool measure;
+    bool exclude_vendor;
+    bool deterministic;
+    bool explain;
+    bool json;
+} given;
+
+static const cli_option options[] = {
+    {"profile", "FILE", "a profile from `tune` (default $SPARSETUNE_PROFILE, else none)",
+     .text = &given.profile},
+    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",
+     .text = &given.device},
+    {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex matrix)",
+     .text = &given.precision},
+    {"expected-calls", "N", "the products that must repay the conversion (default very many)",
+     .integer = &given.expected_calls, .most = INT64_MAX},
+    {"memory-limit", "BYTES", "the most that the plan may keep", .integer = &given.memory_limit,
+     .most = INT64_MAX},
+    {"exclude-vendor", NULL, "never choose cuSPARSE", .flag = &given.exclude_vendor},
+    {"deterministic", NULL, "choose for bitwise equal results", .flag = &given.deterministic},
+    {"measure", NULL, "time the likeliest variants if the profile has none",
+     .flag = &given.measure},
+    {"variant", "VARIANT", "force this variant", .text = &given.variant},
+    {"explain", NULL, "show the features, and what became of each candidate",
+     .flag = &given.explain},
+    {"json", NULL, "print JSON", .flag = &given.json},
+    {0},
+};
+
+static void warn_of_profile(const spt_explanation *why) {
+    for (int at = 0; at < why->count; at++) {
+        const spt_verdict *verdict = &why->verdicts[at];
+        if (verdict->stale) {
+            cli_error("warning: passed over the profile's %s: %s", verdict->candidate.name.text,
+                      verdict->outcome);
+        }
+    }
+    if (why->profile_unused[0] != '\0') {
+        cli_error("warning: passed over the profile: %s", why->profile_unused);
+    }
+}
+
+static json_t *features_json(const spt_features *f) {
+    return json_pack("{s:I, s:I, s:I, s:f, s:f, s:f, s:I, s:I, s:f, s:f, s:f, s:f}", "rows",
+                     (json_int_t)f->rows, "cols", (json_int_t)f->cols, "nnz", (json_int_t)f->nnz,
+                     "cache_load", f->cache_load, "row_mean", f->row_mean, "row_stddev",
+                     sqrt(f->row_variance), "row_max", (json_int_t)f->row_max, "empty_rows",
+                     (json_int_t)f->empty_rows, "diagonal_share", f->diagonal_share,
+                     "diagonal_fill", f->diagonal_fill, "block_share", f->block_share,
+                     "scattered_share", f->scattered_share);
+}
+
+static json_t *candidates_json(const spt_explanation *why) {
+    json_t *list = json_array();
+    for (int at = 0; at < why->count; at++) {
+        const spt_verdict *v = &why->verdicts[at];
+        json_array_append_new(list, json_pack("{s:o, s:s, s:f, s:f, s:o}", "variant",
+                                              cli_json_text(v->candidate.name.text), "source",
+                                              v->source, "product_us", v->candidate.product_us,
+                                              "convert_us", v->candidate.convert_us, "outcome",
+                                              cli_json_text(v->outcome)));
+    }
+    return list;
+}
+
+static spt_status print_json(const char *name, const spt_preview *preview) {
+    const spt_explanation *why = &preview->explanation;
+    const spt_fingerprint_text fingerprint = spt_fingerprint_format(why->fingerprint);
+    return cli_print_json(json_pack(
+        "{s:s, s:s, s:o, s:o, s:s, s:I, s:s, s:o*, s:o*}", "variant", preview->variant.text,
+        "source", preview->source, "matrix", cli_json_text(name), "device",
+        cli_json_text(preview->device), "precision", spt_value_type_name(preview->type), "bytes",
+        (json_int_t)preview->bytes, "fingerprint", fingerprint.text, "features",
+        given.explain ? features_json(&why->features) : NULL, "candidates",
+        given.explain ? candidates_json(why) : NULL));
+}
+
+static void print_explanation(const spt_explanation *why) {
+    printf("\n%-16s %s\n", "fingerprint", spt_fingerprint_format(why->fingerprint).text);
+    json_t *features = features_json(&why->features);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(features, key, value) {
+        printf("%-16s %.*f\n", key, json_is_real(value) ? 3 : 0, json_number_value(value));
+    }
+    json_decref(features);
+    if (why->count > 0) {
+        printf("\n%-40s %-8s %10s %10s  %s\n", "candidate", "source", "product us", "convert us",
+               "outcome");
+    }
+    for (int at = 0; at < why->count; at++) {
+        const spt_verdict *v = &why->verdicts[at];
+        printf("%-40s %-8s %10.2f %10.0f  %s\n", v->candidate.name.text, v->source,
+               v->candidate.product_us, v->candidate.convert_us, v->outcome);
+    }
+}
+
+static void print_text(const char *name, const spt_preview *preview) {
+    printf("%-16s %s\n", "variant", preview->variant.text);
+    printf("%-16s %s\n", "source", preview->source);
+    printf("%-16s %s\n", "matrix", name);
+    printf("%-16s %s\n", "device", preview->device);
+    printf("%-16s %s\n", "precision", spt_value_type_name(preview->type));
+    printf("%-16s %lld\n", "bytes", (long long)preview->bytes);
+    if (given.explain) {
+        print_explanation(&preview->explanation);
+    }
+}
+
+static spt_status show(spt_context *context, const char *name, const spt_matrix *matrix,
+                       spt_value_type type) {
+    static spt_preview preview;
+    spt_options wanted = SPT_OPTIONS_INIT;
+    wanted.effort = given.measure ? SPT_EFFORT_MEASURE : SPT_EFFORT_PREDICT;
+    wanted.expected_calls = given.expected_calls;
+    wanted.variant = given.variant;
+    wanted.exclude_vendor = given.exclude_vendor;
+    wanted.deterministic = given.deterministic;
+    wanted.memory_limit = given.memory_limit;
+    const spt_status status = spt_preview_plan(context, matrix, type, &wanted, &preview);
+    warn_of_profile(&preview.explanation);
+    SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
+    if (given.json) {
+        return print_json(name, &preview);
+    }
+    print_text(name, &preview);
+    return SPT_OK;
+}
+
+static spt_status load_and_show(spt_context *context, const char *argument) {
+    spt_value_type type = SPT_F64;
+    if (given.precision != NULL) {
+        SPT_TRY(spt_value_type_parse(given.precision, &type));
+    }
+    spt_source_list list = {0};
+    spt_matrix matrix = {.type = type};
+    spt_status status = cli_load_one(argument, &list, &matrix);
+    if (status == SPT_OK) {
+        status = show(context, list.sources[0].name, &matrix,
+                      given.precision != NULL ? type : matrix.type);
+    }
+    spt_matrix_free(&matrix);
+    spt_sources_free(&list);
+    return status;
+}
+
+static int run(const cli_arguments *arguments) {
+    spt_context *context = NULL;
+    spt_status status = given.profile != NULL
+                            ? spt_context_open(&context, given.device, given.profile)
+                            : spt_context_create(&context, given.device);
+    if (status == SPT_OK) {
+        status = load_and_show(context, arguments->operands.words[0]);
+    }
+    spt_context_destroy(context);
+    return cli_exit_code(status);
+}
+
+const cli_command cli_select = {
+    .name = "select",
+    .summary = "Show the variant that the library chooses for a matrix",
+    .operands = "MATRIX",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .details = "MATRIX is one file or generator. The source of the choice is profile, rule,\n"
+               "measured or forced.\n",
+    .example = "select a.mtx --profile profile.json --explain",
+    .run = run,
+};
