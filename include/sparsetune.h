@@ -77,10 +77,11 @@ SPT_API const char *spt_version(void);
 SPT_API const char *spt_last_error(void);
 
 /* `device` is "cpu", "cuda", "cuda:N", or NULL for the first GPU, else the CPU.
- * Loads the profile that SPARSETUNE_PROFILE names, if it is set. */
+ * Loads the profile that SPARSETUNE_PROFILE names, if it is set, and fails if that fails. */
 SPT_API spt_status spt_context_create(spt_context **context, const char *device);
 
-/* Later calls are ordered on `stream`, a cudaStream_t. NULL is CUDA's default stream. */
+/* Later calls are ordered on `stream`, a cudaStream_t. NULL is CUDA's default stream, which a
+ * new context uses. Ordering the new stream after the old one is up to the caller. */
 SPT_API spt_status spt_context_set_stream(spt_context *context, void *stream);
 
 /* Replaces the context's profile. After a failure the context keeps the one it had. */
@@ -97,12 +98,14 @@ SPT_API spt_status spt_plan_create(spt_plan **plan, spt_context *context, const 
 /* y = alpha A x + beta y. The scalars have the plan's type and are read on the host at the call;
  * x and y live on the context's device and do not overlap. With beta = 0, y is not read; with
  * alpha = 0, A and x are not. Allocates nothing, never synchronises, and can be captured in a
- * CUDA graph. Runs of one plan must not overlap. */
+ * CUDA graph. On a GPU, a complex x and y are aligned to a whole value.
+ * Runs of one plan must not overlap. */
 SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta,
                             void *y);
 
 /* New values for the same pattern, in the order of the matrix given to spt_plan_create. Ordered
- * on the stream and written in place, so captured graphs stay valid. */
+ * on the stream and written in place, so captured graphs stay valid. Values on the host may be
+ * reused on return, since that case waits for the stream. */
 SPT_API spt_status spt_plan_update_values(spt_plan *plan, const void *values,
                                           spt_location location);
 
@@ -115,7 +118,7 @@ SPT_API const char *spt_plan_source(const spt_plan *plan);
 /* The memory that the plan keeps on its device. */
 SPT_API int64_t spt_plan_bytes(const spt_plan *plan);
 
-/* NULL is allowed. */
+/* Waits for the GPU, as cudaFree does. NULL is allowed. */
 SPT_API void spt_plan_destroy(spt_plan *plan);
 
 #ifdef __cplusplus

@@ -24,12 +24,14 @@ static double ratio(uint64_t part, int64_t whole) {
     return whole > 0 ? (double)part / (double)whole : 0;
 }
 
-static int64_t diagonals_seen(const spt_tally *tally) {
+/* 0 if there are more diagonals than the sample can count. */
+static double diagonal_fill(const spt_matrix *matrix, const spt_tally *tally) {
     int64_t diagonals = 0;
     for (int slot = 0; slot < SPT_DIAGONAL_SLOTS; slot++) {
         diagonals += tally->diagonal_seen[slot];
     }
-    return diagonals;
+    const double fill = ratio((uint64_t)matrix->nnz, matrix->rows * diagonals);
+    return diagonals <= MOST_SAMPLES / 4 ? fmin(1, fill) : 0;
 }
 
 spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_features *features) {
@@ -54,7 +56,7 @@ spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_fea
         .row_max = tally.row_max,
         .empty_rows = (int64_t)spt_total(tally.totals, SUM_EMPTY),
         .diagonal_share = ratio(spt_total(tally.totals, SUM_DIAGONAL), samples),
-        .diagonal_fill = fmin(1, ratio((uint64_t)matrix->nnz, rows * diagonals_seen(&tally))),
+        .diagonal_fill = diagonal_fill(matrix, &tally),
         .block_share = ratio(spt_total(tally.totals, SUM_BLOCK), samples),
         .scattered_share = ratio(spt_total(tally.totals, SUM_SCATTERED), samples)};
     return SPT_OK;

@@ -21,15 +21,13 @@ static bool always(const spt_features *f) {
     return true;
 }
 
-static bool has_diagonals(const spt_features *f) { return f->diagonal_share >= 0.9; }
-
 /* Formats with a thread for each row need short rows, or enough rows to fill the card. */
 static bool has_threads_enough(const spt_features *f) {
     return f->row_max <= 16 || f->row_max * 2000 <= f->rows;
 }
 
 static bool has_full_diagonals(const spt_features *f) {
-    return has_diagonals(f) && f->diagonal_fill >= 0.9;
+    return f->diagonal_share >= 0.9 && f->diagonal_fill >= 0.9;
 }
 
 static bool suits_gpu_dia(const spt_features *f) {
@@ -37,7 +35,7 @@ static bool suits_gpu_dia(const spt_features *f) {
 }
 
 static bool suits_gpu_pdia(const spt_features *f) {
-    return has_diagonals(f) && has_threads_enough(f) && f->cache_load >= 0.5;
+    return f->diagonal_share >= 0.6 && has_threads_enough(f) && f->cache_load >= 0.5;
 }
 
 static bool has_even_rows(const spt_features *f) { return (double)f->row_max <= 8 * f->row_mean; }
@@ -61,8 +59,8 @@ static bool has_dominant_row(const spt_features *f) {
 
 static const spt_clause gpu_clauses[] = {
     {"dia", suits_gpu_dia, 0.55, 20},
-    {"pdia", suits_gpu_pdia, 0.60, 30},
-    {"bcsr", suits_gpu_bcsr, 0.65, 30},
+    {"bcsr", suits_gpu_bcsr, 0.60, 30},
+    {"pdia", suits_gpu_pdia, 0.65, 30},
     {"panels", suits_gpu_panels, 0.70, 60},
     {"slices", always, 0.80, 30},
     {"sellp", suits_gpu_sellp, 0.95, 20},

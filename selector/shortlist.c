@@ -2,12 +2,12 @@
 
 #include "selector/options.h"
 
-static spt_status admit(const spt_request *request, spt_finalist *finalist) {
+static spt_status admit(const spt_request *request, const char *name, spt_variant *variant) {
     const spt_options *options = &request->options;
-    SPT_TRY(spt_variant_parse(finalist->candidate.name.text, request->problem.device->kind,
-                              request->problem.op, &finalist->variant));
-    SPT_TRY(spt_options_allow(options, finalist->variant.kernel));
-    SPT_CHECK(options->expected_calls != 1 || spt_is_plain_csr(finalist->variant.kernel->format),
+    SPT_TRY(spt_variant_parse(name, request->problem.device->kind,
+                              request->problem.op, variant));
+    SPT_TRY(spt_options_allow(options, variant->kernel));
+    SPT_CHECK(options->expected_calls != 1 || spt_is_plain_csr(variant->kernel->format),
               SPT_ERROR_DECLINED, "one call repays no conversion");
     return SPT_OK;
 }
@@ -31,7 +31,7 @@ void spt_shortlist_add(spt_shortlist *list, const spt_request *request,
                        const spt_candidate *candidates, int count) {
     for (int i = 0; i < count; i++) {
         spt_finalist finalist = {.candidate = candidates[i]};
-        const spt_status status = admit(request, &finalist);
+        const spt_status status = admit(request, candidates[i].name.text, &finalist.variant);
         if (status == SPT_OK) {
             insert(list, &request->options, &finalist);
             continue;

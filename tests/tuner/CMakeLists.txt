@@ -1,0 +1,1 @@
+spt_test(tuner SOURCES picks.c USES spt_tuner)

@@ -1,0 +1,109 @@
+"""sparsetune select"""
+
+import json
+
+import pytest
+
+MATRIX = "gen:stencil5,n=20"
+
+
+@pytest.fixture
+def select(sparsetune, device):
+    def run(*arguments, matrix=MATRIX, **options):
+        result = sparsetune("select", matrix, "--device", device, "--json", *arguments, **options)
+        return {**json.loads(result.stdout), "warnings": result.stderr}
+
+    return run
+
+
+@pytest.fixture
+def profile(select, tmp_path):
+    """Writes p.json with one entry for MATRIX, its variants fastest first."""
+
+    def write(*variants, **changes):
+        known = select()
+        entry = {key: known[key] for key in ("fingerprint", "device", "precision")}
+        candidates = [
+            {"variant": variant, "warm_us": 1 + at, "convert_us": 0, "bytes": 0}
+            for at, variant in enumerate(variants)
+        ]
+        entries = [{**entry, "op": "spmv", "candidates": candidates, **changes}]
+        document = {"format": "sparsetune-profile", "version": 1, "entries": entries}
+        (tmp_path / "p.json").write_text(json.dumps(document))
+        return "p.json"
+
+    return write
+
+
+def test_without_a_profile_the_rule_decides(sparsetune, select, device):
+    choice = select()
+    assert (choice["source"], choice["precision"], choice["warnings"]) == ("rule", "f64", "")
+    lines = sparsetune("select", MATRIX, "--device", device).stdout.splitlines()
+    assert [line.split() for line in lines[:2]] == [
+        ["variant", choice["variant"]],
+        ["source", "rule"],
+    ]
+
+
+def test_the_option_names_a_profile_ahead_of_the_environment(select, profile):
+    path = profile("csr")
+    assert select(env={"SPARSETUNE_PROFILE": path})["source"] == "profile"
+    choice = select("--profile", path, env={"SPARSETUNE_PROFILE": "absent.json"})
+    assert (choice["variant"], choice["source"], choice["warnings"]) == ("csr", "profile", "")
+
+
+def test_what_is_passed_over_is_told(select, profile):
+    choice = select("--profile", profile("tomorrow", "csr"))
+    assert (choice["variant"], choice["source"]) == ("csr", "profile")
+    assert "no kernel 'tomorrow'" in choice["warnings"]
+    for choice, words in [
+        (select("--profile", "p.json", matrix="gen:stencil5,n=21"), "no entry for this matrix"),
+        (select("--profile", "p.json", "--precision", "f32"), "another precision"),
+        (select("--profile", "p.json", "--deterministic"), "deterministic"),
+        (select("--profile", profile("csr", device="Abacus 9000")), "Abacus 9000"),
+    ]:
+        assert choice["source"] == "rule"
+        assert words in choice["warnings"]
+
+
+def test_options_reach_the_library(select):
+    assert select("--measure", "--exclude-vendor")["source"] == "measured"
+    assert select("--expected-calls", 1)["variant"] in ("csr", "csr_merge")
+    assert select("--variant", "csr")["source"] == "forced"
+    csr_bytes = 4 * 401 + 12 * 1920
+    assert 0 < select("--memory-limit", csr_bytes)["bytes"] <= csr_bytes
+
+
+def test_explain_gives_features_and_one_chosen_candidate(sparsetune, select, device):
+    choice = select("--explain")
+    features = choice["features"]
+    assert (features["rows"], features["nnz"], features["row_max"]) == (400, 1920, 5)
+    chosen = [c["variant"] for c in choice["candidates"] if c["outcome"] == "chosen"]
+    assert chosen == [choice["variant"]]
+    text = sparsetune("select", MATRIX, "--device", device, "--explain").stdout
+    assert all(word in text for word in [*features, "chosen"])
+
+
+def test_a_complex_matrix_needs_a_complex_precision(sparsetune, select, tmp_path):
+    (tmp_path / "z.mtx").write_text(
+        "%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 2 3\n"
+    )
+    assert select(matrix="z.mtx")["precision"] == "c128"
+    assert "complex" in sparsetune("select", "z.mtx", "--precision", "f64", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([MATRIX, "--profile", "absent.json"], "absent.json"),
+        ([MATRIX, "--profile", "cut.json"], "cut.json:1: damaged"),
+        ([MATRIX, "--precision", "f16"], "f16"),
+        ([MATRIX, "--variant", "nonesuch"], "no kernel 'nonesuch'"),
+        (["absent.mtx"], "absent.mtx"),
+    ],
+)
+def test_bad_input_is_named(sparsetune, tmp_path, arguments, words):
+    (tmp_path / "cut.json").write_text('{"format": "sparse')
+    result = sparsetune("select", *arguments, code=2)
+    assert words in result.stderr
+    assert result.stdout == ""
