@@ -91,9 +91,8 @@ static spt_status group_by_row(const spt_entries *entries, const spt_input *inpu
     SPT_EXPECT(nnz <= SPT_MAX_SIZE, input, 0,
                "with both triangles, %lld entries are past the limit of %d", (long long)nnz,
                SPT_MAX_SIZE);
-    const spt_matrix planned = {.rows = (int32_t)entries->rows,
-                                .nnz = (int32_t)nnz,
-                                .type = entries->parts == 2 ? SPT_C128 : SPT_F64};
+    const spt_matrix planned = {
+        .rows = (int32_t)entries->rows, .nnz = (int32_t)nnz, .type = spt_entries_type(entries)};
     SPT_TRY(spt_check_memory(input->name, spt_matrix_bytes(&planned)));
     if (spt_matrix_alloc(matrix, entries->rows, entries->cols, nnz, planned.type) != SPT_OK) {
         return SPT_OUT_OF_MEMORY(input);
@@ -111,7 +110,7 @@ static bool stores(const spt_matrix *matrix, int32_t row, int32_t col) {
 
 /* A file may use both triangles, but mirroring a pair that it lists twice would double it. */
 static spt_status refuse_mirrored_pairs(const spt_entries *entries, const spt_input *input) {
-    spt_matrix listed = {0};
+    spt_matrix listed = {.type = SPT_F64};
     SPT_TRY(group_by_row(entries, input, 0, &listed));
     spt_status status = spt_tidy_rows(&listed) ? SPT_OK : SPT_OUT_OF_MEMORY(input);
     for (int64_t e = 0; e < entries->count && status == SPT_OK; e++) {

@@ -24,8 +24,7 @@ static int64_t entry_bytes(const spt_entries *entries) {
     return 2 * (int64_t)sizeof(int32_t) + entries->parts * (int64_t)sizeof(double);
 }
 
-spt_status spt_entries_check_room(const spt_entries *entries, const spt_input *input,
-                                  int64_t count) {
+static spt_status check_room(const spt_entries *entries, const spt_input *input, int64_t count) {
     SPT_EXPECT(count <= SPT_MAX_SIZE, input, 0, "%lld entries are past the limit of %d",
                (long long)count, SPT_MAX_SIZE);
     /* The list and the CSR arrays are held together. A diagonal entry has no mirror image. */
@@ -37,12 +36,17 @@ spt_status spt_entries_check_room(const spt_entries *entries, const spt_input *i
                                              entries->rows * (int64_t)sizeof(int32_t));
 }
 
+spt_status spt_entries_check_declared(const spt_entries *entries, const spt_input *input,
+                                      int64_t count) {
+    return input->drained || count < 0 ? SPT_OK : check_room(entries, input, count);
+}
+
 spt_status spt_entries_reserve(spt_entries *entries, const spt_input *input, int64_t more) {
     const int64_t needed = entries->count + more;
     if (needed <= entries->capacity && entries->row != NULL) {
         return SPT_OK;
     }
-    SPT_TRY(spt_entries_check_room(entries, input, needed));
+    SPT_TRY(check_room(entries, input, needed));
     const int64_t capacity = spt_min(needed + needed / 4, SPT_MAX_SIZE);
     if (!spt_resize((void **)&entries->row, capacity * (int64_t)sizeof(int32_t)) ||
         !spt_resize((void **)&entries->col, capacity * (int64_t)sizeof(int32_t)) ||

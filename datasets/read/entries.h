@@ -20,13 +20,18 @@ typedef struct spt_entries {
     double *values;
 } spt_entries;
 
+static inline spt_value_type spt_entries_type(const spt_entries *entries) {
+    return entries->parts == 2 ? SPT_C128 : SPT_F64;
+}
+
 /* Refuses a shape that is negative, past the limit, or at odds with the symmetry. */
 spt_status spt_entries_set_shape(spt_entries *entries, const spt_input *input, int64_t rows,
                                  int64_t cols);
 
-/* Refuses a total of `count` entries if it is past the limit or the memory at hand. */
-spt_status spt_entries_check_room(const spt_entries *entries, const spt_input *input,
-                                  int64_t count);
+/* Refuses at once a long file whose declared count is past the limit or the memory at hand. A
+ * short file is left to show that its header is wrong. */
+spt_status spt_entries_check_declared(const spt_entries *entries, const spt_input *input,
+                                      int64_t count);
 
 /* Makes room for `more` entries. Call it for data that has been seen, never for a header. */
 spt_status spt_entries_reserve(spt_entries *entries, const spt_input *input, int64_t more);

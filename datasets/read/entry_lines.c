@@ -69,7 +69,7 @@ static spt_status refuse_index(const parser *p, int64_t line, const char *axis, 
 
 static inline spt_status take_index(const parser *p, spt_text *text, int64_t line, bool is_row,
                                     int32_t *index) {
-    const int64_t size = is_row ? p->entries->rows : p->entries->cols;
+    const int64_t size = is_row ? p->layout->rows : p->layout->cols;
     int64_t written = 0;
     if (!spt_take_integer(text, &written)) {
         return refuse_word(p, line, *text, is_row ? "row index" : "column index");
@@ -242,10 +242,7 @@ static spt_status parse_block(parser *p) {
 static spt_status parse_blocks(parser *p) {
     const int64_t declared = p->layout->declared;
     SPT_TRY(read_block(p, &p->current));
-    /* A long file that cannot fit is refused at once; a short one just has a wrong header. */
-    if (declared >= 0 && !spt_input_is_over(p->input)) {
-        SPT_TRY(spt_entries_check_room(p->entries, p->input, declared));
-    }
+    SPT_TRY(spt_entries_check_declared(p->entries, p->input, declared));
     while (p->current.length > 0) {
         SPT_TRY(parse_block(p));
         const block parsed = p->current;

@@ -6,8 +6,10 @@
 
 /* A line holds `indices` integers and then the entries' `parts` numbers. */
 typedef struct spt_line_layout {
-    int indices;           /* 2; 1 for a row alone; 0 if the caller sets positions afterwards */
-    int base;              /* the first index */
+    int indices;  /* 2; 1 for a row alone; 0 if the caller sets positions afterwards */
+    int base;     /* the first index */
+    int64_t rows; /* the bounds on indices */
+    int64_t cols;
     bool integers;         /* the header promises whole values */
     int64_t declared;      /* the header's count of entries, or -1 */
     int64_t declared_line; /* where the header gives it */

@@ -12,6 +12,15 @@ typedef struct spt_file_format {
     spt_status (*read)(spt_input *input, spt_entries *entries);
 } spt_file_format;
 
+extern const spt_file_format spt_boeing;
+extern const spt_file_format spt_edge_list;
 extern const spt_file_format spt_matrix_market;
+extern const spt_file_format spt_smtx;
+
+/* The format that fits best, or NULL if none fits as well as `least`. */
+const spt_file_format *spt_recognise(spt_text head, spt_fit least);
+
+/* Reads a freshly opened member in whichever format it has. */
+spt_status spt_read_any_format(spt_input *input, spt_entries *entries);
 
 #endif

@@ -9,23 +9,32 @@
 
 enum { LONGEST_LINE_MIB = 16, MESSAGE_BYTES = 4096 + 1024 };
 
-spt_status spt_input_open(spt_input *input, spt_unpacker *unpacker, const char *path,
-                          const char *member, spt_warnings warnings) {
-    *input = (spt_input){.unpacker = unpacker, .warnings = warnings, .window = spt_text_of("")};
-    if (member[0] == '\0') {
+spt_status spt_input_open(spt_input *input, const char *path, spt_warnings warnings) {
+    *input = (spt_input){.warnings = warnings};
+    return spt_unpacker_open(&input->unpacker, path);
+}
+
+void spt_input_close(spt_input *input) {
+    spt_unpacker_close(input->unpacker);
+    free(input->buffer);
+    input->unpacker = NULL;
+    input->buffer = NULL;
+}
+
+spt_status spt_input_next_member(spt_input *input, const char *path, const char **member) {
+    SPT_TRY(spt_unpacker_next(input->unpacker, member));
+    input->line = 0;
+    input->window = spt_text_of("");
+    input->drained = *member == NULL;
+    if (*member == NULL || (*member)[0] == '\0') {
         (void)snprintf(input->name, sizeof input->name, "%s", path);
     } else {
         (void)snprintf(input->name, sizeof input->name, "%s(%s)", path,
-                       spt_excerpt_of(spt_text_of(member)).text);
+                       spt_excerpt_of(spt_text_of(*member)).text);
     }
     SPT_TRY(spt_input_look_ahead(input, SPT_HEAD_BYTES));
     (void)spt_take_prefix(&input->window, "\xef\xbb\xbf");
     return SPT_OK;
-}
-
-void spt_input_close(spt_input *input) {
-    free(input->buffer);
-    input->buffer = NULL;
 }
 
 spt_status spt_input_look_ahead(spt_input *input, int64_t bytes) {

@@ -20,11 +20,13 @@ typedef struct spt_input {
     int64_t capacity;
 } spt_input;
 
-/* Starts on the unpacker's current member, with SPT_HEAD_BYTES in the window and past any UTF-8
- * byte-order mark. Close it even after a failure. */
-spt_status spt_input_open(spt_input *input, spt_unpacker *unpacker, const char *path,
-                          const char *member, spt_warnings warnings);
+/* Opens a file, before its first member. Close it even after a failure. */
+spt_status spt_input_open(spt_input *input, const char *path, spt_warnings warnings);
 void spt_input_close(spt_input *input);
+
+/* Moves on as spt_unpacker_next does, with SPT_HEAD_BYTES in the window and past any UTF-8
+ * byte-order mark. */
+spt_status spt_input_next_member(spt_input *input, const char *path, const char **member);
 
 static inline bool spt_input_is_over(const spt_input *input) {
     return input->drained && input->window.at == input->window.end;

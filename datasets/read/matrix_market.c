@@ -186,6 +186,8 @@ static spt_status read_matrix_market(spt_input *input, spt_entries *entries) {
         SPT_TRY(assume_banner(input, &b));
     }
     entries->parts = (b.field != PATTERN) + (b.field == COMPLEX);
+    layout.rows = entries->rows;
+    layout.cols = entries->cols;
     layout.indices = b.is_array ? 0 : 2 - b.is_vector;
     layout.integers = b.field == INTEGER;
     SPT_TRY(spt_read_entry_lines(input, &layout, entries));

@@ -96,3 +96,13 @@ bool spt_resize(void **array, int64_t bytes) {
     *array = resized != NULL ? resized : *array;
     return resized != NULL;
 }
+
+spt_status spt_grow(const char *what, void **array, int64_t *capacity, int64_t bytes) {
+    if (bytes > *capacity || *array == NULL) {
+        const int64_t larger = bytes + bytes / 2;
+        SPT_TRY(spt_check_memory(what, larger - *capacity));
+        SPT_CHECK(spt_resize(array, larger), SPT_ERROR_MEMORY, "%s: out of host memory", what);
+        *capacity = larger;
+    }
+    return SPT_OK;
+}

@@ -10,4 +10,7 @@ spt_status spt_check_memory(const char *what, int64_t bytes);
 /* realloc that leaves *array as it was on failure. */
 bool spt_resize(void **array, int64_t bytes);
 
+/* Makes an array of *capacity bytes hold at least `bytes`, in steps that keep appending linear. */
+spt_status spt_grow(const char *what, void **array, int64_t *capacity, int64_t bytes);
+
 #endif

@@ -1,43 +1,48 @@
 #include "datasets/read.h"
 
-#include <string.h>
-
+#include "datasets/read/cache.h"
 #include "datasets/read/formats.h"
+#include "datasets/read/members.h"
+#include "datasets/read/names.h"
+#include "datasets/read/npz.h"
 
-static spt_status open_first(const char *path, spt_warnings warnings, spt_unpacker **unpacker,
-                             spt_input *input) {
+static spt_status parse(spt_input *input, const char *path, const char *member,
+                        spt_entries *entries, spt_matrix *matrix) {
+    SPT_TRY(spt_is_npz_member(member) ? spt_read_npz(input, path, member, entries)
+                                      : spt_read_any_format(input, entries));
+    SPT_TRY(spt_entries_assemble(entries, input, matrix));
+    return spt_finish_members(input, path);
+}
+
+static spt_status read_file(const char *path, spt_warnings warnings, spt_matrix *matrix) {
+    spt_input input;
+    spt_entries entries = {0};
     const char *member = NULL;
-    SPT_TRY(spt_unpacker_open(unpacker, path));
-    SPT_TRY(spt_unpacker_next(*unpacker, &member));
-    SPT_CHECK(member != NULL, SPT_ERROR_INVALID, "%s: is empty", path);
-    return spt_input_open(input, *unpacker, path, member, warnings);
+    spt_status status = spt_open_matrix(&input, path, warnings, &member);
+    if (status == SPT_OK) {
+        status = parse(&input, path, member, &entries, matrix);
+    }
+
+    if (status != SPT_OK) {
+        spt_matrix_free(matrix);
+    }
+    spt_entries_free(&entries);
+    spt_input_close(&input);
+    return status;
 }
 
 spt_status spt_read_matrix(const char *path, spt_warnings warnings, spt_matrix *matrix) {
     *matrix = (spt_matrix){.type = SPT_F64};
-    spt_unpacker *unpacker = NULL;
-    spt_input input = {0};
-    spt_entries entries = {0};
-    spt_status status = open_first(path, warnings, &unpacker, &input);
-    if (status == SPT_OK) {
-        status = spt_matrix_market.read(&input, &entries);
-    }
-    if (status == SPT_OK) {
-        status = spt_entries_assemble(&entries, &input, matrix);
-    }
-    spt_entries_free(&entries);
-    spt_input_close(&input);
-    spt_unpacker_close(unpacker);
-    return status;
+    return spt_read_through_cache(path, read_file, warnings, matrix);
 }
 
 bool spt_looks_like_matrix(const char *path) {
-    spt_unpacker *unpacker = NULL;
-    spt_input input = {0};
-    const bool claimed = strstr(basename(path), ".mtx") != NULL ||
-                         (open_first(path, (spt_warnings){0}, &unpacker, &input) == SPT_OK &&
-                          spt_matrix_market.fit(input.window) == SPT_SURE_FIT);
-    spt_input_close(&input);
-    spt_unpacker_close(unpacker);
-    return claimed;
+    if (spt_is_companion(path)) {
+        return false;
+    }
+    if (spt_is_named_as_matrix(path)) {
+        return true;
+    }
+    bool holds = false;
+    return spt_holds_matrix(path, &holds) == SPT_OK ? holds : spt_is_named_as_packed(path);
 }

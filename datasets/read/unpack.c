@@ -127,12 +127,25 @@ void spt_unpacker_close(spt_unpacker *unpacker) {
     free(unpacker);
 }
 
+/* A tar file ends before the gzip stream around it, whose checksum comes last. */
+static spt_status drain_gzip(spt_unpacker *unpacker) {
+    for (la_ssize_t got = unpacker->gzip != NULL; got != 0;) {
+        const void *chunk = NULL;
+        got = pull_gzip(unpacker->outer, unpacker, &chunk);
+        if (got < 0) {
+            return damaged(unpacker, unpacker->outer);
+        }
+    }
+    return SPT_OK;
+}
+
 static spt_status find_member(spt_unpacker *unpacker, const char **member) {
     while (!unpacker->at_end) {
         struct archive_entry *entry = NULL;
         const int result = archive_read_next_header(unpacker->outer, &entry);
         if (result == ARCHIVE_EOF) {
             unpacker->at_end = true;
+            SPT_TRY(drain_gzip(unpacker));
         } else if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
             return damaged(unpacker, unpacker->outer);
         } else if (archive_entry_filetype(entry) == AE_IFREG) {
@@ -182,21 +195,14 @@ spt_status spt_unpacker_read(spt_unpacker *unpacker, void *to, int64_t bytes, in
     return SPT_OK;
 }
 
-spt_status spt_unpacker_finish(spt_unpacker *unpacker) {
+spt_status spt_unpacker_drain(spt_unpacker *unpacker) {
     char rest[1 << 14];
     for (int64_t got = sizeof rest; !unpacker->at_end && got == sizeof rest;) {
         SPT_TRY(spt_unpacker_read(unpacker, rest, sizeof rest, &got));
     }
-    for (const char *member = ""; member != NULL;) {
-        SPT_TRY(spt_unpacker_next(unpacker, &member));
-    }
-    /* A tar file ends before the gzip stream around it does. */
-    for (la_ssize_t got = unpacker->gzip != NULL; got != 0;) {
-        const void *chunk = NULL;
-        got = pull_gzip(unpacker->outer, unpacker, &chunk);
-        if (got < 0) {
-            return damaged(unpacker, unpacker->outer);
-        }
-    }
     return SPT_OK;
+}
+
+bool spt_unpacker_can_reopen(const spt_unpacker *unpacker) {
+    return lseek(unpacker->descriptor, 0, SEEK_CUR) >= 0;
 }

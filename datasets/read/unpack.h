@@ -17,7 +17,10 @@ spt_status spt_unpacker_next(spt_unpacker *unpacker, const char **member);
 /* Reads on in the member. *got is less than `bytes` only at its end. */
 spt_status spt_unpacker_read(spt_unpacker *unpacker, void *to, int64_t bytes, int64_t *got);
 
-/* Reads what is left of the file, so that its checksums are tested. */
-spt_status spt_unpacker_finish(spt_unpacker *unpacker);
+/* Reads what is left of the member, so that its checksum is tested. */
+spt_status spt_unpacker_drain(spt_unpacker *unpacker);
+
+/* False for a pipe. */
+bool spt_unpacker_can_reopen(const spt_unpacker *unpacker);
 
 #endif
