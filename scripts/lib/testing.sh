@@ -2,6 +2,7 @@
 # What scripts/test and the bundle's run-tests share. A skipped case never counts as passed.
 
 passed=0 failed=0 skipped=0
+export SPARSETUNE_CACHE_MIB=0 # tests leave the user's cache alone
 
 # tally STATUS LOG adds the cases in the output of cmocka programs or of pytest. A runner that ended
 # badly without naming a failure, as after a crash, counts as one.
