@@ -4,3 +4,7 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 foreach(folder kernels selector datasets results harness tuner)
   add_subdirectory(${folder})
 endforeach()
+
+if(SPARSETUNE_FUZZ)
+  add_subdirectory(fuzz)
+endif()

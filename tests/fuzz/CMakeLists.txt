@@ -1,0 +1,8 @@
+foreach(target matrix_file generator variant profile)
+  add_executable(fuzz_${target} ${target}.c fuzz.c)
+  target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_link_libraries(fuzz_matrix_file PRIVATE spt_readers)
+target_link_libraries(fuzz_generator PRIVATE spt_datasets)
+target_link_libraries(fuzz_variant PRIVATE spt_kernels)
+target_link_libraries(fuzz_profile PRIVATE spt_selector)
