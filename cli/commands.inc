@@ -1,6 +1,8 @@
 /* The commands, in the order of the help. CLI_COMMAND(name) is built from cli/name.c. */
 
 /* Measuring */
+CLI_COMMAND(bench)
+CLI_COMMAND(list)
 
 /* Tuning */
 CLI_COMMAND(tune)

@@ -1,0 +1,22 @@
+find_package(benchmark 1.7.1 REQUIRED)
+find_package(Threads REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+spt_module(harness
+  SOURCES contest.c describe.c job.c ledger.c lineup.c loader.c machine.c monitor.c operation.c
+          repetitions.cc runner.c shell.c spmv.c supervisor.c sweep.c trial.c worker.c
+  CUDA_SOURCES steps.cu
+  USES spt_datasets spt_results spt_selector Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(spt_harness PRIVATE benchmark::benchmark ${XXHASH_LIBRARY})
+target_include_directories(spt_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+# A run records the linker's hash of the program, and is resumed only by the same program.
+target_link_options(spt_harness INTERFACE $<HOST_LINK:LINKER:--build-id=sha1>)
+
+set(compiler "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+if(SPT_HAVE_CUDA)
+  string(APPEND compiler ", nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
+endif()
+set_source_files_properties(machine.c PROPERTIES
+  COMPILE_DEFINITIONS "SPT_COMPILER=\"${compiler}\";SPT_BUILD_TYPE=\"${CMAKE_BUILD_TYPE}\"")

@@ -8,6 +8,8 @@ SPT_BEGIN_C
 
 enum {
     SPT_HASH_BYTES = 40,
+    SPT_SETTINGS_DIGITS = 16, /* of a job's hash; the rest stands for its matrices */
+
     SPT_REASON_BYTES = 320,
     SPT_HISTOGRAM_BINS = 64,
     SPT_PICTURE_EDGE = 64

@@ -15,6 +15,14 @@ typedef struct spt_part {
 
 spt_status spt_store_start_run(spt_store *store, const spt_run_record *run, spt_part *part);
 
+/* Finds the newest run with this label, shard and settings, or starts one if there is none. It is
+ * SPT_ERROR_INVALID if that run had another model of device or another build, or if only the
+ * settings keep an unfinished run from being the one. */
+spt_status spt_store_resume_run(spt_store *store, const spt_run_record *run, spt_part *part);
+
+/* Whether the part has results from this path or generator. */
+spt_status spt_store_has_source(spt_store *store, spt_part part, const char *source, bool *has);
+
 /* A problem that the run already has, under the same name, is left as it is. */
 spt_status spt_store_add(spt_store *store, spt_part part, const spt_source_record *record);
 

@@ -1,0 +1,127 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/registry.h"
+#include "kernels/variant.h"
+
+static struct {
+    const char *device;
+    bool variants;
+    bool exhaustive;
+    bool json;
+} given;
+
+static const cli_option options[] = {
+    {"device", "DEVICE", "only the kernels for cpu or for cuda", .text = &given.device},
+    {"variants", NULL, "name each variant of the default sweep", .flag = &given.variants},
+    {"exhaustive", NULL, "name every legal variant", .flag = &given.exhaustive},
+    {"json", NULL, "print JSON, which always names the variants", .flag = &given.json},
+    {0}};
+
+static bool has(const spt_kernel *kernel, unsigned flag) { return (kernel->flags & flag) != 0; }
+
+static void print_kernel(const spt_kernel *kernel, spt_variant_list list) {
+    printf("%s (%s %s, format %s%s%s%s)\n    %s\n", kernel->name,
+           spt_device_kind_name(kernel->device), spt_op_name(kernel->op), kernel->format,
+           has(kernel, SPT_KERNEL_VENDOR) ? ", vendor" : "",
+           has(kernel, SPT_KERNEL_VENDOR_DEFAULT) ? "'s default" : "",
+           has(kernel, SPT_KERNEL_DETERMINISTIC) ? ", deterministic" : "", kernel->summary);
+    if (has(kernel, SPT_KERNEL_TIMED_ONLY)) {
+        printf("    timed, but never selected: %s\n", kernel->caveat);
+    }
+    for (const spt_axis *axis = kernel->axes; axis < kernel->axes + spt_axis_count(kernel);
+         axis++) {
+        printf("    %s:", axis->name);
+        for (int at = 0; at < axis->count; at++) {
+            printf(axis->values[at] == axis->default_value ? " [%d]" : " %d", axis->values[at]);
+        }
+        putchar('\n');
+    }
+    for (int at = 0; at < list.count && (given.variants || given.exhaustive); at++) {
+        if (list.variants[at].kernel == kernel) {
+            printf("        %s\n", spt_variant_format(&list.variants[at]).text);
+        }
+    }
+}
+
+static json_t *axis_json(const spt_axis *axis) {
+    json_t *values = json_array();
+    for (int at = 0; at < axis->count; at++) {
+        (void)json_array_append_new(values, json_integer(axis->values[at]));
+    }
+    return json_pack("{ss si so}", "name", axis->name, "default", axis->default_value, "values",
+                     values);
+}
+
+static json_t *kernel_json(const spt_kernel *kernel, spt_variant_list list) {
+    json_t *axes = json_array();
+    json_t *variants = json_array();
+    for (int at = 0; at < spt_axis_count(kernel); at++) {
+        (void)json_array_append_new(axes, axis_json(&kernel->axes[at]));
+    }
+    for (int at = 0; at < list.count; at++) {
+        if (list.variants[at].kernel == kernel) {
+            (void)json_array_append_new(variants,
+                                        json_string(spt_variant_format(&list.variants[at]).text));
+        }
+    }
+    return json_pack("{ss ss ss ss ss sb sb sb sb ss? so so}", "kernel", kernel->name, "format",
+                     kernel->format, "device", spt_device_kind_name(kernel->device), "op",
+                     spt_op_name(kernel->op), "summary", kernel->summary, "is_vendor",
+                     has(kernel, SPT_KERNEL_VENDOR), "is_vendor_default",
+                     has(kernel, SPT_KERNEL_VENDOR_DEFAULT), "is_selectable",
+                     !has(kernel, SPT_KERNEL_TIMED_ONLY), "is_deterministic",
+                     has(kernel, SPT_KERNEL_DETERMINISTIC), "caveat", kernel->caveat, "axes", axes,
+                     "variants", variants);
+}
+
+static bool is_wanted(spt_device_kind kind) {
+    const char *name = spt_device_kind_name(kind);
+    return given.device == NULL || strcmp(given.device, name) == 0 ||
+           (kind == SPT_CUDA && strncmp(given.device, "cuda:", strlen("cuda:")) == 0);
+}
+
+/* Prints the kernels, or with --json appends them to `array`. */
+static spt_status list_kernels(json_t *array) {
+    SPT_CHECK(is_wanted(SPT_CPU) || is_wanted(SPT_CUDA), SPT_ERROR_INVALID,
+              "unknown device '%s'; use cpu or cuda", given.device);
+    int listed = 0;
+    for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
+        spt_variant_list list;
+        if (!is_wanted((*kernel)->device)) {
+            continue;
+        }
+        SPT_TRY(spt_list_variants((*kernel)->device, (*kernel)->op,
+                                  given.exhaustive ? SPT_SWEEP_EXHAUSTIVE : SPT_SWEEP_DEFAULT,
+                                  &list));
+        if (given.json) {
+            (void)json_array_append_new(array, kernel_json(*kernel, list));
+        } else {
+            print_kernel(*kernel, list);
+        }
+        free(list.variants);
+        listed++;
+    }
+    SPT_CHECK(listed > 0, SPT_ERROR_DEVICE,
+              "this build has no kernels for %s; build with nvcc on the PATH", given.device);
+    return given.json ? cli_print_json(json_incref(array)) : SPT_OK;
+}
+
+static int run(const cli_arguments *arguments) {
+    (void)arguments;
+    json_t *array = json_array();
+    const spt_status status = list_kernels(array);
+    json_decref(array);
+    return cli_exit_code(status);
+}
+
+const cli_command cli_list = {
+    .name = "list",
+    .summary = "Show this build's kernels, their parameters and their variants",
+    .options = options,
+    .details = "A parameter's default is in brackets. A variant's name leaves defaults out.\n",
+    .example = "list --device cpu --variants",
+    .run = run};

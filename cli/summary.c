@@ -1,0 +1,108 @@
+#include "cli/summary.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct widths {
+    int matrix;
+    int variant;
+} widths;
+
+static const char *plural(int64_t count, const char *one, const char *many) {
+    return count == 1 ? one : many;
+}
+
+static const char *or_dash(const char *text) { return text[0] != '\0' ? text : "-"; }
+
+static void print_number(int width, int decimals, double number) {
+    if (isnan(number)) {
+        printf(" %*s", width, "-");
+    } else {
+        printf(" %*.*f", width, decimals, number);
+    }
+}
+
+static void print_headline(const spt_headline *line, widths width, bool has_vendor) {
+    printf("%-*s %11lld  %-*s", width.matrix, line->matrix, (long long)line->nnz, width.variant,
+           or_dash(line->own_variant));
+    print_number(10, 2, line->own_us);
+    print_number(8, 2, line->gflops);
+    print_number(8, 1, line->gbps);
+    if (has_vendor) {
+        print_number(8, 2, line->over_best);
+        print_number(10, 2, line->over_default);
+        print_number(10, 2, line->vendor_us);
+        printf("  %s", or_dash(line->vendor_variant));
+    }
+    putchar('\n');
+}
+
+static void print_mean(const char *what, spt_mean mean) {
+    if (mean.count > 0) {
+        printf("Geometric mean over %d %s: %.3f %s\n", mean.count,
+               plural(mean.count, "matrix", "matrices"), mean.value, what);
+    }
+}
+
+static void print_table(const spt_headline *lines, int count, bool has_vendor) {
+    static const char matrix[] = "matrix";
+    static const char variant[] = "best variant";
+    widths width = {(int)strlen(matrix), (int)strlen(variant)};
+    for (int at = 0; at < count; at++) {
+        width.matrix = (int)spt_max(width.matrix, (int64_t)strlen(lines[at].matrix));
+        width.variant = (int)spt_max(width.variant, (int64_t)strlen(lines[at].own_variant));
+    }
+    printf("\n%s, warm\n%-*s %11s  %-*s %10s %8s %8s", lines[0].precision, width.matrix, matrix,
+           "nnz", width.variant, variant, "us", "GFLOP/s", "GB/s");
+    if (has_vendor) {
+        printf(" %8s %10s %10s  %s", "x best", "x default", "vendor us", "vendor's best");
+    }
+    putchar('\n');
+    for (int at = 0; at < count; at++) {
+        print_headline(&lines[at], width, has_vendor);
+    }
+    const spt_means means = spt_means_of(lines, count);
+    print_mean("GFLOP/s", means.gflops);
+    print_mean("times the vendor's best", means.over_best);
+    print_mean("times the vendor's default", means.over_default);
+}
+
+static void print_tally(const spt_summary *summary) {
+    const int64_t *cases = summary->cases;
+    printf("\nCases: %lld ok, %lld skipped, %lld wrong, %lld failed\n",
+           (long long)cases[SPT_CASE_OK], (long long)cases[SPT_CASE_SKIPPED],
+           (long long)cases[SPT_CASE_WRONG], (long long)cases[SPT_CASE_FAILED]);
+    for (int at = 0; at < summary->mishap_count; at++) {
+        const spt_mishap *mishap = &summary->mishaps[at];
+        printf("  %s: %s, %lld %s on %lld %s; %s on %s in %s: %s\n", mishap->status, mishap->kernel,
+               (long long)mishap->cases, plural(mishap->cases, "case", "cases"),
+               (long long)mishap->matrices, plural(mishap->matrices, "matrix", "matrices"),
+               mishap->variant, mishap->matrix, mishap->precision, mishap->reason);
+    }
+    if (summary->bad_inputs > 0) {
+        printf("%lld %s could not be loaded; the view bad_inputs says why.\n",
+               (long long)summary->bad_inputs, plural(summary->bad_inputs, "matrix", "matrices"));
+    }
+    if (summary->disturbed > 0) {
+        printf("The GPU was throttled or shared during %lld %s; the column disturbance says how.\n",
+               (long long)summary->disturbed, plural(summary->disturbed, "problem", "problems"));
+    }
+}
+
+void cli_print_summary(const spt_summary *summary, const char *database) {
+    const spt_headline *lines = summary->headlines;
+    printf("Run %s%s%s on %s, in %s\n", summary->run, summary->label[0] != '\0' ? ", " : "",
+           summary->label, summary->device, database);
+    for (int first = 0, last = 0; first < summary->headline_count; first = last) {
+        while (last < summary->headline_count &&
+               strcmp(lines[last].precision, lines[first].precision) == 0) {
+            last++;
+        }
+        print_table(lines + first, last - first, summary->has_vendor);
+    }
+    if (summary->headline_count > 0 && !summary->has_vendor) {
+        puts("No vendor library was timed, so there are no speed-ups.");
+    }
+    print_tally(summary);
+}

@@ -1,0 +1,55 @@
+/* Measuring a line-up on one problem.
+ *
+ * Every variant is verified and gets a few warm samples. Those near the best of their camp (own or
+ * vendor) are then timed in full, and last the winners are timed afresh beside each other. All
+ * progress is kept in the record, so another process can carry on where one has died. */
+#ifndef SPT_HARNESS_CONTEST_H
+#define SPT_HARNESS_CONTEST_H
+
+#include "harness/lineup.h"
+#include "harness/runner.h"
+
+enum { SPT_NO_CASE = -1 };
+
+/* What another process may watch. */
+typedef struct spt_vital_signs {
+    atomic_int pulse;   /* counts up while the work moves on */
+    atomic_int at_case; /* the one to blame for a crash, or SPT_NO_CASE */
+} spt_vital_signs;
+
+typedef struct spt_contest {
+    spt_device *device;
+    const spt_operation *operation;
+    const spt_matrix *matrix; /* on the host */
+    spt_value_type type;
+    const spt_lineup *lineup;
+    int samples;
+    bool stops_early;
+
+    /* Has a case for each entrant, and room for `samples` in each series. */
+    spt_problem_record *record;
+    spt_vital_signs *signs;
+
+    /* These outlast the problem, and start as zeros. */
+    bool *has_run;  /* for each entrant: whether it has in this process and type */
+    int *favorites; /* for each role: the last winner */
+
+    spt_trial trial; /* starts as zeros */
+} spt_contest;
+
+/* What befalls a variant goes into the record. These two fail only if the device is lost. */
+spt_status spt_contest_run_heats(spt_contest *contest);
+spt_status spt_contest_run_final(spt_contest *contest);
+
+void spt_contest_close(spt_contest *contest);
+
+/* Gives a case an outcome other than ok. */
+void spt_case_settle(spt_case_record *record, spt_outcome outcome, const char *reason);
+
+/* Takes a case back to pending. */
+void spt_case_reset(spt_case_record *record);
+
+/* For a problem that cannot be set up: settles all its cases that have no worse outcome. */
+void spt_problem_abandon(spt_problem_record *record, spt_outcome outcome, const char *reason);
+
+#endif

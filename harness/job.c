@@ -1,0 +1,132 @@
+#include "harness/job.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum {
+    MOST_SHARDS = 1000000,
+    /* Even the smallest matrix takes about as long to sweep as this many entries add. */
+    FIXED_WEIGHT = 1000000
+};
+
+spt_status spt_job_parse_types(spt_job *job, const char *text) {
+    bool wanted[SPT_MOST_TYPES + 1] = {false};
+    for (const char *at = text; at != NULL; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
+        char name[32];
+        spt_value_type type = SPT_F64;
+        at += strspn(at, " ");
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(at, ","), at);
+        SPT_TRY(spt_value_type_parse(name, &type));
+        wanted[type] = true;
+    }
+    job->type_count = 0;
+    for (int type = SPT_F32; type <= SPT_C128; type++) {
+        if (wanted[type]) {
+            job->types[job->type_count++] = (spt_value_type)type;
+        }
+    }
+    return SPT_OK;
+}
+
+/* -1 unless there are digits, followed by `end`. */
+static long whole_number(const char *text, char end) {
+    char *after = NULL;
+    const long number = strtol(text, &after, 10);
+    return isdigit((unsigned char)text[0]) && *after == end ? number : -1;
+}
+
+spt_status spt_job_parse_shard(spt_job *job, const char *text) {
+    const long shard = whole_number(text, '/');
+    const long shards = shard >= 0 ? whole_number(strchr(text, '/') + 1, '\0') : -1;
+    SPT_CHECK(shard >= 0 && shard < shards && shards <= MOST_SHARDS, SPT_ERROR_INVALID,
+              "'%s' is not a shard; write I/N, with I from 0 to N - 1 and N up to %d", text,
+              MOST_SHARDS);
+    job->shard = (int)shard;
+    job->shards = (int)shards;
+    return SPT_OK;
+}
+
+static int heaviest_first(const void *a, const void *b) {
+    const spt_source *first = *(const spt_source *const *)a;
+    const spt_source *second = *(const spt_source *const *)b;
+    if (first->weight != second->weight) {
+        return first->weight > second->weight ? -1 : 1;
+    }
+    return (first > second) - (first < second);
+}
+
+/* Whether order[at] is the same as one before it, which would have the same weight. */
+static bool is_repeat(const spt_source *const *order, int at) {
+    for (int other = at - 1; other >= 0 && order[other]->weight == order[at]->weight; other--) {
+        if (strcmp(order[other]->spec, order[at]->spec) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each source, heaviest first, goes to the lightest shard. */
+static void deal(const spt_job *job, const spt_source **order, int64_t *loads, bool *is_mine) {
+    const spt_source_list *list = job->sources;
+    for (int at = 0; at < list->count; at++) {
+        order[at] = &list->sources[at];
+        is_mine[at] = false;
+    }
+    qsort(order, (size_t)list->count, sizeof *order, heaviest_first);
+    for (int at = 0; at < list->count; at++) {
+        int lightest = 0;
+        for (int shard = 1; shard < spt_min(job->shards, list->count); shard++) {
+            lightest = loads[shard] < loads[lightest] ? shard : lightest;
+        }
+        if (!is_repeat(order, at)) {
+            loads[lightest] += FIXED_WEIGHT + order[at]->weight;
+            is_mine[order[at] - list->sources] = lightest == job->shard;
+        }
+    }
+}
+
+spt_status spt_job_share(const spt_job *job, bool *is_mine) {
+    const size_t room = (size_t)job->sources->count + 1;
+    const spt_source **order = calloc(room, sizeof *order);
+    int64_t *loads = calloc(room, sizeof *loads);
+    const bool have_memory = order != NULL && loads != NULL;
+    if (have_memory) {
+        deal(job, order, loads, is_mine);
+    }
+    free(order);
+    free(loads);
+    SPT_CHECK(have_memory, SPT_ERROR_MEMORY, "out of host memory while sharing out the matrices");
+    return SPT_OK;
+}
+
+static uint64_t with_text(uint64_t hash, const char *text) {
+    return text != NULL ? XXH64(text, strlen(text), hash) : spt_mix(hash);
+}
+
+static uint64_t with_number(uint64_t hash, int64_t number) {
+    return XXH64(&number, sizeof number, hash);
+}
+
+void spt_job_hash(const spt_job *job, char hash[SPT_HASH_BYTES]) {
+    uint64_t settings = with_text(0, spt_op_name(job->selection.op));
+    settings = with_text(settings, job->commit);
+    settings = with_number(settings, job->selection.sweep);
+    settings = with_number(settings, job->samples);
+    settings = with_number(settings, job->stops_early);
+    for (int at = 0; at < job->type_count; at++) {
+        settings = with_number(settings, job->types[at]);
+    }
+    for (int at = 0; at < job->selection.pattern_count; at++) {
+        settings = with_text(settings, job->selection.patterns[at]);
+    }
+    uint64_t matrices = 0; /* by name, since their folder may differ from node to node */
+    for (int at = 0; at < job->sources->count; at++) {
+        const spt_source *source = &job->sources->sources[at];
+        matrices = with_number(with_text(matrices, source->name), source->weight);
+    }
+    (void)snprintf(hash, SPT_HASH_BYTES, "%0*llx%016llx", SPT_SETTINGS_DIGITS,
+                   (unsigned long long)settings, (unsigned long long)matrices);
+}

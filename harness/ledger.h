@@ -1,0 +1,59 @@
+/* The memory that a sweep shares with its worker process.
+ *
+ * The worker writes results here as it gets them, so they outlive its crash, and the next worker
+ * finds what is left to do. Workers are forked, so pointers mean the same on both sides. */
+#ifndef SPT_HARNESS_LEDGER_H
+#define SPT_HARNESS_LEDGER_H
+
+#include "harness/contest.h"
+#include "harness/job.h"
+#include "harness/loader.h"
+
+typedef enum spt_stage {
+    SPT_STAGE_STARTING,
+    SPT_STAGE_LOADING,
+    SPT_STAGE_MEASURING,
+    SPT_STAGE_WAITING /* for the next matrix to be loaded, in mid-problem */
+} spt_stage;
+
+typedef struct spt_ledger {
+    /* Set before the first worker starts. Which kind of device there is, only a worker finds. */
+    const spt_job *job;
+    spt_lineup lineups[SPT_CUDA + 1];
+    spt_case_record *cases;
+    float *samples_us;
+    size_t bytes;
+
+    /* What a worker found when it started. The device's pointers are the worker's own. */
+    spt_device device;
+    char vendor_library[64];
+    double read_gbps;
+
+    /* The order. */
+    const spt_source *source;
+    const spt_source *next_source; /* NULL, or what to load meanwhile */
+
+    /* How far it has got. */
+    spt_vital_signs signs;
+    atomic_int stage;
+    atomic_bool is_loading_next;
+    atomic_int problems_done;
+
+    /* The results. */
+    spt_matrix_record matrix;
+    spt_problem_record problems[SPT_MOST_TYPES];
+} spt_ledger;
+
+spt_status spt_ledger_create(spt_ledger **ledger, const spt_job *job);
+
+/* Once the device is known: fails if the job's selection does not suit it. */
+spt_status spt_ledger_check_lineup(const spt_ledger *ledger);
+
+/* Clears the results, and sets the order. */
+void spt_ledger_turn_to(spt_ledger *ledger, const spt_source *source,
+                        const spt_source *next_source);
+
+/* NULL is allowed. */
+void spt_ledger_destroy(spt_ledger *ledger);
+
+#endif

@@ -1,0 +1,13 @@
+/* Facts about the device and the build, for a run's record. */
+#ifndef SPT_HARNESS_MACHINE_H
+#define SPT_HARNESS_MACHINE_H
+
+#include "results/records.h"
+
+/* How fast the device reads a buffer much larger than its cache, in GB/s. */
+spt_status spt_measure_read_bandwidth(spt_device *device, double *gbps);
+
+/* Sets the version, compiler, build type, build id and host. Their text is static. */
+void spt_describe_build(spt_run_record *run);
+
+#endif

@@ -1,0 +1,130 @@
+#include "harness/runner.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "harness/repetitions.h"
+
+/* Long enough that starting a sample (a few microseconds on a GPU) is under 1% of it. */
+static const double SAMPLE_US = 800;
+
+/* Recording a graph costs more for each call than most calls take, so a short one is replayed. */
+enum { MOST_BATCH_CALLS = 100, MOST_SAMPLE_CALLS = 100000 };
+
+static spt_status call_once(void *argument) {
+    const spt_runner *runner = argument;
+    return spt_instance_run(runner->instance, &runner->trial->operands);
+}
+
+static spt_work work_of(spt_runner *runner) { return (spt_work){call_once, runner}; }
+
+/* How many things of this length make a sample. */
+static int to_fill_sample(double us, int most) {
+    return (int)fmax(1, fmin(round(SAMPLE_US / us), most));
+}
+
+spt_status spt_runner_convert(spt_runner *runner, const spt_variant *variant) {
+    const bool again = runner->instance != NULL;
+    spt_runner_close(runner);
+    (*runner->pulse)++;
+    SPT_TRY(spt_device_sync(runner->trial->problem.device));
+    const double start = spt_now_us();
+    SPT_TRY(spt_instance_create(&runner->instance, variant, &runner->trial->problem, 0));
+    const double us = spt_now_us() - start;
+    runner->convert_us = again ? fmin(runner->convert_us, us) : us;
+    runner->verdict = (spt_verdict){.right = true};
+    return SPT_OK;
+}
+
+static spt_status check(spt_runner *runner) {
+    const double error = runner->verdict.error;
+    SPT_TRY(spt_trial_check(runner->trial, &runner->verdict));
+    runner->verdict.error = fmax(runner->verdict.error, error);
+    return SPT_OK;
+}
+
+/* The first call is never timed, since it may load the kernel's code. */
+spt_status spt_runner_verify(spt_runner *runner) {
+    (*runner->pulse)++;
+    SPT_TRY(spt_trial_poison(runner->trial));
+    SPT_TRY(call_once(runner));
+    SPT_TRY(check(runner));
+    if (!runner->verdict.right) {
+        return SPT_OK;
+    }
+    (*runner->pulse)++;
+    SPT_TRY(spt_time_calls(runner->trial->problem.device, work_of(runner), 1, &runner->call_us));
+    runner->latest_us[SPT_WARM] = runner->latest_us[SPT_STREAM] = runner->call_us;
+    return SPT_OK;
+}
+
+static spt_status sample_warm(void *argument, double *us) {
+    spt_runner *runner = argument;
+    (*runner->pulse)++;
+    if (runner->batch == NULL) {
+        runner->batch_calls = to_fill_sample(runner->call_us, MOST_BATCH_CALLS);
+        SPT_TRY(spt_batch_record(&runner->batch, runner->trial->problem.device, work_of(runner),
+                                 runner->batch_calls));
+    }
+    const int replays = to_fill_sample(runner->latest_us[SPT_WARM] * runner->batch_calls,
+                                       MOST_SAMPLE_CALLS / runner->batch_calls);
+    SPT_TRY(spt_batch_time(runner->batch, replays, us));
+    runner->latest_us[SPT_WARM] = *us;
+    return SPT_OK;
+}
+
+static spt_status sample_stream(void *argument, double *us) {
+    spt_runner *runner = argument;
+    (*runner->pulse)++;
+    const int calls = to_fill_sample(runner->latest_us[SPT_STREAM], MOST_SAMPLE_CALLS);
+    SPT_TRY(spt_time_calls(runner->trial->problem.device, work_of(runner), calls, us));
+    runner->latest_us[SPT_STREAM] = *us;
+    return SPT_OK;
+}
+
+static spt_status sample_cold(void *argument, double *us) {
+    spt_runner *runner = argument;
+    (*runner->pulse)++;
+    return spt_time_cold(runner->trial->problem.device, work_of(runner), us);
+}
+
+static int compare_floats(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static spt_status set_median(spt_series *series) {
+    const size_t count = (size_t)series->count;
+    float *sorted = malloc(count * sizeof *sorted);
+    SPT_CHECK(sorted != NULL, SPT_ERROR_MEMORY, "out of host memory for %zu samples", count);
+    for (size_t at = 0; at < count; at++) {
+        sorted[at] = series->samples_us[at];
+    }
+    qsort(sorted, count, sizeof *sorted, compare_floats);
+    series->median_us = ((double)sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    free(sorted);
+    return SPT_OK;
+}
+
+spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *series, int count,
+                             bool checked) {
+    static const spt_sampler samplers[SPT_METRICS] = {
+        [SPT_WARM] = sample_warm, [SPT_STREAM] = sample_stream, [SPT_COLD] = sample_cold};
+    if (!runner->verdict.right || series->count >= count) {
+        return SPT_OK;
+    }
+    SPT_TRY(checked ? spt_trial_poison(runner->trial) : SPT_OK);
+    SPT_TRY(spt_run_repetitions(samplers[metric], runner, count - series->count,
+                                series->samples_us + series->count));
+    series->count = count;
+    SPT_TRY(set_median(series));
+    return checked ? check(runner) : SPT_OK;
+}
+
+spt_status spt_runner_warm_up(spt_runner *runner) { return call_once(runner); }
+
+void spt_runner_close(spt_runner *runner) {
+    spt_batch_destroy(runner->batch);
+    spt_instance_destroy(runner->instance);
+    runner->batch = NULL;
+    runner->instance = NULL;
+}

@@ -1,0 +1,42 @@
+/* One variant on one trial: converting, verifying and taking samples. */
+#ifndef SPT_HARNESS_RUNNER_H
+#define SPT_HARNESS_RUNNER_H
+
+#include <stdatomic.h>
+
+#include "core/clock.h"
+#include "harness/trial.h"
+#include "kernels/instance.h"
+
+/* Start from {.trial, .pulse}, and do not move it afterwards. */
+typedef struct spt_runner {
+    spt_trial *trial;
+    atomic_int *pulse; /* counts up before each conversion, call and sample */
+
+    spt_instance *instance;
+    double convert_us;   /* the quickest conversion so far */
+    spt_verdict verdict; /* the first wrong one; until then right, with the largest error */
+    double call_us;      /* of one plain call, once verified */
+
+    spt_batch *batch;
+    int batch_calls;
+    double latest_us[SPT_METRICS]; /* sizes the next sample */
+} spt_runner;
+
+/* Makes the instance, in place of any earlier one. */
+spt_status spt_runner_convert(spt_runner *runner, const spt_variant *variant);
+
+/* Checks a first call on a poisoned output, and if it is right, times a second. */
+spt_status spt_runner_verify(spt_runner *runner);
+
+/* Appends samples to the series until it has `count`, and sets its median. With `checked`, the
+ * output is poisoned before them and checked after them. Does nothing once the verdict is wrong. */
+spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *series, int count,
+                             bool checked);
+
+/* Brings the operands back into the cache after other work. */
+spt_status spt_runner_warm_up(spt_runner *runner);
+
+void spt_runner_close(spt_runner *runner);
+
+#endif

@@ -1,0 +1,2 @@
+// Compiles the harness's steps for the GPU.
+#include "harness/steps.h"

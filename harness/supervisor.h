@@ -1,0 +1,30 @@
+/* Keeping a worker process at work, whatever the kernels do to it. */
+#ifndef SPT_HARNESS_SUPERVISOR_H
+#define SPT_HARNESS_SUPERVISOR_H
+
+#include <sys/types.h>
+
+#include "harness/ledger.h"
+
+/* Start with the first four members set. */
+typedef struct spt_supervisor {
+    spt_ledger *ledger;
+    spt_warnings warnings;
+    bool (*tick)(void *argument); /* called several times a second; false interrupts */
+    void *argument;
+
+    pid_t worker; /* 0 if there is none */
+    int channel;
+} spt_supervisor;
+
+/* Starts a worker, which tells the ledger of the device. */
+spt_status spt_supervisor_start(spt_supervisor *supervisor);
+
+/* Has the ledger's order carried out, by as many workers as it takes. If the matrix could not be
+ * loaded, *loaded is false and spt_last_error says why. Fails if no worker can start. */
+spt_status spt_supervisor_run(spt_supervisor *supervisor, bool *loaded);
+
+/* Ends the worker, if there is one. */
+void spt_supervisor_stop(spt_supervisor *supervisor);
+
+#endif

@@ -1,0 +1,166 @@
+#include "harness/sweep.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/machine.h"
+#include "harness/supervisor.h"
+
+/* For the time left: the smallest matrix takes about as long as this many entries add. */
+enum { CPU_FIXED_WEIGHT = 1000000, GPU_FIXED_WEIGHT = 10000000 };
+
+typedef struct sweep {
+    const spt_job *job;
+    spt_sweep_listener listener;
+    spt_ledger *ledger;
+    spt_supervisor supervisor;
+    spt_store *store;
+    spt_part part;
+
+    bool *is_due; /* for each source */
+    spt_progress progress;
+    double start_us;
+    double weight_done;
+    double weight_due; /* at the start */
+    char warned_of[SPT_REASON_BYTES];
+} sweep;
+
+static double weight_of(const sweep *s, const spt_source *source) {
+    const bool on_cpu = s->ledger->device.kind == SPT_CPU;
+    return (double)source->weight + (on_cpu ? CPU_FIXED_WEIGHT : GPU_FIXED_WEIGHT);
+}
+
+static bool tick(void *argument) {
+    sweep *s = argument;
+    if (s->weight_done > 0) {
+        const double seconds = (spt_now_us() - s->start_us) / 1e6;
+        const double done = s->weight_done + weight_of(s, s->ledger->source) *
+                                                 (s->ledger->problems_done + 0.5) /
+                                                 (s->job->type_count + 0.5);
+        s->progress.seconds_left = seconds * (s->weight_due - done) / done;
+    }
+    return s->listener.tick == NULL || s->listener.tick(s->listener.listener, &s->progress);
+}
+
+static spt_status open_run(sweep *s, const char *database) {
+    const spt_job *job = s->job;
+    char hash[SPT_HASH_BYTES];
+    spt_job_hash(job, hash);
+    spt_run_record run = {.label = job->label,
+                          .commit = job->commit,
+                          .command = job->command,
+                          .job = hash,
+                          .shard = job->shard,
+                          .shards = job->shards,
+                          .repetition = job->repetition,
+                          .samples = job->samples,
+                          .stops_early = job->stops_early,
+                          .device = &s->ledger->device,
+                          .vendor_library = s->ledger->vendor_library,
+                          .read_gbps = s->ledger->read_gbps};
+    spt_describe_build(&run);
+    SPT_TRY(spt_store_open(&s->store, database, SPT_STORE_CREATE));
+    return job->resume ? spt_store_resume_run(s->store, &run, &s->part)
+                       : spt_store_start_run(s->store, &run, &s->part);
+}
+
+static spt_status find_what_is_due(sweep *s) {
+    const spt_source_list *list = s->job->sources;
+    s->is_due = calloc((size_t)list->count + 1, sizeof *s->is_due);
+    SPT_CHECK(s->is_due != NULL, SPT_ERROR_MEMORY, "out of host memory for the list of matrices");
+    SPT_TRY(spt_job_share(s->job, s->is_due));
+    for (int at = 0; at < list->count; at++) {
+        bool is_stored = false;
+        if (s->is_due[at]) {
+            SPT_TRY(spt_store_has_source(s->store, s->part, list->sources[at].spec, &is_stored));
+            s->is_due[at] = !is_stored;
+            s->progress.total++;
+            s->progress.done += is_stored;
+            s->weight_due += is_stored ? 0 : weight_of(s, &list->sources[at]);
+        }
+    }
+    return SPT_OK;
+}
+
+/* The first source from `at` on that is due, or NULL. */
+static const spt_source *due_from(const sweep *s, ptrdiff_t at) {
+    while (at < s->job->sources->count && !s->is_due[at]) {
+        at++;
+    }
+    return at < s->job->sources->count ? &s->job->sources->sources[at] : NULL;
+}
+
+/* Once, and again only when the cause changes. */
+static void warn_of_disturbance(sweep *s, const spt_source *source) {
+    for (int at = 0; at < s->job->type_count && s->listener.warn != NULL; at++) {
+        const char *cause = s->ledger->problems[at].disturbance;
+        if (cause[0] != '\0' && strcmp(cause, s->warned_of) != 0) {
+            char text[SPT_MESSAGE_BYTES];
+            (void)snprintf(text, sizeof text, "%s: %s, so times may be off", source->name, cause);
+            (void)snprintf(s->warned_of, sizeof s->warned_of, "%s", cause);
+            s->listener.warn(s->listener.listener, text);
+        }
+    }
+}
+
+static spt_status sweep_matrix(sweep *s, const spt_source *source, const spt_source *next) {
+    bool loaded = false;
+    s->progress.matrix = source->name;
+    spt_ledger_turn_to(s->ledger, source, next);
+    SPT_TRY(spt_supervisor_run(&s->supervisor, &loaded));
+    s->progress.done++;
+    s->weight_done += weight_of(s, source);
+    if (!loaded) {
+        char reason[SPT_MESSAGE_BYTES];
+        (void)snprintf(reason, sizeof reason, "%s", spt_last_error());
+        if (s->listener.refuse != NULL) {
+            s->listener.refuse(s->listener.listener, reason);
+        }
+        return spt_store_add_bad_input(s->store, s->part, source->spec, source->name, reason);
+    }
+    warn_of_disturbance(s, source);
+    const spt_source_record record = {.name = source->name,
+                                      .source = source->spec,
+                                      .group = source->group,
+                                      .kind = source->kind,
+                                      .matrix = &s->ledger->matrix,
+                                      .problems = s->ledger->problems,
+                                      .problem_count = s->job->type_count};
+    return spt_store_add(s->store, s->part, &record);
+}
+
+static spt_status run(sweep *s, const char *database, spt_summary *summary) {
+    const spt_op op = s->job->selection.op;
+    SPT_CHECK(spt_operation_of(op) != NULL, SPT_ERROR_INVALID, "%s cannot be measured",
+              spt_op_name(op));
+    SPT_TRY(spt_ledger_create(&s->ledger, s->job));
+    s->supervisor = (spt_supervisor){.ledger = s->ledger,
+                                     .warnings = {s->listener.warn, s->listener.listener},
+                                     .tick = tick,
+                                     .argument = s};
+    SPT_TRY(spt_supervisor_start(&s->supervisor));
+    SPT_TRY(spt_ledger_check_lineup(s->ledger));
+    SPT_TRY(open_run(s, database));
+    SPT_TRY(find_what_is_due(s));
+    s->start_us = spt_now_us();
+    for (const spt_source *source = due_from(s, 0); source != NULL;) {
+        const spt_source *next = due_from(s, source - s->job->sources->sources + 1);
+        SPT_TRY(sweep_matrix(s, source, next));
+        source = next;
+    }
+    SPT_TRY(spt_store_finish_run(s->store, s->part));
+    return spt_store_summarize(s->store, s->part, summary);
+}
+
+spt_status spt_sweep_run(const spt_job *job, const char *database, spt_sweep_listener listener,
+                         spt_summary *summary) {
+    sweep s = {.job = job, .listener = listener, .progress = {.seconds_left = -1}};
+    *summary = (spt_summary){0};
+    const spt_status status = run(&s, database, summary);
+    spt_supervisor_stop(&s.supervisor);
+    spt_store_close(s.store);
+    spt_ledger_destroy(s.ledger);
+    free(s.is_due);
+    return status;
+}

@@ -1,0 +1,139 @@
+#include "results/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "results/sql.h"
+
+static const char out_of_memory[] = "out of host memory while summing up the run";
+
+/* Copies the row's first `count` columns. */
+static spt_status copy_texts(sqlite3_stmt *row, char **const *targets, int count) {
+    for (int column = 0; column < count; column++) {
+        *targets[column] = strdup(spt_sql_text(row, column));
+        SPT_CHECK(*targets[column] != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    }
+    return SPT_OK;
+}
+
+static spt_status keep_totals(void *argument, sqlite3_stmt *row) {
+    spt_summary *summary = argument;
+    summary->has_vendor = sqlite3_column_int(row, 3) != 0;
+    summary->cases[SPT_CASE_OK] = sqlite3_column_int64(row, 4);
+    summary->cases[SPT_CASE_SKIPPED] = sqlite3_column_int64(row, 5);
+    summary->cases[SPT_CASE_WRONG] = sqlite3_column_int64(row, 6);
+    summary->cases[SPT_CASE_FAILED] = sqlite3_column_int64(row, 7);
+    summary->bad_inputs = sqlite3_column_int64(row, 8);
+    summary->disturbed = sqlite3_column_int64(row, 9);
+    return copy_texts(row, (char **const[]){&summary->run, &summary->label, &summary->device}, 3);
+}
+
+static spt_status keep_headline(void *argument, sqlite3_stmt *row) {
+    spt_summary *summary = argument;
+    spt_headline *line =
+        reallocarray(summary->headlines, (size_t)summary->headline_count + 1, sizeof *line);
+    SPT_CHECK(line != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    summary->headlines = line;
+    line += summary->headline_count++;
+    *line = (spt_headline){.nnz = sqlite3_column_int64(row, 4),
+                           .own_us = spt_sql_real(row, 5),
+                           .gflops = spt_sql_real(row, 6),
+                           .gbps = spt_sql_real(row, 7),
+                           .vendor_us = spt_sql_real(row, 8),
+                           .over_best = spt_sql_real(row, 9),
+                           .over_default = spt_sql_real(row, 10)};
+    char **const texts[] = {&line->matrix, &line->precision, &line->own_variant,
+                            &line->vendor_variant};
+    return copy_texts(row, texts, SPT_COUNT(texts));
+}
+
+static spt_status keep_mishap(void *argument, sqlite3_stmt *row) {
+    spt_summary *summary = argument;
+    spt_mishap *mishap =
+        reallocarray(summary->mishaps, (size_t)summary->mishap_count + 1, sizeof *mishap);
+    SPT_CHECK(mishap != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    summary->mishaps = mishap;
+    mishap += summary->mishap_count++;
+    *mishap = (spt_mishap){.cases = sqlite3_column_int64(row, 6),
+                           .matrices = sqlite3_column_int64(row, 7)};
+    char **const texts[] = {&mishap->status,    &mishap->kernel,  &mishap->matrix,
+                            &mishap->precision, &mishap->variant, &mishap->reason};
+    return copy_texts(row, texts, SPT_COUNT(texts));
+}
+
+spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *summary) {
+    *summary = (spt_summary){0};
+    SPT_TRY(spt_sql_each(
+        store,
+        "SELECT r.uid, r.label, r.device, t.*,"
+        "  (SELECT count(*) FROM bad_inputs WHERE run = r.uid),"
+        "  (SELECT count(disturbance) FROM problem WHERE run = r.id)"
+        " FROM run r, (SELECT max(is_vendor), sum(status = 'ok'), sum(status = 'skipped'),"
+        "    sum(status = 'wrong'), sum(status = 'failed')"
+        "  FROM timings WHERE run = (SELECT uid FROM run WHERE id = ?1)) t WHERE r.id = ?1",
+        SPT_CELLS(sql_integer(part.run)), keep_totals, summary));
+    SPT_TRY(spt_sql_each(
+        store,
+        "SELECT s.matrix, s.precision, own_variant, vendor_best_variant, s.nnz, own_us, gflops, "
+        "gbps,"
+        "  vendor_best_us, speedup_over_best, speedup_over_default"
+        " FROM speedups s JOIN matrix m ON m.hash = s.matrix_id"
+        " JOIN problem p ON p.run = ?2 AND ifnull(p.matrix, 0) = +m.id AND p.name = s.matrix"
+        "  AND (p.op, p.op_args, p.precision) = (s.op, s.op_args, s.precision)"
+        " WHERE s.run = ?1 ORDER BY instr('f32 f64 c64 c128', s.precision), p.id",
+        SPT_CELLS(sql_text(summary->run), sql_integer(part.run)), keep_headline, summary));
+    /* Beside min(), SQLite takes the other columns from the row that has the minimum. */
+    return spt_sql_each(
+        store,
+        "SELECT t.status, v.kernel, p.name, p.precision, v.name, t.reason, count(*),"
+        "  count(DISTINCT p.source), min(p.id)"
+        " FROM problem p JOIN timing t ON t.problem = p.id JOIN variant v ON v.id = t.variant"
+        " WHERE p.run = ? AND t.status != 'ok' GROUP BY t.status, v.kernel"
+        " ORDER BY instr('skipped wrong failed', t.status), v.kernel",
+        SPT_CELLS(sql_integer(part.run)), keep_mishap, summary);
+}
+
+/* Keeps the mean up to date, leaving out what has no logarithm. */
+static void include(spt_mean *mean, double value) {
+    if (value > 0 && isfinite(value)) {
+        const double logs = mean->count > 0 ? mean->count * log(mean->value) : 0;
+        mean->count++;
+        mean->value = exp((logs + log(value)) / mean->count);
+    }
+}
+
+spt_means spt_means_of(const spt_headline *headlines, int count) {
+    spt_means means = {{NAN, 0}, {NAN, 0}, {NAN, 0}};
+    for (int at = 0; at < count; at++) {
+        include(&means.gflops, headlines[at].gflops);
+        include(&means.over_best, headlines[at].over_best);
+        include(&means.over_default, headlines[at].over_default);
+    }
+    return means;
+}
+
+void spt_summary_free(spt_summary *summary) {
+    for (int at = 0; at < summary->headline_count; at++) {
+        const spt_headline *line = &summary->headlines[at];
+        free(line->matrix);
+        free(line->precision);
+        free(line->own_variant);
+        free(line->vendor_variant);
+    }
+    for (int at = 0; at < summary->mishap_count; at++) {
+        const spt_mishap *mishap = &summary->mishaps[at];
+        free(mishap->status);
+        free(mishap->kernel);
+        free(mishap->matrix);
+        free(mishap->precision);
+        free(mishap->variant);
+        free(mishap->reason);
+    }
+    free(summary->headlines);
+    free(summary->mishaps);
+    free(summary->run);
+    free(summary->label);
+    free(summary->device);
+    *summary = (spt_summary){0};
+}

@@ -1,0 +1,71 @@
+/* What came of one run. */
+#ifndef SPT_RESULTS_SUMMARY_H
+#define SPT_RESULTS_SUMMARY_H
+
+#include "results/write.h"
+
+SPT_BEGIN_C
+
+/* A row of the view `speedups`. Missing text is empty, and missing numbers are NaN. */
+typedef struct spt_headline {
+    char *matrix;
+    char *precision;
+    char *own_variant;
+    char *vendor_variant;
+    int64_t nnz;
+    double own_us;
+    double gflops;
+    double gbps;
+    double vendor_us;
+    double over_best;
+    double over_default;
+} spt_headline;
+
+/* A geometric mean; NaN if it covers nothing. */
+typedef struct spt_mean {
+    double value;
+    int count;
+} spt_mean;
+
+/* The cases of one kernel that are not ok and have the same status. */
+typedef struct spt_mishap {
+    char *status;
+    char *kernel;
+    int64_t cases;
+    int64_t matrices;
+    char *matrix; /* these four describe the first of them */
+    char *precision;
+    char *variant;
+    char *reason;
+} spt_mishap;
+
+typedef struct spt_summary {
+    char *run;
+    char *label;
+    char *device;
+    bool has_vendor;                    /* whether a vendor's variant was tried */
+    int64_t cases[SPT_CASE_FAILED + 1]; /* by outcome */
+    int64_t bad_inputs;
+    int64_t disturbed;       /* problems */
+    spt_headline *headlines; /* by precision, and then in the order measured */
+    int headline_count;
+    spt_mishap *mishaps; /* the skipped, then the wrong, then the failed */
+    int mishap_count;
+} spt_summary;
+
+/* Free the summary even after a failure. */
+spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *summary);
+
+typedef struct spt_means {
+    spt_mean gflops;
+    spt_mean over_best;
+    spt_mean over_default;
+} spt_means;
+
+spt_means spt_means_of(const spt_headline *headlines, int count);
+
+void spt_summary_free(spt_summary *summary);
+
+SPT_END_C
+
+#endif
