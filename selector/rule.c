@@ -67,7 +67,8 @@ static const spt_clause gpu_clauses[] = {
     {"csr_merge", always, 1, 4},
     /* For measuring. */
     {"csr5", always, 1.1, 15},
-    {"cusparse_csr", always, 1.2, 10},
+    {"cusparse_csr_alg1", always, 1.2, 10},
+    {"cusparse_coo_alg1", always, 1.3, 10},
     /* Slow on long rows. Only a memory limit that rules out all else gets this far. */
     {"csr", always, 10, 4},
     {NULL, NULL, 0, 0},

@@ -92,7 +92,7 @@ static void a_graph_captured_at_the_first_call_sees_later_values(void **state) {
     assert_replays(f, &banded, &options);
     options.expected_calls = 1;
     assert_replays(f, &scattered, &options);
-    options.variant = "cusparse_csr";
+    options.variant = "cusparse_csr_alg1";
     assert_replays(f, &scattered, &options);
 }
 
