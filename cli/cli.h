@@ -64,6 +64,8 @@ typedef struct cli_command {
     "A MATRIX is a file, a folder, a generator (gen:rmat,scale=20) or a collection (@quick,\n"     \
     "@large, @standard, or @FILE for a list of your own).\n"
 
+#define CLI_ONE_MATRIX_HELP "MATRIX is a file or a generator (gen:rmat,scale=20).\n"
+
 /* The exit code for `status`. A failure's message, spt_last_error(), goes to stderr. */
 int cli_exit_code(spt_status status);
 

@@ -1,7 +1,7 @@
 add_subdirectory(read)
 
 spt_module(datasets
-  SOURCES collections.c generate.c source.c span.c
+  SOURCES collections.c digits.cpp file_name.c generate.c source.c span.c write.c
           generators/fields.c generators/geometric.c generators/grid.c generators/grow.c
           generators/network.c generators/pattern.c generators/random.c generators/reorder.c
           generators/scattered.c

@@ -1,6 +1,7 @@
 #include "datasets/source.h"
 
 #include "datasets/collections.h"
+#include "datasets/file_name.h"
 #include "datasets/generate.h"
 #include "datasets/span.h"
 
@@ -11,13 +12,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 enum {
     PLAIN_BYTES = 20, /* that an entry takes in a typical file, to guess its weight */
-    PACKED_BYTES = 4,
-    LONGEST_EXTENSION = 5
+    PACKED_BYTES = 4
 };
 
 /* A list file that is being read, and through `outer` those that led to it. */
@@ -68,34 +67,9 @@ static spt_status append(spt_source_list *list, spt_source source) {
     return SPT_OK;
 }
 
-/* Takes the extensions of compressors and archives off a file's name. */
-static spt_span unpacked(spt_span name) {
-    static const char *const packings[] = {".gz", ".xz", ".bz2", ".zst", ".zip", ".tgz", ".tar"};
-    for (int i = 0; i < SPT_COUNT(packings); i++) {
-        const int length = (int)strlen(packings[i]);
-        if (name.length > length &&
-            strncasecmp(name.text + name.length - length, packings[i], (size_t)length) == 0) {
-            name.length -= length;
-        }
-    }
-    return name;
-}
-
-/* "data/mesh.2.mtx.gz" gives "mesh.2". */
-static spt_span name_of_file(const char *path) {
-    spt_span name = unpacked(spt_span_until(basename(path), ""));
-    const char *dot = memrchr(name.text, '.', (size_t)name.length);
-    if (dot != NULL && dot > name.text && isalpha((unsigned char)dot[1]) &&
-        name.text + name.length - dot <= 1 + LONGEST_EXTENSION) {
-        name.length = (int)(dot - name.text);
-    }
-    return name;
-}
-
 static spt_status add_file(spt_source_list *list, const char *path, int64_t bytes) {
-    const spt_span name = name_of_file(path);
-    const spt_span whole = spt_span_until(path, "");
-    const int bytes_each = unpacked(whole).length < whole.length ? PACKED_BYTES : PLAIN_BYTES;
+    const spt_span name = spt_name_of_file(path);
+    const int bytes_each = spt_is_named_as_packed(path) ? PACKED_BYTES : PLAIN_BYTES;
     return append(list, (spt_source){.spec = strdup(path),
                                      .name = strndup(name.text, (size_t)name.length),
                                      .weight = 1 + bytes / bytes_each});
@@ -161,7 +135,7 @@ static spt_status add_generator(spt_source_list *list, const char *description) 
         SPT_CHECK(stat(recipe.file, &about) == 0, SPT_ERROR_INVALID, "%s: %s", recipe.file,
                   strerror(errno));
         const char *file = description + recipe.file_at;
-        const spt_span original = name_of_file(recipe.file);
+        const spt_span original = spt_name_of_file(recipe.file);
         source.name = printed("%.*s%.*s%s", (int)(file - name), name, original.length,
                               original.text, file + strlen(recipe.file));
     } else {

@@ -1,9 +1,10 @@
 #include "datasets/generators/pattern.h"
 
+#include "datasets/read/memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     PIECES = 2048, /* the rows are dealt out in this many pieces, since their lengths vary */
@@ -21,12 +22,7 @@ spt_status spt_pattern_within_limit(double rows, double cols, double entries) {
 
 spt_status spt_pattern_fits(double rows, double cols, double entries) {
     SPT_TRY(spt_pattern_within_limit(rows, cols, entries));
-    const double needed = 8 * rows + 12 * entries;
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    SPT_CHECK(memory <= 0 || needed <= memory, SPT_ERROR_MEMORY,
-              "%.0f rows with about %.0f entries need %.1f GB of memory; this machine has %.1f GB",
-              rows, entries, needed * 1e-9, memory * 1e-9);
-    return SPT_OK;
+    return spt_check_memory("the matrix", (int64_t)(8 * rows + 12 * entries));
 }
 
 /* With small pages, first touching the arrays takes longer than computing them. */

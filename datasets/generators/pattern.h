@@ -10,7 +10,7 @@
 /* Refuses a matrix that is past the limit on size. */
 spt_status spt_pattern_within_limit(double rows, double cols, double entries);
 
-/* Also refuses one that is larger than this machine's memory. */
+/* Also refuses one that is larger than the memory at hand. */
 spt_status spt_pattern_fits(double rows, double cols, double entries);
 
 /* malloc, with a message. The caller frees it. */

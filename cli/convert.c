@@ -1,0 +1,26 @@
+#include "cli/cli.h"
+#include "datasets/write.h"
+
+static int run(const cli_arguments *arguments) {
+    spt_source_list list = {0};
+    spt_matrix matrix = {0};
+    spt_status status = cli_load_one(arguments->operands.words[0], &list, &matrix);
+    if (status == SPT_OK) {
+        status = spt_write_matrix(arguments->operands.words[1], &matrix);
+    }
+    spt_matrix_free(&matrix);
+    spt_sources_free(&list);
+    return cli_exit_code(status);
+}
+
+const cli_command cli_convert = {
+    .name = "convert",
+    .summary = "Write a matrix, as it was read, to a Matrix Market file",
+    .operands = "MATRIX OUT.mtx",
+    .least_operands = 2,
+    .most_operands = 2,
+    .details = "The file is coordinate and general, sorted by row and column, and its values read back\n"
+               "exactly.\n\n" CLI_ONE_MATRIX_HELP,
+    .example = "convert gen:rmat,scale=16 rmat16.mtx",
+    .run = run,
+};
