@@ -12,3 +12,5 @@ CLI_COMMAND(select)
 CLI_COMMAND(report)
 
 /* Matrices */
+CLI_COMMAND(info)
+CLI_COMMAND(convert)

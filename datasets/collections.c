@@ -30,6 +30,7 @@ static const spt_member standard[] = {
     {"gen:geometric,nodes=600k", "solid1"},
     {"gen:geometric,nodes=5.4M,order=cells", "solid1_huge"},
     {"gen:geometric,nodes=500k,degree=60", "solid1_quadratic"},
+    {"gen:geometric,nodes=1M,dof=2", "solid2"},
     {"gen:geometric,nodes=250k,dof=3", "solid3"},
     {"gen:geometric,nodes=70k,dof=5", "solid5"},
     /* Saddle-point systems */

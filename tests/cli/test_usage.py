@@ -1,0 +1,60 @@
+"""What all commands share: help, options and exit codes."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+SMALL = "gen:stencil5,n=3"
+
+
+def test_every_command_has_help_with_an_example(sparsetune):
+    commands = re.findall(r"^  (\w+) +\S", sparsetune("--help").stdout, re.MULTILINE)
+    assert {"info", "convert"} <= set(commands)
+    for command in commands:
+        text = sparsetune(command, "--help").stdout
+        assert text.startswith(f"Usage: sparsetune {command}")
+        assert f"Example:\n  sparsetune {command}" in text
+        assert sparsetune("help", command).stdout == text
+
+
+def test_version(sparsetune):
+    assert re.fullmatch(r"sparsetune \d+\.\d+\.\d+\n", sparsetune("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Usage: sparsetune COMMAND"),
+        (["covnert"], "did you mean convert?"),
+        (["frobnicate"], "unknown command 'frobnicate'; 'sparsetune --help'"),
+        (["--verison"], "did you mean --version?"),
+        (["info"], "info needs MATRIX"),
+        (["info", SMALL, "extra"], "unexpected argument 'extra'"),
+        (["info", SMALL, "--jsno"], "did you mean --json?"),
+        (["info", SMALL, "--js"], "did you mean --json?"),
+        (["info", SMALL, "-json"], "did you mean --json?"),
+        (["info", SMALL, "--json=1"], "--json takes no value"),
+        (["info", SMALL, "--" + "x" * 5000], "unknown option"),
+    ],
+)
+def test_bad_usage_is_exit_2_with_the_cause(sparsetune, arguments, message):
+    result = sparsetune(*arguments, code=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+
+
+def test_options_may_come_before_or_after_operands(sparsetune):
+    after = sparsetune("info", SMALL, "--json", env={"POSIXLY_CORRECT": 1}).stdout
+    assert after.startswith("{")
+    assert sparsetune("info", "--json", SMALL).stdout == after
+
+
+def test_two_dashes_end_the_options(sparsetune, tmp_path):
+    sparsetune("convert", "--", SMALL, "--help")
+    assert (tmp_path / "--help").read_text().startswith("%%MatrixMarket")
+
+
+def test_lost_output_is_exit_3(sparsetune):
+    with Path("/dev/full").open("w") as full:
+        assert "standard output" in sparsetune("info", SMALL, stdout=full, code=3).stderr
