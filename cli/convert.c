@@ -19,8 +19,9 @@ const cli_command cli_convert = {
     .operands = "MATRIX OUT.mtx",
     .least_operands = 2,
     .most_operands = 2,
-    .details = "The file is coordinate and general, sorted by row and column, and its values read back\n"
-               "exactly.\n\n" CLI_ONE_MATRIX_HELP,
+    .details =
+        "The file is coordinate and general, sorted by row and column, and its values read back\n"
+        "exactly.\n\n" CLI_ONE_MATRIX_HELP,
     .example = "convert gen:rmat,scale=16 rmat16.mtx",
     .run = run,
 };

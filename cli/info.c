@@ -11,7 +11,8 @@ static const cli_option options[] = {
     {0},
 };
 
-static spt_status print_json(const spt_source *source, const spt_matrix *matrix, const spt_features *f) {
+static spt_status print_json(const spt_source *source, const spt_matrix *matrix,
+                             const spt_features *f) {
     json_t *object = json_object();
     const struct {
         const char *key;

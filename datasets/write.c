@@ -47,7 +47,8 @@ static int put_and_close(FILE *file, const spt_matrix *matrix, bool sync) {
 static int put_by_draft(const char *target, const struct stat *old, const spt_matrix *matrix) {
     char draft[PATH_MAX + 32];
     (void)snprintf(draft, sizeof draft, "%.*s.sparsetune-%016llx", (int)(basename(target) - target),
-                   target, (unsigned long long)(spt_mix((uint64_t)getpid()) ^ (uint64_t)spt_now_us()));
+                   target,
+                   (unsigned long long)(spt_mix((uint64_t)getpid()) ^ (uint64_t)spt_now_us()));
     FILE *file = fopen(draft, "wxe");
     if (file == NULL) {
         return errno;
