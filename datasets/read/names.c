@@ -63,7 +63,7 @@ bool spt_is_named_as_matrix(const char *path) {
     return drop_suffix(&name, matrix_formats) || spt_take_through(&name, ".mtx");
 }
 
-bool spt_is_named_as_packed(const char *path) {
+bool spt_is_named_as_container(const char *path) {
     spt_text name = spt_text_of(path);
     return drop_suffix(&name, compressions) || drop_suffix(&name, archives);
 }

@@ -8,7 +8,7 @@
 bool spt_is_named_as_matrix(const char *path);
 
 /* Such as a.tar.gz or a.npz: if it cannot be unpacked, that is worth an error. */
-bool spt_is_named_as_packed(const char *path);
+bool spt_is_named_as_container(const char *path);
 
 /* Name/Name.mtx or Name/Name.rb, which is where SuiteSparse puts the matrix. */
 bool spt_is_named_as_principal(const char *path);

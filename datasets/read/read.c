@@ -44,5 +44,5 @@ bool spt_looks_like_matrix(const char *path) {
         return true;
     }
     bool holds = false;
-    return spt_holds_matrix(path, &holds) == SPT_OK ? holds : spt_is_named_as_packed(path);
+    return spt_holds_matrix(path, &holds) == SPT_OK ? holds : spt_is_named_as_container(path);
 }
