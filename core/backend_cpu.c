@@ -24,9 +24,36 @@ static void read_model(spt_device *device) {
     (void)fclose(file);
 }
 
+/* The number that starts one of Linux's files on a processor's level 3 cache; -1 if none does. */
+static long level3_fact(long processor, const char *name) {
+    char text[96];
+    (void)snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%ld/cache/index3/%s", processor,
+                   name);
+    FILE *file = fopen(text, "re");
+    if (file == NULL) {
+        return -1;
+    }
+    const long number = fgets(text, sizeof text, file) != NULL ? strtol(text, NULL, 10) : -1;
+    (void)fclose(file);
+    return number;
+}
+
+/* The caches that this many threads can use. On a processor made of chiplets, sysconf gives those
+ * of the whole socket, even to a virtual machine that has a corner of one. */
+static int64_t last_level_bytes(int threads) {
+    const long processors = sysconf(_SC_NPROCESSORS_CONF);
+    int64_t caches = 0;
+    for (long processor = 0; processor < processors && caches < threads; processor++) {
+        caches += level3_fact(processor, "shared_cpu_list") == processor;
+    }
+    const int64_t bytes = caches * level3_fact(0, "size") * 1024;
+    return bytes > 0 ? bytes
+                     : spt_max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+}
+
 static spt_status open_cpu(spt_device *device) {
     read_model(device);
-    const int64_t cache = spt_max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+    const int64_t cache = last_level_bytes(omp_get_max_threads());
     device->cache_bytes = cache > 0 ? cache : ASSUMED_CACHE_BYTES;
     device->processors = omp_get_max_threads();
     device->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
