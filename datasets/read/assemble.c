@@ -1,6 +1,7 @@
 /* From a list of entries to CSR: a stable counting sort by row that also places mirror images. */
 #include <math.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "datasets/read/entries.h"
@@ -8,7 +9,7 @@
 #include "datasets/read/tidy_rows.h"
 
 /* Each thread reads the whole list and keeps its own band of rows, so many threads gain little. */
-enum { MOST_BANDS = 16, ENTRIES_PER_BAND = 1 << 16 };
+enum { MOST_BANDS = 16, ENTRIES_PER_BAND = 1 << 16, BATCH = 1024 };
 
 static int band_count(const spt_entries *entries) {
     return (int)spt_min(spt_min(omp_get_max_threads(), MOST_BANDS),
@@ -19,20 +20,41 @@ static bool within(int32_t row, int32_t first, int32_t last) {
     return (uint32_t)(row - first) < (uint32_t)(last - first);
 }
 
+/* Lists the entries of one batch that fall in a band, as themselves (2e) or as their mirror images
+ * (2e + 1). It has no branch on the data, which could not be predicted. */
+static int pick(const spt_entries *entries, bool mirror, int64_t batch, const int32_t band[2],
+                uint32_t picked[2 * BATCH]) {
+    const int32_t first = band[0];
+    const int32_t last = band[1];
+    int count = 0;
+    for (int64_t e = batch; e < spt_min(batch + BATCH, entries->count); e++) {
+        picked[count] = (uint32_t)(2 * e);
+        count += within(entries->row[e], first, last);
+        if (mirror) {
+            picked[count] = (uint32_t)(2 * e + 1);
+            count += within(entries->col[e], first, last) * (entries->col[e] != entries->row[e]);
+        }
+    }
+    return count;
+}
+
+static int32_t row_of(const spt_entries *entries, uint32_t picked) {
+    return (picked % 2 == 0 ? entries->row : entries->col)[picked / 2];
+}
+
 /* Leaves the start of row r in row_ptr[r + 1], which placing the row then moves to its end. */
 static void find_row_starts(const spt_entries *entries, bool mirror, int32_t *row_ptr) {
     memset(row_ptr, 0, (size_t)(entries->rows + 1) * sizeof *row_ptr);
     const int bands = band_count(entries);
 #pragma omp parallel for schedule(static) if (bands > 1)
     for (int band = 0; band < bands; band++) {
-        const int32_t first = (int32_t)(entries->rows * band / bands);
-        const int32_t last = (int32_t)(entries->rows * (band + 1) / bands);
-        int32_t elsewhere = 0; /* counting here avoids a branch that cannot be predicted */
-        for (int64_t e = 0; e < entries->count; e++) {
-            const int32_t row = entries->row[e];
-            ++*(within(row, first, last) ? &row_ptr[row + 1] : &elsewhere);
-            if (mirror && entries->col[e] != row && within(entries->col[e], first, last)) {
-                row_ptr[entries->col[e] + 1]++;
+        const int32_t edges[2] = {(int32_t)(entries->rows * band / bands),
+                                  (int32_t)(entries->rows * (band + 1) / bands)};
+        uint32_t picked[2 * BATCH];
+        for (int64_t batch = 0; batch < entries->count; batch += BATCH) {
+            const int count = pick(entries, mirror, batch, edges, picked);
+            for (int i = 0; i < count; i++) {
+                row_ptr[row_of(entries, picked[i]) + 1]++;
             }
         }
     }
@@ -44,12 +66,12 @@ static void find_row_starts(const spt_entries *entries, bool mirror, int32_t *ro
     }
 }
 
-static inline void place(const spt_entries *entries, int64_t e, int32_t row, int32_t col,
-                         spt_symmetry image, spt_matrix *matrix) {
-    const int64_t at = matrix->row_ptr[row + 1]++;
+static void place(const spt_entries *entries, uint32_t picked, int64_t at, spt_matrix *matrix) {
+    const int64_t e = picked / 2;
+    const spt_symmetry image = picked % 2 == 0 ? SPT_GENERAL : entries->symmetry;
     const double re = entries->parts == 0 ? 1 : entries->values[e * entries->parts];
     double *values = matrix->values;
-    matrix->col_idx[at] = col;
+    matrix->col_idx[at] = row_of(entries, picked ^ 1);
     if (entries->parts == 2) {
         const double im = entries->values[2 * e + 1];
         values[2 * at] = image == SPT_SKEW ? -re : re;
@@ -69,16 +91,18 @@ static void place_entries(const spt_entries *entries, bool mirror, spt_matrix *m
     edge[bands] = matrix->rows;
 #pragma omp parallel for schedule(static) if (bands > 1)
     for (int band = 0; band < bands; band++) {
-        const int32_t first = edge[band];
-        const int32_t last = edge[band + 1];
-        for (int64_t e = 0; e < entries->count; e++) {
-            const int32_t i = entries->row[e];
-            const int32_t j = entries->col[e];
-            if (within(i, first, last)) {
-                place(entries, e, i, j, SPT_GENERAL, matrix);
+        uint32_t picked[2 * BATCH];
+        int32_t at[2 * BATCH]; /* found first, so that the cache misses overlap */
+        for (int64_t batch = 0; batch < entries->count; batch += BATCH) {
+            const int count = pick(entries, mirror, batch, edge + band, picked);
+            for (int i = 0; i < count; i++) {
+                at[i] = matrix->row_ptr[row_of(entries, picked[i]) + 1]++;
+                __builtin_prefetch(matrix->col_idx + at[i], 1, 2);
+                __builtin_prefetch((char *)matrix->values + at[i] * spt_value_bytes(matrix->type),
+                                   1, 2);
             }
-            if (mirror && i != j && within(j, first, last)) {
-                place(entries, e, j, i, entries->symmetry, matrix);
+            for (int i = 0; i < count; i++) {
+                place(entries, picked[i], at[i], matrix);
             }
         }
     }
@@ -97,8 +121,48 @@ static spt_status group_by_row(const spt_entries *entries, const spt_input *inpu
     if (spt_matrix_alloc(matrix, entries->rows, entries->cols, nnz, planned.type) != SPT_OK) {
         return SPT_OUT_OF_MEMORY(input);
     }
+    spt_prefer_huge_pages(matrix);
     find_row_starts(entries, mirrored > 0, matrix->row_ptr);
     place_entries(entries, mirrored > 0, matrix);
+    return SPT_OK;
+}
+
+static bool is_grouped_by_row(const spt_entries *entries) {
+    for (int64_t e = 1; e < entries->count; e++) {
+        if (entries->row[e] < entries->row[e - 1]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A list that is in order of rows already has CSR's columns and values. */
+static spt_status adopt_arrays(spt_entries *entries, const spt_input *input, spt_matrix *matrix) {
+    const spt_value_type type = spt_entries_type(entries);
+    const int64_t pointer_bytes = (entries->rows + 1) * (int64_t)sizeof(int32_t);
+    SPT_TRY(spt_check_memory(input->name, pointer_bytes));
+    int32_t *row_ptr = malloc((size_t)pointer_bytes);
+    if (row_ptr == NULL) {
+        return SPT_OUT_OF_MEMORY(input);
+    }
+    int32_t e = 0;
+    for (int64_t row = 0; row <= entries->rows; row++) {
+        while (e < entries->count && entries->row[e] < row) {
+            e++;
+        }
+        row_ptr[row] = e;
+    }
+    (void)spt_resize((void **)&entries->col, entries->count * (int64_t)sizeof(int32_t));
+    (void)spt_resize((void **)&entries->values, entries->count * spt_value_bytes(type));
+    *matrix = (spt_matrix){.rows = (int32_t)entries->rows,
+                           .cols = (int32_t)entries->cols,
+                           .nnz = (int32_t)entries->count,
+                           .type = type,
+                           .row_ptr = row_ptr,
+                           .col_idx = entries->col,
+                           .values = entries->values};
+    entries->col = NULL;
+    entries->values = NULL;
     return SPT_OK;
 }
 
@@ -177,7 +241,10 @@ spt_status spt_entries_assemble(spt_entries *entries, const spt_input *input, sp
         SPT_TRY(count_mirror_images(entries, input, &mirrored));
         warn_of_diagonal(entries, input);
     }
-    SPT_TRY(group_by_row(entries, input, mirrored, matrix));
+    const bool ready =
+        mirrored == 0 && entries->parts > 0 && entries->count > 0 && is_grouped_by_row(entries);
+    SPT_TRY(ready ? adopt_arrays(entries, input, matrix)
+                  : group_by_row(entries, input, mirrored, matrix));
     spt_entries_free(entries);
     if (!spt_tidy_rows(matrix)) {
         spt_matrix_free(matrix);

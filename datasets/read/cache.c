@@ -131,6 +131,7 @@ static bool read_entry(const slot *s, FILE *file, header *head, spt_matrix *matr
             SPT_OK) {
         return false;
     }
+    spt_prefer_huge_pages(matrix);
     const sections parts = sections_of(matrix);
     for (int i = 0; i < SECTIONS; i++) {
         if (fread(parts.data[i], 1, parts.bytes[i], file) != parts.bytes[i]) {

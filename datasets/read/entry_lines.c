@@ -51,7 +51,8 @@ static spt_status refuse_word(const parser *p, int64_t line, spt_text rest, cons
     const spt_text word = spt_take_word(&rest);
     const bool comma = memchr(word.at, ',', (size_t)spt_text_length(word)) != NULL;
     return SPT_REFUSE(p->input, line, "'%s' is not a valid %s%s", spt_excerpt_of(word).text, wanted,
-                      comma ? "; write decimals with a point, and part numbers with spaces" : "");
+                      comma ? "; write decimals with a point, and separate numbers with spaces"
+                            : "");
 }
 
 static spt_status refuse_index(const parser *p, int64_t line, const char *axis, int64_t index,
@@ -137,11 +138,19 @@ static spt_status parse_piece(const parser *p, piece *part, int64_t most) {
     return SPT_OK;
 }
 
+/* Counting in single bytes lets the compiler compare a whole vector at a time. */
 static int64_t count_lines(spt_text text) {
-    int lines = 0;
-#pragma omp simd reduction(+ : lines)
-    for (int64_t i = 0; i < text.end - text.at; i++) {
-        lines += text.at[i] == '\n';
+    enum { STRETCH = 192 };
+    int64_t lines = 0;
+    for (; spt_text_length(text) >= STRETCH; text.at += STRETCH) {
+        uint8_t newlines = 0;
+        for (int i = 0; i < STRETCH; i++) {
+            newlines += text.at[i] == '\n';
+        }
+        lines += newlines;
+    }
+    for (; text.at < text.end; text.at++) {
+        lines += *text.at == '\n';
     }
     return lines;
 }

@@ -1,7 +1,5 @@
 #include "datasets/read/formats.h"
 
-#include <string.h>
-
 #include "datasets/read/npy.h"
 
 /* Of two that fit equally well, the earlier wins. */
@@ -21,10 +19,6 @@ const spt_file_format *spt_recognise(spt_text head, spt_fit least) {
     return best;
 }
 
-static bool has(spt_text text, char byte) {
-    return memchr(text.at, byte, (size_t)spt_text_length(text)) != NULL;
-}
-
 spt_status spt_read_any_format(spt_input *input, spt_entries *entries) {
     spt_text head = input->window;
     SPT_EXPECT(head.at < head.end, input, 0, "is empty");
@@ -32,8 +26,6 @@ spt_status spt_read_any_format(spt_input *input, spt_entries *entries) {
                "is a dense NumPy array; write it with scipy.sparse.save_npz");
     SPT_EXPECT(!spt_take_prefix(&head, "\xff\xfe") && !spt_take_prefix(&head, "\xfe\xff"), input, 1,
                "the text is in UTF-16; save it as UTF-8 or ASCII");
-    SPT_EXPECT(has(head, '\n') || !has(head, '\r') || has(head, '\0'), input, 1,
-               "lines end in a carriage return alone; convert them with tr '\\r' '\\n'");
     const spt_file_format *format = spt_recognise(head, SPT_LOOSE_FIT);
     SPT_EXPECT(format != NULL, input, 1,
                "'%s' starts no known format: Matrix Market (which starts with %%%%MatrixMarket), "

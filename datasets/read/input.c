@@ -21,9 +21,20 @@ void spt_input_close(spt_input *input) {
     input->buffer = NULL;
 }
 
+static bool has(spt_text text, char byte) {
+    return memchr(text.at, byte, (size_t)spt_text_length(text)) != NULL;
+}
+
+static void mend_line_ends(const spt_input *input, char *bytes, int64_t count) {
+    for (int64_t i = 0; input->bare_returns && i < count; i++) {
+        bytes[i] = (char)(bytes[i] == '\r' ? '\n' : bytes[i]);
+    }
+}
+
 spt_status spt_input_next_member(spt_input *input, const char *path, const char **member) {
     SPT_TRY(spt_unpacker_next(input->unpacker, member));
     input->line = 0;
+    input->bare_returns = false;
     input->window = spt_text_of("");
     input->drained = *member == NULL;
     if (*member == NULL || (*member)[0] == '\0') {
@@ -33,6 +44,9 @@ spt_status spt_input_next_member(spt_input *input, const char *path, const char 
                        spt_excerpt_of(spt_text_of(*member)).text);
     }
     SPT_TRY(spt_input_look_ahead(input, SPT_HEAD_BYTES));
+    const spt_text head = input->window;
+    input->bare_returns = !has(head, '\n') && !has(head, '\0') && has(head, '\r');
+    mend_line_ends(input, input->buffer, spt_text_length(head));
     (void)spt_take_prefix(&input->window, "\xef\xbb\xbf");
     return SPT_OK;
 }
@@ -54,6 +68,7 @@ spt_status spt_input_look_ahead(spt_input *input, int64_t bytes) {
     int64_t got = 0;
     const spt_status status =
         spt_unpacker_read(input->unpacker, input->buffer + held, input->capacity - held, &got);
+    mend_line_ends(input, input->buffer + held, got);
     input->window = (spt_text){input->buffer, input->buffer + held + got};
     input->drained = held + got < input->capacity;
     return status;
@@ -61,8 +76,7 @@ spt_status spt_input_look_ahead(spt_input *input, int64_t bytes) {
 
 spt_status spt_input_take_line(spt_input *input, spt_text *line) {
     *line = (spt_text){NULL, NULL};
-    while (!input->drained &&
-           memchr(input->window.at, '\n', (size_t)spt_text_length(input->window)) == NULL) {
+    while (!input->drained && !has(input->window, '\n')) {
         const int64_t held = spt_text_length(input->window);
         SPT_EXPECT(held < LONGEST_LINE_MIB << 20, input, input->line + 1,
                    "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
@@ -82,6 +96,7 @@ spt_status spt_input_take_bytes(spt_input *input, void *to, int64_t bytes, int64
     int64_t more = 0;
     if (held < bytes && !input->drained) {
         SPT_TRY(spt_unpacker_read(input->unpacker, (char *)to + held, bytes - held, &more));
+        mend_line_ends(input, (char *)to + held, more);
         input->drained = held + more < bytes;
     }
     *got = held + more;

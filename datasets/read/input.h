@@ -16,6 +16,7 @@ typedef struct spt_input {
     int64_t line;          /* the number of the last line taken */
     spt_text window;       /* read ahead, and not yet taken */
     bool drained;          /* nothing follows the window */
+    bool bare_returns;     /* lines end in CR alone, which is turned into LF */
     char *buffer;
     int64_t capacity;
 } spt_input;

@@ -2,6 +2,9 @@
 #ifndef SPT_DATASETS_READ_TEXT_H
 #define SPT_DATASETS_READ_TEXT_H
 
+#include <endian.h>
+#include <string.h>
+
 #include "datasets/read/numbers.h"
 
 /* The bytes [at, end). A function named `take` moves `at` past what it takes. */
@@ -73,11 +76,30 @@ static inline bool spt_take_real(spt_text *text, double *value) {
     return true;
 }
 
+/* The number in the first digits of 8 bytes, and where those end. A loop over them would mispredict
+ * its last turn, and that alone costs more than this does. */
+static inline const char *spt_scan_eight_digits(const char *at, uint64_t *number) {
+    const uint64_t each = 0x0101010101010101U;
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, sizeof bytes);
+    bytes = le64toh(bytes) ^ (each * '0');
+    const uint64_t above_nine = (bytes | (bytes + each * (0x80 - 10))) & (each * 0x80);
+    const int digits = above_nine == 0 ? 8 : __builtin_ctzll(above_nine) / 8;
+    bytes = digits == 0 ? 0 : bytes << (64 - 8 * digits);
+    bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ffU; /* pairs of digits, then fours */
+    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffffU;
+    *number = (bytes * 10000 + (bytes >> 32)) & 0xffffffffU;
+    return at + digits;
+}
+
 static inline bool spt_take_integer(spt_text *text, int64_t *value) {
     enum { SAFE_DIGITS = 18 };
     (void)spt_next_byte(text);
     const char *at = text->at;
     uint64_t sum = 0;
+    if (text->end - at >= 8) {
+        at = spt_scan_eight_digits(at, &sum);
+    }
     for (; at < text->end && spt_is_digit(*at); at++) {
         sum = sum * 10 + (uint64_t)(*at - '0');
     }

@@ -16,9 +16,10 @@ enum { CHUNK_BYTES = 1 << 17 };
 struct spt_unpacker {
     const char *path;
     int descriptor;
-    gzFile gzip;           /* libarchive ignores gzip's checksum, so zlib undoes an outer gzip */
-    struct archive *outer; /* the file */
-    struct archive *inner; /* an archive's member, which may itself be compressed */
+    gzFile gzip;            /* libarchive ignores gzip's checksum, so zlib undoes an outer gzip */
+    struct archive *outer;  /* the file */
+    struct archive *inner;  /* an archive's member, which may itself be compressed */
+    const char *gzip_fault; /* libarchive would word it as a short file */
     bool is_archive;
     bool at_end;
     locale_t utf8; /* for members' names; may be absent */
@@ -37,7 +38,8 @@ static spt_status damaged(const spt_unpacker *unpacker, struct archive *archive)
     SPT_CHECK(archive_errno(archive) != EIO, SPT_ERROR_IO, "%s: %s", unpacker->path, strerror(EIO));
     return SPT_FAIL(SPT_ERROR_INVALID,
                     "%s: cannot be unpacked (%s); if it is damaged or cut short, fetch it again",
-                    unpacker->path, reason_of(archive));
+                    unpacker->path,
+                    unpacker->gzip_fault != NULL ? unpacker->gzip_fault : reason_of(archive));
 }
 
 /* Each is enabled by name, because "all" would link libxml2 and ICU. */
@@ -61,8 +63,8 @@ static la_ssize_t pull_gzip(struct archive *archive, void *self, const void **ch
     int error = Z_OK;
     (void)gzerror(unpacker->gzip, &error);
     if (error != Z_OK) {
-        archive_set_error(archive, error == Z_ERRNO ? errno : EINVAL, "%s",
-                          error == Z_BUF_ERROR ? "truncated gzip data" : "damaged gzip data");
+        unpacker->gzip_fault = error == Z_BUF_ERROR ? "truncated gzip data" : "damaged gzip data";
+        archive_set_error(archive, error == Z_ERRNO ? errno : EINVAL, "%s", unpacker->gzip_fault);
         return -1;
     }
     return got;
@@ -129,7 +131,7 @@ void spt_unpacker_close(spt_unpacker *unpacker) {
 
 /* A tar file ends before the gzip stream around it, whose checksum comes last. */
 static spt_status drain_gzip(spt_unpacker *unpacker) {
-    for (la_ssize_t got = unpacker->gzip != NULL; got != 0;) {
+    for (la_ssize_t got = unpacker->gzip != NULL && unpacker->is_archive; got != 0;) {
         const void *chunk = NULL;
         got = pull_gzip(unpacker->outer, unpacker, &chunk);
         if (got < 0) {
