@@ -39,6 +39,14 @@ SPT_INLINE int spt_ceil_log2(int64_t n) {
     return bits;
 }
 
+SPT_INLINE int spt_count_bits(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __popc(bits);
+#else
+    return __builtin_popcount(bits);
+#endif
+}
+
 /* The first position in [first, last) of an ascending array that holds `key` or more. */
 SPT_INLINE int32_t spt_lower_bound(const int32_t *sorted, int32_t first, int32_t last,
                                    int64_t key) {

@@ -1,6 +1,24 @@
 spt_module(kernels
-  SOURCES instance.c registry.c sweep.c variant.c common/values.c csr/build.c csr/cpu.c
-  CUDA_SOURCES common/steps.cu
+  SOURCES
+    instance.c registry.c sweep.c variant.c
+    common/pattern.c common/values.c
+    coo/build.c coo/cpu.c
+    csr/build.c csr/cpu.c
+    csr5/build.c csr5/cpu.c
+    dia/build.c dia/cpu.c
+    sellp/build.c sellp/cpu.c sellp/kernels.c
+  CUDA_SOURCES
+    common/steps.cu
+    bcsr/blocks.c bcsr/build.c bcsr/cuda.cu
+    coo/cuda.cu
+    csr/cuda.cu csr/merge.c csr/merge.cu
+    csr5/cuda.cu
+    cusparse/formats.c cusparse/library.c cusparse/spmv.c
+    dia/cuda.cu
+    hdia/build.c hdia/packed.cu hdia/walk.cu
+    panels/build.c panels/cuda.cu
+    sellp/cuda.cu
+    slices/build.c slices/cuda.cu
   USES spt_core ${CMAKE_DL_LIBS})
 
 # The textbook complex product, as on the GPU, instead of a library call for each entry.
@@ -9,3 +27,6 @@ check_c_compiler_flag(-fcx-limited-range SPT_HAVE_LIMITED_RANGE)
 if(SPT_HAVE_LIMITED_RANGE)
   target_compile_options(spt_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-fcx-limited-range>)
 endif()
+
+set_source_files_properties(cusparse/library.c PROPERTIES
+  COMPILE_DEFINITIONS "SPT_CUDA_LIBRARY_DIR=\"${CUDAToolkit_LIBRARY_DIR}\"")

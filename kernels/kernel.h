@@ -42,6 +42,12 @@ typedef struct spt_axis {
         name, default_value, SPT_COUNT(((int[]){__VA_ARGS__})), { __VA_ARGS__ }                    \
     }
 
+/* The CUDA thread block, for kernels that are indifferent to it but for speed. */
+#define SPT_THREADS_AXIS SPT_AXIS("threads", 256, 64, 128, 256, 512)
+
+/* A default sweep. */
+#define SPT_SWEEP(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 enum spt_kernel_flag {
     SPT_KERNEL_VENDOR = 1,         /* a baseline, not one of ours */
     SPT_KERNEL_VENDOR_DEFAULT = 2, /* the baseline that a user gets without choosing */

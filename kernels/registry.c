@@ -1,11 +1,57 @@
 #include "kernels/registry.h"
 
-extern const spt_kernel spt_csr_cpu;
+/* A new kernel is its own files and one line here. */
+// clang-format off
+#define CPU_KERNELS(KERNEL)                                                                        \
+    KERNEL(spt_csr_cpu)                                                                            \
+    KERNEL(spt_csr5_cpu)                                                                           \
+    KERNEL(spt_sellp_cpu)                                                                          \
+    KERNEL(spt_ell_cpu)                                                                            \
+    KERNEL(spt_dia_cpu)                                                                            \
+    KERNEL(spt_coo_cpu)                                                                            \
+    KERNEL(spt_coo_segmented_cpu)                                                                  \
+    KERNEL(spt_coo_atomic_cpu)
 
-const spt_kernel *const spt_kernels[] = {&spt_csr_cpu, NULL};
+#if SPT_HAVE_CUDA
+#define CUDA_KERNELS(KERNEL)                                                                       \
+    KERNEL(spt_slices_cuda)                                                                        \
+    KERNEL(spt_dia_cuda)                                                                           \
+    KERNEL(spt_pdia_cuda)                                                                          \
+    KERNEL(spt_bcsr_cuda)                                                                          \
+    KERNEL(spt_panels_cuda)                                                                        \
+    KERNEL(spt_hdia_cuda)                                                                          \
+    KERNEL(spt_hyb_dia_cuda)                                                                       \
+    KERNEL(spt_hyb_sell_cuda)                                                                      \
+    KERNEL(spt_sellp_cuda)                                                                         \
+    KERNEL(spt_ell_cuda)                                                                           \
+    KERNEL(spt_csr_cuda)                                                                           \
+    KERNEL(spt_csr_merge_cuda)                                                                     \
+    KERNEL(spt_csr5_cuda)                                                                          \
+    KERNEL(spt_coo_cuda)                                                                           \
+    KERNEL(spt_coo_segmented_cuda)                                                                 \
+    KERNEL(spt_coo_atomic_cuda)                                                                    \
+    KERNEL(spt_cusparse_csr_alg1)                                                                  \
+    KERNEL(spt_cusparse_csr_alg2)                                                                  \
+    KERNEL(spt_cusparse_coo_alg1)                                                                  \
+    KERNEL(spt_cusparse_coo_alg2)                                                                  \
+    KERNEL(spt_cusparse_sell)                                                                      \
+    KERNEL(spt_cusparse_bsr)
+// clang-format on
+#else
+#define CUDA_KERNELS(KERNEL)
 
 void spt_vendor_version(spt_device *device, char *text, size_t size) {
     (void)device;
     (void)size;
     text[0] = '\0';
 }
+#endif
+
+#define DECLARE(kernel) extern const spt_kernel kernel;
+CPU_KERNELS(DECLARE)
+CUDA_KERNELS(DECLARE)
+
+#define ADDRESS(kernel) &(kernel),
+const spt_kernel *const spt_kernels[] = {CPU_KERNELS(ADDRESS) CUDA_KERNELS(ADDRESS) NULL};
+
+int spt_knobs[8] = {50, 0, 0, 0, 24}; // KNOB

@@ -26,6 +26,11 @@ spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_o
     return SPT_OK;
 }
 
+spt_status spt_reserve_sums(spt_instance *instance, void **sums, int64_t count) {
+    return spt_reserve_bytes(&instance->memory, SPT_KEPT, (void *)sums,
+                             count * spt_value_bytes(instance->type));
+}
+
 spt_status spt_prepare_values(spt_instance *instance, const spt_matrix *matrix) {
     const spt_values *values = &instance->values;
     if (values->row_ptr != NULL) {

@@ -5,6 +5,7 @@
 #ifndef SPT_KERNELS_COMMON_VALUES_H
 #define SPT_KERNELS_COMMON_VALUES_H
 
+#include "kernels/common/pattern.h"
 #include "kernels/kernel.h"
 
 SPT_BEGIN_C
@@ -15,8 +16,17 @@ typedef enum spt_value_order {
     SPT_MAPPED_SHARED /* the same, and repeated columns share a slot */
 } spt_value_order;
 
+/* For a format with one slot for each position, after spt_pattern_sort: only a pattern that was
+ * out of order can have repeats. */
+static inline spt_value_order spt_order_for(const spt_pattern *sorted) {
+    return sorted->origin != NULL ? SPT_MAPPED_SHARED : SPT_MAPPED;
+}
+
 /* Reserves instance->values for `slots` values, padding included. */
 spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_order order);
+
+/* Reserves room for `count` partial sums, kept for the kernel's use. */
+spt_status spt_reserve_sums(spt_instance *instance, void **sums, int64_t count);
 
 /* For `prepare` in a mapped format: zeroes the padding, and keeps what adding repeats needs. */
 spt_status spt_prepare_values(spt_instance *instance, const spt_matrix *matrix);

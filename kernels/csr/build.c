@@ -25,3 +25,15 @@ const spt_kernel spt_csr_cpu = {
     .device = SPT_CPU,
     .run = spt_csr_run_cpu,
 };
+
+#if SPT_HAVE_CUDA
+const spt_kernel spt_csr_cuda = {
+    CSR_KERNEL,
+    .summary = "a fixed number of lanes for each row",
+    .device = SPT_CUDA,
+    .axes = {SPT_AXIS("lanes", 8, 1, 2, 4, 8, 16, 32), SPT_THREADS_AXIS},
+    .sweep = SPT_SWEEP("", "lanes=1", "lanes=1,threads=128", "lanes=2", "lanes=4", "lanes=16",
+                       "lanes=32", "lanes=32,threads=128"),
+    .run = spt_csr_run_cuda,
+};
+#endif

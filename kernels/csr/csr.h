@@ -17,11 +17,33 @@ typedef struct spt_csr_layout {
 
 enum { SPT_CSR_LANES, SPT_CSR_THREADS };
 
+/* csr_merge cuts the merged list of entries and row ends (Merrill and Garland, 2016) into equal
+ * tiles, one for each block. A cut that falls within a row's first SPT_MERGE_SNAP entries moves
+ * back to the row's start, so only longer rows are ever shared between blocks. */
+enum { SPT_MERGE_THREADS, SPT_MERGE_ITEMS };
+enum { SPT_MERGE_SNAP = 64 };
+
+typedef struct spt_merge_cut {
+    int32_t row;
+    int32_t entry;
+} spt_merge_cut;
+
+typedef struct spt_merge_layout {
+    spt_csr_layout csr;
+    int32_t rows;
+    int32_t tiles;
+    int32_t stride;      /* items from cut to cut, before snapping */
+    spt_merge_cut *cuts; /* tiles + 1 */
+    void *parts;         /* of shared rows: two values for each tile */
+    unsigned *arrivals;  /* one for each tile */
+} spt_merge_layout;
+
 /* For any kernel whose state starts with an spt_csr_layout. */
 spt_status spt_csr_survey(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_csr_prepare(spt_instance *instance, const spt_matrix *matrix);
 
 spt_status spt_csr_run_cuda(spt_instance *instance, const spt_operands *operands);
+spt_status spt_merge_run_cuda(spt_instance *instance, const spt_operands *operands);
 spt_status spt_csr_run_cpu(spt_instance *instance, const spt_operands *operands);
 
 SPT_END_C

@@ -1,0 +1,2 @@
+spt_test(conformance SOURCES test_conformance.c promises.c shapes.c suite.c
+         USES spt_kernels spt_datasets)

@@ -1,0 +1,49 @@
+#include "kernels/bcsr/steps.h"
+
+/* Enough to know the fill to a few percent. */
+enum { MOST_SAMPLES = 2048, EDGES = SPT_LARGEST_EDGE - SPT_SMALLEST_EDGE + 1 };
+
+spt_status spt_blocks_estimate(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
+                               double fill[SPT_LARGEST_EDGE + 1]) {
+    blocks->entries = spt_pattern_of(matrix);
+    SPT_TRY(spt_pattern_index(memory, &blocks->entries));
+    SPT_TRY(spt_pattern_sort(memory, &blocks->entries));
+    blocks_search search = {.found = *blocks,
+                            .samples = (int32_t)spt_min(matrix->nnz, MOST_SAMPLES)};
+    int32_t shares[SPT_LARGEST_EDGE + 1];
+    SPT_TRY(spt_take_counters(memory, &search.shares, SPT_COUNT(shares)));
+    SPT_TRY(blocks_sample(memory->device, &search, (int64_t)search.samples * EDGES));
+    SPT_TRY(spt_device_read(memory->device, shares, search.shares, sizeof shares));
+    spt_give_back(memory, search.shares);
+    for (int edge = 0; edge <= SPT_LARGEST_EDGE; edge++) {
+        fill[edge] = (double)shares[edge] * edge * edge / BLOCKS_WHOLE / search.samples;
+    }
+    return SPT_OK;
+}
+
+spt_status spt_blocks_find(spt_workspace *memory, spt_blocks *blocks, int edge) {
+    const spt_pattern *entries = &blocks->entries;
+    spt_pattern found = {.rows = (int32_t)spt_ceil_div(entries->rows, edge),
+                         .cols = (int32_t)spt_ceil_div(entries->cols, edge)};
+    blocks->edge = edge;
+    blocks_search search = {.found = *blocks};
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.leaders, entries->nnz + 1));
+    SPT_TRY(blocks_mark_leader(memory->device, &search, entries->nnz));
+    SPT_TRY(spt_scan(memory, search.leaders, entries->nnz, &found.nnz));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.row_ptr, found.rows + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.col_idx, found.nnz));
+    SPT_TRY(blocks_point_row(memory->device, &search, found.rows + 1));
+    SPT_TRY(blocks_list(memory->device, &search, entries->nnz));
+    spt_give_back(memory, search.leaders);
+    found.row_ptr = search.row_ptr;
+    found.col_idx = search.col_idx;
+    blocks->blocks = found;
+    return SPT_OK;
+}
+
+spt_status spt_blocks_map(spt_device *device, const spt_blocks *blocks, spt_block_order order,
+                          int32_t *slot_of) {
+    blocks_search search = {.found = *blocks, .order = order};
+    search.slot_of = slot_of;
+    return blocks_map_entry(device, &search, blocks->entries.nnz);
+}

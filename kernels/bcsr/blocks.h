@@ -1,0 +1,39 @@
+/* Finding a matrix's dense square blocks, on a grid that starts at row and column 0. */
+#ifndef SPT_KERNELS_BCSR_BLOCKS_H
+#define SPT_KERNELS_BCSR_BLOCKS_H
+
+#include "kernels/common/pattern.h"
+
+SPT_BEGIN_C
+
+enum { SPT_SMALLEST_EDGE = 2, SPT_LARGEST_EDGE = 8 };
+
+typedef struct spt_blocks {
+    spt_pattern entries; /* indexed and sorted */
+    int edge;
+    spt_pattern blocks; /* which blocks hold an entry */
+} spt_blocks;
+
+/* Estimates from a sample the slots for each entry, for every edge, into fill[edge]. */
+spt_status spt_blocks_estimate(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
+                               double fill[SPT_LARGEST_EDGE + 1]);
+
+/* Follows the estimate, and lists the blocks of that edge in scratch arrays. */
+spt_status spt_blocks_find(spt_workspace *memory, spt_blocks *blocks, int edge);
+
+/* Where element (r, c) of the block in place k goes: with `lanes` places interleaved, to
+ * (k / lanes * edge^2 + r * row_stride + c * col_stride) * lanes + k % lanes. */
+typedef struct spt_block_order {
+    int lanes;
+    int row_stride;
+    int col_stride;
+    const int32_t *place_of; /* for each block; NULL if they stay in order */
+} spt_block_order;
+
+/* Notes each entry's slot. */
+spt_status spt_blocks_map(spt_device *device, const spt_blocks *blocks, spt_block_order order,
+                          int32_t *slot_of);
+
+SPT_END_C
+
+#endif

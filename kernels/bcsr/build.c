@@ -1,0 +1,81 @@
+/* BCSR: one column for each dense block, with the block rows laid out as slices.h describes, so
+ * that a few long or ragged rows cost only themselves. */
+#include "kernels/bcsr/blocks.h"
+#include "kernels/common/values.h"
+#include "kernels/slices/slices.h"
+
+enum { BLOCKSIZE, DEPTH, WINDOW, THREADS };
+
+/* Above this many slots for each entry, single entries are always less to move. */
+static const double most_fill = 1.5;
+
+typedef struct bcsr_state {
+    spt_slices_build slices;
+    spt_blocks blocks;
+    int32_t *place_of;
+} bcsr_state;
+
+/* The edge that moves the fewest bytes. Counting 4 for each block's column, though it has 2,
+ * gives a close call to the larger edge, which also reads x less often. */
+static spt_status choose_edge(const double *fill, spt_value_type type, int *edge) {
+    double least = 0;
+    *edge = 0;
+    for (int candidate = SPT_SMALLEST_EDGE; candidate <= SPT_LARGEST_EDGE; candidate++) {
+        const double bytes =
+            fill[candidate] * ((double)spt_value_bytes(type) + 4.0 / (candidate * candidate));
+        if (*edge == 0 || bytes < least) {
+            least = bytes;
+            *edge = candidate;
+        }
+    }
+    SPT_CHECK(fill[*edge] <= most_fill, SPT_ERROR_DECLINED,
+              "no dense blocks: the best, %d x %d, need %.1f slots for each entry", *edge, *edge,
+              fill[*edge]);
+    return SPT_OK;
+}
+
+static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
+    bcsr_state *s = instance->state;
+    spt_workspace *memory = &instance->memory;
+    const int *parameters = instance->variant.parameters;
+    int edge = parameters[BLOCKSIZE];
+    double fill[SPT_LARGEST_EDGE + 1];
+    SPT_TRY(spt_blocks_estimate(memory, matrix, &s->blocks, fill));
+    if (edge == 0) {
+        SPT_TRY(choose_edge(fill, matrix->type, &edge));
+    }
+    SPT_TRY(spt_blocks_find(memory, &s->blocks, edge));
+    s->slices.pattern = s->blocks.blocks;
+    s->slices.layout.edge = edge;
+    s->slices.layout.depth = parameters[DEPTH];
+    s->slices.layout.threads = parameters[THREADS];
+    SPT_TRY(spt_slices_survey(instance, &s->slices, parameters[WINDOW]));
+    SPT_TRY(SPT_RESERVE(memory, SPT_SCRATCH, s->place_of, s->blocks.blocks.nnz));
+    return spt_reserve_values(instance, (int64_t)s->slices.steps * SPT_SLICE_LANES * edge * edge,
+                              spt_order_for(&s->blocks.entries));
+}
+
+static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
+    bcsr_state *s = instance->state;
+    const spt_block_order order = {SPT_SLICE_LANES, 1, s->blocks.edge, s->place_of};
+    SPT_TRY(spt_slices_prepare(instance, &s->slices, s->place_of));
+    SPT_TRY(spt_blocks_map(instance->device, &s->blocks, order, instance->values.slot_of));
+    return spt_prepare_values(instance, matrix);
+}
+
+const spt_kernel spt_bcsr_cuda = {
+    .name = "bcsr",
+    .format = "bcsr",
+    .summary = "dense blocks in sorted slices; blocksize=0 finds the edge from the matrix",
+    .op = SPT_OP_SPMV,
+    .device = SPT_CUDA,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS,
+    .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8), SPT_AXIS("depth", 8, 1, 2, 4, 8, 16, 32),
+             SPT_AXIS("window", 1024, 256, 1024, 4096), SPT_AXIS("threads", 128, 128, 256)},
+    .sweep = SPT_SWEEP("", "depth=1"),
+    .state_bytes = sizeof(bcsr_state),
+    .survey = survey,
+    .prepare = prepare,
+    .update_values = spt_update_values,
+    .run = spt_bcsr_run_cuda,
+};

@@ -1,0 +1,48 @@
+// Arithmetic that reads the same for real and complex values.
+#ifndef SPT_KERNELS_COMMON_NUMBER_CUH
+#define SPT_KERNELS_COMMON_NUMBER_CUH
+
+#include <cuda_runtime.h>
+
+namespace spt {
+
+// Our own, because cuda::std::complex triples the time to compile.
+template <class R> struct alignas(2 * sizeof(R)) Complex {
+    R re;
+    R im;
+};
+
+template <class R> __device__ Complex<R> operator+(Complex<R> a, Complex<R> b) {
+    return {a.re + b.re, a.im + b.im};
+}
+
+template <class R> __device__ Complex<R> operator*(Complex<R> a, Complex<R> b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+template <class R> __device__ void operator+=(Complex<R> &a, Complex<R> b) { a = a + b; }
+
+template <class R> __device__ bool is_zero(R a) { return a == 0; }
+template <class R> __device__ bool is_zero(Complex<R> a) { return a.re == 0 && a.im == 0; }
+
+// `apply` on each real part.
+template <class R, class F> __device__ R by_parts(R a, F apply) { return apply(a); }
+template <class R, class F> __device__ Complex<R> by_parts(Complex<R> a, F apply) {
+    return {apply(a.re), apply(a.im)};
+}
+
+template <class R> __device__ void add_atomically(R *to, R term) { atomicAdd(to, term); }
+template <class R> __device__ void add_atomically(Complex<R> *to, Complex<R> term) {
+    atomicAdd(&to->re, term.re);
+    atomicAdd(&to->im, term.im);
+}
+
+// Reads what another block wrote during this kernel, past the L1 cache.
+template <class R> __device__ R load_fresh(const R *from) { return __ldcg(from); }
+template <class R> __device__ Complex<R> load_fresh(const Complex<R> *from) {
+    return {__ldcg(&from->re), __ldcg(&from->im)};
+}
+
+} // namespace spt
+
+#endif

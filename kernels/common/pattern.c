@@ -1,0 +1,64 @@
+#include "kernels/common/pattern.h"
+
+#include "kernels/common/pattern_steps.h"
+
+spt_pattern spt_pattern_of(const spt_matrix *matrix) {
+    return (spt_pattern){.rows = matrix->rows,
+                         .cols = matrix->cols,
+                         .nnz = matrix->nnz,
+                         .row_ptr = matrix->row_ptr,
+                         .col_idx = matrix->col_idx};
+}
+
+spt_status spt_take_counters(spt_workspace *memory, int32_t **counters, int64_t count) {
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, *counters, count));
+    return SPT_FILL(memory->device, *counters, 0, count);
+}
+
+spt_status spt_pattern_index(spt_workspace *memory, spt_pattern *pattern) {
+    const int64_t hints = (pattern->nnz >> SPT_HINT_SHIFT) + 2;
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, pattern->row_hint, hints));
+    return note_row_hint(memory->device, pattern, hints);
+}
+
+typedef spt_status query_step(spt_device *device, const pattern_query *query, int64_t count);
+
+static spt_status ask(spt_workspace *memory, const spt_pattern *pattern, query_step *step,
+                      int64_t count, int32_t *answer) {
+    pattern_query query = {.pattern = *pattern};
+    SPT_TRY(spt_take_counters(memory, &query.answer, 1));
+    SPT_TRY(step(memory->device, &query, count));
+    SPT_TRY(SPT_READ(memory->device, *answer, query.answer));
+    spt_give_back(memory, query.answer);
+    return SPT_OK;
+}
+
+spt_status spt_pattern_is_sorted(spt_workspace *memory, const spt_pattern *pattern, bool *sorted) {
+    int32_t disorder = 0;
+    SPT_TRY(ask(memory, pattern, find_disorder, pattern->nnz, &disorder));
+    *sorted = disorder == 0;
+    return SPT_OK;
+}
+
+spt_status spt_longest_row(spt_workspace *memory, const spt_pattern *pattern, int32_t *length) {
+    return ask(memory, pattern, find_longest_row, pattern->rows, length);
+}
+
+/* Two stable sorts, by column and then by row, since one key would need 64 bits. */
+spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
+    bool sorted = false;
+    SPT_TRY(spt_pattern_is_sorted(memory, pattern, &sorted));
+    if (sorted) {
+        return SPT_OK;
+    }
+    pattern_query query = {.pattern = *pattern};
+    SPT_TRY(spt_take_pairs(memory, &query.pairs, pattern->nnz));
+    SPT_TRY(key_by_column(memory->device, &query, pattern->nnz));
+    SPT_TRY(spt_sort(memory, &query.pairs, pattern->nnz, spt_ceil_log2(pattern->cols)));
+    SPT_TRY(rekey_by_row(memory->device, &query, pattern->nnz));
+    SPT_TRY(spt_sort(memory, &query.pairs, pattern->nnz, spt_ceil_log2(pattern->rows)));
+    SPT_TRY(rekey_by_column(memory->device, &query, pattern->nnz));
+    pattern->col_idx = (const int32_t *)query.pairs.keys;
+    pattern->origin = query.pairs.items;
+    return SPT_OK;
+}

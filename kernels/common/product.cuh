@@ -1,0 +1,192 @@
+// One product's typed operands, and the way from a C descriptor to a typed kernel.
+#ifndef SPT_KERNELS_COMMON_PRODUCT_CUH
+#define SPT_KERNELS_COMMON_PRODUCT_CUH
+
+#include <algorithm>
+
+#include "core/launch.cuh"
+#include "kernels/common/stream.cuh"
+#include "kernels/common/warp.cuh"
+#include "kernels/kernel.h"
+
+extern "C" int spt_knobs[8]; // KNOB
+
+namespace spt {
+
+template <class T> struct Product {
+    using Value = T;
+
+    T alpha;
+    T beta;
+    const T *values;
+    const T *x;
+    T *y;
+    int32_t rows;
+    int32_t cols;
+    float resident; // the share of the matrix to leave in L2
+    int late; // KNOB
+    int prefetch; // KNOB
+
+    // Every kernel starts with this.
+    __device__ Reader begin() const {
+        if (late == 0) release_next_kernel(); // KNOB
+        return Reader(resident);
+    }
+    __device__ void await() const { await_operands(); if (late == 1) release_next_kernel(); } // KNOB
+
+    // y[row] = alpha sum + beta y[row], without reading y if beta is 0
+    __device__ void finish(int64_t row, T sum) const {
+        y[row] = is_zero(beta) ? alpha * sum : alpha * sum + beta * y[row];
+    }
+
+    // y[row] = beta y[row], likewise
+    __device__ void scale(int64_t row) const { y[row] = is_zero(beta) ? T{} : beta * y[row]; }
+
+    // y[row] += alpha sum
+    __device__ void add(int64_t row, T sum) const { y[row] += alpha * sum; }
+    __device__ void add_shared(int64_t row, T sum) const { add_atomically(&y[row], alpha * sum); }
+};
+
+// What is left of L2 after x and y, as a share of the matrix.
+inline float resident_share(const spt_instance *instance) {
+    const int64_t value_bytes = spt_value_bytes(instance->type);
+    const int64_t vectors = (static_cast<int64_t>(instance->rows) + instance->cols) * value_bytes;
+    const int64_t room = instance->device->cache_bytes * spt_knobs[0] / 100 - vectors;
+    const int64_t matrix = instance->values.slots * (value_bytes + 2);
+    return std::clamp(static_cast<float>(room) / static_cast<float>(matrix), 1e-6F, 1.0F);
+}
+
+template <class T>
+Product<T> product_of(const spt_instance *instance, const spt_operands *operands) {
+    Product<T> product{};
+    memcpy(&product.alpha, operands->alpha, sizeof(T));
+    memcpy(&product.beta, operands->beta, sizeof(T));
+    product.values = static_cast<const T *>(instance->values.array);
+    product.x = static_cast<const T *>(operands->x);
+    product.y = static_cast<T *>(operands->y);
+    product.rows = instance->rows;
+    product.cols = instance->cols;
+    product.resident = resident_share(instance);
+    product.late = spt_knobs[1]; // KNOB
+    product.prefetch = spt_knobs[2]; // KNOB
+    return product;
+}
+
+// Calls `run` with a zero of the given type.
+template <class F> spt_status with_value_type(spt_value_type type, F run) {
+    switch (type) {
+    case SPT_F32:
+        return run(float{});
+    case SPT_F64:
+        return run(double{});
+    case SPT_C64:
+        return run(Complex<float>{});
+    default:
+        return run(Complex<double>{});
+    }
+}
+
+// Calls `run` with the instance's Product<T>.
+template <class F>
+spt_status with_product(const spt_instance *instance, const spt_operands *operands, F run) {
+    return with_value_type(instance->type, [&](auto zero) {
+        return run(product_of<decltype(zero)>(instance, operands));
+    });
+}
+
+template <class P> using ValueOf = typename P::Value;
+
+// The layout with which an instance's state starts.
+template <class Layout> const Layout &layout_of(const spt_instance *instance) {
+    return *static_cast<const Layout *>(instance->state);
+}
+
+// Launches a kernel that follows the begin() and await() protocol.
+template <class Kernel, class... Arguments>
+spt_status launch_product(const spt_instance *instance, Kernel kernel, Grid grid,
+                          Arguments... arguments) {
+    grid.overlap = true;
+    return launch(instance->device, kernel, grid, arguments...);
+}
+
+// The block's dynamic shared memory.
+template <class T> __device__ T *shared_array() {
+    extern __shared__ int4 shared_words[];
+    return reinterpret_cast<T *>(shared_words);
+}
+
+// Joins a row that several blocks share, in one launch and in a fixed order. Each calls this with
+// one warp, its sum in lane 0; `parts` has a place for each, and `arrivals` starts and ends at 0.
+// The last to arrive gets true, and the total in lane 0's `sum`.
+template <int Sums, class T>
+__device__ bool join_parts(T (&sum)[Sums], T *parts, unsigned *arrivals, int part, int count) {
+    unsigned arrived = 0;
+    if (lane_index() == 0) {
+        for (int i = 0; i < Sums; i++) {
+            parts[part * Sums + i] = sum[i];
+        }
+        __threadfence();
+        arrived = atomicInc(arrivals, static_cast<unsigned>(count - 1));
+    }
+    if (static_cast<int>(from_lane(arrived, 0)) != count - 1) {
+        return false;
+    }
+    __threadfence();
+    for (int i = 0; i < Sums; i++) {
+        T total{};
+        for (int other = lane_index(); other < count; other += WARP) {
+            total += load_fresh(&parts[other * Sums + i]);
+        }
+        sum[i] = warp_sum(total);
+    }
+    return true;
+}
+
+// sum += value x[col] over one batch of a lane's entries, where col < 0 marks padding with a value
+// of 0. All of the gathers are issued before the first is used.
+template <int Batch, class T>
+__device__ void add_batch(T &sum, const Product<T> &p, const int32_t (&cols)[Batch],
+                          const T (&values)[Batch]) {
+    T x[Batch];
+#pragma unroll
+    for (int i = 0; i < Batch; i++) {
+        x[i] = cols[i] >= 0 ? p.x[cols[i]] : T{};
+    }
+#pragma unroll
+    for (int i = 0; i < Batch; i++) {
+        sum += values[i] * x[i];
+    }
+}
+
+// The sum of value x[col] over slots first, first + stride, ... below `last`. Awaits the operands.
+template <bool Cached, class T>
+__device__ T strided_sum(const Product<T> &p, const Reader &reader, const int32_t *col_idx,
+                         uint32_t first, uint32_t last, uint32_t stride) {
+    constexpr int BATCH = 4;
+    T sum{};
+    uint32_t slot = first;
+    do {
+        const bool is_first = slot == first;
+        int32_t cols[BATCH];
+        T values[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            cols[i] = -1;
+            values[i] = T{};
+            if (slot < last) {
+                cols[i] = Cached ? reader.cached(col_idx + slot) : reader.once(col_idx + slot);
+                values[i] = Cached ? reader.cached(p.values + slot) : reader.once(p.values + slot);
+                slot += stride;
+            }
+        }
+        if (is_first) {
+            p.await();
+        }
+        add_batch(sum, p, cols, values);
+    } while (slot < last);
+    return sum;
+}
+
+} // namespace spt
+
+#endif

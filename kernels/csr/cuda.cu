@@ -1,0 +1,33 @@
+#include "kernels/common/product.cuh"
+#include "kernels/csr/csr.h"
+
+namespace spt {
+namespace {
+
+template <class T> __global__ void multiply_csr(spt_csr_layout a, Product<T> p, int lane_bits) {
+    const Reader reader = p.begin();
+    const int lanes = 1 << lane_bits;
+    const int64_t row = thread_index() >> lane_bits;
+    const int lane = lane_index() & (lanes - 1);
+    const bool exists = row < p.rows;
+    const int32_t first = exists ? reader.cached(a.row_ptr + row) : 0;
+    const int32_t last = exists ? reader.cached(a.row_ptr + row + 1) : 0;
+    const T sum = group_sum(strided_sum<true>(p, reader, a.col_idx, first + lane, last, lanes), lanes);
+    if (exists && lane == 0) {
+        p.finish(row, sum);
+    }
+}
+
+} // namespace
+} // namespace spt
+
+spt_status spt_csr_run_cuda(spt_instance *instance, const spt_operands *operands) {
+    using namespace spt;
+    const int *parameters = instance->variant.parameters;
+    const int lanes = parameters[SPT_CSR_LANES];
+    const Grid grid = grid_for(int64_t{instance->rows} * lanes, parameters[SPT_CSR_THREADS]);
+    return with_product(instance, operands, [&](auto p) {
+        return launch_product(instance, multiply_csr<ValueOf<decltype(p)>>, grid,
+                              layout_of<spt_csr_layout>(instance), p, spt_ceil_log2(lanes));
+    });
+}

@@ -1,0 +1,46 @@
+/* cuSPARSE, opened when first wanted, so that nothing else needs it to be installed. */
+#ifndef SPT_KERNELS_CUSPARSE_LIBRARY_H
+#define SPT_KERNELS_CUSPARSE_LIBRARY_H
+
+#include <cusparse.h>
+
+#include "core/device.h"
+
+#define SPT_CUSPARSE_FUNCTIONS(F)                                                                  \
+    F(Create)                                                                                      \
+    F(Destroy)                                                                                     \
+    F(GetErrorString)                                                                              \
+    F(GetProperty)                                                                                 \
+    F(SetStream)                                                                                   \
+    F(CreateCsr)                                                                                   \
+    F(CreateCoo)                                                                                   \
+    F(CreateSlicedEll)                                                                             \
+    F(CreateBsr)                                                                                   \
+    F(DestroySpMat)                                                                                \
+    F(CreateDnVec)                                                                                 \
+    F(DnVecSetValues)                                                                              \
+    F(DestroyDnVec)                                                                                \
+    F(SpMV_bufferSize)                                                                             \
+    F(SpMV_preprocess)                                                                             \
+    F(SpMV)
+
+/* One device's handle, and the functions. */
+typedef struct spt_cusparse {
+    cusparseHandle_t handle;
+    void *stream; /* the handle's */
+#define SPT_DECLARE(name) __typeof__(cusparse##name) *(name);
+    SPT_CUSPARSE_FUNCTIONS(SPT_DECLARE)
+#undef SPT_DECLARE
+} spt_cusparse;
+
+/* The device's cuSPARSE, on the device's present stream. Declines if it is not installed. */
+spt_status spt_cusparse_of(spt_device *device, spt_cusparse **library);
+
+/* SPT_OK, or a failure that names `what`. What cuSPARSE does not support is declined. */
+spt_status spt_cusparse_status(const spt_cusparse *library, cusparseStatus_t status,
+                               const char *what);
+
+#define SPT_CUSPARSE(library, name, ...)                                                           \
+    spt_cusparse_status(library, (library)->name(__VA_ARGS__), "cusparse" #name)
+
+#endif

@@ -1,0 +1,77 @@
+#include "kernels/cusparse/spmv.h"
+
+cudaDataType spt_cusparse_type(spt_value_type type) {
+    static const cudaDataType types[] = {[SPT_F32] = CUDA_R_32F,
+                                         [SPT_F64] = CUDA_R_64F,
+                                         [SPT_C64] = CUDA_C_32F,
+                                         [SPT_C128] = CUDA_C_64F};
+    return types[type];
+}
+
+spt_status spt_cusparse_begin(spt_instance *instance, const spt_matrix *matrix,
+                              cusparseSpMVAlg_t algorithm) {
+    spt_cusparse_state *s = instance->state;
+    spt_pattern pattern = spt_pattern_of(matrix);
+    bool sorted = false;
+    s->algorithm = algorithm;
+    SPT_TRY(spt_cusparse_of(instance->device, &s->library));
+    SPT_TRY(spt_pattern_index(&instance->memory, &pattern));
+    SPT_TRY(spt_pattern_is_sorted(&instance->memory, &pattern, &sorted));
+    spt_give_back(&instance->memory, pattern.row_hint);
+    SPT_CHECK(sorted, SPT_ERROR_DECLINED, "cuSPARSE needs sorted columns without repeats");
+    return SPT_OK;
+}
+
+/* Preprocessing wants real vectors, though later calls may use others. */
+static spt_status describe_vector(spt_instance *instance, int64_t length,
+                                  cusparseDnVecDescr_t *vector) {
+    const spt_cusparse_state *s = instance->state;
+    void *values = NULL;
+    SPT_TRY(spt_take_bytes(&instance->memory, SPT_SCRATCH, (void *)&values,
+                           length * spt_value_bytes(instance->type)));
+    return SPT_CUSPARSE(s->library, CreateDnVec, vector, length, values,
+                        spt_cusparse_type(instance->type));
+}
+
+spt_status spt_cusparse_finish(spt_instance *instance) {
+    spt_cusparse_state *s = instance->state;
+    const spt_cusparse *library = s->library;
+    const cudaDataType type = spt_cusparse_type(instance->type);
+    const spt_scalar one = spt_scalar_of(instance->type, 1, 0);
+    const spt_scalar zero = spt_scalar_of(instance->type, 0, 0);
+    size_t bytes = 0;
+    instance->memory.limit = 0; /* the format fitted, and the rest is cuSPARSE's to size */
+    SPT_TRY(describe_vector(instance, instance->cols, &s->x));
+    SPT_TRY(describe_vector(instance, instance->rows, &s->y));
+    SPT_TRY(SPT_CUSPARSE(library, SpMV_bufferSize, library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                         &one, s->a, s->x, &zero, s->y, type, s->algorithm, &bytes));
+    SPT_TRY(spt_take_bytes(&instance->memory, SPT_KEPT, (void *)&s->buffer, (int64_t)bytes));
+    const spt_status status =
+        SPT_CUSPARSE(library, SpMV_preprocess, library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                     &one, s->a, s->x, &zero, s->y, type, s->algorithm, s->buffer);
+    return status == SPT_ERROR_DECLINED ? SPT_OK : status; /* not every format has any */
+}
+
+spt_status spt_cusparse_run(spt_instance *instance, const spt_operands *operands) {
+    const spt_cusparse_state *s = instance->state;
+    spt_cusparse *library = NULL;
+    SPT_TRY(spt_cusparse_of(instance->device, &library));
+    SPT_TRY(SPT_CUSPARSE(library, DnVecSetValues, s->x, (void *)operands->x));
+    SPT_TRY(SPT_CUSPARSE(library, DnVecSetValues, s->y, operands->y));
+    return SPT_CUSPARSE(library, SpMV, library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                        operands->alpha, s->a, s->x, operands->beta, s->y,
+                        spt_cusparse_type(instance->type), s->algorithm, s->buffer);
+}
+
+void spt_cusparse_free(spt_instance *instance) {
+    const spt_cusparse_state *s = instance->state;
+    if (s->a != NULL) {
+        (void)s->library->DestroySpMat(s->a);
+    }
+    if (s->x != NULL) {
+        (void)s->library->DestroyDnVec(s->x);
+    }
+    if (s->y != NULL) {
+        (void)s->library->DestroyDnVec(s->y);
+    }
+}

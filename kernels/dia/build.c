@@ -1,0 +1,111 @@
+#include "kernels/common/values.h"
+#include "kernels/dia/steps.h"
+
+enum { PITCH_MULTIPLE = 32 };
+
+static int64_t possible_diagonals(const spt_instance *instance) {
+    return (int64_t)instance->rows + instance->cols - 1;
+}
+
+static spt_status begin(spt_instance *instance, const spt_matrix *matrix) {
+    dia_build *b = instance->state;
+    b->pattern = spt_pattern_of(matrix);
+    b->layout.pitch = (int32_t)spt_round_up(matrix->rows, PITCH_MULTIPLE);
+    SPT_TRY(spt_pattern_index(&instance->memory, &b->pattern));
+    return spt_take_counters(&instance->memory, &b->rank, possible_diagonals(instance) + 1);
+}
+
+static spt_status rank_diagonals(spt_instance *instance) {
+    dia_build *b = instance->state;
+    return spt_scan(&instance->memory, b->rank, possible_diagonals(instance), &b->layout.diagonals);
+}
+
+static spt_status reserve(spt_instance *instance) {
+    dia_build *b = instance->state;
+    const int64_t slots = (int64_t)b->layout.diagonals * b->layout.pitch;
+    bool sorted = false;
+    SPT_TRY(spt_pattern_is_sorted(&instance->memory, &b->pattern, &sorted));
+    const spt_status status = spt_reserve_values(instance, slots + b->rest.entries,
+                                                 sorted ? SPT_MAPPED : SPT_MAPPED_SHARED);
+    SPT_CHECK(status == SPT_OK, status, "%d diagonals: %s", b->layout.diagonals, spt_last_error());
+    b->rest.first_slot = (int32_t)slots;
+    return SPT_RESERVE(&instance->memory, SPT_KEPT, b->layout.offsets, b->layout.diagonals);
+}
+
+static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
+    SPT_TRY(begin(instance, matrix));
+    SPT_TRY(dia_mark(instance->device, instance->state, matrix->nnz));
+    SPT_TRY(rank_diagonals(instance));
+    return reserve(instance);
+}
+
+static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
+    dia_build *b = instance->state;
+    b->slot_of = instance->values.slot_of;
+    SPT_TRY(dia_list_offset(instance->device, b, possible_diagonals(instance)));
+    SPT_TRY(dia_place_entry(instance->device, b, matrix->nnz));
+    if (b->rest_ptr != NULL) {
+        SPT_TRY(spt_coo_close(instance, &b->rest));
+    }
+    return spt_prepare_values(instance, matrix);
+}
+
+#define DIAGONALS                                                                                  \
+    .op = SPT_OP_SPMV, .state_bytes = sizeof(dia_build), .prepare = prepare,                       \
+    .update_values = spt_update_values
+
+#define DIA_KERNEL                                                                                 \
+    DIAGONALS, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns",      \
+               .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey
+
+const spt_kernel spt_dia_cpu = {DIA_KERNEL, .device = SPT_CPU, .run = spt_dia_run_cpu};
+
+#if SPT_HAVE_CUDA
+const spt_kernel spt_dia_cuda = {
+    DIA_KERNEL,
+    .device = SPT_CUDA,
+    .axes = {SPT_THREADS_AXIS},
+    .sweep = SPT_SWEEP("", "threads=128", "threads=512"),
+    .run = spt_dia_run_cuda,
+};
+
+/* Counting every entry would make all threads add to the same few counters. */
+enum { MOST_SAMPLES = 1 << 16 };
+
+static spt_status survey_hybrid(spt_instance *instance, const spt_matrix *matrix) {
+    dia_build *b = instance->state;
+    int32_t rest = 0;
+    SPT_TRY(begin(instance, matrix));
+    b->samples = (int32_t)spt_min(matrix->nnz, MOST_SAMPLES);
+    b->enough = (int32_t)spt_ceil_div((int64_t)b->samples * matrix->rows, 2 * (int64_t)matrix->nnz);
+    SPT_TRY(dia_count_sample(instance->device, b, b->samples));
+    SPT_TRY(dia_keep_if_full(instance->device, b, possible_diagonals(instance)));
+    SPT_TRY(rank_diagonals(instance));
+    SPT_TRY(SPT_TAKE(&instance->memory, SPT_SCRATCH, b->rest_ptr, matrix->nnz + 1));
+    SPT_TRY(dia_mark_rest(instance->device, b, matrix->nnz));
+    SPT_TRY(spt_scan(&instance->memory, b->rest_ptr, matrix->nnz, &rest));
+    SPT_CHECK(rest <= matrix->nnz / 2, SPT_ERROR_DECLINED,
+              "only %d of %d entries lie on diagonals that are half full", matrix->nnz - rest,
+              matrix->nnz);
+    SPT_TRY(spt_coo_reserve(instance, &b->rest, rest));
+    return reserve(instance);
+}
+
+static spt_status run_hybrid(spt_instance *instance, const spt_operands *operands) {
+    const dia_build *b = instance->state;
+    SPT_TRY(spt_dia_run_cuda(instance, operands));
+    return spt_coo_add_cuda(instance, &b->rest, operands);
+}
+
+const spt_kernel spt_hyb_dia_cuda = {
+    DIAGONALS,
+    .name = "hyb_dia",
+    .format = "hyb",
+    .summary = "diagonals that are half full in DIA, the rest in COO",
+    .device = SPT_CUDA,
+    .flags = SPT_KERNEL_FILLS,
+    .axes = {SPT_THREADS_AXIS},
+    .survey = survey_hybrid,
+    .run = run_hybrid,
+};
+#endif

@@ -1,0 +1,58 @@
+#ifndef SPT_KERNELS_DIA_STEPS_H
+#define SPT_KERNELS_DIA_STEPS_H
+
+#include "core/step.h"
+#include "kernels/coo/coo.h"
+#include "kernels/dia/dia.h"
+
+typedef struct dia_build {
+    spt_dia_layout layout;
+    spt_coo_layout rest;
+    spt_pattern pattern;
+    int32_t *rank;     /* for each possible diagonal: whether it is kept, then how many before it */
+    int32_t *rest_ptr; /* for each entry, how many before it are on no kept diagonal */
+    int32_t *slot_of;
+    int32_t samples;
+    int32_t enough; /* samples on a diagonal, to keep it */
+} dia_build;
+
+SPT_IN_STEP int32_t *dia_rank_of(const dia_build *b, int32_t row, int64_t e) {
+    return b->rank + ((int64_t)b->pattern.col_idx[e] - row + b->pattern.rows - 1);
+}
+
+SPT_STEP(dia_mark, dia_build, b, e) {
+    spt_atomic_max(dia_rank_of(b, spt_row_of(&b->pattern, e), e), 1);
+}
+
+SPT_STEP(dia_count_sample, dia_build, b, i) {
+    const int64_t e = spt_sampled_entry(&b->pattern, i, b->samples);
+    spt_atomic_add(dia_rank_of(b, spt_row_of(&b->pattern, e), e), 1);
+}
+
+SPT_STEP(dia_keep_if_full, dia_build, b, d) { b->rank[d] = b->rank[d] >= b->enough ? 1 : 0; }
+
+SPT_STEP(dia_mark_rest, dia_build, b, e) {
+    const int32_t *rank = dia_rank_of(b, spt_row_of(&b->pattern, e), e);
+    b->rest_ptr[e] = rank[0] == rank[1] ? 1 : 0;
+}
+
+SPT_STEP(dia_list_offset, dia_build, b, d) {
+    if (b->rank[d] != b->rank[d + 1]) {
+        b->layout.offsets[b->rank[d]] = (int32_t)(d - b->pattern.rows + 1);
+    }
+}
+
+SPT_STEP(dia_place_entry, dia_build, b, e) {
+    const int32_t row = spt_row_of(&b->pattern, e);
+    const int32_t *rank = dia_rank_of(b, row, e);
+    if (b->rest_ptr == NULL || rank[0] != rank[1]) {
+        b->slot_of[e] = rank[0] * b->layout.pitch + row;
+        return;
+    }
+    const int32_t i = b->rest_ptr[e];
+    b->rest.row_idx[i] = row;
+    b->rest.col_idx[i] = b->pattern.col_idx[e];
+    b->slot_of[e] = b->rest.first_slot + i;
+}
+
+#endif

@@ -1,0 +1,85 @@
+#include "kernels/common/values.h"
+#include "kernels/hdia/hdia.h"
+
+/* With fewer entries on each listed diagonal, 16-bit columns are smaller and far less work. */
+enum { PACKED_HACK = 32, FEWEST_PER_DIAGONAL = 4 };
+
+typedef struct hdia_state {
+    spt_hdia_layout layout;
+    spt_pattern pattern;
+} hdia_state;
+
+static spt_status count_diagonals(spt_instance *instance, const spt_matrix *matrix, int hack) {
+    hdia_state *s = instance->state;
+    spt_hdia_layout *a = &s->layout;
+    spt_workspace *memory = &instance->memory;
+    s->pattern = spt_pattern_of(matrix);
+    a->dia.pitch = hack;
+    SPT_TRY(spt_pattern_index(memory, &s->pattern));
+    SPT_TRY(spt_pattern_sort(memory, &s->pattern));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->dia.group_ptr, a->groups + 1));
+    SPT_TRY(spt_hdia_walk_cuda(instance->device, a, &s->pattern, NULL));
+    SPT_TRY(spt_scan(memory, a->dia.group_ptr, a->groups, &a->dia.diagonals));
+    SPT_CHECK(a->dia.diagonals < INT32_MAX, SPT_ERROR_DECLINED,
+              "a group of %d rows has more than %d diagonals", hack, SPT_HDIA_MOST_DIAGONALS);
+    return SPT_OK;
+}
+
+static spt_status survey_hdia(spt_instance *instance, const spt_matrix *matrix) {
+    hdia_state *s = instance->state;
+    spt_dia_layout *a = &s->layout.dia;
+    const int hack = instance->variant.parameters[SPT_HDIA_HACK];
+    s->layout.groups = (int32_t)spt_ceil_div(matrix->rows, hack);
+    SPT_TRY(count_diagonals(instance, matrix, hack));
+    SPT_TRY(spt_reserve_values(instance, (int64_t)a->diagonals * hack, spt_order_for(&s->pattern)));
+    return SPT_RESERVE(&instance->memory, SPT_KEPT, a->offsets, a->diagonals);
+}
+
+static spt_status survey_packed(spt_instance *instance, const spt_matrix *matrix) {
+    hdia_state *s = instance->state;
+    spt_hdia_layout *a = &s->layout;
+    int32_t slots = 0;
+    a->groups = (int32_t)spt_ceil_div(matrix->rows, PACKED_HACK);
+    SPT_TRY(SPT_TAKE(&instance->memory, SPT_KEPT, a->value_ptr, a->groups + 1));
+    SPT_TRY(count_diagonals(instance, matrix, PACKED_HACK));
+    SPT_CHECK(a->dia.diagonals <= spt_max(matrix->nnz / FEWEST_PER_DIAGONAL, PACKED_HACK),
+              SPT_ERROR_DECLINED, "32 rows share only %.1f entries on each of their diagonals",
+              (double)matrix->nnz / a->dia.diagonals);
+    SPT_TRY(spt_scan(&instance->memory, a->value_ptr, a->groups, &slots));
+    SPT_TRY(spt_reserve_values(instance, slots, spt_order_for(&s->pattern)));
+    return SPT_RESERVE(&instance->memory, SPT_KEPT, a->masked, a->dia.diagonals);
+}
+
+static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
+    const hdia_state *s = instance->state;
+    SPT_TRY(spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern, instance->values.slot_of));
+    return spt_prepare_values(instance, matrix);
+}
+
+#define GROUPED_DIAGONALS                                                                          \
+    .op = SPT_OP_SPMV, .device = SPT_CUDA, .state_bytes = sizeof(hdia_state), .prepare = prepare,  \
+    .update_values = spt_update_values
+
+const spt_kernel spt_hdia_cuda = {
+    GROUPED_DIAGONALS,
+    .name = "hdia",
+    .format = "hdia",
+    .summary = "DIA with a list of diagonals for each group of `hack` rows",
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS,
+    .axes = {SPT_THREADS_AXIS, SPT_AXIS("hack", 32, 32, 64, SPT_HDIA_MOST_HACK)},
+    .sweep = SPT_SWEEP("", "hack=128"),
+    .survey = survey_hdia,
+    .run = spt_dia_run_cuda,
+};
+
+const spt_kernel spt_pdia_cuda = {
+    GROUPED_DIAGONALS,
+    .name = "pdia",
+    .format = "pdia",
+    .summary = "packed diagonals: a mask for each diagonal of 32 rows, and no padding",
+    .flags = SPT_KERNEL_DETERMINISTIC,
+    .axes = {SPT_THREADS_AXIS},
+    .sweep = SPT_SWEEP("", "threads=128"),
+    .survey = survey_packed,
+    .run = spt_pdia_run_cuda,
+};

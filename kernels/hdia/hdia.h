@@ -1,0 +1,48 @@
+/* Diagonals listed for each group of `hack` rows.
+ *
+ * HDIA stores each listed diagonal whole, in DIA's layout with a pitch of `hack`. Packed DIA has
+ * groups of 32 rows and no padding: each diagonal has a mask of the rows that store it, and only
+ * their values follow one another.
+ *
+ *     | a b . . |     offsets  -1    0     1
+ *     | . c . . |     masks    1100  0111  0101      (row 0 is the lowest bit)
+ *     | . d e f |     values   d g   a c e b f
+ *     | . . g . |
+ *
+ * That suits grids with missing cells or links: 8 bytes of index serve up to 32 entries. */
+#ifndef SPT_KERNELS_HDIA_H
+#define SPT_KERNELS_HDIA_H
+
+#include "kernels/common/pattern.h"
+#include "kernels/dia/dia.h"
+
+SPT_BEGIN_C
+
+enum { SPT_HDIA_HACK = SPT_DIA_THREADS + 1 };
+
+/* One warp lists a group's diagonals one after another, so their number is bounded. */
+enum { SPT_HDIA_MOST_DIAGONALS = 1024, SPT_HDIA_MOST_HACK = 128 };
+
+typedef struct spt_masked_diagonal {
+    int32_t offset;
+    uint32_t mask;
+} __attribute__((aligned(8))) spt_masked_diagonal;
+
+typedef struct spt_hdia_layout {
+    spt_dia_layout dia; /* packed: no offsets */
+    int32_t groups;
+    spt_masked_diagonal *masked; /* packed only */
+    int32_t *value_ptr;          /* packed only: each group's first value */
+} spt_hdia_layout;
+
+/* Walks each group's diagonals in a sorted pattern. Without `slot_of` it counts them into
+ * group_ptr (INT32_MAX for too many) and their values into value_ptr; with it, it lists them and
+ * notes each entry's slot. */
+spt_status spt_hdia_walk_cuda(spt_device *device, const spt_hdia_layout *layout,
+                              const spt_pattern *pattern, int32_t *slot_of);
+
+spt_status spt_pdia_run_cuda(spt_instance *instance, const spt_operands *operands);
+
+SPT_END_C
+
+#endif

@@ -1,0 +1,116 @@
+/* SELL-P, ELL and the hybrid with COO: three shapes of one layout. */
+#include "kernels/sellp/sellp.h"
+
+enum { ELL_PITCH = 32, MOST_THREADS = 1024, DEFAULT_THREADS = 256 };
+
+static spt_status survey_sellp(spt_instance *instance, const spt_matrix *matrix) {
+    spt_sellp_state *s = instance->state;
+    const int *parameters = instance->variant.parameters;
+    s->layout.height = parameters[SPT_SELLP_BLOCKSIZE];
+    s->layout.alignment = parameters[SPT_SELLP_ALIGNMENT];
+    s->layout.threads = (int)spt_max(parameters[SPT_SELLP_THREADS],
+                                     (int64_t)s->layout.height * s->layout.alignment);
+    s->window = parameters[SPT_SELLP_WINDOW];
+    return spt_sellp_survey(instance, matrix);
+}
+
+static spt_status survey_ell(spt_instance *instance, const spt_matrix *matrix) {
+    spt_sellp_layout *a = instance->state;
+    a->height = (int32_t)spt_round_up(matrix->rows, ELL_PITCH);
+    a->alignment = 1;
+    a->threads = instance->variant.parameters[0];
+    return spt_sellp_survey(instance, matrix);
+}
+
+static const char *conflict(const int *parameters) {
+    const int slice_threads = parameters[SPT_SELLP_BLOCKSIZE] * parameters[SPT_SELLP_ALIGNMENT];
+    const int window = parameters[SPT_SELLP_WINDOW];
+    const int threads = parameters[SPT_SELLP_THREADS]; /* 0 on a CPU */
+    if (slice_threads > MOST_THREADS) {
+        return "blocksize times alignment must be at most 1024";
+    }
+    if (window != 0 && window <= parameters[SPT_SELLP_BLOCKSIZE]) {
+        return "a window must be larger than blocksize";
+    }
+    if (threads != 0 && threads != DEFAULT_THREADS && threads < slice_threads) {
+        return "threads must be at least blocksize times alignment";
+    }
+    return NULL;
+}
+
+#define SLICED                                                                                     \
+    .op = SPT_OP_SPMV, .state_bytes = sizeof(spt_sellp_state), .prepare = spt_sellp_prepare,       \
+    .update_values = spt_sellp_update_values
+
+#define SELLP_KERNEL                                                                               \
+    SLICED, .name = "sellp", .format = "sellp", .flags = SPT_KERNEL_DETERMINISTIC,                 \
+            .summary = "padded slices of rows, sorted by length inside a window if one is given",  \
+            .conflict = conflict, .survey = survey_sellp
+
+#define ELL_KERNEL                                                                                 \
+    SLICED, .name = "ell", .format = "ell", .flags = SPT_KERNEL_DETERMINISTIC,                     \
+            .summary = "every row padded to the longest", .survey = survey_ell
+
+#define SELLP_AXES                                                                                 \
+    SPT_AXIS("blocksize", 32, 1, 2, 4, 8, 16, 32, 64, 128, 256),                                   \
+        SPT_AXIS("alignment", 1, 1, 2, 4, 8, 16, 32), SPT_AXIS("window", 0, 0, 256, 4096)
+
+const spt_kernel spt_sellp_cpu = {
+    SELLP_KERNEL,
+    .device = SPT_CPU,
+    .axes = {SELLP_AXES},
+    .sweep = SPT_SWEEP("", "blocksize=8", "blocksize=8,window=256", "window=4096"),
+    .run = spt_sellp_run_cpu,
+};
+
+const spt_kernel spt_ell_cpu = {ELL_KERNEL, .device = SPT_CPU, .run = spt_sellp_run_cpu};
+
+#if SPT_HAVE_CUDA
+const spt_kernel spt_sellp_cuda = {
+    SELLP_KERNEL,
+    .device = SPT_CUDA,
+    .axes = {SELLP_AXES, SPT_AXIS("threads", DEFAULT_THREADS, 128, 256, 512)},
+    .sweep = SPT_SWEEP("", "threads=128", "window=256", "window=4096", "blocksize=64",
+                       "blocksize=64,alignment=4", "alignment=4", "blocksize=16,alignment=2",
+                       "blocksize=8,alignment=4", "blocksize=8,alignment=4,window=256",
+                       "blocksize=4,alignment=8", "blocksize=2,alignment=16",
+                       "blocksize=1,alignment=32"),
+    .run = spt_sellp_run_cuda,
+};
+
+const spt_kernel spt_ell_cuda = {
+    ELL_KERNEL,
+    .device = SPT_CUDA,
+    .axes = {SPT_THREADS_AXIS},
+    .sweep = SPT_SWEEP("", "threads=128"),
+    .run = spt_sellp_run_cuda,
+};
+
+/* `cap` is in mean row lengths. */
+static spt_status survey_hybrid(spt_instance *instance, const spt_matrix *matrix) {
+    spt_sellp_state *s = instance->state;
+    const int64_t cap = instance->variant.parameters[0] * spt_ceil_div(matrix->nnz, matrix->rows);
+    s->layout = (spt_sellp_layout){.height = 32, .alignment = 1, .threads = DEFAULT_THREADS};
+    s->cap = (int32_t)spt_min(cap, matrix->nnz);
+    s->window = instance->variant.parameters[1];
+    return spt_sellp_survey(instance, matrix);
+}
+
+static spt_status run_hybrid(spt_instance *instance, const spt_operands *operands) {
+    const spt_sellp_state *s = instance->state;
+    SPT_TRY(spt_sellp_run_cuda(instance, operands));
+    return spt_coo_add_cuda(instance, &s->rest, operands);
+}
+
+const spt_kernel spt_hyb_sell_cuda = {
+    SLICED,
+    .name = "hyb_sell",
+    .format = "hyb",
+    .summary = "rows in SELL-P up to `cap` mean row lengths, the rest in COO",
+    .device = SPT_CUDA,
+    .axes = {SPT_AXIS("cap", 2, 1, 2, 4), SPT_AXIS("window", 0, 0, 256)},
+    .sweep = SPT_SWEEP("", "cap=1", "window=256"),
+    .survey = survey_hybrid,
+    .run = run_hybrid,
+};
+#endif

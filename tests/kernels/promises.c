@@ -1,0 +1,285 @@
+#include "tests/kernels/promises.h"
+
+#include <complex.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "tests/kernels/shapes.h"
+
+/* Each product has its own stretch of one array. Guards lie between them, and make every vector
+ * start at an odd element. */
+enum { PLAIN, SCALED, NO_ALPHA, POISONED, UPDATED, UPDATED_AGAIN, PRODUCTS };
+enum { GUARD = 33, GUARD_VALUE = 77 };
+
+enum { WHOLE_VALUES, REAL_VALUES, CLEAN_X, POISONED_X, FIRST_Y, INPUTS };
+
+static const char *const promise_of[PRODUCTS] = {
+    "a captured first call with beta = 0 is exact and ignores y",
+    "alpha and beta are exact",
+    "alpha = 0 does not read x",
+    "a row sees the Inf and NaN of just the columns that it stores",
+    "a captured graph sees new values, within the rounding bound",
+    "new values are within the rounding bound",
+};
+
+typedef struct expectation {
+    double complex plain;
+    double complex updated;
+    double bound;
+    bool poisoned;
+    bool may_be_spared; /* by a format with fill: it meets the poison only through stored zeros */
+} expectation;
+
+struct trial {
+    spt_device *device;
+    spt_matrix host;
+    spt_matrix uploaded;
+    spt_matrix lent; /* the copy that a variant converts, spoiled afterwards */
+    double complex alpha;
+    double complex beta;
+    int64_t stride; /* from one product's y to the next */
+    int64_t lengths[INPUTS];
+    void *inputs[INPUTS];
+    void *device_inputs[INPUTS];
+    void *device_y;
+    void *y;
+    expectation *expected;
+};
+
+static void *need(void *memory) {
+    if (memory == NULL) {
+        abort();
+    }
+    return memory;
+}
+
+static void must(spt_status status) { need(status == SPT_OK ? &status : NULL); }
+
+static double complex get(const trial *t, const void *values, int64_t i) {
+    const spt_number number = spt_value_get(t->host.type, values, i);
+    return CMPLX(number.re, number.im);
+}
+
+static int64_t bytes_of(const trial *t, int64_t count) {
+    return count * spt_value_bytes(t->host.type);
+}
+
+static int64_t y_at(const trial *t, int product, int64_t row) {
+    return GUARD + product * t->stride + row;
+}
+
+static spt_number input_value(const trial *t, int input, int64_t i) {
+    const spt_number whole = {draw(10 + input, i, 7) - 3, draw(20 + input, i, 7) - 3};
+    const spt_number not_a_number = {NAN, NAN};
+    if (input == REAL_VALUES) {
+        const int exponent = draw(30, i, 12) - 30;
+        return (spt_number){ldexp(draw(31, i, 1 << 30) - (1 << 29), exponent) / 3,
+                            ldexp(draw(32, i, 1 << 30) - (1 << 29), exponent) / 3};
+    }
+    if (input == CLEAN_X || input == POISONED_X) {
+        const int64_t col = i - GUARD;
+        const bool outside = col < 0 || col >= t->host.cols;
+        const bool poisoned = col == 0 || col == t->host.cols - 1 || draw(40, col, 97) == 0;
+        if (outside || (input == POISONED_X && poisoned)) {
+            return i % 2 == 0 ? not_a_number : (spt_number){INFINITY, 0};
+        }
+        return (spt_number){draw(41, i, 7) - 3, draw(42, i, 7) - 3};
+    }
+    if (input == FIRST_Y) {
+        const int64_t product = (i - GUARD) / t->stride;
+        if (i < GUARD || (i - GUARD) % t->stride >= t->host.rows) {
+            return (spt_number){GUARD_VALUE, 0};
+        }
+        return product == SCALED || product == NO_ALPHA ? whole : not_a_number;
+    }
+    return whole;
+}
+
+/* The whole-number value at a position: the sum of its repeats. */
+static double complex value_at(const trial *t, int32_t row, int32_t col) {
+    double complex sum = 0;
+    for (int32_t k = t->host.row_ptr[row]; k < t->host.row_ptr[row + 1]; k++) {
+        sum += t->host.col_idx[k] == col ? get(t, t->inputs[WHOLE_VALUES], k) : 0;
+    }
+    return sum;
+}
+
+static expectation expect(const trial *t, int32_t row) {
+    const spt_matrix *a = &t->host;
+    expectation e = {.may_be_spared = true};
+    long double complex updated = 0;
+    for (int32_t k = a->row_ptr[row]; k < a->row_ptr[row + 1]; k++) {
+        const double complex x = get(t, t->inputs[CLEAN_X], GUARD + a->col_idx[k]);
+        const double complex whole = get(t, t->inputs[WHOLE_VALUES], k);
+        const double complex real = get(t, t->inputs[REAL_VALUES], k);
+        const bool poisoned = !isfinite(creal(get(t, t->inputs[POISONED_X], GUARD + a->col_idx[k])));
+        e.plain += whole * x;
+        updated += (long double complex)real * x;
+        e.bound += cabs(real) * cabs(x);
+        e.poisoned = e.poisoned || poisoned;
+        e.may_be_spared = e.may_be_spared && !(poisoned && value_at(t, row, a->col_idx[k]) != 0);
+    }
+    e.updated = (double complex)updated;
+    e.bound *= (a->row_ptr[row + 1] - a->row_ptr[row] + 4) *
+               (spt_is_single(a->type) ? FLT_EPSILON : DBL_EPSILON);
+    return e;
+}
+
+trial *trial_create(spt_device *device, const spt_matrix *pattern, spt_value_type type) {
+    trial *t = need(calloc(1, sizeof *t));
+    t->device = device;
+    t->host = *pattern;
+    t->host.type = type;
+    t->alpha = CMPLX(2, spt_is_complex(type) ? -1 : 0);
+    t->beta = CMPLX(-3, spt_is_complex(type) ? 2 : 0);
+    t->stride = spt_round_up(pattern->rows + GUARD, 2);
+    t->lengths[WHOLE_VALUES] = t->lengths[REAL_VALUES] = pattern->nnz;
+    t->lengths[CLEAN_X] = t->lengths[POISONED_X] = pattern->cols + 2 * GUARD;
+    t->lengths[FIRST_Y] = y_at(t, PRODUCTS, 0);
+    for (int input = 0; input < INPUTS; input++) {
+        const int64_t bytes = bytes_of(t, t->lengths[input]);
+        t->inputs[input] = need(malloc((size_t)bytes + 1));
+        for (int64_t i = 0; i < t->lengths[input]; i++) {
+            spt_value_set(type, t->inputs[input], i, input_value(t, input, i));
+        }
+        must(spt_device_clone(device, &t->device_inputs[input], t->inputs[input], bytes));
+    }
+    t->host.values = t->inputs[WHOLE_VALUES];
+    must(spt_matrix_upload(device, &t->host, type, &t->uploaded));
+    must(spt_matrix_upload(device, &t->host, type, &t->lent));
+    must(spt_device_alloc(device, &t->device_y, bytes_of(t, t->lengths[FIRST_Y])));
+    t->y = need(malloc((size_t)bytes_of(t, t->lengths[FIRST_Y])));
+    t->expected = need(calloc((size_t)pattern->rows + 1, sizeof *t->expected));
+    for (int32_t row = 0; row < pattern->rows; row++) {
+        t->expected[row] = expect(t, row);
+    }
+    return t;
+}
+
+void trial_destroy(trial *t) {
+    for (int input = 0; input < INPUTS; input++) {
+        free(t->inputs[input]);
+        spt_device_free(t->device, t->device_inputs[input]);
+    }
+    spt_matrix_release(t->device, &t->uploaded);
+    spt_matrix_release(t->device, &t->lent);
+    spt_device_free(t->device, t->device_y);
+    free(t->y);
+    free(t->expected);
+    free(t);
+}
+
+typedef struct call {
+    const trial *t;
+    spt_instance *instance;
+    int product;
+    int x;
+    double complex alpha;
+    double complex beta;
+} call;
+
+static void *device_y(const trial *t, int product) {
+    return (char *)t->device_y + bytes_of(t, y_at(t, product, 0));
+}
+
+static spt_status multiply(void *argument) {
+    const call *c = argument;
+    const trial *t = c->t;
+    const spt_scalar alpha = spt_scalar_of(t->host.type, creal(c->alpha), cimag(c->alpha));
+    const spt_scalar beta = spt_scalar_of(t->host.type, creal(c->beta), cimag(c->beta));
+    const spt_operands operands = {&alpha, (char *)t->device_inputs[c->x] + bytes_of(t, GUARD), &beta,
+                                   device_y(t, c->product)};
+    return spt_instance_run(c->instance, &operands);
+}
+
+/* `graph` writes the UPDATED stretch, before the update and after it. */
+static spt_status multiply_all(const trial *t, spt_instance *instance, spt_batch *graph) {
+    double us = 0;
+    SPT_TRY(spt_batch_time(graph, 1, &us));
+    SPT_TRY(spt_device_copy(t->device, device_y(t, PLAIN), device_y(t, UPDATED),
+                            bytes_of(t, t->host.rows)));
+    SPT_TRY(multiply(&(call){t, instance, SCALED, CLEAN_X, t->alpha, t->beta}));
+    SPT_TRY(multiply(&(call){t, instance, NO_ALPHA, POISONED_X, 0, t->beta}));
+    SPT_TRY(multiply(&(call){t, instance, POISONED, POISONED_X, 1, 0}));
+    SPT_TRY(spt_instance_update_values(instance, t->device_inputs[REAL_VALUES]));
+    SPT_TRY(multiply(&(call){t, instance, UPDATED_AGAIN, CLEAN_X, 1, 0}));
+    SPT_TRY(spt_batch_time(graph, 1, &us));
+    return spt_device_read(t->device, t->y, t->device_y, bytes_of(t, t->lengths[FIRST_Y]));
+}
+
+static bool is_right(const trial *t, unsigned flags, int product, int32_t row) {
+    const expectation *e = &t->expected[row];
+    const double complex y = get(t, t->y, y_at(t, product, row));
+    const double complex first_y = get(t, t->inputs[FIRST_Y], y_at(t, product, row));
+    switch (product) {
+    case PLAIN:
+        return y == e->plain;
+    case SCALED:
+        return y == t->alpha * e->plain + t->beta * first_y;
+    case NO_ALPHA:
+        return y == t->beta * first_y;
+    case POISONED:
+        if (isfinite(creal(y)) && isfinite(cimag(y))) {
+            return y == e->plain && (!e->poisoned || ((flags & SPT_KERNEL_FILLS) && e->may_be_spared));
+        }
+        return e->poisoned || (flags & SPT_KERNEL_TIMED_ONLY) != 0;
+    default:
+        return fabs(creal(y - e->updated)) <= e->bound && fabs(cimag(y - e->updated)) <= e->bound;
+    }
+}
+
+static spt_status check_results(const trial *t, unsigned flags) {
+    for (int product = 0; product < PRODUCTS; product++) {
+        for (int32_t row = 0; row < t->host.rows; row++) {
+            SPT_CHECK(is_right(t, flags, product, row), SPT_ERROR_INVALID,
+                      "broken: %s (row %d is %g)", promise_of[product], row,
+                      creal(get(t, t->y, y_at(t, product, row))));
+        }
+        for (int i = 1; i <= GUARD; i++) {
+            SPT_CHECK(get(t, t->y, y_at(t, product, -i)) == GUARD_VALUE &&
+                          get(t, t->y, y_at(t, product, t->host.rows - 1 + i)) == GUARD_VALUE,
+                      SPT_ERROR_INVALID, "broken: nothing outside y is written");
+        }
+    }
+    const char *updated = (const char *)t->y + bytes_of(t, y_at(t, UPDATED, 0));
+    SPT_CHECK((flags & SPT_KERNEL_DETERMINISTIC) == 0 ||
+                  memcmp(updated, updated + bytes_of(t, t->stride),
+                         (size_t)bytes_of(t, t->host.rows)) == 0,
+              SPT_ERROR_INVALID, "broken: a deterministic kernel repeats itself bit for bit");
+    return SPT_OK;
+}
+
+static spt_status convert(trial *t, const spt_variant *variant, spt_instance **instance) {
+    const spt_problem problem = {SPT_OP_SPMV, t->device, t->lent};
+    const spt_matrix *a = &t->uploaded;
+    SPT_TRY(SPT_COPY(t->device, t->lent.row_ptr, a->row_ptr, a->rows + 1));
+    SPT_TRY(SPT_COPY(t->device, t->lent.col_idx, a->col_idx, a->nnz));
+    SPT_TRY(spt_device_copy(t->device, t->lent.values, a->values, bytes_of(t, a->nnz)));
+    SPT_TRY(spt_instance_create(instance, variant, &problem, 0));
+    SPT_TRY(SPT_FILL(t->device, t->lent.row_ptr, 0, a->rows + 1));
+    SPT_TRY(SPT_FILL(t->device, t->lent.col_idx, 0, a->nnz));
+    return spt_device_fill(t->device, t->lent.values, 0xff, bytes_of(t, a->nnz));
+}
+
+spt_status trial_run(trial *t, const spt_variant *variant) {
+    spt_instance *instance = NULL;
+    spt_batch *graph = NULL;
+    spt_status status = convert(t, variant, &instance);
+    call first = {t, instance, UPDATED, CLEAN_X, 1, 0};
+    if (status == SPT_OK) {
+        status = spt_device_copy(t->device, t->device_y, t->device_inputs[FIRST_Y],
+                                 bytes_of(t, t->lengths[FIRST_Y]));
+    }
+    if (status == SPT_OK) {
+        status = spt_batch_record(&graph, t->device, (spt_work){multiply, &first}, 1);
+    }
+    if (status == SPT_OK) {
+        status = multiply_all(t, instance, graph);
+    }
+    spt_batch_destroy(graph);
+    spt_instance_destroy(instance);
+    return status == SPT_OK ? check_results(t, variant->kernel->flags) : status;
+}

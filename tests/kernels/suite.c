@@ -1,0 +1,57 @@
+#include "tests/kernels/suite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_TESTS = 512, NAME_BYTES = 128 };
+
+static spt_device *devices[SPT_CUDA + 1];
+
+spt_device *device_for(const spt_kernel *kernel) {
+    const spt_device_kind kind = kernel->device;
+    if (kind == SPT_CUDA && spt_cuda_device_count() == 0) {
+        skip();
+    }
+    if (devices[kind] == NULL) {
+        assert_ok(spt_device_open(&devices[kind], spt_device_kind_name(kind)));
+    }
+    return devices[kind];
+}
+
+spt_variant_list variants_of(const spt_kernel *kernel, spt_sweep sweep) {
+    spt_variant_list list;
+    assert_ok(spt_list_variants(kernel->device, kernel->op, sweep, &list));
+    int kept = 0;
+    for (int i = 0; i < list.count; i++) {
+        if (list.variants[i].kernel == kernel) {
+            list.variants[kept++] = list.variants[i];
+        }
+    }
+    list.count = kept;
+    assert_true(kept > 0);
+    return list;
+}
+
+int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **argv) {
+    static struct CMUnitTest all[MOST_TESTS];
+    static char names[MOST_TESTS][NAME_BYTES];
+    size_t total = 0;
+    for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
+        for (int i = 0; i < count; i++, total++) {
+            if (total == MOST_TESTS) {
+                return EXIT_FAILURE;
+            }
+            (void)snprintf(names[total], NAME_BYTES, "%s/%s/%s",
+                           spt_device_kind_name((*kernel)->device), (*kernel)->name, tests[i].name);
+            all[total] = (struct CMUnitTest){
+                .name = names[total], .test_func = tests[i].run, .initial_state = (void *)*kernel};
+        }
+    }
+    if (argc > 1) {
+        cmocka_set_test_filter(argv[1]);
+    }
+    const int failed = _cmocka_run_group_tests("kernels", all, total, NULL, NULL);
+    spt_device_close(devices[SPT_CPU]);
+    spt_device_close(devices[SPT_CUDA]);
+    return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,36 @@
+/* Running one test for every kernel in the registry. */
+#ifndef SPT_TESTS_KERNELS_SUITE_H
+#define SPT_TESTS_KERNELS_SUITE_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "kernels/registry.h"
+#include "kernels/variant.h"
+
+#define assert_ok(call)                                                                            \
+    do {                                                                                           \
+        if ((call) != SPT_OK) {                                                                    \
+            fail_msg("%s: %s", #call, spt_last_error());                                           \
+        }                                                                                          \
+    } while (0)
+
+typedef struct kernel_test {
+    const char *name;
+    CMUnitTestFunction run; /* its state is the kernel */
+} kernel_test;
+
+/* Runs each test on each kernel, as "cuda/sellp/name". An argument filters those by a pattern. */
+int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **argv);
+
+/* The kernel's device. Skips the test if it is absent. */
+spt_device *device_for(const spt_kernel *kernel);
+
+/* The kernel's variants in that sweep. */
+spt_variant_list variants_of(const spt_kernel *kernel, spt_sweep sweep);
+
+#endif

@@ -1,0 +1,249 @@
+/* Every variant in the registry, in every precision, against every promise.
+ *
+ *     test_conformance ['cuda/sellp/?*']
+ *
+ * SPARSETUNE_TEST_MATRICES names a folder of real matrices. SPARSETUNE_TEST_SMALL=1 takes only the
+ * default sweep's variants, each shape in one precision, for runs under compute-sanitizer. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "datasets/source.h"
+#include "tests/kernels/promises.h"
+#include "tests/kernels/shapes.h"
+#include "tests/kernels/suite.h"
+
+/* How many of the real matrices each variant meets in each precision. They are dealt out in turn,
+ * so the variants of one kernel cover many. */
+enum { REAL_MATRICES_EACH = 2 };
+
+static bool is_small_run(void) { return getenv("SPARSETUNE_TEST_SMALL") != NULL; }
+
+/* These hold a matrix in about the room of its CSR, so have no reason to decline. */
+static bool takes_every_matrix(const spt_kernel *kernel) {
+    return (kernel->flags & SPT_KERNEL_VENDOR) == 0 &&
+           strstr("csr csr5 coo slices panels", kernel->format) != NULL;
+}
+
+/* Whether the variant took the matrix. Fails the test if it broke a promise. */
+static bool hold_to_promises(trial *t, const spt_variant *variant, spt_value_type type,
+                             const char *matrix, bool may_decline) {
+    spt_set_error("%s", "");
+    const spt_status status = trial_run(t, variant);
+    const bool has_reason = status == SPT_ERROR_DECLINED && spt_last_error()[0] != '\0';
+    if (status != SPT_OK && !(has_reason && may_decline)) {
+        fail_msg("%s in %s on '%s': %s", spt_variant_format(variant).text, spt_value_type_name(type),
+                 matrix, spt_last_error());
+    }
+    return status == SPT_OK;
+}
+
+static void keeps_promises_on_shapes(void **state) {
+    const spt_kernel *kernel = *state;
+    spt_device *device = device_for(kernel);
+    const spt_variant_list list =
+        variants_of(kernel, is_small_run() ? SPT_SWEEP_DEFAULT : SPT_SWEEP_EXHAUSTIVE);
+    int *taken = test_calloc((size_t)list.count, sizeof *taken);
+    for (const shape *s = shapes; s->name != NULL; s++) {
+        spt_matrix matrix = matrix_of(s);
+        for (int type = SPT_F32; type <= SPT_C128; type++) {
+            if (is_small_run() && type != SPT_F32 + (s - shapes) % 4) {
+                continue;
+            }
+            trial *t = trial_create(device, &matrix, type);
+            for (int i = 0; i < list.count; i++) {
+                const bool took =
+                    hold_to_promises(t, &list.variants[i], type, s->name, !takes_every_matrix(kernel));
+                taken[i] += took && matrix.nnz > 1;
+            }
+            trial_destroy(t);
+        }
+        spt_matrix_free(&matrix);
+    }
+    for (int i = 0; i < list.count; i++) {
+        if (taken[i] == 0) {
+            fail_msg("%s declined every shape: %s", spt_variant_format(&list.variants[i]).text,
+                     spt_last_error());
+        }
+    }
+    test_free(taken);
+    free(list.variants);
+}
+
+static spt_source_list real_sources;
+static spt_matrix *real_matrices;
+
+static void load_real_matrices(void) {
+    const char *folder = getenv("SPARSETUNE_TEST_MATRICES");
+    const spt_warnings quiet = {NULL, NULL};
+    if (folder == NULL || is_small_run()) {
+        skip();
+    }
+    if (real_matrices == NULL) {
+        assert_ok(spt_sources_add(&real_sources, folder, quiet));
+        real_matrices = calloc((size_t)real_sources.count, sizeof *real_matrices);
+        assert_non_null(real_matrices);
+        for (int m = 0; m < real_sources.count; m++) {
+            assert_ok(spt_source_load(&real_sources.sources[m], quiet, &real_matrices[m]));
+        }
+    }
+}
+
+static void keeps_promises_on_real_matrices(void **state) {
+    const spt_kernel *kernel = *state;
+    spt_device *device = device_for(kernel);
+    load_real_matrices();
+    const spt_variant_list list = variants_of(kernel, SPT_SWEEP_EXHAUSTIVE);
+    const int pairs = 4 * list.count; /* of a precision and a variant */
+    const int turns = (int)spt_max((int64_t)pairs * REAL_MATRICES_EACH, real_sources.count);
+    for (int m = 0; m < real_sources.count; m++) {
+        trial *trials[SPT_C128 + 1] = {NULL};
+        for (int turn = m; turn < turns; turn += real_sources.count) {
+            const int pair = (int)((int64_t)turn * pairs / turns);
+            const spt_value_type type = SPT_F32 + pair % 4;
+            if (trials[type] == NULL) {
+                trials[type] = trial_create(device, &real_matrices[m], type);
+            }
+            hold_to_promises(trials[type], &list.variants[pair / 4], type,
+                             real_sources.sources[m].name, true);
+        }
+        for (int type = SPT_F32; type <= SPT_C128; type++) {
+            if (trials[type] != NULL) {
+                trial_destroy(trials[type]);
+            }
+        }
+    }
+    free(list.variants);
+}
+
+/* The shape with values of 1, on the device. */
+static spt_problem problem_of(spt_device *device, const shape *s, spt_value_type type) {
+    spt_matrix matrix = matrix_of(s);
+    for (int32_t e = 0; e < matrix.nnz; e++) {
+        ((double *)matrix.values)[e] = 1;
+    }
+    spt_problem problem = {.op = SPT_OP_SPMV, .device = device};
+    assert_ok(spt_matrix_upload(device, &matrix, type, &problem.matrix));
+    spt_matrix_free(&matrix);
+    return problem;
+}
+
+static void knows_its_memory_beforehand(void **state) {
+    const spt_kernel *kernel = *state;
+    spt_device *device = device_for(kernel);
+    const bool own = (kernel->flags & SPT_KERNEL_VENDOR) == 0; /* cuSPARSE sizes a buffer later */
+    spt_variant variant;
+    assert_ok(spt_variant_of(kernel, "", &variant));
+    for (const shape *s = shapes; s->name != NULL; s++) {
+        spt_problem problem = problem_of(device, s, SPT_F32);
+        spt_footprint told = {0, 0};
+        spt_instance *instance = NULL;
+        const spt_status applies = spt_instance_estimate(&variant, &problem, &told);
+        assert_int_equal(spt_instance_create(&instance, &variant, &problem, 0), applies);
+        if (instance != NULL && own) {
+            assert_int_equal(spt_instance_footprint(instance).bytes, told.bytes);
+            assert_int_equal(spt_instance_footprint(instance).peak_bytes, told.peak_bytes);
+            assert_in_range(told.peak_bytes, told.bytes,
+                            3 * spt_matrix_bytes(&problem.matrix) + (1 << 20));
+        }
+        spt_instance_destroy(instance);
+        if (told.bytes > 1) {
+            assert_int_equal(spt_instance_create(&instance, &variant, &problem, told.bytes - 1),
+                             SPT_ERROR_DECLINED);
+        }
+        spt_matrix_release(device, &problem.matrix);
+    }
+}
+
+/* A rotation of x by SHIFT places, stored as 2 x 2 blocks on two diagonals so that all formats take
+ * it. Its rows span many blocks of threads. */
+enum { CHAIN_ROWS = 100000, CHAIN_SHIFT = 30002, CHAIN_PAIRS = 8 };
+
+static spt_matrix rotation(void) {
+    spt_matrix a;
+    assert_ok(spt_matrix_alloc(&a, CHAIN_ROWS, CHAIN_ROWS, (int64_t)2 * CHAIN_ROWS, SPT_F64));
+    for (int32_t e = 0; e < a.nnz; e++) {
+        const int32_t from = (e / 2 + CHAIN_SHIFT) % CHAIN_ROWS;
+        a.row_ptr[e / 2 + 1] = e + 1;
+        a.col_idx[e] = from / 2 * 2 + e % 2;
+        ((double *)a.values)[e] = a.col_idx[e] == from;
+    }
+    a.row_ptr[0] = 0;
+    return a;
+}
+
+typedef struct chain {
+    spt_instance *instance;
+    void *vectors[2];
+} chain;
+
+static spt_status there_and_back(void *argument) {
+    const chain *c = argument;
+    const double one = 1;
+    const double zero = 0;
+    SPT_TRY(spt_instance_run(c->instance, &(spt_operands){&one, c->vectors[0], &zero, c->vectors[1]}));
+    return spt_instance_run(c->instance, &(spt_operands){&one, c->vectors[1], &zero, c->vectors[0]});
+}
+
+static void run_chain(spt_device *device, chain *c) {
+    static double x[CHAIN_ROWS];
+    for (int i = 0; i < CHAIN_ROWS; i++) {
+        x[i] = i;
+    }
+    double us = 0;
+    spt_batch *graph = NULL;
+    const spt_work work = {there_and_back, c};
+    assert_ok(spt_device_clone(device, &c->vectors[0], x, sizeof x));
+    assert_ok(spt_device_clone(device, &c->vectors[1], x, sizeof x));
+    assert_ok(spt_time_calls(device, work, CHAIN_PAIRS, &us));
+    assert_ok(spt_batch_record(&graph, device, work, CHAIN_PAIRS));
+    assert_ok(spt_batch_time(graph, 1, &us));
+    assert_ok(spt_device_read(device, x, c->vectors[0], sizeof x));
+    for (int i = 0; i < CHAIN_ROWS; i++) {
+        assert_int_equal((int)x[i], (i + 4 * CHAIN_PAIRS * CHAIN_SHIFT) % CHAIN_ROWS);
+    }
+    spt_batch_destroy(graph);
+    spt_device_free(device, c->vectors[0]);
+    spt_device_free(device, c->vectors[1]);
+}
+
+/* Products overlap on a GPU, and must still see all that the one before them wrote. */
+static void reads_what_the_last_product_wrote(void **state) {
+    const spt_kernel *kernel = *state;
+    spt_problem problem = {.op = SPT_OP_SPMV, .device = device_for(kernel)};
+    if (is_small_run()) {
+        skip();
+    }
+    const spt_variant_list list = variants_of(kernel, SPT_SWEEP_DEFAULT);
+    spt_matrix matrix = rotation();
+    assert_ok(spt_matrix_upload(problem.device, &matrix, SPT_F64, &problem.matrix));
+    int taken = 0;
+    for (int i = 0; i < list.count; i++) {
+        chain c = {NULL, {NULL, NULL}};
+        if (spt_instance_create(&c.instance, &list.variants[i], &problem, 0) == SPT_OK) {
+            run_chain(problem.device, &c);
+            taken++;
+        }
+        spt_instance_destroy(c.instance);
+    }
+    assert_true(taken > 0);
+    spt_matrix_release(problem.device, &problem.matrix);
+    spt_matrix_free(&matrix);
+    free(list.variants);
+}
+
+int main(int argc, char **argv) {
+    const kernel_test tests[] = {
+        {"keeps_promises_on_shapes", keeps_promises_on_shapes},
+        {"keeps_promises_on_real_matrices", keeps_promises_on_real_matrices},
+        {"knows_its_memory_beforehand", knows_its_memory_beforehand},
+        {"reads_what_the_last_product_wrote", reads_what_the_last_product_wrote},
+    };
+    const int result = run_on_every_kernel(tests, SPT_COUNT(tests), argc, argv);
+    for (int m = 0; real_matrices != NULL && m < real_sources.count; m++) {
+        spt_matrix_free(&real_matrices[m]);
+    }
+    free(real_matrices);
+    spt_sources_free(&real_sources);
+    return result;
+}
