@@ -5,7 +5,7 @@
 #ifndef SPT_CLI_CLI_H
 #define SPT_CLI_CLI_H
 
-#include "datasets/source.h"
+#include "datasets/fetch.h"
 
 #include <jansson.h>
 
@@ -22,16 +22,17 @@ typedef struct cli_words {
     int count;
 } cli_words;
 
-/* Exactly one of the five targets is set. A target is left alone if its option is not given. */
+/* Exactly one of the six targets is set. A target is left alone if its option is not given. */
 typedef struct cli_option {
     const char *name;  /* without the dashes; NULL ends a list of options */
     const char *value; /* what the help calls the value, such as "FILE"; NULL for a flag */
     const char *help;
     bool *flag;
-    const char **text; /* never empty */
-    cli_words *texts;  /* the one kind that may be given more than once */
-    int64_t *integer;  /* from `least` to `most` */
-    double *number;    /* from `least` to `most` */
+    const char **text;    /* never empty */
+    cli_words *texts;     /* the one kind that may be given more than once */
+    int64_t *integer;     /* from `least` to `most` */
+    double *number;       /* from `least` to `most` */
+    const char *variable; /* of the environment, so that child processes have it too */
     int64_t least;
     int64_t most;
 } cli_option;
@@ -61,10 +62,17 @@ typedef struct cli_command {
 
 /* What the help says of MATRIX, for `details`. */
 #define CLI_MATRIX_HELP                                                                            \
-    "A MATRIX is a file, a folder, a generator (gen:rmat,scale=20) or a collection (@quick,\n"     \
-    "@large, @standard, or @FILE for a list of your own).\n"
+    "A MATRIX is a file, a folder, a generator (gen:rmat,scale=20), a collection (@quick,\n"       \
+    "@large, @standard, or @FILE for a list of your own), or from SuiteSparse (ss:HB/bcsstk13).\n"
+#define CLI_ONE_MATRIX_HELP                                                                        \
+    "MATRIX is a file, a generator (gen:rmat,scale=20) or from SuiteSparse (ss:HB/bcsstk13).\n"
 
-#define CLI_ONE_MATRIX_HELP "MATRIX is a file or a generator (gen:rmat,scale=20).\n"
+/* For the options of every command that takes a MATRIX. */
+#define CLI_MIRROR_OPTION                                                                          \
+    {.name = "mirror",                                                                             \
+     .value = "URL",                                                                               \
+     .help = "where ss: matrices come from (" SPT_SUITESPARSE_SITE ")",                            \
+     .variable = SPT_MIRROR_VARIABLE}
 
 /* The exit code for `status`. A failure's message, spt_last_error(), goes to stderr. */
 int cli_exit_code(spt_status status);

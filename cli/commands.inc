@@ -14,3 +14,4 @@ CLI_COMMAND(report)
 /* Matrices */
 CLI_COMMAND(info)
 CLI_COMMAND(convert)
+CLI_COMMAND(fetch)

@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 #include "datasets/write.h"
 
+static const cli_option options[] = {CLI_MIRROR_OPTION, {0}};
+
 static int run(const cli_arguments *arguments) {
     spt_source_list list = {0};
     spt_matrix matrix = {0};
@@ -19,6 +21,7 @@ const cli_command cli_convert = {
     .operands = "MATRIX OUT.mtx",
     .least_operands = 2,
     .most_operands = 2,
+    .options = options,
     .details =
         "The file is coordinate and general, sorted by row and column, and its values read back\n"
         "exactly.\n\n" CLI_ONE_MATRIX_HELP,

@@ -8,6 +8,7 @@ static bool as_json;
 
 static const cli_option options[] = {
     {.name = "json", .help = "print one JSON object", .flag = &as_json},
+    CLI_MIRROR_OPTION,
     {0},
 };
 

@@ -96,6 +96,11 @@ static spt_status set_option(const cli_option *option, const char *text, bool *s
         *option->text = text;
         return SPT_OK;
     }
+    if (option->variable != NULL) {
+        SPT_CHECK(setenv(option->variable, text, 1) == 0, SPT_ERROR_MEMORY,
+                  "out of host memory for --%s", option->name);
+        return SPT_OK;
+    }
     return set_numeric(option, text);
 }
 

@@ -1,10 +1,17 @@
 add_subdirectory(read)
 
+# Only the header: the library is opened when a download needs it.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
 spt_module(datasets
-  SOURCES collections.c digits.cpp file_name.c generate.c source.c span.c write.c
+  SOURCES collections.c digits.cpp file_name.c generate.c source.c span.c warnings.c write.c
+          fetch/cache.c fetch/download.c fetch/filter.c fetch/index.c fetch/transfer.c
           generators/fields.c generators/geometric.c generators/grid.c generators/grow.c
           generators/network.c generators/pattern.c generators/random.c generators/reorder.c
           generators/scattered.c
-  USES spt_readers)
+  USES spt_readers ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(spt_datasets SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
 # Fused multiply-adds would make generated matrices differ from one processor to another.
 target_compile_options(spt_datasets PRIVATE -ffp-contract=off)

@@ -54,9 +54,42 @@ static const spt_member standard[] = {
     {NULL, NULL},
 };
 
-const spt_collection spt_collections[] = {
-    {"@quick", quick},
-    {"@large", large},
-    {"@standard", standard},
+/* Williams et al., Parallel Computing 35 (2009). Their dense matrix is not in the collection. */
+static const spt_member williams[] = {
+    {"gen:uniform,rows=2000,length=2000", "dense"},
+    {"ss:Williams/pdb1HYS", NULL},
+    {"ss:Williams/consph", NULL},
+    {"ss:Williams/cant", NULL},
+    {"ss:Boeing/pwtk", NULL},
+    {"ss:Bova/rma10", NULL},
+    {"ss:QCD/conf5_4-8x8-05", NULL},
+    {"ss:DNVS/shipsec1", NULL},
+    {"ss:Williams/mac_econ_fwd500", NULL},
+    {"ss:Williams/mc2depi", NULL},
+    {"ss:Williams/cop20k_A", NULL},
+    {"ss:Hamm/scircuit", NULL},
+    {"ss:Williams/webbase-1M", NULL},
+    {"ss:Mittelmann/rail4284", NULL},
     {NULL, NULL},
+};
+
+/* Liu and Vinter, "CSR5", ICS 2015. */
+static const spt_member csr5[] = {
+    {"@williams", NULL},
+    {"ss:PARSEC/Ga41As41H72", NULL},
+    {"ss:PARSEC/Si41Ge41H72", NULL},
+    {"ss:Freescale/circuit5M", NULL},
+    {"ss:LAW/eu-2005", NULL},
+    {"ss:LAW/in-2004", NULL},
+    {"ss:Andrianov/mip1", NULL},
+    {"ss:Sandia/ASIC_680k", NULL},
+    {"ss:IBM_EDA/dc2", NULL},
+    {"ss:Freescale/FullChip", NULL},
+    {"ss:Andrianov/ins2", NULL},
+    {NULL, NULL},
+};
+
+const spt_collection spt_collections[] = {
+    {"@quick", quick},       {"@large", large}, {"@standard", standard},
+    {"@williams", williams}, {"@csr5", csr5},   {NULL, NULL},
 };

@@ -57,22 +57,12 @@ static spt_status unknown_setting(const spt_generator *generator, spt_span name)
                     name.length, name.text, known.text);
 }
 
-static spt_status parse_choice(const spt_setting *setting, spt_span text, double *value) {
-    spt_names known = {0};
-    for (int i = 0; i <= (int)setting->most; i++) {
-        if (spt_span_is(text, setting->choices[i])) {
-            *value = i;
-            return SPT_OK;
-        }
-        spt_names_add(&known, setting->choices[i]);
-    }
-    return SPT_FAIL(SPT_ERROR_INVALID, "%s is one of %s, not '%.*s'", setting->name, known.text,
-                    text.length, text.text);
-}
-
 static spt_status parse_setting(const spt_setting *setting, spt_span text, double *value) {
     if (setting->choices != NULL) {
-        return parse_choice(setting, text, value);
+        int choice = 0;
+        SPT_TRY(spt_span_choose(text, setting->name, setting->choices, &choice));
+        *value = choice;
+        return SPT_OK;
     }
     SPT_CHECK(spt_span_amount(text, value) && *value >= setting->least && *value <= setting->most &&
                   (setting->fractional || *value == floor(*value)),

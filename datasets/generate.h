@@ -2,13 +2,13 @@
 #ifndef SPT_DATASETS_GENERATE_H
 #define SPT_DATASETS_GENERATE_H
 
-#include "core/matrix.h"
+#include "datasets/source.h"
 
 SPT_BEGIN_C
 
 #define SPT_GENERATOR_PREFIX "gen:"
 
-enum { SPT_MOST_SETTINGS = 8, SPT_PATH_BYTES = 4096 };
+enum { SPT_MOST_SETTINGS = 8 };
 
 typedef struct spt_extent {
     double rows;

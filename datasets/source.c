@@ -1,6 +1,7 @@
 #include "datasets/source.h"
 
 #include "datasets/collections.h"
+#include "datasets/fetch/index.h"
 #include "datasets/file_name.h"
 #include "datasets/generate.h"
 #include "datasets/span.h"
@@ -86,13 +87,8 @@ static spt_status visit(search s, FTS *walk, FTSENT *entry) {
     } else if (kind == FTS_F && spt_looks_like_matrix(entry->fts_path)) {
         return add_file(s.list, entry->fts_path, entry->fts_statp->st_size);
     } else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE) {
-        const char *cause =
-            kind == FTS_SLNONE ? "the link leads nowhere" : strerror(entry->fts_errno);
-        char message[2 * SPT_PATH_BYTES];
-        (void)snprintf(message, sizeof message, "%s: passed over: %s", entry->fts_path, cause);
-        if (s.warnings.warn != NULL) {
-            s.warnings.warn(s.warnings.listener, message);
-        }
+        spt_warn(s.warnings, "%s: passed over: %s", entry->fts_path,
+                 kind == FTS_SLNONE ? "the link leads nowhere" : strerror(entry->fts_errno));
     }
     return SPT_OK;
 }
@@ -145,6 +141,17 @@ static spt_status add_generator(spt_source_list *list, const char *description) 
     return append(list, source);
 }
 
+static spt_status add_listing(void *list, const spt_listing *listing) {
+    spt_source source = {.name = strdup(listing->name),
+                         .weight = (int64_t)listing->entries,
+                         .group = strdup(listing->group),
+                         .kind = strdup(listing->kind)};
+    if (source.group != NULL && source.kind != NULL) {
+        source.spec = printed(SPT_SUITESPARSE_PREFIX "%s/%s", listing->group, listing->name);
+    }
+    return append(list, source);
+}
+
 static const spt_collection *find_collection(const char *name) {
     for (const spt_collection *collection = spt_collections; collection->name; collection++) {
         if (strcmp(collection->name, name) == 0) {
@@ -178,7 +185,7 @@ static int path_within(const char *argument) {
     if (argument[0] == '@') {
         return find_collection(argument) == NULL ? 1 : -1;
     }
-    return 0;
+    return spt_begins_with(argument, SPT_SUITESPARSE_PREFIX) ? -1 : 0;
 }
 
 /* A line of a list, whose path, if it is relative, starts from the list's folder. */
@@ -262,6 +269,10 @@ static spt_status add_argument(search s, const char *argument) {
     if (spt_begins_with(argument, SPT_GENERATOR_PREFIX)) {
         return add_generator(s.list, argument);
     }
+    if (spt_begins_with(argument, SPT_SUITESPARSE_PREFIX)) {
+        const spt_index_visitor visitor = {add_listing, s.list};
+        return concerning(argument, spt_index_select(argument, s.warnings, visitor));
+    }
     if (argument[0] == '@') {
         const spt_collection *collection = find_collection(argument);
         return collection != NULL ? add_collection(s, collection) : add_list_file(s, argument + 1);
@@ -295,10 +306,23 @@ static spt_status load_generated(const char *description, spt_warnings warnings,
     return concerning(description, status);
 }
 
+static spt_status load_fetched(const char *id, spt_warnings warnings, spt_matrix *matrix) {
+    char path[SPT_PATH_BYTES];
+    int64_t bytes = -1;
+    SPT_TRY(spt_fetch_locate(id, path, &bytes));
+    if (bytes < 0) {
+        spt_warn(warnings, "%s is not in the cache; downloading it", id);
+        SPT_TRY(spt_fetch_archive(id, warnings, (spt_fetch_progress){0}));
+    }
+    return spt_read_matrix(path, warnings, matrix);
+}
+
 spt_status spt_source_load(const spt_source *source, spt_warnings warnings, spt_matrix *matrix) {
     *matrix = (spt_matrix){0};
     if (spt_begins_with(source->spec, SPT_GENERATOR_PREFIX)) {
         return load_generated(source->spec, warnings, matrix);
     }
-    return spt_read_matrix(source->spec, warnings, matrix);
+    const char *id = spt_source_id(source);
+    return id != NULL ? load_fetched(id, warnings, matrix)
+                      : spt_read_matrix(source->spec, warnings, matrix);
 }

@@ -1,4 +1,4 @@
-/* From a MATRIX argument (a file, a folder, a generator or a collection) to matrices. */
+/* From a MATRIX argument (a file, a folder, a generator, a collection or "ss:...") to matrices. */
 #ifndef SPT_DATASETS_SOURCE_H
 #define SPT_DATASETS_SOURCE_H
 
@@ -6,10 +6,12 @@
 
 SPT_BEGIN_C
 
+enum { SPT_PATH_BYTES = 4096 };
+
 /* One matrix, not yet loaded. */
 typedef struct spt_source {
-    char *spec;     /* a path or a generator string; as a MATRIX it names this matrix alone */
-    char *name;     /* without folder or extensions */
+    char *spec; /* a path, "gen:..." or "ss:Group/Name"; as a MATRIX it names this matrix alone */
+    char *name; /* without folder or extensions */
     int64_t weight; /* a rough count of entries, known without loading, to estimate time */
     char *group;    /* in the SuiteSparse Matrix Collection; NULL for matrices from elsewhere */
     char *kind;     /* the same */
@@ -27,8 +29,11 @@ spt_status spt_sources_add(spt_source_list *list, const char *argument, spt_warn
 
 void spt_sources_free(spt_source_list *list);
 
-/* Gives a host matrix as spt_read_matrix does. Free it with spt_matrix_free. */
+/* Gives a host matrix as spt_read_matrix does. Free it with spt_matrix_free. A SuiteSparse
+ * matrix is downloaded if the cache lacks it. */
 spt_status spt_source_load(const spt_source *source, spt_warnings warnings, spt_matrix *matrix);
+
+void spt_warn(spt_warnings warnings, const char *format, ...) SPT_PRINTF(2, 3);
 
 SPT_END_C
 

@@ -36,6 +36,18 @@ bool spt_span_amount(spt_span span, double *amount) {
     return *end == '\0' && strpbrk(text, "xX") == NULL;
 }
 
+spt_status spt_span_choose(spt_span span, const char *what, const char *const *words, int *place) {
+    spt_names known = {0};
+    for (*place = 0; words[*place] != NULL; ++*place) {
+        if (spt_span_is(span, words[*place])) {
+            return SPT_OK;
+        }
+        spt_names_add(&known, words[*place]);
+    }
+    return SPT_FAIL(SPT_ERROR_INVALID, "%s is one of %s, not '%.*s'", what, known.text, span.length,
+                    span.text);
+}
+
 void spt_names_add(spt_names *names, const char *name) {
     const size_t used = strlen(names->text);
     if (name != NULL) {

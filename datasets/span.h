@@ -2,7 +2,7 @@
 #ifndef SPT_DATASETS_SPAN_H
 #define SPT_DATASETS_SPAN_H
 
-#include "core/base.h"
+#include "core/status.h"
 
 /* Part of a string. Print it with "%.*s". */
 typedef struct spt_span {
@@ -19,6 +19,9 @@ bool spt_begins_with(const char *text, const char *prefix);
 
 /* Reads the whole span as a number without a sign: 2500000, 2.5e6, 2500k or 2.5M. */
 bool spt_span_amount(spt_span span, double *amount);
+
+/* The place of `span` among `words`, which NULL ends. A failure says that `what` is one of them. */
+spt_status spt_span_choose(spt_span span, const char *what, const char *const *words, int *place);
 
 /* "a, b, c", for a message. Start from {0}. */
 typedef struct spt_names {

@@ -11,7 +11,7 @@ typedef struct spt_setting {
     double least;
     double most;
     bool fractional;
-    const char *const *choices; /* words for 0 to `most`, in place of numbers */
+    const char *const *choices; /* words in place of 0, 1, ...; NULL ends them */
 } spt_setting;
 
 #define SPT_SIZE(key, value) {.name = (key), .initial = (value), .least = 1, .most = SPT_MAX_SIZE}

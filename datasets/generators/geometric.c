@@ -146,14 +146,14 @@ static spt_status make_saddle(const spt_recipe *recipe, spt_matrix *pattern) {
 }
 
 static const char *const orders[] = {
-    [SPT_ORDER_KEPT] = "cells", [SPT_ORDER_RCM] = "rcm", [SPT_ORDER_RANDOM] = "random"};
+    [SPT_ORDER_KEPT] = "cells", [SPT_ORDER_RCM] = "rcm", [SPT_ORDER_RANDOM] = "random", NULL};
 
 /* A degree of 5 or more keeps the cells fewer than the nodes. */
 #define MESH_SETTINGS(nodes, unknowns)                                                             \
     {                                                                                              \
         SPT_SIZE("nodes", nodes), {.name = "dim", .initial = 3, .least = 2, .most = 3},            \
             {.name = "degree", .initial = 14, .least = 5, .most = 1000}, SPT_UNKNOWNS(unknowns), { \
-            .name = "order", .initial = SPT_ORDER_RCM, .most = SPT_ORDER_RANDOM, .choices = orders \
+            .name = "order", .initial = SPT_ORDER_RCM, .choices = orders                           \
         }                                                                                          \
     }
 

@@ -1,0 +1,155 @@
+#include "cli/cli.h"
+#include "core/clock.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { REDRAW_US = 100000 };
+
+static struct {
+    bool dry_run;
+    bool refresh;
+} settings;
+
+static const cli_option options[] = {
+    {.name = "dry-run",
+     .help = "list the matrices and their sizes; download only the index",
+     .flag = &settings.dry_run},
+    {.name = "refresh", .help = "download the index again first", .flag = &settings.refresh},
+    CLI_MIRROR_OPTION,
+    {0},
+};
+
+typedef struct tally {
+    const char *id; /* being fetched */
+    int position;
+    int count;
+    bool drawn; /* a line of progress is on the terminal */
+    double drawn_us;
+    int cached;
+    int wanted; /* fetched, or in a dry run to be fetched */
+    int unsized;
+    int failed;
+    int64_t bytes; /* of the wanted ones */
+} tally;
+
+static void draw(void *listener, int64_t bytes, int64_t total) {
+    tally *t = listener;
+    if (t->drawn && spt_now_us() - t->drawn_us < REDRAW_US) {
+        return;
+    }
+    (void)fprintf(stderr, "\r[%d/%d] %s  %.1f", t->position, t->count, t->id, (double)bytes * 1e-6);
+    if (total >= 0) {
+        (void)fprintf(stderr, " of %.1f", (double)total * 1e-6);
+    }
+    (void)fputs(" MB\033[K", stderr);
+    t->drawn = true;
+    t->drawn_us = spt_now_us();
+}
+
+static void erase(tally *t) {
+    (void)fputs(t->drawn ? "\r\033[K" : "", stderr);
+    t->drawn = false;
+}
+
+static void warn(void *listener, const char *message) {
+    erase(listener);
+    cli_warnings.warn(cli_warnings.listener, message);
+}
+
+static void print_line(const spt_source *source, int64_t bytes, const char *state) {
+    printf("%-36s %11lld entries ", source->spec, (long long)source->weight);
+    if (bytes >= 0) {
+        printf("%10.3f MB  %s\n", (double)bytes * 1e-6, state);
+    } else {
+        printf("%10s MB  %s\n", "?", state);
+    }
+    (void)fflush(stdout);
+}
+
+static spt_status fetch_one(const spt_source *source, tally *t) {
+    char path[SPT_PATH_BYTES];
+    int64_t bytes = -1;
+    SPT_TRY(spt_fetch_locate(t->id, path, &bytes));
+    if (bytes >= 0) {
+        t->cached++;
+        print_line(source, bytes, "cached");
+        return SPT_OK;
+    }
+    if (settings.dry_run) {
+        SPT_TRY(spt_fetch_size(t->id, &bytes));
+    } else {
+        const spt_fetch_progress progress = {isatty(STDERR_FILENO) ? draw : NULL, t};
+        const spt_status status = spt_fetch_archive(t->id, (spt_warnings){warn, t}, progress);
+        erase(t);
+        SPT_TRY(status);
+        SPT_TRY(spt_fetch_locate(t->id, path, &bytes));
+    }
+    t->wanted++;
+    t->unsized += bytes < 0;
+    t->bytes += spt_max(bytes, 0);
+    print_line(source, bytes, settings.dry_run ? "to fetch" : "fetched");
+    return SPT_OK;
+}
+
+/* One matrix's failure does not stop the others. */
+static int fetch_all(const spt_source_list *list) {
+    tally t = {0};
+    for (int i = 0; i < list->count; i++) {
+        t.count += spt_source_id(&list->sources[i]) != NULL;
+    }
+    if (t.count == 0) {
+        cli_error("none of these matrices is from the collection; name one as ss:Group/Name");
+        return CLI_EXIT_USAGE;
+    }
+    int code = CLI_EXIT_OK;
+    for (int i = 0; i < list->count; i++) {
+        t.id = spt_source_id(&list->sources[i]);
+        if (t.id != NULL) {
+            t.position++;
+            const spt_status status = fetch_one(&list->sources[i], &t);
+            t.failed += status != SPT_OK;
+            code = (int)spt_max(code, cli_exit_code(status));
+        }
+    }
+    printf("%d %s (%s%.1f MB), %d cached, %d failed\n", t.wanted,
+           settings.dry_run ? "to fetch" : "fetched", t.unsized > 0 ? "at least " : "",
+           (double)t.bytes * 1e-6, t.cached, t.failed);
+    return code;
+}
+
+static spt_status prepare(cli_words operands, spt_source_list *list) {
+    SPT_CHECK(operands.count > 0 || settings.refresh, SPT_ERROR_INVALID,
+              "fetch needs a MATRIX, such as ss:HB/bcsstk13, or --refresh");
+    if (settings.refresh) {
+        SPT_TRY(spt_fetch_refresh_index(cli_warnings));
+    }
+    return cli_add_sources(list, operands);
+}
+
+static int run(const cli_arguments *arguments) {
+    spt_source_list list = {0};
+    int code = cli_exit_code(prepare(arguments->operands, &list));
+    if (code == CLI_EXIT_OK && list.count > 0) {
+        code = fetch_all(&list);
+    }
+    spt_sources_free(&list);
+    return code;
+}
+
+const cli_command cli_fetch = {
+    .name = "fetch",
+    .summary = "Download matrices of the SuiteSparse Matrix Collection to the cache",
+    .operands = "MATRIX...",
+    .most_operands = CLI_ANY_NUMBER,
+    .options = options,
+    .details = "A MATRIX is ss:Group/Name, a list (@williams, @csr5, @FILE), or ss: and filters "
+               "joined by\n"
+               "commas:\n"
+               "  group=GLOB  name=GLOB  kind=GLOB\n"
+               "  rows=RANGE  cols=RANGE  nnz=RANGE    such as 1k..2k, 1M.. or ..1M\n"
+               "  field=real|complex  symmetry=symmetric|pattern|unsymmetric\n"
+               "The cache is $XDG_CACHE_HOME/sparsetune/suitesparse (by default under ~/.cache).\n",
+    .example = "fetch ss:field=real,nnz=1M.. --dry-run",
+    .run = run,
+};

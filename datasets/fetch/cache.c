@@ -1,0 +1,126 @@
+/* Where the collection's files are, here and on the mirror. */
+#include "datasets/fetch/download.h"
+#include "datasets/fetch/index.h"
+#include "datasets/fetch/transfer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { FILE_BYTES = 512 }; /* of a file's path from the top of the site or the cache */
+
+static const char index_file[] = "files/ssstats.csv";
+
+static spt_status path_in_cache(const char *file, char path[SPT_PATH_BYTES]) {
+    const char *base = getenv("XDG_CACHE_HOME");
+    const char *below = "";
+    if (base == NULL || base[0] != '/') { /* the XDG specification ignores a relative path */
+        base = getenv("HOME");
+        below = "/.cache";
+    }
+    SPT_CHECK(base != NULL && base[0] != '\0', SPT_ERROR_INVALID,
+              "there is no place for the cache; set XDG_CACHE_HOME or HOME");
+    SPT_CHECK(snprintf(path, SPT_PATH_BYTES, "%s%s/sparsetune/suitesparse/%s", base, below, file) <
+                  SPT_PATH_BYTES,
+              SPT_ERROR_INVALID, "the cache's path is too long");
+    return SPT_OK;
+}
+
+static spt_status url_on_mirror(const char *file, char url[SPT_PATH_BYTES]) {
+    const char *mirror = getenv(SPT_MIRROR_VARIABLE);
+    if (mirror == NULL || mirror[0] == '\0') {
+        mirror = SPT_SUITESPARSE_SITE;
+    }
+    SPT_CHECK(spt_begins_with(mirror, "https://") || spt_begins_with(mirror, "http://") ||
+                  spt_begins_with(mirror, "file:///"),
+              SPT_ERROR_INVALID, "the mirror '%s' must begin with https://, http:// or file:///",
+              mirror);
+    const char *slash = mirror[strlen(mirror) - 1] == '/' ? "" : "/";
+    SPT_CHECK(snprintf(url, SPT_PATH_BYTES, "%s%s%s", mirror, slash, file) < SPT_PATH_BYTES,
+              SPT_ERROR_INVALID, "the mirror's address is too long");
+    return SPT_OK;
+}
+
+static spt_status download_to_cache(const char *file, spt_download *download) {
+    SPT_TRY(path_in_cache(file, download->path));
+    SPT_TRY(url_on_mirror(file, download->url));
+    return spt_download_file(download);
+}
+
+static spt_status check_index(const char *path) {
+    return spt_index_read(path, (spt_index_visitor){0});
+}
+
+spt_status spt_fetch_refresh_index(spt_warnings warnings) {
+    spt_download download = {.check = check_index, .changes = true, .warnings = warnings};
+    return download_to_cache(index_file, &download);
+}
+
+spt_status spt_index_read_cached(spt_warnings warnings, spt_index_visitor visitor) {
+    char path[SPT_PATH_BYTES];
+    SPT_TRY(path_in_cache(index_file, path));
+    if (access(path, F_OK) != 0) {
+        SPT_TRY(spt_fetch_refresh_index(warnings));
+    }
+    const spt_status status = spt_index_read(path, visitor);
+    SPT_CHECK(status == SPT_OK, status, "%s: %s ('sparsetune fetch --refresh' renews it)", path,
+              spt_last_error());
+    return SPT_OK;
+}
+
+static spt_status archive_file(const char *id, char file[FILE_BYTES]) {
+    const spt_span group = spt_span_until(id, "/");
+    SPT_CHECK(spt_is_plain_name(group) && id[group.length] == '/' &&
+                  spt_is_plain_name(spt_span_until(id + group.length + 1, "")),
+              SPT_ERROR_INVALID, "'%s' is not Group/Name", id);
+    (void)snprintf(file, FILE_BYTES, "MM/%s.tar.gz", id);
+    return SPT_OK;
+}
+
+/* gzip ends with a checksum and a length, which a cut or a bad join does not survive. */
+static spt_status check_archive(const char *path) {
+    gzFile file = gzopen(path, "rbe");
+    SPT_CHECK(file != NULL, SPT_ERROR_IO, "what arrived cannot be read back");
+    char buffer[1 << 16];
+    int bytes = gzdirect(file) ? -1 : 1;
+    while (bytes > 0) {
+        bytes = gzread(file, buffer, sizeof buffer);
+    }
+    const bool whole = gzclose(file) == Z_OK && bytes == 0;
+    SPT_CHECK(whole, SPT_ERROR_INVALID, "what arrived is not a whole gzip file");
+    return SPT_OK;
+}
+
+spt_status spt_fetch_locate(const char *id, char path[SPT_PATH_BYTES], int64_t *bytes) {
+    char file[FILE_BYTES];
+    struct stat about;
+    SPT_TRY(archive_file(id, file));
+    SPT_TRY(path_in_cache(file, path));
+    *bytes = stat(path, &about) == 0 ? about.st_size : -1;
+    return SPT_OK;
+}
+
+spt_status spt_fetch_size(const char *id, int64_t *bytes) {
+    char file[FILE_BYTES];
+    char url[SPT_PATH_BYTES];
+    SPT_TRY(archive_file(id, file));
+    SPT_TRY(url_on_mirror(file, url));
+    return spt_transfer_size(url, bytes);
+}
+
+spt_status spt_fetch_archive(const char *id, spt_warnings warnings, spt_fetch_progress progress) {
+    char file[FILE_BYTES];
+    spt_download download = {.check = check_archive, .warnings = warnings, .progress = progress};
+    SPT_TRY(archive_file(id, file));
+    SPT_TRY(path_in_cache(file, download.path));
+    return access(download.path, F_OK) == 0 ? SPT_OK : download_to_cache(file, &download);
+}
+
+const char *spt_source_id(const spt_source *source) {
+    return spt_begins_with(source->spec, SPT_SUITESPARSE_PREFIX)
+               ? source->spec + strlen(SPT_SUITESPARSE_PREFIX)
+               : NULL;
+}

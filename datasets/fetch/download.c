@@ -1,0 +1,126 @@
+#include "datasets/fetch/download.h"
+
+#include "datasets/fetch/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MOST_FAILURES = 4,    /* in a row, without getting any further */
+    FIRST_PAUSE_MS = 250, /* doubled after each of them */
+};
+
+typedef struct part {
+    char path[SPT_PATH_BYTES + 8];
+    int file;
+} part;
+
+static spt_status disk_failure(const char *path) {
+    return SPT_FAIL(SPT_ERROR_IO, "%s: %s (XDG_CACHE_HOME says where the cache is)", path,
+                    strerror(errno));
+}
+
+/* Makes the folders that lead to `path`. */
+static spt_status make_folders(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        const bool there =
+            access(path, F_OK) == 0 || mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
+        const spt_status status = there ? SPT_OK : disk_failure(path);
+        *slash = '/';
+        SPT_TRY(status);
+    }
+    return SPT_OK;
+}
+
+/* Whoever held the lock before may have renamed or removed the file, and then it is opened anew.
+ * Where the file system has no locks, the check of the content is the only guard. */
+static spt_status open_locked(part *p) {
+    SPT_TRY(make_folders(p->path));
+    for (;;) {
+        p->file = open(p->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
+        if (p->file < 0) {
+            return disk_failure(p->path);
+        }
+        struct stat held;
+        struct stat named;
+        const bool interrupted = flock(p->file, LOCK_EX) != 0 && errno == EINTR;
+        if (!interrupted && fstat(p->file, &held) == 0 && stat(p->path, &named) == 0 &&
+            held.st_ino == named.st_ino) {
+            return SPT_OK;
+        }
+        (void)close(p->file);
+    }
+}
+
+static int64_t size_of(const part *p) { return lseek(p->file, 0, SEEK_END); }
+
+static spt_status empty(const part *p) {
+    return ftruncate(p->file, 0) == 0 ? SPT_OK : disk_failure(p->path);
+}
+
+static spt_status attempt(const spt_download *d, const part *p, spt_remedy *remedy) {
+    SPT_TRY(spt_transfer(d->url, p->file, size_of(p), d->progress, remedy));
+    *remedy = SPT_START_OVER;
+    SPT_CHECK(d->check(p->path) == SPT_OK, SPT_ERROR_IO, "%s: %s", d->url, spt_last_error());
+    return SPT_OK;
+}
+
+static void pause_after(int failures) {
+    const long ms = (long)FIRST_PAUSE_MS << spt_max(failures - 1, 0);
+    const struct timespec pause = {ms / 1000, ms % 1000 * 1000000};
+    (void)nanosleep(&pause, NULL);
+}
+
+static spt_status complete(const spt_download *d, const part *p) {
+    int64_t furthest = 0;
+    for (int failures = 0;;) {
+        spt_remedy remedy = SPT_GIVE_UP;
+        const spt_status status = attempt(d, p, &remedy);
+        if (status == SPT_OK || remedy == SPT_GIVE_UP) {
+            return status;
+        }
+        const bool further = remedy == SPT_TRY_AGAIN && size_of(p) > furthest;
+        furthest = further ? size_of(p) : furthest;
+        failures = further ? 0 : failures + 1;
+        if (remedy == SPT_START_OVER) {
+            SPT_TRY(empty(p));
+        }
+        if (failures == MOST_FAILURES) {
+            return status;
+        }
+        spt_warn(d->warnings, "%s; trying again", spt_last_error());
+        pause_after(remedy == SPT_TRY_AGAIN ? failures : 0);
+    }
+}
+
+static spt_status fill_and_rename(const spt_download *d, const part *p) {
+    if (d->changes) {
+        SPT_TRY(empty(p));
+    } else if (access(d->path, F_OK) == 0) { /* another process got it meanwhile */
+        (void)unlink(p->path);
+        return SPT_OK;
+    }
+    SPT_TRY(complete(d, p));
+    return fsync(p->file) == 0 && rename(p->path, d->path) == 0 ? SPT_OK : disk_failure(d->path);
+}
+
+spt_status spt_download_file(const spt_download *download) {
+    part p;
+    const char *name = basename(download->path);
+    (void)snprintf(p.path, sizeof p.path, "%.*s.%s.part", (int)(name - download->path),
+                   download->path, name);
+    SPT_TRY(open_locked(&p));
+    const spt_status status = fill_and_rename(download, &p);
+    if (status != SPT_OK && size_of(&p) == 0) {
+        (void)unlink(p.path);
+    }
+    (void)close(p.file);
+    return status;
+}
