@@ -1,0 +1,1 @@
+spt_test(source SOURCES test_source.c USES spt_datasets)
