@@ -49,6 +49,7 @@ static const cli_option options[] = {
     {"shard", "I/N", "only share I of N of the matrices, I from 0", .text = &given.shard},
     {"time-limit", "SECONDS", "most that one conversion or call may take (default 60)",
      .number = &given.time_limit_s, .least = 1, .most = 1000000},
+    CLI_MIRROR_OPTION,
     {0}};
 
 static volatile sig_atomic_t caught_signal;

@@ -38,6 +38,7 @@ static const cli_option options[] = {
     {"explain", NULL, "show the features, and what became of each candidate",
      .flag = &given.explain},
     {"json", NULL, "print JSON", .flag = &given.json},
+    CLI_MIRROR_OPTION,
     {0},
 };
 
