@@ -1,5 +1,7 @@
 #include "datasets/collections.h"
 
+#include <string.h>
+
 static const spt_member quick[] = {
     {"gen:stencil5,n=150", "stencil5_small"},
     {"gen:stencil27,n=18", "stencil27_small"},
@@ -89,7 +91,24 @@ static const spt_member csr5[] = {
     {NULL, NULL},
 };
 
-const spt_collection spt_collections[] = {
+static const spt_collection collections[] = {
     {"@quick", quick},       {"@large", large}, {"@standard", standard},
-    {"@williams", williams}, {"@csr5", csr5},   {NULL, NULL},
+    {"@williams", williams}, {"@csr5", csr5},
 };
+
+const spt_collection *spt_collection_find(const char *name) {
+    for (int i = 0; i < SPT_COUNT(collections); i++) {
+        if (strcmp(collections[i].name, name) == 0) {
+            return &collections[i];
+        }
+    }
+    return NULL;
+}
+
+spt_names spt_collection_names(void) {
+    spt_names names = {0};
+    for (int i = 0; i < SPT_COUNT(collections); i++) {
+        spt_names_add(&names, collections[i].name);
+    }
+    return names;
+}

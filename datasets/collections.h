@@ -2,7 +2,7 @@
 #ifndef SPT_DATASETS_COLLECTIONS_H
 #define SPT_DATASETS_COLLECTIONS_H
 
-#include "core/base.h"
+#include "datasets/span.h"
 
 typedef struct spt_member {
     const char *argument; /* a MATRIX; NULL ends the members */
@@ -10,10 +10,13 @@ typedef struct spt_member {
 } spt_member;
 
 typedef struct spt_collection {
-    const char *name; /* with its @; NULL ends the collections */
+    const char *name; /* with its @ */
     const spt_member *members;
 } spt_collection;
 
-extern const spt_collection spt_collections[];
+/* NULL if there is none of that name. */
+const spt_collection *spt_collection_find(const char *name);
+
+spt_names spt_collection_names(void);
 
 #endif

@@ -4,9 +4,8 @@
 #include "datasets/fetch/index.h"
 #include "datasets/file_name.h"
 #include "datasets/generate.h"
-#include "datasets/span.h"
+#include "datasets/list_file.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fts.h>
 #include <stdarg.h>
@@ -23,7 +22,6 @@ enum {
 /* A list file that is being read, and through `outer` those that led to it. */
 typedef struct open_list {
     const struct open_list *outer;
-    const char *path;
     dev_t device;
     ino_t inode;
 } open_list;
@@ -34,6 +32,7 @@ typedef struct search {
     const open_list *within; /* NULL on the command line */
 } search;
 
+/* NOLINTBEGIN(misc-no-recursion): collections and lists name others, never themselves */
 static spt_status add_argument(search s, const char *argument);
 
 /* A new string, or NULL without memory. */
@@ -110,12 +109,6 @@ static spt_status add_folder(search s, const char *path) {
     return SPT_OK;
 }
 
-static spt_status add_path(search s, const char *path) {
-    struct stat about;
-    SPT_CHECK(stat(path, &about) == 0, SPT_ERROR_INVALID, "%s: %s", path, strerror(errno));
-    return S_ISDIR(about.st_mode) ? add_folder(s, path) : add_file(s.list, path, about.st_size);
-}
-
 /* Puts `context` before the message of a failure. */
 static spt_status concerning(const char *context, spt_status status) {
     return status == SPT_OK ? SPT_OK : SPT_FAIL(status, "%s: %s", context, spt_last_error());
@@ -152,15 +145,6 @@ static spt_status add_listing(void *list, const spt_listing *listing) {
     return append(list, source);
 }
 
-static const spt_collection *find_collection(const char *name) {
-    for (const spt_collection *collection = spt_collections; collection->name; collection++) {
-        if (strcmp(collection->name, name) == 0) {
-            return collection;
-        }
-    }
-    return NULL;
-}
-
 static spt_status add_collection(search s, const spt_collection *collection) {
     for (const spt_member *member = collection->members; member->argument != NULL; member++) {
         SPT_TRY(add_argument(s, member->argument));
@@ -175,93 +159,43 @@ static spt_status add_collection(search s, const spt_collection *collection) {
     return SPT_OK;
 }
 
-/* Where the path in `argument` begins, or -1 if it holds none. */
-static int path_within(const char *argument) {
-    if (spt_begins_with(argument, SPT_GENERATOR_PREFIX)) {
-        spt_recipe recipe;
-        return spt_recipe_parse(argument, &recipe) == SPT_OK && recipe.file[0] ? recipe.file_at
-                                                                               : -1;
-    }
-    if (argument[0] == '@') {
-        return find_collection(argument) == NULL ? 1 : -1;
-    }
-    return spt_begins_with(argument, SPT_SUITESPARSE_PREFIX) ? -1 : 0;
+static spt_status add_line(void *context, const char *argument) {
+    return add_argument(*(const search *)context, argument);
 }
 
-/* A line of a list, whose path, if it is relative, starts from the list's folder. */
-static spt_status add_listed(search s, const char *line) {
-    const int at = path_within(line);
-    if (at < 0 || line[at] == '/') {
-        return add_argument(s, line);
-    }
-    const char *list = s.within->path;
-    char *moved = printed("%.*s%.*s%s", at, line, (int)(basename(list) - list), list, line + at);
-    SPT_CHECK(moved != NULL, SPT_ERROR_MEMORY, "out of host memory for a path");
-    const spt_status status = at == 0 ? add_path(s, moved) : add_argument(s, moved);
-    free(moved);
-    return status;
-}
-
-/* Without a byte order mark, a comment, or the spaces around what is left. */
-static char *trimmed(char *line) {
-    static const char mark[] = "\xEF\xBB\xBF";
-    line += spt_begins_with(line, mark) ? strlen(mark) : 0;
-    line += strspn(line, " \t");
-    char *end = line;
-    while (*end != '\0' && !(*end == '#' && (end == line || isblank((unsigned char)end[-1])))) {
-        end++;
-    }
-    while (end > line && isspace((unsigned char)end[-1])) {
-        end--;
-    }
-    *end = '\0';
-    return line;
-}
-
-static spt_status add_lines(search s, FILE *file) {
-    const char *path = s.within->path;
-    const int before = s.list->count;
-    char line[2 * SPT_PATH_BYTES];
-    for (int number = 1; fgets(line, sizeof line, file) != NULL; number++) {
-        SPT_CHECK(strchr(line, '\n') != NULL || feof(file), SPT_ERROR_INVALID,
-                  "%s:%d: not a line of text; a list has one MATRIX a line", path, number);
-        SPT_CHECK(!spt_begins_with(line, "%%"), SPT_ERROR_INVALID,
-                  "%s is a matrix, not a list; leave out the @", path);
-        const char *argument = trimmed(line);
-        const spt_status status = argument[0] != '\0' ? add_listed(s, argument) : SPT_OK;
-        SPT_CHECK(status == SPT_OK, status, "%s:%d: %s", path, number, spt_last_error());
-    }
-    SPT_CHECK(!ferror(file), SPT_ERROR_INVALID, "%s: %s", path, strerror(errno));
-    SPT_CHECK(s.list->count > before, SPT_ERROR_INVALID, "%s: no matrices in this list", path);
-    return SPT_OK;
-}
-
-static spt_status unknown_collection(const char *path) {
-    const char *cause = strerror(errno);
-    spt_names known = {0};
-    for (const spt_collection *collection = spt_collections; collection->name; collection++) {
-        spt_names_add(&known, collection->name);
-    }
-    return SPT_FAIL(SPT_ERROR_INVALID, "@%s is neither a collection (%s) nor a list file (%s)",
-                    path, known.text, cause);
-}
-
-static spt_status add_list_file(search s, const char *path) {
-    struct stat about;
-    if (stat(path, &about) != 0) {
-        return unknown_collection(path);
-    }
+static spt_status add_list_file(search s, const char *path, const struct stat *about) {
     for (const open_list *outer = s.within; outer != NULL; outer = outer->outer) {
-        SPT_CHECK(outer->device != about.st_dev || outer->inode != about.st_ino, SPT_ERROR_INVALID,
-                  "the list %s includes itself", path);
+        SPT_CHECK(outer->device != about->st_dev || outer->inode != about->st_ino,
+                  SPT_ERROR_INVALID, "the list %s includes itself", path);
     }
-    FILE *file = fopen(path, "re");
-    SPT_CHECK(file != NULL, SPT_ERROR_INVALID, "%s: %s", path, strerror(errno));
-    const open_list list = {s.within, path, about.st_dev, about.st_ino};
+    const open_list list = {s.within, about->st_dev, about->st_ino};
     s.within = &list;
-    const spt_status status = add_lines(s, file);
-    (void)fclose(file);
-    return status;
+    return spt_list_file_read(path, add_line, &s);
+}
+
+static spt_status add_collection_or_list(search s, const char *argument) {
+    const spt_collection *collection = spt_collection_find(argument);
+    if (collection != NULL) {
+        return add_collection(s, collection);
+    }
+    struct stat about;
+    if (stat(argument + 1, &about) == 0) {
+        return add_list_file(s, argument + 1, &about);
+    }
+    const char *cause = strerror(errno);
+    return SPT_FAIL(SPT_ERROR_INVALID, "%s is neither a collection (%s) nor a list file (%s)",
+                    argument, spt_collection_names().text, cause);
+}
+
+static spt_status add_path(search s, const char *path) {
+    struct stat about;
+    SPT_CHECK(stat(path, &about) == 0, SPT_ERROR_INVALID, "%s: %s", path, strerror(errno));
+    if (S_ISDIR(about.st_mode)) {
+        return add_folder(s, path);
+    }
+    const bool is_list =
+        S_ISREG(about.st_mode) && spt_looks_like_list(path); /* a pipe reads once */
+    return is_list ? add_list_file(s, path, &about) : add_file(s.list, path, about.st_size);
 }
 
 static spt_status add_argument(search s, const char *argument) {
@@ -273,12 +207,10 @@ static spt_status add_argument(search s, const char *argument) {
         const spt_index_visitor visitor = {add_listing, s.list};
         return concerning(argument, spt_index_select(argument, s.warnings, visitor));
     }
-    if (argument[0] == '@') {
-        const spt_collection *collection = find_collection(argument);
-        return collection != NULL ? add_collection(s, collection) : add_list_file(s, argument + 1);
-    }
-    return add_path(s, argument);
+    return argument[0] == '@' ? add_collection_or_list(s, argument) : add_path(s, argument);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 spt_status spt_sources_add(spt_source_list *list, const char *argument, spt_warnings warnings) {
     return add_argument((search){.list = list, .warnings = warnings}, argument);

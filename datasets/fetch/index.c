@@ -4,7 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GROUP, NAME, ROWS, COLS, NNZ, IS_REAL, PATTERN = 9, NUMERICAL, KIND, ENTRIES, FIELDS };
+enum {
+    GROUP,
+    NAME,
+    ROWS,
+    COLS,
+    NNZ,
+    IS_REAL,
+    IS_BINARY,
+    IS_MESH,
+    IS_DEFINITE,
+    PATTERN,
+    NUMERICAL,
+    KIND,
+    ENTRIES,
+    FIELDS
+};
 
 enum { LONGEST_NAME = 200, LINE_BYTES = 2048, HEADER_LINES = 2 };
 

@@ -6,7 +6,7 @@
 #include "datasets/generators/pattern.h"
 
 typedef struct spt_setting {
-    const char *name; /* NULL in a place that is not used */
+    const char *name; /* NULL if the user cannot set it */
     double initial;   /* never changes; a value outside the range stands for "not given" */
     double least;
     double most;
@@ -17,6 +17,7 @@ typedef struct spt_setting {
 #define SPT_SIZE(key, value) {.name = (key), .initial = (value), .least = 1, .most = SPT_MAX_SIZE}
 #define SPT_AMOUNT(key, value) {.name = (key), .initial = (value), .most = SPT_MAX_SIZE}
 #define SPT_SHARE(key, value) {.name = (key), .initial = (value), .most = 1, .fractional = true}
+#define SPT_FIXED(value) {.initial = (value)}
 #define SPT_SWITCH(key) {.name = (key), .most = 1}
 #define SPT_UNKNOWNS(value) {.name = "dof", .initial = (value), .least = 1, .most = 64}
 

@@ -1,7 +1,7 @@
 /* Square and cubic grids, numbered with x fastest: stencils, and meshes with links missing. */
 #include "datasets/generators/generator.h"
 
-enum { SIDE, UNKNOWNS, KEEP };
+enum { SIDE, UNKNOWNS, KEEP, POINTS };
 
 typedef struct grid {
     int32_t side;
@@ -25,7 +25,7 @@ static int32_t grid_row(const void *context, int32_t node, int32_t *columns, int
     const int32_t x = node % g->side;
     const int32_t y = node / g->side % g->side;
     const int32_t z = node / g->side / g->side;
-    int32_t found[27 + 1];
+    int32_t found[27] = {0};
     int32_t length = 0;
     for (int dz = -(z > 0); dz <= (z < g->layers - 1); dz++) {
         for (int dy = -(y > 0); dy <= (y < g->side - 1); dy++) {
@@ -47,63 +47,30 @@ static int32_t grid_row(const void *context, int32_t node, int32_t *columns, int
     return length;
 }
 
-static spt_status make_graph(const spt_recipe *recipe, int points, double keep, spt_matrix *graph) {
-    const int32_t side = (int32_t)recipe->settings[SIDE];
-    const grid g = {side, points == 5 ? 1 : side, points == 27, keep, recipe->seed};
+static spt_status make_grid(const spt_recipe *recipe, spt_matrix *pattern) {
+    const double *settings = recipe->settings;
+    const int32_t side = (int32_t)settings[SIDE];
+    const grid g = {.side = side,
+                    .layers = settings[POINTS] == 5 ? 1 : side,
+                    .corners = settings[POINTS] == 27,
+                    .keep = settings[KEEP],
+                    .seed = recipe->seed};
     const int64_t nodes = (int64_t)side * side * g.layers;
-    return spt_pattern_of_rows(nodes, nodes, grid_row, &g, graph);
+    SPT_TRY(spt_pattern_of_rows(nodes, nodes, grid_row, &g, pattern));
+    return spt_pattern_blocks(pattern, (int32_t)settings[UNKNOWNS]);
 }
 
-static spt_status make_grid(const spt_recipe *recipe, int points, double keep,
-                            spt_matrix *pattern) {
-    SPT_TRY(make_graph(recipe, points, keep, pattern));
-    return spt_pattern_blocks(pattern, (int32_t)recipe->settings[UNKNOWNS]);
-}
-
-static spt_extent grid_extent(double side, int points, double keep, double unknowns) {
-    const double nodes = side * side * (points == 5 ? 1 : side);
-    return (spt_extent){nodes * unknowns, nodes * unknowns,
-                        nodes * (1 + (points - 1) * keep) * unknowns * unknowns};
-}
-
-static spt_status measure_stencil5(const double *settings, spt_extent *extent) {
-    *extent = grid_extent(settings[SIDE], 5, 1, settings[UNKNOWNS]);
+static spt_status measure_grid(const double *settings, spt_extent *extent) {
+    const double side = settings[SIDE];
+    const double size = side * side * (settings[POINTS] == 5 ? 1 : side) * settings[UNKNOWNS];
+    const double length = (1 + (settings[POINTS] - 1) * settings[KEEP]) * settings[UNKNOWNS];
+    *extent = (spt_extent){size, size, size * length};
     return SPT_OK;
-}
-
-static spt_status make_stencil5(const spt_recipe *recipe, spt_matrix *pattern) {
-    return make_grid(recipe, 5, 1, pattern);
-}
-
-static spt_status measure_stencil7(const double *settings, spt_extent *extent) {
-    *extent = grid_extent(settings[SIDE], 7, 1, settings[UNKNOWNS]);
-    return SPT_OK;
-}
-
-static spt_status make_stencil7(const spt_recipe *recipe, spt_matrix *pattern) {
-    return make_grid(recipe, 7, 1, pattern);
-}
-
-static spt_status measure_stencil27(const double *settings, spt_extent *extent) {
-    *extent = grid_extent(settings[SIDE], 27, 1, settings[UNKNOWNS]);
-    return SPT_OK;
-}
-
-static spt_status make_stencil27(const spt_recipe *recipe, spt_matrix *pattern) {
-    return make_grid(recipe, 27, 1, pattern);
-}
-
-static spt_status measure_mesh(const double *settings, spt_extent *extent) {
-    *extent = grid_extent(settings[SIDE], 27, settings[KEEP], settings[UNKNOWNS]);
-    return SPT_OK;
-}
-
-static spt_status make_mesh(const spt_recipe *recipe, spt_matrix *pattern) {
-    return make_grid(recipe, 27, recipe->settings[KEEP], pattern);
 }
 
 static spt_status measure_kkt(const double *settings, spt_extent *extent) {
-    const spt_extent stencil = grid_extent(settings[SIDE], 27, 1, 1);
+    spt_extent stencil;
+    SPT_TRY(measure_grid(settings, &stencil));
     *extent =
         (spt_extent){3 * stencil.rows, 3 * stencil.rows, 3 * (stencil.entries + stencil.rows)};
     return SPT_OK;
@@ -116,48 +83,48 @@ static spt_status make_kkt(const spt_recipe *recipe, spt_matrix *pattern) {
                                       {{SPT_NEIGHBOURS, SPT_UNCOUPLED, SPT_NEIGHBOURS},
                                        {SPT_UNCOUPLED, SPT_SAME_NODE, SPT_SAME_NODE},
                                        {SPT_NEIGHBOURS, SPT_SAME_NODE, SPT_UNCOUPLED}}};
-    SPT_TRY(make_graph(recipe, 27, 1, pattern));
+    SPT_TRY(make_grid(recipe, pattern));
     return spt_pattern_expand(pattern, &fields);
 }
 
 const spt_generator spt_gen_stencil5 = {
     .name = "stencil5",
-    .settings = {SPT_SIZE("n", 3000), SPT_UNKNOWNS(1)},
-    .measure = measure_stencil5,
-    .make = make_stencil5,
+    .settings = {SPT_SIZE("n", 3000), SPT_UNKNOWNS(1), SPT_FIXED(1), SPT_FIXED(5)},
+    .measure = measure_grid,
+    .make = make_grid,
 };
 
 const spt_generator spt_gen_stencil7 = {
     .name = "stencil7",
-    .settings = {SPT_SIZE("n", 160), SPT_UNKNOWNS(1)},
-    .measure = measure_stencil7,
-    .make = make_stencil7,
+    .settings = {SPT_SIZE("n", 160), SPT_UNKNOWNS(1), SPT_FIXED(1), SPT_FIXED(7)},
+    .measure = measure_grid,
+    .make = make_grid,
 };
 
 const spt_generator spt_gen_stencil27 = {
     .name = "stencil27",
-    .settings = {SPT_SIZE("n", 128), SPT_UNKNOWNS(1)},
-    .measure = measure_stencil27,
-    .make = make_stencil27,
+    .settings = {SPT_SIZE("n", 128), SPT_UNKNOWNS(1), SPT_FIXED(1), SPT_FIXED(27)},
+    .measure = measure_grid,
+    .make = make_grid,
 };
 
 const spt_generator spt_gen_fem = {
     .name = "fem",
-    .settings = {SPT_SIZE("n", 64), SPT_UNKNOWNS(3), SPT_SHARE("keep", 0.8)},
-    .measure = measure_mesh,
-    .make = make_mesh,
+    .settings = {SPT_SIZE("n", 64), SPT_UNKNOWNS(3), SPT_SHARE("keep", 0.8), SPT_FIXED(27)},
+    .measure = measure_grid,
+    .make = make_grid,
 };
 
 const spt_generator spt_gen_mesh = {
     .name = "mesh",
-    .settings = {SPT_SIZE("n", 150), SPT_UNKNOWNS(1), SPT_SHARE("keep", 0.5)},
-    .measure = measure_mesh,
-    .make = make_mesh,
+    .settings = {SPT_SIZE("n", 150), SPT_UNKNOWNS(1), SPT_SHARE("keep", 0.5), SPT_FIXED(27)},
+    .measure = measure_grid,
+    .make = make_grid,
 };
 
 const spt_generator spt_gen_kkt = {
     .name = "kkt",
-    .settings = {SPT_SIZE("n", 72)},
+    .settings = {SPT_SIZE("n", 72), SPT_FIXED(1), SPT_FIXED(1), SPT_FIXED(27)},
     .measure = measure_kkt,
     .make = make_kkt,
 };

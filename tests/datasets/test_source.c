@@ -105,6 +105,16 @@ static void a_list_has_comments_and_paths_relative_to_itself(void **state) {
                  "grow,file=top,nnz=9=gen:grow,file=d/../top.mtx,nnz=9 ");
 }
 
+static void a_list_is_recognised_without_its_at_sign(void **state) {
+    assert_int_equal(mkdir("@d", S_IRWXU), 0);
+    put("@d/a.mtx", matrix);
+    put("@d/list.txt", "# mine\na.mtx\n");
+    put("@d/edges.txt", "# theirs\n0 1\n");
+    assert_names(*state, "./@d/list.txt", "a=./@d/a.mtx ");
+    assert_names(*state, "@@d/list.txt", "a=./@d/a.mtx ");
+    assert_names(*state, "./@d/edges.txt", "edges=./@d/edges.txt ");
+}
+
 static void a_list_may_repeat_another_but_not_include_itself(void **state) {
     put("one", "gen:fem\n");
     put("twice", "@one\n@one\n");
@@ -163,6 +173,7 @@ int main(void) {
         IN_FOLDER(a_folder_gives_its_matrices_in_order),
         IN_FOLDER(links_are_followed_but_not_in_circles),
         IN_FOLDER(a_list_has_comments_and_paths_relative_to_itself),
+        IN_FOLDER(a_list_is_recognised_without_its_at_sign),
         IN_FOLDER(a_list_may_repeat_another_but_not_include_itself),
         IN_FOLDER(what_names_nothing_is_refused),
         IN_FOLDER(large_has_the_published_classes_and_sizes),
