@@ -5,7 +5,7 @@ static const cli_option options[] = {CLI_MIRROR_OPTION, {0}};
 
 static int run(const cli_arguments *arguments) {
     spt_source_list list = {0};
-    spt_matrix matrix = {0};
+    spt_matrix matrix = {.type = SPT_F64};
     spt_status status = cli_load_one(arguments->operands.words[0], &list, &matrix);
     if (status == SPT_OK) {
         status = spt_write_matrix(arguments->operands.words[1], &matrix);

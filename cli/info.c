@@ -74,7 +74,7 @@ static spt_status describe(const spt_source *source, const spt_matrix *matrix) {
 
 static int run(const cli_arguments *arguments) {
     spt_source_list list = {0};
-    spt_matrix matrix = {0};
+    spt_matrix matrix = {.type = SPT_F64};
     spt_status status = cli_load_one(arguments->operands.words[0], &list, &matrix);
     if (status == SPT_OK) {
         status = describe(&list.sources[0], &matrix);

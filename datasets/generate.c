@@ -147,7 +147,7 @@ static void fill_values(uint64_t seed, spt_matrix *matrix) {
 }
 
 spt_status spt_generate(const spt_recipe *recipe, spt_matrix *matrix) {
-    *matrix = (spt_matrix){0};
+    *matrix = (spt_matrix){.type = SPT_F64};
     SPT_TRY(spt_pattern_fits(recipe->extent.rows, recipe->extent.cols, recipe->extent.entries));
     const spt_status status = recipe->generator->make(recipe, matrix);
     if (status != SPT_OK) {

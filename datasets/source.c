@@ -227,7 +227,7 @@ void spt_sources_free(spt_source_list *list) {
 static spt_status load_generated(const char *description, spt_warnings warnings,
                                  spt_matrix *matrix) {
     spt_recipe recipe;
-    spt_matrix original = {0};
+    spt_matrix original = {.type = SPT_F64};
     SPT_TRY(concerning(description, spt_recipe_parse(description, &recipe)));
     if (recipe.file[0] != '\0') {
         SPT_TRY(spt_read_matrix(recipe.file, warnings, &original));
@@ -250,7 +250,7 @@ static spt_status load_fetched(const char *id, spt_warnings warnings, spt_matrix
 }
 
 spt_status spt_source_load(const spt_source *source, spt_warnings warnings, spt_matrix *matrix) {
-    *matrix = (spt_matrix){0};
+    *matrix = (spt_matrix){.type = SPT_F64};
     if (spt_begins_with(source->spec, SPT_GENERATOR_PREFIX)) {
         return load_generated(source->spec, warnings, matrix);
     }

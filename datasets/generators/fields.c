@@ -42,7 +42,7 @@ spt_status spt_pattern_expand(spt_matrix *graph, const spt_fields *fields) {
         s.first[field + 1] = s.first[field] + (int64_t)nodes.rows * fields->unknowns[field];
     }
     const int64_t size = s.first[fields->count];
-    *graph = (spt_matrix){0};
+    *graph = (spt_matrix){.type = SPT_F64};
     const spt_status status = spt_pattern_of_rows(size, size, equation_row, &s, graph);
     spt_matrix_free(&nodes);
     return status;

@@ -29,7 +29,7 @@ typedef struct spt_generator {
     /* Refuses settings that contradict each other. The rest may assume that the extent fits. */
     spt_status (*measure)(const double *settings, spt_extent *extent);
 
-    /* `pattern` starts from {0}, and the caller frees it even after a failure. */
+    /* `pattern` starts empty, and the caller frees it even after a failure. */
     spt_status (*make)(const spt_recipe *recipe, spt_matrix *pattern);
 } spt_generator;
 

@@ -149,7 +149,7 @@ static spt_status gather_edges(const spt_edges *edges, loose_rows *loose) {
 }
 
 spt_status spt_pattern_of_edges(const spt_edges *edges, spt_matrix *pattern) {
-    loose_rows loose = {0};
+    loose_rows loose = {.room.type = SPT_F64};
     spt_status status = gather_edges(edges, &loose);
     if (status == SPT_OK) {
         status = spt_pattern_of_rows(edges->rows, edges->cols, packed_row, &loose, pattern);

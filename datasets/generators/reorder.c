@@ -89,7 +89,7 @@ spt_status spt_pattern_reorder(spt_matrix *graph, spt_order order, uint64_t seed
         return SPT_OK;
     }
     renumbering r = {.graph = *graph};
-    *graph = (spt_matrix){0};
+    *graph = (spt_matrix){.type = SPT_F64};
     const spt_status status = renumber(&r, order, seed, graph);
     spt_matrix_free(&r.graph);
     free(r.old_of);
