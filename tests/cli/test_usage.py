@@ -36,6 +36,15 @@ def test_version(sparsetune):
         (["info", SMALL, "-json"], "did you mean --json?"),
         (["info", SMALL, "--json=1"], "--json takes no value"),
         (["info", SMALL, "--" + "x" * 5000], "unknown option"),
+        (["bench", SMALL, "--db"], "--db needs a value"),
+        (["bench", SMALL, "--db="], "--db needs a value"),
+        (["bench", SMALL, "--db", "a", "--db", "b"], "--db is given twice"),
+        *[
+            (["bench", SMALL, "--samples", text], "--samples takes a whole number")
+            for text in ("9x", "1.5", "-1", " 9", "9" * 30)
+        ],
+        (["bench", SMALL, "--time-limit", "nan"], "--time-limit takes a number"),
+        (["fetch", "ss:HB/a", "--mirror", "a/folder"], "must begin with https://"),
     ],
 )
 def test_bad_usage_is_exit_2_with_the_cause(sparsetune, arguments, message):
