@@ -64,14 +64,14 @@ def speedups(group: Group, palette: Palette) -> Chart | None:
             colour = palette.colours[family]
             if count <= MANY_POINTS:
                 # The edge keeps a bar of exactly 1 visible.
-                axes.bar(x, y - 1, 0.7, 1, color=colour, edgecolor=colour, label=family, zorder=2.5)
+                axes.bar(x, y - 1, 0.7, 1, color=colour, edgecolor=colour, label=family)
             else:
-                axes.vlines(x, 1, y, colour, linewidth=0.4, rasterized=True)
+                axes.vlines(x, 1, y, colour, linewidth=800 / count, rasterized=True)
                 axes.plot([], [], "s", color=colour, label=family)
         over_default = [p.speedup_over(p.vendor_default) for _, _, p in found]
         points = [(x, y) for x, y in enumerate(over_default, 1) if y]
-        dots(axes, points, INK, ".", "over the vendor's default")
-        axes.axhline(1, color=INK, linewidth=0.8)
+        dots(axes, points, INK, "d", "over the vendor's default")
+        axes.axhline(1, color=INK, linewidth=0.8, zorder=0.9)
         axes.use_sticky_edges = False
         log_axis(axes, "y", f"Speed-up over {group.rival_name} (times)")
         axes.set_xlim(0.3, count + 0.7)
@@ -90,7 +90,9 @@ def speedups(group: Group, palette: Palette) -> Chart | None:
         f"Our fastest variant against {group.rival_name}, warm, coloured by its format. Bars below "
         f"the line are losses: {sum(s < 1 for s, _, _ in found):,} of {count_of(count)}."
     )
-    return Chart("speedup", "Speed-up per matrix", caption, draw, (12 if count > 12 else 6.4, 4.4))
+    return Chart(
+        "speedup", "Speed-up per matrix", caption, draw, (12, 4.4) if count > 12 else (6.4, 3.9)
+    )
 
 
 def profile(group: Group, palette: Palette) -> Chart | None:
@@ -113,7 +115,7 @@ def profile(group: Group, palette: Palette) -> Chart | None:
             axes.step(x, y, where="post", color=colour, linestyle=style, lw=1.8, label=family)
         log_axis(axes, "x", "Time allowed (times the fastest on each matrix)")
         axes.set(xlim=(0.99, reach), ylim=(-1, 102), ylabel="Matrices within that time (%)")
-        legend(axes, 5)
+        legend(axes, 6)
 
     caption = (
         "A Dolan-Moré profile of each format's fastest variant. Higher is better: the left edge "
@@ -140,7 +142,7 @@ def gflops(group: Group, palette: Palette) -> Chart | None:
             palette.scatter(axes, family, found)
         log_axis(axes, "x", "Stored entries (nnz)")
         log_axis(axes, "y", "Speed (GFLOP/s)")
-        legend(axes, 5)
+        legend(axes, 6)
 
     return Chart("gflops", "Speed by size", "Each format's fastest variant, warm.", draw)
 
@@ -157,7 +159,8 @@ def bandwidth(group: Group, palette: Palette) -> Chart | None:
                 ceiling, color=INK, linestyle="--", lw=1, label=f"ceiling, {ceiling:,.0f} GB/s"
             )
         axes.set_ylabel("Effective bandwidth (GB/s)")
-        axes.set_ylim(0, 1.05 * max(axes.get_ylim()[1], ceiling or 0))
+        top = 1.05 * max(axes.get_ylim()[1], ceiling or 0)
+        axes.set_ylim(-0.02 * top, top)
         legend(axes)
 
     caption = (

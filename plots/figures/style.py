@@ -14,6 +14,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from plots.model import VENDOR
 
@@ -53,7 +54,9 @@ class Palette:
     def scatter(
         self, axes: Axes, family: str, points: Sequence[tuple[float, float]], label: str = ""
     ) -> None:
-        dots(axes, points, self.colours[family], self.markers[family], label or family)
+        line = dots(axes, points, self.colours[family], self.markers[family], label or family)
+        if line and family == VENDOR:
+            line.set_zorder(1.9)  # the darkest goes underneath
 
 
 @dataclass
@@ -71,16 +74,16 @@ class Chart:
 
 def dots(
     axes: Axes, points: Sequence[tuple[float, float]], colour: str, marker: str, label: str
-) -> None:
+) -> Line2D | None:
     if not points:
-        return
+        return None
     many = len(points) > MANY_POINTS
     x, y = zip(*points, strict=True)
-    size = 2.2 if many else 4.5 if len(points) > 12 else 6
-    axes.plot(
+    size = 3 if many else 4.5 if len(points) > 12 else 6
+    return axes.plot(
         x, y, linestyle="", marker=marker, color=colour, label=label, markersize=size,
         markeredgewidth=0, alpha=0.55 if many else 0.85, rasterized=many,
-    )  # fmt: skip
+    )[0]  # fmt: skip
 
 
 def clipped(text: str, length: int = 26) -> str:

@@ -33,6 +33,8 @@ missing_packages() {
     while read -r group package command; do
         [[ " $* " == *" $group "* ]] || continue
         if [[ -n $command ]] && command -v "$command" >/dev/null; then continue; fi
+        # Ubuntu has Chromium only as a snap, so there the page's tests use it if they find it.
+        if [[ $group == browser ]] && ! grep -qx ID=debian /etc/os-release; then continue; fi
         is_installed "$package" || echo "$package"
     done <"$root/scripts/requirements/apt.txt"
     if [[ " $* " =~ \ (report|test|lint)\  ]] && ! python3 -c 'import ensurepip' 2>/dev/null; then

@@ -109,13 +109,13 @@ class SampleDb:
                 self.insert("finalist", problem=problem, role=role, variant=variant, warm_us=time)
         return self
 
-    def add_many(self, count, seed=1):
-        """Seeded matrices of all sizes, with as many variants as a default sweep."""
+    def add_many(self, count, seed=1, sizes=(8, 16, 32, 64, 128)):
+        """Seeded matrices of all sizes, each with 20 variants for each block size."""
         chance = random.Random(seed)
         variants = [VENDOR_DEFAULT, "cusparse_coo", "cusparse_sell"] + [
             f"{kernel}:blocksize={size},threads={threads}" if size > 8 or threads > 64 else kernel
             for kernel in ("csr", "csr5", "sellp", "coo", "dia")
-            for size in (8, 16, 32, 64, 128)
+            for size in sizes
             for threads in (64, 128, 256, 512)
         ]
         self.db.execute("BEGIN")
