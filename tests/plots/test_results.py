@@ -1,0 +1,152 @@
+"""The numbers in a report, against values worked out by hand."""
+
+import pytest
+from pytest import approx
+
+from plots import database, history, listings, pairwise, summary
+from plots.model import InputError
+
+
+def group_of(db, *runs):
+    (group,) = database.load(db.path, runs).groups
+    return group
+
+
+def notices_of(db):
+    return "\n".join(notice.text for notice in summary.notices(database.load(db.path)))
+
+
+def records(table):
+    return [dict(zip(table.titles, row, strict=True)) for row in table.rows]
+
+
+def test_the_headline_is_a_geometric_mean_that_includes_losses(db):
+    db.run().add("a", {"csr": 1, "cusparse_coo": 8, "cusparse_csr": 16})
+    db.add("b", {"csr": 4, "cusparse_coo": 2, "cusparse_csr": 4})
+    headline = summary.headline(group_of(db))
+    assert headline.over_rival == (approx(2), 2, 1, 0.5)
+    assert headline.over_default == (approx(4), 2, 0, 1)
+
+
+def test_the_headline_uses_the_times_taken_afresh(db):
+    db.run().add("a", {"csr": 1, "coo": 2, "cusparse_csr": 4}, afresh={"csr": 3, "cusparse_csr": 6})
+    assert summary.headline(group_of(db)).over_rival.value == approx(2)
+
+
+def test_without_a_vendor_the_baseline_is_plain_csr_and_is_named(db):
+    db.run().add("a", {"csr": 8, "coo": 2}).add("b", {"csr": 3, "coo": 5}, afresh={"csr": 2})
+    headline = summary.headline(group_of(db))
+    assert headline.over_rival == (approx(2), 2, 0, 1)
+    assert "plain CSR" in headline.sentence
+    assert "no vendor" in headline.sentence
+
+
+def test_the_selectors_share_is_of_the_best_other_variant(db):
+    db.run().add("a", {"auto": 4, "csr": 1, "coo": 4}).add("b", {"auto": 2, "csr": 18, "coo": 2})
+    headline = summary.headline(group_of(db))
+    assert headline.selector_share.value == approx(0.5)
+    assert (headline.single_variant, headline.single_share) == ("coo", approx(0.5))
+
+
+def test_a_matrix_without_a_baseline_is_left_out_and_named(db):
+    db.run().add("a", {"csr": 1, "cusparse_csr": 3}).add("b", {"csr": 1, "cusparse_csr": "wrong"})
+    assert summary.headline(group_of(db)).over_rival[:2] == (approx(3), 1)
+    assert "1 matrix left out" in notices_of(db)
+    assert "1 case gave a wrong result" in notices_of(db)
+
+
+def test_each_case_has_its_newest_result_unless_runs_are_named(db):
+    db.run("old").add("a", {"csr": 1, "coo": 4, "cusparse_csr": 8})
+    db.run("new").add("a", {"csr": "wrong"})
+    assert summary.headline(group_of(db)).over_rival.value == approx(2)
+    assert summary.headline(group_of(db, "old")).over_rival.value == approx(8)
+    with pytest.raises(InputError, match="'older'"):
+        group_of(db, "old", "older")
+
+
+def test_a_speedup_across_runs_says_so(db):
+    db.run().add("a", {"cusparse_csr": 6}).run().add("a", {"csr": 2})
+    assert summary.headline(group_of(db)).over_rival.value == approx(3)
+    assert "across runs" in notices_of(db)
+
+
+def test_matrices_are_told_apart_by_content_and_renaming_counts_none_twice(db):
+    db.run().add("same", {"csr": 1}, content="x").add("same", {"csr": 1}, content="y")
+    db.run().add("renamed", {"csr": 1}, content="x").add("twin", {"csr": 1}, content="x")
+    assert [problem.name for problem in group_of(db).problems] == ["renamed", "same", "twin"]
+
+
+def test_devices_and_precisions_are_never_mixed(db):
+    db.run(device="Processor").add("a", {"csr": 30})
+    db.run().add("a", {"csr": 2}, precision="f32").add("a", {"csr": 3})
+    groups = database.load(db.path).groups
+    found = [(g.setting.device, g.setting.precision, g.problems[0].own.warm_us) for g in groups]
+    assert found == [("Card", "f64", 3), ("Card", "f32", 2), ("Processor", "f64", 30)]
+    assert history.two_devices(groups[1], groups) is None
+    assert history.two_devices(groups[2], groups).speedup == approx(0.1)
+
+
+def test_unfinished_runs_unread_files_and_disturbances_are_told(db):
+    db.run("cut", finished=False).add("a", {"csr": 1, "coo": "failed", "dia": "skipped"})
+    db.insert("bad_input", part=1, source="b.mtx", name="b", reason="no header")
+    db.db.execute("UPDATE problem SET disturbance = 'throttled'")
+    for text in ("end: cut", "read: b.mtx", "1 case failed", "1 skipped", "a (throttled)"):
+        assert text in notices_of(db)
+    assert "none failed" not in notices_of(db)
+
+
+def test_conversion_is_repaid_by_the_time_saved_on_each_call(db):
+    db.run().add("a", {"sellp": 6, "coo": 11, "cusparse_csr": 10})  # converting takes 100
+    rows = {row["Format"]: row for row in records(listings.formats_table(group_of(db)))}
+    assert rows["sellp"]["Calls to repay"] == 25
+    assert rows["sellp"]["GFLOP/s"] == approx(2000 / 6e3)
+    assert (rows["coo"]["Repays on"], rows["coo"]["Calls to repay"]) == (0, None)
+
+
+def test_history_follows_each_matrix_from_its_first_run(db):
+    db.run("v1").add("a", {"csr": 8}).add("b", {"csr": 80})
+    db.run("v2").add("a", {"csr": 4}).run("v2").add("a", {"csr": 2}).add("b", {"csr": 80})
+    db.run("other").add("c", {"csr": 1})
+    group = group_of(db)
+    assert [(m.matrices, m.own) for m in history.history(group)] == [
+        (2, 1),
+        (1, approx(2)),
+        (2, approx(2)),
+    ]
+    sides = history.two_runs(group)
+    assert (sides.first, sides.second, sides.speedup) == ("v1", "v2", approx(2))
+
+
+def duels_of(db, *globs):
+    results = database.load(db.path)
+    sides = [
+        pairwise.find_side(g, results, lambda run: database.load(db.path, [run])) for g in globs
+    ]
+    return records(pairwise.duels_table("", pairwise.duels(results.groups[0], sides[0], sides[1:])))
+
+
+def test_a_pairwise_comparison_keeps_default_and_tuned_apart(db):
+    db.run().add("a", {"sellp": 4, "sellp:blocksize=8": 1, "csr": 8, "csr:lanes=2": 9, "coo": 0.1})
+    db.add("b", {"sellp": 8, "sellp:blocksize=8": 2, "csr": 1, "csr:lanes=2": 1})
+    default, tuned = duels_of(db, "sellp", "csr")
+    assert (default["Speed-up"], default["Wins"], default["Losses"]) == (approx(0.5), 1, 1)
+    assert (tuned["Speed-up"], tuned["Worst"], tuned["Best"]) == (approx(2), 0.5, 8)
+
+
+def test_declined_matrices_are_counted_apart_from_the_mean(db):
+    db.run().add("win", {"dia": 1, "csr": 4}).add("tie", {"dia": 1, "csr": 1})
+    db.add("ours", {"dia": "skipped", "csr": 1}).add("theirs", {"dia": 1, "csr": "skipped"})
+    db.add("both", {"dia": "skipped", "csr": "skipped"}).add("bad", {"dia": "wrong", "csr": 1})
+    db.add("absent", {"csr": 1})
+    row = duels_of(db, "dia", "*")[1]
+    assert [row[key] for key in ("Speed-up", "Both ran", "Wins", "Ties")] == [approx(2), 2, 1, 1]
+    assert list(row.values())[-5:] == [1, 1, 1, 1, 1]
+
+
+def test_a_kernel_is_compared_with_itself_only_across_runs_on_one_device(db):
+    db.run("before").add("a", {"csr": 6}).run("after").add("a", {"csr": 2})
+    db.run("elsewhere", device="Processor").add("a", {"csr": 50})
+    assert duels_of(db, "csr@after", "csr@before")[0]["Speed-up"] == approx(3)
+    assert duels_of(db, "csr@after", "csr@elsewhere") == []
+    with pytest.raises(InputError, match="same variants"):
+        duels_of(db, "csr", "csr")

@@ -1,0 +1,88 @@
+"""The scripts that judge everything else."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
+
+CMOCKA = """[  PASSED  ] 3 test(s).
+[  SKIPPED ] {0}2 test(s), listed below:
+[  SKIPPED ] on_a_gpu
+[  FAILED  ] {0}1 test(s), listed below:
+[  FAILED  ] adds_up
+"""
+
+
+def run(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("log", "status", "line", "code"),
+    [
+        (CMOCKA.format(""), 1, "3 passed, 1 failed, 2 skipped", 1),
+        (CMOCKA.format("a group: "), 1, "3 passed, 1 failed, 2 skipped", 1),
+        (
+            "[  PASSED  ] 3 test(s).\n[ RUN      ] crashes\n",
+            139,
+            "3 passed, 1 failed, 0 skipped",
+            1,
+        ),
+        (
+            "7 passed, 2 skipped, 1 warning in 61.20s (0:01:01)\n",
+            0,
+            "7 passed, 0 failed, 2 skipped",
+            0,
+        ),
+        ("1 failed, 7 passed, 2 errors in 0.20s\n", 1, "7 passed, 3 failed, 0 skipped", 1),
+        ("4 skipped in 0.01s\n", 0, "0 passed, 0 failed, 4 skipped", 1),
+    ],
+)
+def test_the_tally_counts_skips_as_skips_and_crashes_as_failures(log, status, line, code):
+    script = f'source "$0"; tally {status} /dev/stdin; close_tally'
+    result = run("bash", "-c", script, SCRIPTS / "lib/testing.sh", input=log)
+    assert (result.stdout.strip(), result.returncode) == (line, code)
+
+
+@pytest.mark.parametrize(
+    ("folder", "header", "code"),
+    [
+        ("tuner", "core/base.h", 0),
+        ("tuner", "datasets/read.h", 1),
+        ("core", "../kernels/kernel.h", 1),
+        ("examples", "core/base.h", 1),
+    ],
+)
+def test_a_folder_may_include_only_what_it_may_use(tmp_path, folder, header, code):
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "a.c").write_text(f'#include <sys/stat.h>\n#include "{header}"\n')
+    result = run(sys.executable, SCRIPTS / "lib/layers.py", f"{folder}/a.c", cwd=tmp_path)
+    assert result.returncode == code
+    assert ("a.c:2" in result.stdout) == bool(code)
+
+
+def test_a_bundle_never_replaces_another_folder(tmp_path):
+    (tmp_path / "thesis.tex").write_text("mine")
+    result = run(SCRIPTS / "bundle", tmp_path)
+    assert (result.returncode, (tmp_path / "thesis.tex").read_text()) == (2, "mine")
+
+
+def test_a_moved_bundle_runs_on_its_own_shared_objects(build, tmp_path):
+    environment = {**os.environ, "SPARSETUNE_BUILD": str(build)}
+    made = run(SCRIPTS / "bundle", "made", cwd=tmp_path, env=environment)
+    assert made.returncode == 0, made.stderr
+    bundle = (tmp_path / "made").rename(tmp_path / "moved here")
+    for program, needs in (("sparsetune", "libsqlite3"), ("examples/tuned_spmv", "libsparsetune")):
+        (line,) = (x for x in run("ldd", bundle / program).stdout.splitlines() if f"\t{needs}" in x)
+        assert str(bundle) in line
+    for arguments in (["tuner"], ["python", "tests/plots/test_tables.py"]):
+        tested = run(
+            bundle / "run-tests",
+            *arguments,
+            env={**os.environ, "SPARSETUNE_PYTHON": sys.executable},
+        )
+        assert tested.returncode == 0, tested.stdout + tested.stderr
