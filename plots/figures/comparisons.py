@@ -55,7 +55,7 @@ def side_by_side(sides: SideBySide, palette: Palette) -> Chart:
         axes.axhline(1, color=INK, linewidth=0.8)
         log_axis(axes, "x", f"Time of {clipped(sides.first, 40)} (µs)")
         log_axis(axes, "y", f"Speed-up of {clipped(sides.second)} (times)")
-        legend(axes, 6)
+        legend(axes)
 
     caption = (
         f"Our best variant on each side: {sides.speedup:.3g} times the speed, as a geometric mean "

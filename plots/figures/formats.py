@@ -13,7 +13,7 @@ from plots.figures.style import INK, Chart, Palette, clipped, legend, log_axis
 from plots.model import Group, geomean, ratio
 
 BLOCK_AXES = {"blocksize": "blocksize (rows)", "threads": "threads (per block)"}
-MOST_PANELS = 12
+MOST_PANELS = 24
 EVEN_ROWS = 0.01  # where matrices whose rows hardly vary go on a logarithmic axis
 
 
@@ -148,7 +148,8 @@ def _draw_series(axes: Axes, group: Group, palette: Palette, series: Series) -> 
     axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
     means = [geomean(found) or 0 for found in shares]
     axes.plot(x, means, color=colour, marker=palette.markers[series.family])
-    axes.set_xticks(x, values, fontsize=8, rotation=90 if len(values) > 7 else 0)
+    names = ["auto" if value == "0" else value for value in values]
+    axes.set_xticks(x, names, fontsize=8, rotation=90 if len(values) > 7 else 0)
     axes.set(title=clipped(series.kernel), xlabel=BLOCK_AXES[series.axis], ylim=(0, 104))
 
 
@@ -171,5 +172,5 @@ def block_sizes(group: Group, palette: Palette, defaults: Mapping[str, str]) -> 
         "One parameter varied with the others held. Lines are geometric means over the matrices, "
         "and bands run from the 10th to the 90th percentile."
     )
-    inches = (12, 0.6 + 2.2 * rows) if across > 3 else (6.4, 3.9)
+    inches = (12, 0.6 + 1.9 * rows) if across > 3 else (6.4, 3.9)
     return Chart("blocksize", "Sensitivity to block size", caption, draw, inches)

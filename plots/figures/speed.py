@@ -29,7 +29,7 @@ def _scatter_winners(
     axes: Axes, group: Group, palette: Palette, y_of: Callable[[Problem, Case], float | None]
 ) -> None:
     """Our best and the vendor's on each matrix, against the bytes that a product moves."""
-    for family in reversed(group.families):
+    for family in group.families:
         points = []
         for problem in group.problems:
             case = problem.vendor_best if family == VENDOR else problem.own
@@ -63,14 +63,13 @@ def speedups(group: Group, palette: Palette) -> Chart | None:
             x, y = np.array(bars).T
             colour = palette.colours[family]
             if count <= MANY_POINTS:
-                # The edge keeps a bar of exactly 1 visible.
-                axes.bar(x, y - 1, 0.7, 1, color=colour, edgecolor=colour, label=family)
+                axes.bar(x, y - 1, 0.7, 1, color=colour, alpha=0.6)
             else:
                 axes.vlines(x, 1, y, colour, linewidth=800 / count, rasterized=True)
-                axes.plot([], [], "s", color=colour, label=family)
+            palette.scatter(axes, family, bars if count <= MANY_POINTS else bars[:1])
         over_default = [p.speedup_over(p.vendor_default) for _, _, p in found]
         points = [(x, y) for x, y in enumerate(over_default, 1) if y]
-        dots(axes, points, INK, "d", "over the vendor's default")
+        dots(axes, points, INK, ".", "over the vendor's default")
         axes.axhline(1, color=INK, linewidth=0.8, zorder=0.9)
         axes.use_sticky_edges = False
         log_axis(axes, "y", f"Speed-up over {group.rival_name} (times)")
@@ -84,7 +83,7 @@ def speedups(group: Group, palette: Palette) -> Chart | None:
             )  # fmt: skip
         else:
             axes.set_xlabel("Matrices, from the lowest speed-up to the highest (rank)")
-        legend(axes, 8 if count > 12 else 4)
+        legend(axes)
 
     caption = (
         f"Our fastest variant against {group.rival_name}, warm, coloured by its format. Bars below "
@@ -112,10 +111,13 @@ def profile(group: Group, palette: Palette) -> Chart | None:
             y = 100 * np.array([*range(len(within) + 1), len(within)]) / len(solved)
             style = ":" if family == VENDOR else DASHES[at % len(DASHES)]
             colour = palette.colours[family]
-            axes.step(x, y, where="post", color=colour, linestyle=style, lw=1.8, label=family)
+            axes.step(
+                x, y, where="post", color=colour, linestyle=style, label=family, markeredgewidth=0,
+                marker=palette.markers[family], markevery=(0.02 * at, 0.3),
+            )  # fmt: skip
         log_axis(axes, "x", "Time allowed (times the fastest on each matrix)")
         axes.set(xlim=(0.99, reach), ylim=(-1, 102), ylabel="Matrices within that time (%)")
-        legend(axes, 6)
+        legend(axes)
 
     caption = (
         "A Dolan-Moré profile of each format's fastest variant. Higher is better: the left edge "
@@ -142,7 +144,7 @@ def gflops(group: Group, palette: Palette) -> Chart | None:
             palette.scatter(axes, family, found)
         log_axis(axes, "x", "Stored entries (nnz)")
         log_axis(axes, "y", "Speed (GFLOP/s)")
-        legend(axes, 6)
+        legend(axes)
 
     return Chart("gflops", "Speed by size", "Each format's fastest variant, warm.", draw)
 

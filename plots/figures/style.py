@@ -22,24 +22,27 @@ INK = "#222222"
 FAINT = "#777777"
 MANY_POINTS = 400  # beyond this, markers shrink and vector files hold them as an image
 DPI = 200
+LEGEND_KEY_INCHES = 0.42
+LETTER_INCHES = 0.06
 
-# Okabe and Ito's colours, then Paul Tol's muted ones. Markers and dashes differ too.
+# From Okabe and Ito's palette and Paul Tol's. No dozen colours are distinct to every reader, so
+# related formats get related hues, and each has its own marker too.
 KNOWN = {
     "csr": ("#0072B2", "o"),
     "csr5": ("#56B4E9", "s"),
+    "bcsr": ("#332288", "p"),
     "sellp": ("#E69F00", "^"),
+    "ell": ("#DDCC77", "<"),
+    "slices": ("#D55E00", ">"),
     "coo": ("#009E73", "D"),
+    "panels": ("#225522", "P"),
     "dia": ("#CC79A7", "v"),
+    "hdia": ("#FFAABB", "h"),
+    "pdia": ("#882255", "*"),
+    "hyb": ("#999933", "d"),
     VENDOR: ("#333333", "X"),
 }
-SPARE = [
-    ("#D55E00", "P"),
-    ("#332288", "<"),
-    ("#999933", ">"),
-    ("#882255", "p"),
-    ("#DDCC77", "h"),
-    ("#999999", "*"),
-]
+SPARE = [("#999999", "8"), ("#44BB99", "H"), ("#AA4499", "o"), ("#663333", "s"), ("#BBCC33", "D")]
 
 
 class Palette:
@@ -79,7 +82,7 @@ def dots(
         return None
     many = len(points) > MANY_POINTS
     x, y = zip(*points, strict=True)
-    size = 3 if many else 4.5 if len(points) > 12 else 6
+    size = 3 if many else 5.5
     return axes.plot(
         x, y, linestyle="", marker=marker, color=colour, label=label, markersize=size,
         markeredgewidth=0, alpha=0.55 if many else 0.85, rasterized=many,
@@ -123,11 +126,19 @@ def log_axis(axes: Axes, which: Literal["x", "y"], label: str) -> None:
     axis.set_minor_locator(ticker.NullLocator())
 
 
-def legend(axes: Axes, columns: int = 4) -> None:
-    """Above the axes, where it hides no data."""
+def legend(axes: Axes) -> None:
+    """Above the axes, where it hides no data, in as few rows as fit."""
+    labels = axes.get_legend_handles_labels()[1]
+    if not labels:
+        return
+    room = axes.bbox.width / axes.figure.dpi
+    widths = [LEGEND_KEY_INCHES + LETTER_INCHES * len(label) for label in labels]
+    for rows in range(1, len(labels) + 1):
+        if sum(max(widths[at : at + rows]) for at in range(0, len(labels), rows)) <= room:
+            break
     box = axes.legend(
-        ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2,
-        columnspacing=1.4, handletextpad=0.5,
+        ncols=math.ceil(len(labels) / rows), loc="lower left", bbox_to_anchor=(0, 1),
+        borderaxespad=0.2, columnspacing=1.2, handletextpad=0.5,
     )  # fmt: skip
     for line in box.get_lines():
         line.set(markersize=6, alpha=1)

@@ -39,7 +39,7 @@ function enliven(listing) {
     for (const row of rows) {
       const text = words.length ? [...row.cells].map((cell) => cell.textContent).join(" ") : "";
       const fits = words.every((word) => text.toLowerCase().includes(word));
-      row.hidden = !fits || ++matches > limit;
+      row.toggleAttribute("hidden", !fits || ++matches > limit);
     }
     more.hidden = matches > 0 && matches <= limit;
     more.firstElementChild.textContent = `${Math.min(limit, matches)} of ${whole(matches)} rows.`;
