@@ -1,0 +1,150 @@
+/* The rule, forced variants, and running out of memory. */
+#include "core/backend.h"
+#include "kernels/registry.h"
+#include "selector/context.h"
+#include "selector/rule.h"
+#include "tests/selector/fixture.h"
+
+static void the_rule_names_only_selectable_variants(void **state) {
+    const spt_device_kind kind = ((const fixture *)*state)->on_gpu ? SPT_CUDA : SPT_CPU;
+    if (kind == SPT_CUDA && !SPT_HAVE_CUDA) {
+        skip();
+    }
+    for (const spt_clause *clause = spt_rule_clauses(kind); clause->variant != NULL; clause++) {
+        spt_variant variant;
+        assert_ok(spt_variant_parse(clause->variant, kind, SPT_OP_SPMV, &variant));
+        assert_false(variant.kernel->flags & SPT_KERNEL_TIMED_ONLY);
+    }
+}
+
+/* Formats that give a row to a thread or a warp take milliseconds on such a matrix. */
+static void the_gpu_rule_offers_only_balanced_kernels_for_huge_rows(void **state) {
+    (void)state;
+    const spt_device gpu = {.kind = SPT_CUDA};
+    const spt_features arrow = {.rows = 4000000,
+                                .cols = 4000000,
+                                .nnz = 28000000,
+                                .bytes = 400000000,
+                                .cache_load = 8,
+                                .row_mean = 7,
+                                .row_max = 470000,
+                                .diagonal_share = 0.95,
+                                .block_share = 0.95};
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    const int count = spt_rule_candidates(&gpu, &arrow, candidates);
+    assert_true(count > 1);
+    assert_string_equal(candidates[count - 1].name.text, "csr"); /* for want of memory only */
+    for (int at = 0; at < count - 1; at++) {
+        const char *name = candidates[at].name.text;
+        assert_true(strncmp(name, "slices", 6) == 0 || strncmp(name, "csr_merge", 9) == 0 ||
+                    strncmp(name, "csr5", 4) == 0 || strncmp(name, "coo", 3) == 0 ||
+                    strncmp(name, "cusparse_c", 10) == 0);
+        assert_true(2 * candidates[at].product_us < candidates[count - 1].product_us);
+    }
+}
+
+static void assert_forcing_obeys(fixture *f, const spt_kernel *kernel, const sample *a) {
+    const spt_csr csr = spell(f, a, usual);
+    spt_options options = SPT_OPTIONS_INIT;
+    options.variant = kernel->name;
+    spt_plan *plan = NULL;
+    const spt_status status = spt_plan_create(&plan, f->context, &csr, &options);
+    if ((kernel->flags & SPT_KERNEL_TIMED_ONLY) != 0) {
+        assert_fails(status, SPT_ERROR_INVALID, kernel->caveat);
+    } else if (status == SPT_ERROR_DECLINED) {
+        assert_fails(status, SPT_ERROR_DECLINED, kernel->name);
+    } else {
+        assert_ok(status);
+        assert_string_equal(spt_plan_variant(plan), kernel->name);
+        assert_multiplies(f, plan, a, SPT_F64);
+        spt_plan_destroy(plan);
+        options.memory_limit = 64;
+        assert_fails(spt_plan_create(&plan, f->context, &csr, &options), SPT_ERROR_DECLINED,
+                     "memory limit");
+    }
+    options.exclude_vendor = (kernel->flags & SPT_KERNEL_VENDOR) != 0;
+    options.deterministic = (kernel->flags & SPT_KERNEL_DETERMINISTIC) == 0;
+    if (options.exclude_vendor || options.deterministic) {
+        assert_fails(spt_plan_create(&plan, f->context, &csr, &options), SPT_ERROR_INVALID,
+                     "cannot be forced");
+    }
+}
+
+static void a_forced_kernel_runs_or_says_why_not(void **state) {
+    fixture *f = begin(state);
+    const sample a = banded_sample(f, 300, 2);
+    for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
+        if ((*kernel)->device == f->context->device->kind) {
+            assert_forcing_obeys(f, *kernel, &a);
+        }
+    }
+}
+
+static struct {
+    const spt_backend *real;
+    int until_failure;
+    int held;
+} ration;
+
+static spt_status rationed_alloc(spt_device *device, void **memory, size_t bytes) {
+    SPT_CHECK(ration.until_failure-- != 0, SPT_ERROR_MEMORY, "out of rationed memory");
+    SPT_TRY(ration.real->alloc(device, memory, bytes));
+    ration.held++;
+    return SPT_OK;
+}
+
+static void rationed_free(spt_device *device, void *memory) {
+    ration.held--;
+    ration.real->free(device, memory);
+}
+
+/* Fails each allocation in turn, and gives how many plans were made in spite of that. */
+static int count_recoveries(fixture *f, const spt_options *options) {
+    static spt_backend rationed;
+    const sample a = banded_sample(f, 200, 1);
+    const spt_csr csr = spell(f, &a, (spelling){SPT_F64, SPT_I64, 1, SPT_HOST});
+    ration.real = f->context->device->backend;
+    rationed = *ration.real;
+    rationed.alloc = rationed_alloc;
+    rationed.free = rationed_free;
+    f->context->device->backend = &rationed;
+    int recoveries = 0;
+    bool failed = true;
+    for (int turn = 0; failed; turn++) {
+        ration.until_failure = turn;
+        spt_plan *plan = NULL;
+        const spt_status status = spt_plan_create(&plan, f->context, &csr, options);
+        failed = ration.until_failure < 0;
+        if (failed && status != SPT_OK) {
+            assert_fails(status, SPT_ERROR_MEMORY, "rationed");
+        } else {
+            assert_ok(status);
+            assert_multiplies(f, plan, &a, SPT_F64);
+            recoveries += failed;
+        }
+        spt_plan_destroy(plan);
+        assert_int_equal(ration.held, 0);
+    }
+    f->context->device->backend = ration.real;
+    return recoveries;
+}
+
+static void a_failed_allocation_falls_back_or_fails_and_never_leaks(void **state) {
+    fixture *f = begin(state);
+    spt_options options = SPT_OPTIONS_INIT;
+    assert_true(count_recoveries(f, &options) > 0);
+    options.effort = SPT_EFFORT_MEASURE;
+    assert_true(count_recoveries(f, &options) > 0);
+    options.deterministic = 1;
+    assert_int_equal(count_recoveries(f, &options), 0);
+}
+
+int test_choosing(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(the_rule_names_only_selectable_variants),
+        cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
+        ON_EACH_DEVICE(a_forced_kernel_runs_or_says_why_not),
+        ON_EACH_DEVICE(a_failed_allocation_falls_back_or_fails_and_never_leaks),
+    };
+    return cmocka_run_group_tests_name("choosing", tests, NULL, NULL);
+}

@@ -1,0 +1,106 @@
+/* Fingerprints and features. */
+#include <math.h>
+
+#include "selector/context.h"
+#include "selector/explanation.h"
+#include "tests/selector/fixture.h"
+
+static const spt_explanation *examine(fixture *f, const sample *a, spelling how) {
+    spt_explanation *why = host_block(f, sizeof *why);
+    const spt_csr csr = spell(f, a, how);
+    spt_plan *plan = NULL;
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
+    spt_plan_destroy(plan);
+    return why;
+}
+
+static void assert_near(double got, double wanted, double slack) {
+    if (!(fabs(got - wanted) <= slack)) {
+        fail_msg("%g is not within %g of %g", got, slack, wanted);
+    }
+}
+
+/* Stored profiles depend on these. They come from the definition in docs/tuning.md, in Python. */
+static void fingerprints_never_change(void **state) {
+    fixture *f = begin(state);
+    const sample small = banded_sample(f, 3, 1);
+    const sample large = banded_sample(f, 100001, 1);
+    const spt_fingerprint first = examine(f, &small, usual)->fingerprint;
+    const spt_fingerprint second =
+        examine(f, &large, (spelling){SPT_C64, SPT_I64, 1, SPT_DEVICE})->fingerprint;
+    assert_string_equal(spt_fingerprint_format(first).text, "63b139b26d57417a709e8f9afc2b9fd5");
+    assert_string_equal(spt_fingerprint_format(second).text, "3b9ae4b0a92d280499f382f2fe0eae81");
+    spt_fingerprint parsed;
+    assert_ok(spt_fingerprint_parse(spt_fingerprint_format(second).text, &parsed));
+    assert_memory_equal(&parsed, &second, sizeof parsed);
+}
+
+static void any_change_of_pattern_changes_the_fingerprint(void **state) {
+    fixture *f = begin(state);
+    sample a = banded_sample(f, 1000, 1);
+    spt_fingerprint seen[5];
+    seen[0] = examine(f, &a, usual)->fingerprint;
+    a.cols++;
+    seen[1] = examine(f, &a, usual)->fingerprint;
+    a.col_idx[a.nnz - 1]++;
+    seen[2] = examine(f, &a, usual)->fingerprint;
+    a.row_ptr[500]++;
+    seen[3] = examine(f, &a, usual)->fingerprint;
+    a.col_idx[0] = 1;
+    a.col_idx[1] = 0;
+    seen[4] = examine(f, &a, usual)->fingerprint;
+    for (int i = 0; i < SPT_COUNT(seen); i++) {
+        for (int j = 0; j < i; j++) {
+            assert_false(spt_fingerprints_equal(seen[i], seen[j]));
+        }
+    }
+}
+
+static void row_lengths_are_counted_exactly(void **state) {
+    fixture *f = begin(state);
+    const sample a = random_sample(f, 30011, 500, 6);
+    const double mean = (double)a.nnz / a.rows;
+    double variance = 0;
+    int64_t empty = 0;
+    for (int32_t row = 0; row < a.rows; row++) {
+        const int32_t length = a.row_ptr[row + 1] - a.row_ptr[row];
+        variance += (length - mean) * (length - mean) / a.rows;
+        empty += length == 0;
+    }
+    const spt_features *features = &examine(f, &a, usual)->features;
+    assert_near(features->row_mean, mean, 1e-12);
+    assert_near(features->row_variance, variance, 1e-9);
+    assert_int_equal(features->row_max, 6);
+    assert_int_equal(features->empty_rows, empty);
+    assert_int_equal(features->bytes, 4 * 30012 + 12 * a.nnz + 8 * (30011 + 500));
+}
+
+static void structure_is_told_apart(void **state) {
+    fixture *f = begin(state);
+    const sample band = banded_sample(f, 20000, 1);
+    const sample blocks = banded_sample(f, 5000, 3);
+    const sample scattered = random_sample(f, 5000, 2000000, 8);
+    const spt_features *of_band = &examine(f, &band, usual)->features;
+    assert_near(of_band->diagonal_share, 1, 0);
+    assert_near(of_band->diagonal_fill, 1, 0.001);
+    assert_near(of_band->block_share, 0, 0);
+    assert_near(of_band->scattered_share, 0, 0);
+    const spt_features *of_blocks = &examine(f, &blocks, usual)->features;
+    assert_near(of_blocks->block_share, 1, 0);
+    assert_near(of_blocks->diagonal_fill, 9.0 / 11, 0.001);
+    const spt_features *of_scattered = &examine(f, &scattered, usual)->features;
+    assert_near(of_scattered->diagonal_share, 0, 0.01);
+    assert_near(of_scattered->diagonal_fill, 0, 0);
+    assert_near(of_scattered->block_share, 0, 0);
+    assert_near(of_scattered->scattered_share, 1, 0.02);
+}
+
+int test_patterns(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(fingerprints_never_change),
+        ON_EACH_DEVICE(any_change_of_pattern_changes_the_fingerprint),
+        ON_EACH_DEVICE(row_lengths_are_counted_exactly),
+        ON_EACH_DEVICE(structure_is_told_apart),
+    };
+    return cmocka_run_group_tests_name("patterns", tests, NULL, NULL);
+}

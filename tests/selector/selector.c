@@ -1,0 +1,3 @@
+#include "tests/selector/fixture.h"
+
+int main(void) { return test_patterns() + test_profiles() + test_choosing() > 0; }
