@@ -144,6 +144,7 @@ static spt_status drain_gzip(spt_unpacker *unpacker) {
 static spt_status find_member(spt_unpacker *unpacker, const char **member) {
     while (!unpacker->at_end) {
         struct archive_entry *entry = NULL;
+        errno = 0; /* with a stale ENOMEM, libarchive exits on a name that it cannot convert */
         const int result = archive_read_next_header(unpacker->outer, &entry);
         if (result == ARCHIVE_EOF) {
             unpacker->at_end = true;
