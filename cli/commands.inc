@@ -9,6 +9,7 @@ CLI_COMMAND(tune)
 CLI_COMMAND(select)
 
 /* Results */
+CLI_COMMAND(merge)
 CLI_COMMAND(report)
 
 /* Matrices */

@@ -17,5 +17,5 @@ spt_sql_literal(views views)
 configure_file(schema.c.in schema.c @ONLY)
 
 spt_module(results
-  SOURCES query.c sql.c store.c summary.c write.c ${CMAKE_CURRENT_BINARY_DIR}/schema.c
+  SOURCES merge.c query.c runs.c sql.c store.c summary.c write.c ${CMAKE_CURRENT_BINARY_DIR}/schema.c
   USES spt_core SQLite::SQLite3)

@@ -16,6 +16,14 @@ extern const char *const spt_migrations[];
 extern const int spt_schema_version;
 extern const char *const spt_views;
 
+#define SPT_TIME_COLUMNS "warm_us, warm_samples, stream_us, stream_samples, cold_us, cold_samples"
+
+/* SQL for whether the run `o` is the same sweep as the run `i`, and lacks the shard `p.shard`. */
+#define SPT_WANTS_SHARD                                                                            \
+    "(o.job, o.label, o.shards, o.repetition, o.device, o.threads, o.build_id) IS"                 \
+    " (i.job, i.label, i.shards, i.repetition, i.device, i.threads, i.build_id)"                   \
+    " AND NOT EXISTS (SELECT * FROM main.part WHERE run = o.id AND shard = p.shard)"
+
 /* A parameter's value. */
 typedef struct spt_cell {
     int type; /* SQLITE_INTEGER and the like */

@@ -66,13 +66,13 @@ spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *sum
     *summary = (spt_summary){0};
     SPT_TRY(spt_sql_each(
         store,
-        "SELECT r.uid, r.label, r.device, t.*,"
-        "  (SELECT count(*) FROM bad_inputs WHERE run = r.uid),"
-        "  (SELECT count(disturbance) FROM problem WHERE run = r.id)"
+        "SELECT r.uid, r.label, r.device, t.*, (SELECT count(*) FROM bad_input WHERE part = ?2),"
+        "  (SELECT count(disturbance) FROM problem WHERE part = ?2)"
         " FROM run r, (SELECT max(is_vendor), sum(status = 'ok'), sum(status = 'skipped'),"
         "    sum(status = 'wrong'), sum(status = 'failed')"
-        "  FROM timings WHERE run = (SELECT uid FROM run WHERE id = ?1)) t WHERE r.id = ?1",
-        SPT_CELLS(sql_integer(part.run)), keep_totals, summary));
+        "  FROM problem p JOIN timing ON problem = p.id JOIN variant v ON v.id = variant"
+        "  WHERE p.part = ?2) t WHERE r.id = ?1",
+        SPT_CELLS(sql_integer(part.run), sql_integer(part.id)), keep_totals, summary));
     SPT_TRY(spt_sql_each(
         store,
         "SELECT s.matrix, s.precision, own_variant, vendor_best_variant, s.nnz, own_us, gflops, "
@@ -81,17 +81,18 @@ spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *sum
         " FROM speedups s JOIN matrix m ON m.hash = s.matrix_id"
         " JOIN problem p ON p.run = ?2 AND ifnull(p.matrix, 0) = +m.id AND p.name = s.matrix"
         "  AND (p.op, p.op_args, p.precision) = (s.op, s.op_args, s.precision)"
-        " WHERE s.run = ?1 ORDER BY instr('f32 f64 c64 c128', s.precision), p.id",
-        SPT_CELLS(sql_text(summary->run), sql_integer(part.run)), keep_headline, summary));
+        " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128', s.precision), p.id",
+        SPT_CELLS(sql_text(summary->run), sql_integer(part.run), sql_integer(part.id)),
+        keep_headline, summary));
     /* Beside min(), SQLite takes the other columns from the row that has the minimum. */
     return spt_sql_each(
         store,
         "SELECT t.status, v.kernel, p.name, p.precision, v.name, t.reason, count(*),"
         "  count(DISTINCT p.source), min(p.id)"
         " FROM problem p JOIN timing t ON t.problem = p.id JOIN variant v ON v.id = t.variant"
-        " WHERE p.run = ? AND t.status != 'ok' GROUP BY t.status, v.kernel"
+        " WHERE p.part = ? AND t.status != 'ok' GROUP BY t.status, v.kernel"
         " ORDER BY instr('skipped wrong failed', t.status), v.kernel",
-        SPT_CELLS(sql_integer(part.run)), keep_mishap, summary);
+        SPT_CELLS(sql_integer(part.id)), keep_mishap, summary);
 }
 
 /* Keeps the mean up to date, leaving out what has no logarithm. */

@@ -1,4 +1,4 @@
-/* What came of one run. */
+/* What came of one run, or of one shard of it. */
 #ifndef SPT_RESULTS_SUMMARY_H
 #define SPT_RESULTS_SUMMARY_H
 

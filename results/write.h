@@ -32,6 +32,9 @@ spt_status spt_store_add_bad_input(spt_store *store, spt_part part, const char *
 
 spt_status spt_store_finish_run(spt_store *store, spt_part part);
 
+/* How often this shard of this job, under this label, has been finished. */
+spt_status spt_store_count_finished(spt_store *store, const spt_run_record *run, int64_t *count);
+
 SPT_END_C
 
 #endif
