@@ -1,0 +1,1 @@
+spt_test(results SOURCES store.c USES spt_results)

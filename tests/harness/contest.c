@@ -1,0 +1,185 @@
+/* Which variants get which times. Where times matter, the planted kernels' clock gives them. */
+#include "core/backend.h"
+#include "harness/ledger.h"
+#include "tests/harness/harness.h"
+
+enum {
+    VENDOR = SPT_KERNEL_VENDOR,
+    DEFAULT = SPT_KERNEL_VENDOR | SPT_KERNEL_VENDOR_DEFAULT,
+    SAMPLES = 9,
+    COLD_EXTRA_US = 5
+};
+
+static spt_status time_by_plants(spt_device *device, spt_work before, spt_work work, int calls,
+                                 double *us) {
+    (void)device;
+    planted_clock_us = before.call != NULL ? COLD_EXTRA_US : 0;
+    SPT_TRY(spt_repeat(work, calls));
+    *us = planted_clock_us;
+    return SPT_OK;
+}
+
+static spt_ledger *ledger;
+
+static int forget_ledger(void **state) {
+    (void)state;
+    spt_ledger_destroy(ledger);
+    ledger = NULL;
+    return 0;
+}
+
+/* `name` is a device, or NULL for the CPU with the plants' clock. */
+static const spt_problem_record *hold(const char *name, const plant *plants, int count,
+                                      bool stops_early) {
+    (void)forget_ledger(NULL);
+    spt_device *device = open_or_skip(name != NULL ? name : "cpu");
+    spt_backend backend = *device->backend;
+    backend.time = name != NULL ? backend.time : time_by_plants;
+    device->backend = &backend;
+    const spt_variant_list variants = plant_kernels(device->kind, plants, count);
+    const spt_job job = {.selection = {.op = SPT_OP_SPMV, .sweep_instead = &variants},
+                         .types = {SPT_F64},
+                         .type_count = 1,
+                         .samples = SAMPLES};
+    assert_ok(spt_ledger_create(&ledger, &job));
+    ledger->device = *device;
+    spt_ledger_turn_to(ledger, NULL, NULL);
+    spt_matrix matrix = full_matrix(40, 5, (double[]){1, -2, 3}, 3);
+    spt_contest contest = {.device = device,
+                           .operation = &spt_spmv_operation,
+                           .matrix = &matrix,
+                           .type = SPT_F64,
+                           .lineup = &ledger->lineups[device->kind],
+                           .samples = SAMPLES,
+                           .stops_early = stops_early,
+                           .record = &ledger->problems[0],
+                           .signs = &ledger->signs,
+                           .has_run = (bool[16]){false},
+                           .favorites = (int[SPT_ROLES]){0}};
+    assert_ok(spt_contest_run_heats(&contest));
+    planted_final_has_begun = true;
+    assert_ok(spt_contest_run_final(&contest));
+    spt_contest_close(&contest);
+    spt_matrix_free(&matrix);
+    spt_device_close(device);
+    assert_int_equal(ledger->problems[0].case_count, count);
+    return &ledger->problems[0];
+}
+
+static void assert_samples(const spt_case_record *record, int warm, int others) {
+    assert_int_equal(record->outcome, SPT_CASE_OK);
+    assert_int_equal(record->times[SPT_WARM].count, warm);
+    assert_int_equal(record->times[SPT_STREAM].count, others);
+    assert_int_equal(record->times[SPT_COLD].count, others);
+}
+
+static void assert_finalist(const spt_problem_record *problem, spt_role role, const char *name,
+                            double us) {
+    const spt_finalist_record *finalist = &problem->finalists[role];
+    assert_non_null(finalist->variant);
+    assert_string_equal(finalist->variant->name, name);
+    for (int metric = 0; metric < SPT_METRICS; metric++) {
+        const double wanted = us + (metric == SPT_COLD ? COLD_EXTRA_US : 0);
+        assert_int_equal(finalist->times[metric].count, SAMPLES);
+        assert_float_equal(finalist->times[metric].median_us, wanted, 1e-3);
+        assert_float_equal(finalist->times[metric].samples_us[SAMPLES - 1], wanted, 1e-3);
+    }
+}
+
+static void faulty_kernels_are_told_apart_and_harm_no_other(void **state) {
+    const plant plants[] = {{"drops", .fault = DROPS_AN_ENTRY}, {"idle", .fault = WRITES_NOTHING},
+                            {"adds", .fault = READS_Y},         {"tires", .fault = STOPS_WRITING},
+                            {"declines", .fault = DECLINES},    {"fails", .fault = FAILS},
+                            {"spoils", .fault = SPOILS_X},      {"sound", .fault = SOUND}};
+    const spt_problem_record *problem = hold(*state, plants, SPT_COUNT(plants), true);
+    const spt_outcome wanted[] = {SPT_CASE_WRONG,   SPT_CASE_WRONG,  SPT_CASE_WRONG, SPT_CASE_WRONG,
+                                  SPT_CASE_SKIPPED, SPT_CASE_FAILED, SPT_CASE_WRONG, SPT_CASE_OK};
+    for (int at = 0; at < SPT_COUNT(plants); at++) {
+        assert_int_equal(problem->cases[at].outcome, wanted[at]);
+    }
+    assert_contains(problem->cases[0].reason, "y[39] is ");
+    assert_contains(problem->cases[0].reason, "(1 of 40 wrong)");
+    assert_contains(problem->cases[1].reason, "(40 of 40 wrong)");
+    assert_string_equal(problem->cases[4].reason, "too much padding");
+    assert_string_equal(problem->cases[5].reason, "too many threads");
+    assert_samples(&problem->cases[7], SAMPLES, SAMPLES);
+    assert_string_equal(problem->finalists[SPT_OWN].variant->name, "sound");
+    assert_null(problem->finalists[SPT_VENDOR_BEST].variant);
+    assert_null(problem->finalists[SPT_VENDOR_DEFAULT].variant);
+}
+
+static const plant field[] = {{"early_leader", .call_us = 130},
+                              {"best", .call_us = 100},
+                              {"close", .call_us = 119},
+                              {"far", .call_us = 1900},
+                              {"hopeless", .call_us = 2100},
+                              {"default", .flags = DEFAULT, .call_us = 9000},
+                              {"vendor_far", .flags = VENDOR, .call_us = 2500},
+                              {"vendor_best", .flags = VENDOR, .call_us = 300},
+                              {"vendor_close", .flags = VENDOR, .call_us = 590}};
+
+static void only_those_near_their_camps_best_are_timed_in_full(void **state) {
+    (void)state;
+    const spt_problem_record *problem = hold(NULL, field, SPT_COUNT(field), true);
+    const int warm_samples[] = {3, SAMPLES, SAMPLES, 3, 1, SAMPLES, 3, SAMPLES, SAMPLES};
+    for (int at = 0; at < SPT_COUNT(field); at++) {
+        const spt_case_record *record = &problem->cases[at];
+        assert_samples(record, warm_samples[at], warm_samples[at] == SAMPLES ? SAMPLES : 0);
+        assert_float_equal(record->times[SPT_WARM].median_us, field[at].call_us, 1e-3);
+    }
+    assert_finalist(problem, SPT_OWN, "best", 100);
+    assert_finalist(problem, SPT_VENDOR_BEST, "vendor_best", 300);
+    assert_finalist(problem, SPT_VENDOR_DEFAULT, "default", 9000);
+}
+
+static void without_early_stopping_all_are_timed_in_full(void **state) {
+    (void)state;
+    const spt_problem_record *problem = hold(NULL, field, SPT_COUNT(field), false);
+    for (int at = 0; at < SPT_COUNT(field); at++) {
+        assert_samples(&problem->cases[at], SAMPLES, SAMPLES);
+    }
+}
+
+static void a_kernel_that_is_never_selected_neither_wins_nor_stops_others(void **state) {
+    (void)state;
+    const plant plants[] = {{"research", .flags = SPT_KERNEL_TIMED_ONLY, .call_us = 10},
+                            {"usable", .call_us = 100},
+                            {"default", .flags = DEFAULT, .call_us = 50}};
+    const spt_problem_record *problem = hold(NULL, plants, SPT_COUNT(plants), true);
+    assert_samples(&problem->cases[0], SAMPLES, SAMPLES);
+    assert_samples(&problem->cases[1], SAMPLES, SAMPLES);
+    assert_finalist(problem, SPT_OWN, "usable", 100);
+    assert_finalist(problem, SPT_VENDOR_BEST, "default", 50);
+    assert_finalist(problem, SPT_VENDOR_DEFAULT, "default", 50);
+}
+
+static void a_winner_that_is_wrong_in_the_final_gives_way(void **state) {
+    (void)state;
+    const plant plants[] = {{"fickle", .fault = WRONG_IN_FINAL, .call_us = 10},
+                            {"steady", .call_us = 100},
+                            {"default", .flags = DEFAULT, .call_us = 50}};
+    const spt_problem_record *problem = hold(NULL, plants, SPT_COUNT(plants), true);
+    assert_int_equal(problem->cases[0].outcome, SPT_CASE_WRONG);
+    assert_samples(&problem->cases[1], SAMPLES, SAMPLES);
+    assert_finalist(problem, SPT_OWN, "steady", 100);
+}
+
+static void finalists_that_do_not_fit_together_are_timed_in_turn(void **state) {
+    (void)state;
+    const plant plants[] = {{"own", .call_us = 100}, {"default", NEEDS_THE_MEMORY, DEFAULT, 200}};
+    const spt_problem_record *problem = hold(NULL, plants, SPT_COUNT(plants), true);
+    assert_finalist(problem, SPT_OWN, "own", 100);
+    assert_finalist(problem, SPT_VENDOR_BEST, "default", 200);
+}
+
+int test_contest(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(faulty_kernels_are_told_apart_and_harm_no_other),
+        cmocka_unit_test(only_those_near_their_camps_best_are_timed_in_full),
+        cmocka_unit_test(without_early_stopping_all_are_timed_in_full),
+        cmocka_unit_test(a_kernel_that_is_never_selected_neither_wins_nor_stops_others),
+        cmocka_unit_test(a_winner_that_is_wrong_in_the_final_gives_way),
+        cmocka_unit_test(finalists_that_do_not_fit_together_are_timed_in_turn),
+    };
+    return cmocka_run_group_tests(tests, NULL, forget_ledger);
+}
