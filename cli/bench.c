@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/job.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -10,45 +10,15 @@
 #include "harness/sweep.h"
 
 static struct {
-    const char *db;
-    const char *label;
-    const char *device;
-    const char *op;
-    const char *precision;
-    cli_words kernels;
-    bool exhaustive;
-    int64_t samples;
-    int64_t repeat;
-    const char *commit;
     bool resume;
     const char *shard;
-    double time_limit_s;
-} given = {.db = "sparsetune.db",
-           .op = "spmv",
-           .precision = "f64",
-           .repeat = 1,
-           .shard = "0/1",
-           .time_limit_s = SPT_DEFAULT_TIME_LIMIT_S};
+} given = {.shard = "0/1"};
 
 static const cli_option options[] = {
-    {"db", "FILE", "where results go (default sparsetune.db)", .text = &given.db},
-    {"label", "NAME", "a name for the run", .text = &given.label},
-    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",
-     .text = &given.device},
-    {"op", "OP", "the operation (default spmv)", .text = &given.op},
-    {"precision", "LIST", "any of f32,f64,c64,c128 (default f64)", .text = &given.precision},
-    {"kernels", "GLOB", "only these kernels or variants; may be repeated", .texts = &given.kernels},
-    {"exhaustive", NULL, "every legal variant, each timed in full", .flag = &given.exhaustive},
-    {"samples", "N", "samples for each time (default 9); stops no variant early",
-     .integer = &given.samples, .least = 1, .most = 10000},
-    {"repeat", "N", "make N runs, each in a fresh process", .integer = &given.repeat, .least = 1,
-     .most = 10000},
-    {"commit", "ID", "the commit of yours that the run measures", .text = &given.commit},
+    CLI_JOB_OPTIONS,
     {"resume", NULL, "complete the newest run with this label and these settings",
      .flag = &given.resume},
     {"shard", "I/N", "only share I of N of the matrices, I from 0", .text = &given.shard},
-    {"time-limit", "SECONDS", "most that one conversion or call may take (default 60)",
-     .number = &given.time_limit_s, .least = 1, .most = 1000000},
     CLI_MIRROR_OPTION,
     {0}};
 
@@ -103,33 +73,20 @@ static void show_refusal(void *listener, const char *message) {
 }
 
 static spt_status read_job(const cli_arguments *arguments, spt_source_list *sources, spt_job *job) {
-    *job = (spt_job){
-        .sources = sources,
-        .device = given.device,
-        .selection = {.sweep = given.exhaustive ? SPT_SWEEP_EXHAUSTIVE : SPT_SWEEP_DEFAULT,
-                      .patterns = given.kernels.words,
-                      .pattern_count = given.kernels.count},
-        .samples = given.samples > 0 ? (int)given.samples : SPT_DEFAULT_SAMPLES,
-        .stops_early = !given.exhaustive && given.samples == 0,
-        .time_limit_s = given.time_limit_s,
-        .label = given.label,
-        .commit = given.commit,
-        .resume = given.resume};
-    SPT_TRY(spt_op_parse(given.op, &job->selection.op));
-    SPT_TRY(spt_job_parse_types(job, given.precision));
-    SPT_TRY(spt_job_parse_shard(job, given.shard));
-    return cli_add_sources(sources, arguments->operands);
+    SPT_TRY(cli_read_job(arguments->operands, sources, job));
+    job->resume = given.resume;
+    return spt_job_parse_shard(job, given.shard);
 }
 
 /* Sets *code if the run has a finding or a bad input. A finding outranks a bad input. */
 static spt_status run_once(const spt_job *job, int *code) {
     const spt_sweep_listener listener = {show_warning, show_refusal, show_progress, NULL};
     spt_summary summary;
-    spt_status status = spt_sweep_run(job, given.db, listener, &summary);
+    spt_status status = spt_sweep_run(job, cli_job.db, listener, &summary);
     clear_progress();
     if (status == SPT_OK) {
         (void)fputs(job->repetition > 0 ? "\n" : "", stdout);
-        cli_print_summary(&summary, given.db);
+        cli_print_summary(&summary, cli_job.db);
         if (summary.cases[SPT_CASE_WRONG] + summary.cases[SPT_CASE_FAILED] > 0) {
             *code = CLI_EXIT_FINDING;
         } else if (summary.bad_inputs > 0 && *code == CLI_EXIT_OK) {
@@ -151,14 +108,14 @@ static int run(const cli_arguments *arguments) {
         job.command = command;
         catch_interruptions();
     }
-    for (; status == SPT_OK && job.repetition < given.repeat; job.repetition++) {
+    for (; status == SPT_OK && job.repetition < cli_job.repeat; job.repetition++) {
         status = run_once(&job, &code);
     }
     free(command);
     spt_sources_free(&sources);
     if (status != SPT_OK && caught_signal != 0) {
         cli_error("interrupted; %s keeps the finished matrices, and --resume does the rest",
-                  given.db);
+                  cli_job.db);
         (void)fflush(stdout);
         (void)raise(caught_signal);
     }

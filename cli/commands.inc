@@ -2,6 +2,7 @@
 
 /* Measuring */
 CLI_COMMAND(bench)
+CLI_COMMAND(submit)
 CLI_COMMAND(list)
 
 /* Tuning */

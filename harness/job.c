@@ -12,6 +12,17 @@ enum {
     FIXED_WEIGHT = 1000000
 };
 
+spt_job spt_default_job(const spt_source_list *sources) {
+    return (spt_job){.sources = sources,
+                     .selection = {.op = SPT_OP_SPMV},
+                     .types = {SPT_F64}, // NOLINT(bugprone-invalid-enum-default-initialization)
+                     .type_count = 1,
+                     .samples = SPT_DEFAULT_SAMPLES,
+                     .stops_early = true,
+                     .time_limit_s = SPT_DEFAULT_TIME_LIMIT_S,
+                     .shards = 1};
+}
+
 spt_status spt_job_parse_types(spt_job *job, const char *text) {
     bool wanted[SPT_MOST_TYPES + 1] = {false};
     for (const char *at = text; at != NULL; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {

@@ -26,6 +26,9 @@ typedef struct spt_job {
     bool resume;
 } spt_job;
 
+/* The default sweep of SpMV in f64, on the best device, in one shard. */
+spt_job spt_default_job(const spt_source_list *sources);
+
 /* Sets the types from a list such as "f32,f64". */
 spt_status spt_job_parse_types(spt_job *job, const char *text);
 

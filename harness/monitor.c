@@ -17,23 +17,28 @@ static const struct {
     const char *cause;
 } throttles[] = {{0x20 | 0x40, "heat"}, {0x04 | 0x80, "its power limit"}, {0x08, "its hardware"}};
 
-#define FIND(library, function, name) (*(void **)&(function) = dlsym(library, name))
+/* Sets the function pointer that `function` points to, and gives whether it is there. */
+static bool find(void *library, const char *name, void *function) {
+    void *symbol = dlsym(library, name);
+    memcpy(function, &symbol, sizeof symbol);
+    return symbol != NULL;
+}
 
 spt_monitor spt_monitor_open(const char *library, const char *bus_id) {
     spt_monitor monitor = {0};
     int (*initialize)(void) = NULL;
     int (*find_card)(const char *bus_id, void **card) = NULL;
     void *nvml = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    if (nvml == NULL || FIND(nvml, initialize, "nvmlInit_v2") == NULL ||
-        FIND(nvml, find_card, "nvmlDeviceGetHandleByPciBusId_v2") == NULL ||
+    if (nvml == NULL || !find(nvml, "nvmlInit_v2", &initialize) ||
+        !find(nvml, "nvmlDeviceGetHandleByPciBusId_v2", &find_card) ||
         initialize() != NVML_SUCCESS || find_card(bus_id, &monitor.card) != NVML_SUCCESS) {
         return monitor;
     }
-    if (FIND(nvml, monitor.get_throttle_reasons, "nvmlDeviceGetCurrentClocksEventReasons") ==
-        NULL) {
-        FIND(nvml, monitor.get_throttle_reasons, "nvmlDeviceGetCurrentClocksThrottleReasons");
+    if (!find(nvml, "nvmlDeviceGetCurrentClocksEventReasons", &monitor.get_throttle_reasons)) {
+        (void)find(nvml, "nvmlDeviceGetCurrentClocksThrottleReasons",
+                   &monitor.get_throttle_reasons);
     }
-    FIND(nvml, monitor.get_processes, "nvmlDeviceGetComputeRunningProcesses_v3");
+    (void)find(nvml, "nvmlDeviceGetComputeRunningProcesses_v3", &monitor.get_processes);
     return monitor;
 }
 

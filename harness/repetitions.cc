@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <exception>
 #include <string>
 #include <vector>
@@ -29,12 +30,14 @@ struct Sampling {
     spt_status status;
 };
 
+Sampling sampling; // as global as the library's own list of benchmarks
+
 // Leaving the loop early aborts, so after a failure the remaining repetitions run empty.
-void repetition(benchmark::State &state, Sampling *sampling) {
+void repetition(benchmark::State &state) {
     while (state.KeepRunning()) {
         double us = 0;
-        if (sampling->status == SPT_OK) {
-            sampling->status = sampling->sample(sampling->argument, &us);
+        if (sampling.status == SPT_OK) {
+            sampling.status = sampling.sample(sampling.argument, &us);
         }
         state.SetIterationTime(us * 1e-6);
     }
@@ -60,11 +63,10 @@ bool initialize() {
     return true;
 }
 
-spt_status run(Sampling sampling, int count, float *samples_us) {
+spt_status run(int count, float *samples_us) {
     [[maybe_unused]] static const bool initialized = initialize();
     Collector collector;
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what it registers
-    benchmark::RegisterBenchmark("variant", repetition, &sampling)
+    benchmark::RegisterBenchmark("variant", repetition)
         ->UseManualTime()
         ->Iterations(1)
         ->Repetitions(count)
@@ -84,7 +86,8 @@ spt_status run(Sampling sampling, int count, float *samples_us) {
 spt_status spt_run_repetitions(spt_sampler sample, void *argument, int count, float *samples_us) {
     spt_status status = SPT_OK;
     try {
-        status = run({sample, argument, SPT_OK}, count, samples_us);
+        sampling = {sample, argument, SPT_OK};
+        status = run(count, samples_us);
     } catch (const std::exception &error) {
         status = SPT_FAIL(SPT_ERROR_MEMORY, "Google Benchmark: %s", error.what());
     }

@@ -1,4 +1,5 @@
-spt_test(harness SOURCES contest.c harness.c monitor.c planted.c verifying.c USES spt_harness)
+spt_test(harness SOURCES contest.c harness.c loading.c monitor.c planted.c verifying.c
+         USES spt_harness)
 set_target_properties(test_harness PROPERTIES ENABLE_EXPORTS ON) # it stands in for NVML
 
 # A program of its own, since one that forks workers must not use CUDA or OpenMP itself.

@@ -37,10 +37,9 @@ static const spt_problem_record *hold(const char *name, const plant *plants, int
     backend.time = name != NULL ? backend.time : time_by_plants;
     device->backend = &backend;
     const spt_variant_list variants = plant_kernels(device->kind, plants, count);
-    const spt_job job = {.selection = {.op = SPT_OP_SPMV, .sweep_instead = &variants},
-                         .types = {SPT_F64},
-                         .type_count = 1,
-                         .samples = SAMPLES};
+    spt_job job = spt_default_job(NULL);
+    job.selection.sweep_instead = &variants;
+    job.samples = SAMPLES;
     assert_ok(spt_ledger_create(&ledger, &job));
     ledger->device = *device;
     spt_ledger_turn_to(ledger, NULL, NULL);

@@ -33,15 +33,11 @@ static void sweep(const char *device, const plant *plants, int count, int matric
         assert_ok(spt_sources_add(&sources, generators[at], (spt_warnings){0}));
     }
     const spt_variant_list variants = plant_kernels(kind, plants, count);
-    const spt_job job = {.sources = &sources,
-                         .device = device,
-                         .selection = {.op = SPT_OP_SPMV, .sweep_instead = &variants},
-                         .types = {SPT_F64},
-                         .type_count = 1,
-                         .samples = 3,
-                         .stops_early = true,
-                         .time_limit_s = time_limit_s,
-                         .shards = 1};
+    spt_job job = spt_default_job(&sources);
+    job.device = device;
+    job.selection.sweep_instead = &variants;
+    job.samples = 3;
+    job.time_limit_s = time_limit_s;
     assert_int_equal(truncate(database, 0), 0);
     assert_ok(spt_sweep_run(&job, database, (spt_sweep_listener){0}, summary));
     spt_sources_free(&sources);

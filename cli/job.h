@@ -1,0 +1,47 @@
+/* The options that describe a sweep, for the commands that run one or have one run. */
+#ifndef SPT_CLI_JOB_H
+#define SPT_CLI_JOB_H
+
+#include "cli/cli.h"
+#include "harness/job.h"
+
+typedef struct cli_job_options {
+    const char *db;
+    const char *label;
+    const char *device;
+    const char *op;
+    const char *precision;
+    cli_words kernels;
+    bool exhaustive;
+    int64_t samples; /* 0 if not given */
+    int64_t repeat;
+    const char *commit;
+    double time_limit_s;
+} cli_job_options;
+
+extern cli_job_options cli_job;
+
+// clang-format off
+#define CLI_JOB_OPTIONS                                                                            \
+    {"db", "FILE", "where results go (default sparsetune.db)", .text = &cli_job.db},               \
+    {"label", "NAME", "a name for the run", .text = &cli_job.label},                               \
+    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",              \
+     .text = &cli_job.device},                                                                     \
+    {"op", "OP", "the operation (default spmv)", .text = &cli_job.op},                             \
+    {"precision", "LIST", "any of f32,f64,c64,c128 (default f64)", .text = &cli_job.precision},    \
+    {"kernels", "GLOB", "only these kernels or variants",                                          \
+     .texts = &cli_job.kernels},                                                                   \
+    {"exhaustive", NULL, "every legal variant, each timed in full", .flag = &cli_job.exhaustive},  \
+    {"samples", "N", "samples for each time (default 9); stops no variant early",                  \
+     .integer = &cli_job.samples, .least = 1, .most = 10000},                                      \
+    {"repeat", "N", "make N runs, each in a fresh process",                                        \
+     .integer = &cli_job.repeat, .least = 1, .most = 10000},                                       \
+    {"commit", "ID", "the commit of yours that the run measures", .text = &cli_job.commit},        \
+    {"time-limit", "SECONDS", "most that one conversion or call may take (default 60)",            \
+     .number = &cli_job.time_limit_s, .least = 1, .most = 1000000}
+// clang-format on
+
+/* An unsharded job from those options and the MATRIX operands. The caller frees `sources`. */
+spt_status cli_read_job(cli_words operands, spt_source_list *sources, spt_job *job);
+
+#endif

@@ -1,0 +1,91 @@
+#include "cli/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "harness/shell.h"
+#include "harness/slurm.h"
+
+static spt_submission submission;
+
+static struct {
+    int64_t shards;
+    cli_words sbatch;
+    bool resume;
+    bool dry_run;
+} given = {.shards = 4};
+
+static const cli_option options[] = {
+    {"shards", "N", "tasks in the array (default 4, and at most one for each matrix)",
+     .integer = &given.shards, .least = 1, .most = 100000},
+    {"dir", "DIR", "for scripts, logs and the tasks' databases (default FILE.shards)",
+     .text = &submission.folder},
+    {"partition", "NAME", "for sbatch", .text = &submission.partition},
+    {"account", "NAME", "for sbatch", .text = &submission.account},
+    {"gpus", "[TYPE:]N", "for sbatch: the GPUs of each task", .text = &submission.gpus},
+    {"time", "TIME", "for sbatch: the time limit of each job", .text = &submission.time},
+    {"sbatch", "OPTION", "any other, as in --sbatch=--mem=64G", .texts = &given.sbatch},
+    {"resume", NULL, "submit only the shards in DIR that are unfinished", .flag = &given.resume},
+    {"dry-run", NULL, "print the scripts and commands, and do nothing", .flag = &given.dry_run},
+    CLI_JOB_OPTIONS,
+    {0}};
+
+static spt_status print_plan(const spt_slurm_plan *plan) {
+    for (int which = plan->tasks > 0 ? SPT_TASKS : SPT_MERGE; which < SPT_SLURM_JOBS; which++) {
+        const spt_slurm_job *job = &plan->jobs[which];
+        char *command = NULL;
+        SPT_TRY(spt_shell_join((const char *const *)job->words, job->word_count, &command));
+        printf("==> %s\n%s\n%s\n\n", job->path, job->script, command);
+        free(command);
+    }
+    return SPT_OK;
+}
+
+static spt_status submit(spt_slurm_plan *plan) {
+    SPT_TRY(spt_slurm_submit(plan));
+    if (plan->tasks > 0) {
+        printf("Job %s runs %d of %d shards, with logs in %s.\n", plan->jobs[SPT_TASKS].id,
+               plan->tasks, submission.job->shards, plan->folder);
+    } else {
+        puts("Every shard is finished.");
+    }
+    printf("Job %s merges them into %s.\n", plan->jobs[SPT_MERGE].id, submission.database);
+    return SPT_OK;
+}
+
+static int run(const cli_arguments *arguments) {
+    static spt_job job;
+    static spt_source_list sources;
+    spt_slurm_plan plan = {0};
+    spt_status status = cli_read_job(arguments->operands, &sources, &job);
+    job.shards = (int)spt_min(given.shards, sources.count);
+    job.resume = given.resume;
+    submission.job = &job;
+    submission.repetitions = (int)cli_job.repeat;
+    submission.matrices = arguments->operands.words;
+    submission.matrix_count = arguments->operands.count;
+    submission.database = cli_job.db;
+    submission.sbatch_options = given.sbatch.words;
+    submission.sbatch_option_count = given.sbatch.count;
+    if (status == SPT_OK) {
+        status = spt_slurm_prepare(&submission, &plan);
+    }
+    if (status == SPT_OK) {
+        status = given.dry_run ? print_plan(&plan) : submit(&plan);
+    }
+    spt_slurm_free(&plan);
+    spt_sources_free(&sources);
+    return cli_exit_code(status);
+}
+
+const cli_command cli_submit = {
+    .name = "submit",
+    .summary = "Run bench as a Slurm job array, and merge its shards when it ends",
+    .operands = "MATRIX...",
+    .least_operands = 1,
+    .most_operands = CLI_ANY_NUMBER,
+    .options = options,
+    .details = CLI_MATRIX_HELP
+    "The nodes must see this program, this folder and the matrices under the same paths.\n",
+    .example = "submit matrices/ --shards 16 --partition gpu --gpus 1 --time 2:00:00 --db all.db",
+    .run = run};

@@ -1,0 +1,93 @@
+/* Submitting a plan. */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/slurm.h"
+
+/* sbatch takes a copy, so jobs that are queued or running do not mind. */
+static spt_status write_script(const spt_slurm_job *job) {
+    FILE *file = fopen(job->path, "we");
+    SPT_CHECK(file != NULL, SPT_ERROR_IO, "%s: %s", job->path, strerror(errno));
+    const bool written = fputs(job->script, file) >= 0;
+    if (fclose(file) != 0 || !written) {
+        spt_set_error("%s: %s", job->path, strerror(errno));
+        (void)unlink(job->path);
+        return SPT_ERROR_IO;
+    }
+    return SPT_OK;
+}
+
+/* Gives 0 or an error number. */
+static int spawn(char *const *words, int output, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error == 0) {
+        error = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+        error = error != 0 ? error : posix_spawnp(child, words[0], &actions, NULL, words, environ);
+        (void)posix_spawn_file_actions_destroy(&actions);
+    }
+    return error;
+}
+
+/* The id starts a line, "123" or "123;cluster". A site's wrapper may print others. */
+static void read_id(int input, spt_slurm_job *job) {
+    FILE *stream = fdopen(input, "r");
+    char *line = NULL;
+    size_t room = 0;
+    while (stream != NULL && getline(&line, &room, stream) >= 0) {
+        const size_t digits = strspn(line, "0123456789");
+        if (digits > 0 && digits == strcspn(line, ";\n")) {
+            (void)snprintf(job->id, sizeof job->id, "%.*s", (int)digits, line);
+        }
+    }
+    free(line);
+    (void)(stream != NULL ? fclose(stream) : close(input));
+}
+
+static spt_status run_sbatch(spt_slurm_job *job) {
+    int ends[2];
+    pid_t child = 0;
+    int status = 0;
+    SPT_CHECK(pipe2(ends, O_CLOEXEC) == 0, SPT_ERROR_IO, "cannot run sbatch: %s", strerror(errno));
+    const int error = spawn(job->words, ends[1], &child);
+    (void)close(ends[1]);
+    read_id(ends[0], job);
+    SPT_CHECK(error == 0, SPT_ERROR_INVALID,
+              "cannot run sbatch: %s; submit from a node that has Slurm, or try --dry-run",
+              strerror(error));
+    SPT_CHECK(waitpid(child, &status, 0) == child && status == 0, SPT_ERROR_INVALID,
+              "sbatch refused %s", job->path);
+    SPT_CHECK(job->id[0] != '\0', SPT_ERROR_IO, "sbatch gave no job id for %s", job->path);
+    return SPT_OK;
+}
+
+spt_status spt_slurm_submit(spt_slurm_plan *plan) {
+    spt_slurm_job *tasks = &plan->jobs[SPT_TASKS];
+    spt_slurm_job *merge = &plan->jobs[SPT_MERGE];
+    SPT_CHECK(mkdir(plan->folder, ACCESSPERMS) == 0 || errno == EEXIST, SPT_ERROR_INVALID,
+              "%s: cannot make this folder: %s", plan->folder, strerror(errno));
+    SPT_TRY(write_script(tasks));
+    SPT_TRY(write_script(merge));
+    if (plan->tasks == 0) {
+        return run_sbatch(merge);
+    }
+    SPT_TRY(run_sbatch(tasks));
+    char *dependency = NULL;
+    spt_status status = SPT_FAIL(SPT_ERROR_MEMORY, "out of host memory");
+    if (asprintf(&dependency, SPT_AFTER "%s", tasks->id) >= 0) {
+        free(merge->words[1]);
+        merge->words[1] = dependency;
+        status = run_sbatch(merge);
+    }
+    SPT_CHECK(status == SPT_OK, status,
+              "%s; the tasks are queued as job %s, so run `sh %s` when they have ended",
+              spt_last_error(), tasks->id, merge->path);
+    return SPT_OK;
+}

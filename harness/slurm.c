@@ -1,0 +1,252 @@
+/* What to submit. */
+#include "harness/slurm.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/shell.h"
+#include "results/write.h"
+
+enum { MOST_OWN_WORDS = 12 }; /* of an sbatch command, with the NULL */
+
+static const char out_of_memory[] = "out of host memory while preparing the jobs";
+
+/* NULL if memory runs out. */
+SPT_PRINTF(1, 2) static char *text_of(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length >= 0 ? text : NULL;
+}
+
+/* Mistakes are cheaper to find now than after a wait in the queue. */
+static spt_status check_selection(const spt_job *job) {
+    const bool on_cpu = job->device != NULL && strcmp(job->device, "cpu") == 0;
+    SPT_CHECK(job->device == NULL || on_cpu || strncmp(job->device, "cuda", strlen("cuda")) == 0,
+              SPT_ERROR_INVALID, "unknown device '%s'; use cpu, cuda or cuda:N", job->device);
+    spt_lineup lineup;
+    spt_status status = spt_lineup_choose(&lineup, &job->selection, on_cpu ? SPT_CPU : SPT_CUDA);
+    if (status != SPT_OK && job->device == NULL) {
+        status = spt_lineup_choose(&lineup, &job->selection, SPT_CPU);
+    }
+    free(lineup.entrants);
+    return status;
+}
+
+static spt_status check_shard(const spt_submission *s, const char *path, int shard, bool *is_due) {
+    struct stat file;
+    *is_due = true;
+    if (stat(path, &file) != 0 || file.st_size == 0) {
+        return SPT_OK;
+    }
+    SPT_CHECK(
+        s->job->resume, SPT_ERROR_INVALID,
+        "%s is from an earlier submission; complete that with --resume, or name another --dir",
+        path);
+    char hash[SPT_HASH_BYTES];
+    spt_job_hash(s->job, hash);
+    const spt_run_record run = {
+        .label = s->job->label, .job = hash, .shard = shard, .shards = s->job->shards};
+    spt_store *store = NULL;
+    int64_t finished = 0;
+    SPT_TRY(spt_store_open(&store, path, SPT_STORE_CREATE));
+    const spt_status status = spt_store_count_finished(store, &run, &finished);
+    spt_store_close(store);
+    *is_due = finished < s->repetitions;
+    return status;
+}
+
+/* Lists the shards that are due, in ranges such as 0-3,7. */
+static spt_status write_array(FILE *stream, const spt_submission *s, spt_slurm_plan *plan) {
+    int first = -1; /* of the range in hand */
+    for (int shard = 0; shard <= s->job->shards; shard++) {
+        bool is_due = false;
+        if (shard < s->job->shards) {
+            char *path = text_of("%s/shard-%d.db", plan->folder, shard);
+            SPT_CHECK(path != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+            const spt_status status = check_shard(s, path, shard, &is_due);
+            free(path);
+            SPT_TRY(status);
+        }
+        if (is_due && first < 0) {
+            (void)fprintf(stream, "%s%d", plan->tasks > 0 ? "," : "--array=", shard);
+            first = shard;
+        } else if (!is_due && first >= 0 && first < shard - 1) {
+            (void)fprintf(stream, "-%d", shard - 1);
+        }
+        first = is_due ? first : -1;
+        plan->tasks += is_due;
+    }
+    return SPT_OK;
+}
+
+static void write_option(FILE *stream, const char *name, const char *value) {
+    if (value != NULL) {
+        (void)fprintf(stream, " \\\n    --%s=", name);
+        spt_shell_quote(stream, value);
+    }
+}
+
+static void write_assignment(FILE *stream, const char *name, const char *value) {
+    (void)fprintf(stream, "%s=", name);
+    spt_shell_quote(stream, value);
+    (void)fputc('\n', stream);
+}
+
+/* A script opens its own log, since Slurm reads % and \ in the name of one. */
+static spt_status write_head(FILE *stream, const spt_slurm_plan *plan, const char *log) {
+    char *program = realpath("/proc/self/exe", NULL);
+    char *here = getcwd(NULL, 0);
+    const int cause = errno;
+    const bool known = program != NULL && here != NULL;
+    if (known) {
+        (void)fputs("#!/bin/sh\nset -eu\n", stream);
+        write_assignment(stream, "program", program);
+        write_assignment(stream, "here", here);
+        write_assignment(stream, "folder", plan->folder);
+        (void)fprintf(stream, "cd \"$here\"\nexec >>\"$folder/%s.log\" 2>&1\n", log);
+    }
+    free(program);
+    free(here);
+    SPT_CHECK(known, SPT_ERROR_IO, "cannot find this program or folder: %s", strerror(cause));
+    return SPT_OK;
+}
+
+static spt_status write_tasks(FILE *stream, const spt_submission *s, spt_slurm_plan *plan) {
+    const spt_job *job = s->job;
+    SPT_TRY(write_head(stream, plan, "shard-$SLURM_ARRAY_TASK_ID"));
+    (void)fprintf(stream,
+                  "exec \"$program\" bench --resume --shard=\"$SLURM_ARRAY_TASK_ID/%d\" \\\n"
+                  "    --db=\"$folder/shard-$SLURM_ARRAY_TASK_ID.db\" \\\n"
+                  "    --op=%s --repeat=%d --time-limit=%.15g --precision=",
+                  job->shards, spt_op_name(job->selection.op), s->repetitions, job->time_limit_s);
+    for (int at = 0; at < job->type_count; at++) {
+        (void)fprintf(stream, "%s%s", at > 0 ? "," : "", spt_value_type_name(job->types[at]));
+    }
+    (void)fputs(job->selection.sweep == SPT_SWEEP_EXHAUSTIVE ? " --exhaustive" : "", stream);
+    if (!job->stops_early) {
+        (void)fprintf(stream, " --samples=%d", job->samples);
+    }
+    /* A task that was given a GPU and cannot see it must not time the CPU instead. */
+    write_option(stream, "device", job->device == NULL && s->gpus != NULL ? "cuda" : job->device);
+    write_option(stream, "label", job->label);
+    write_option(stream, "commit", job->commit);
+    for (int at = 0; at < job->selection.pattern_count; at++) {
+        write_option(stream, "kernels", job->selection.patterns[at]);
+    }
+    (void)fputs(" --", stream);
+    for (int at = 0; at < s->matrix_count; at++) {
+        (void)fputs(" \\\n    ", stream);
+        spt_shell_quote(stream, s->matrices[at]);
+    }
+    (void)fputc('\n', stream);
+    return SPT_OK;
+}
+
+static spt_status write_merge(FILE *stream, const spt_submission *s, spt_slurm_plan *plan) {
+    SPT_TRY(write_head(stream, plan, "merge"));
+    write_assignment(stream, "database", s->database);
+    (void)fprintf(stream,
+                  "set --\n"
+                  "for shard in $(seq 0 %d); do\n"
+                  "    if [ -s \"$folder/shard-$shard.db\" ]; then\n"
+                  "        set -- \"$@\" \"$folder/shard-$shard.db\"\n"
+                  "    fi\n"
+                  "done\n"
+                  "exec \"$program\" merge -- \"$database\" \"$@\"\n",
+                  s->job->shards - 1);
+    return SPT_OK;
+}
+
+typedef spt_status (*writer)(FILE *stream, const spt_submission *s, spt_slurm_plan *plan);
+
+static spt_status compose(char **text, writer write_text, const spt_submission *s,
+                          spt_slurm_plan *plan) {
+    size_t length = 0;
+    FILE *stream = open_memstream(text, &length);
+    SPT_CHECK(stream != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    const spt_status status = write_text(stream, s, plan);
+    SPT_CHECK(fclose(stream) == 0, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    return status;
+}
+
+/* Does nothing without a value. */
+static void add_word(spt_slurm_job *job, const char *start, const char *value) {
+    if (value != NULL) {
+        job->words[job->word_count++] = text_of("%s%s", start, value);
+    }
+}
+
+/* The second word is the array or the dependency, so that it is easily found and changed. */
+static spt_status set_command(spt_slurm_plan *plan, int which, const char *second,
+                              const spt_submission *s) {
+    spt_slurm_job *job = &plan->jobs[which];
+    const char *name = which == SPT_TASKS ? "tasks" : "merge";
+    job->path = text_of("%s/%s.sh", plan->folder, name);
+    job->words = calloc((size_t)s->sbatch_option_count + MOST_OWN_WORDS, sizeof *job->words);
+    SPT_CHECK(job->path != NULL && job->words != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    add_word(job, "", "sbatch");
+    add_word(job, "", second);
+    add_word(job, "", "--parsable");
+    add_word(job, "--job-name=sparsetune-", name);
+    add_word(job, "--output=", "/dev/null");
+    add_word(job, "--partition=", s->partition);
+    add_word(job, "--account=", s->account);
+    add_word(job, "--time=", s->time);
+    add_word(job, "--gpus=", which == SPT_TASKS ? s->gpus : NULL);
+    for (int at = 0; at < s->sbatch_option_count; at++) {
+        add_word(job, "", s->sbatch_options[at]);
+    }
+    add_word(job, job->path[0] == '-' ? "./" : "", job->path);
+    for (int at = 0; at < job->word_count; at++) {
+        SPT_CHECK(job->words[at] != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    }
+    return SPT_OK;
+}
+
+/* The merge would find this out only after all the tasks have run. */
+static spt_status check_database(const char *path) {
+    struct stat file;
+    spt_store *store = NULL;
+    SPT_TRY(stat(path, &file) == 0 && file.st_size > 0
+                ? spt_store_open(&store, path, SPT_STORE_EXISTING)
+                : SPT_OK);
+    spt_store_close(store);
+    return SPT_OK;
+}
+
+spt_status spt_slurm_prepare(const spt_submission *s, spt_slurm_plan *plan) {
+    *plan = (spt_slurm_plan){.folder = s->folder != NULL ? text_of("%s", s->folder)
+                                                         : text_of("%s.shards", s->database)};
+    SPT_CHECK(plan->folder != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
+    SPT_TRY(check_selection(s->job));
+    SPT_TRY(check_database(s->database));
+    SPT_TRY(compose(&plan->jobs[SPT_TASKS].script, write_tasks, s, plan));
+    SPT_TRY(compose(&plan->jobs[SPT_MERGE].script, write_merge, s, plan));
+    char *array = NULL;
+    spt_status status = compose(&array, write_array, s, plan);
+    if (status == SPT_OK) {
+        status = set_command(plan, SPT_TASKS, array, s);
+    }
+    free(array);
+    SPT_TRY(status);
+    return set_command(plan, SPT_MERGE, plan->tasks > 0 ? SPT_AFTER "ARRAY_ID" : NULL, s);
+}
+
+void spt_slurm_free(spt_slurm_plan *plan) {
+    for (spt_slurm_job *job = plan->jobs; job < plan->jobs + SPT_SLURM_JOBS; job++) {
+        for (int at = 0; at < job->word_count; at++) {
+            free(job->words[at]);
+        }
+        free(job->words);
+        free(job->script);
+        free(job->path);
+    }
+    free(plan->folder);
+}

@@ -1,0 +1,40 @@
+"""Helpers for the tests of bench, merge and submit."""
+
+import contextlib
+import sqlite3
+import time
+
+BRIEFLY = ("--kernels", "csr", "--samples", 1)
+QUICKLY = ("--device", "cpu", *BRIEFLY)
+
+
+def query(database, sql, *parameters):
+    with contextlib.closing(sqlite3.connect(database, timeout=60)) as connection:
+        return connection.execute(sql, parameters).fetchall()
+
+
+def column(database, sql, *parameters):
+    return [row[0] for row in query(database, sql, *parameters)]
+
+
+def write_matrix(path, entries, shape, field="real"):
+    """Entries are (row, column, value...), counted from 1."""
+    lines = [f"%%MatrixMarket matrix coordinate {field} general"]
+    lines += [" ".join(map(str, line)) for line in [(*shape, len(entries)), *entries]]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def write_diagonals(folder, sizes):
+    """A matrix d<size> for each size."""
+    folder.mkdir(exist_ok=True)
+    for size in sizes:
+        write_matrix(folder / f"d{size}.mtx", [(i, i, i) for i in range(1, size + 1)], (size, size))
+    return folder
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)

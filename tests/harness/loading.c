@@ -1,0 +1,51 @@
+/* Loading a matrix ahead, on a thread. */
+#include "harness/loader.h"
+#include "tests/harness/harness.h"
+
+static const spt_source small = {.spec = "gen:rmat,scale=5"};
+static const spt_source large = {.spec = "gen:rmat,scale=9"};
+static const spt_source missing = {.spec = "no-such-matrix.mtx"};
+
+static spt_status take_after(const spt_source *started, const spt_source *wanted,
+                             spt_matrix_record *record) {
+    atomic_bool busy = false;
+    spt_loader loader = {.busy = &busy};
+    spt_matrix matrix;
+    if (started != NULL) {
+        spt_loader_start(&loader, started);
+    }
+    const spt_status status = spt_loader_take(&loader, wanted, &matrix, record);
+    assert_false(busy);
+    assert_true(status != SPT_OK || matrix.row_ptr[record->rows] == record->nnz);
+    spt_matrix_free(&matrix);
+    return status;
+}
+
+static void the_matrix_wanted_is_given_whichever_was_started(void **state) {
+    (void)state;
+    const spt_source *const started[] = {&large, &small, &missing};
+    spt_matrix_record plain;
+    assert_ok(take_after(NULL, &large, &plain));
+    for (int at = 0; at < SPT_COUNT(started); at++) {
+        spt_matrix_record record;
+        assert_ok(take_after(started[at], &large, &record));
+        assert_int_equal(record.rows, 1 << 9);
+        assert_string_equal(record.hash, plain.hash);
+    }
+}
+
+static void a_failure_on_the_thread_keeps_its_message(void **state) {
+    (void)state;
+    spt_matrix_record record;
+    spt_set_error("something else");
+    assert_int_equal(take_after(&missing, &missing, &record), SPT_ERROR_INVALID);
+    assert_contains(spt_last_error(), "no-such-matrix.mtx");
+}
+
+int test_loading(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_matrix_wanted_is_given_whichever_was_started),
+        cmocka_unit_test(a_failure_on_the_thread_keeps_its_message),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
