@@ -28,6 +28,7 @@ static const cli_option options[] = {
     {"resume", NULL, "submit only the shards in DIR that are unfinished", .flag = &given.resume},
     {"dry-run", NULL, "print the scripts and commands, and do nothing", .flag = &given.dry_run},
     CLI_JOB_OPTIONS,
+    CLI_MIRROR_OPTION,
     {0}};
 
 static spt_status print_plan(const spt_slurm_plan *plan) {

@@ -30,14 +30,12 @@ struct Sampling {
     spt_status status;
 };
 
-Sampling sampling; // as global as the library's own list of benchmarks
-
 // Leaving the loop early aborts, so after a failure the remaining repetitions run empty.
-void repetition(benchmark::State &state) {
+void repetition(benchmark::State &state, Sampling *sampling) {
     while (state.KeepRunning()) {
         double us = 0;
-        if (sampling.status == SPT_OK) {
-            sampling.status = sampling.sample(sampling.argument, &us);
+        if (sampling->status == SPT_OK) {
+            sampling->status = sampling->sample(sampling->argument, &us);
         }
         state.SetIterationTime(us * 1e-6);
     }
@@ -63,10 +61,10 @@ bool initialize() {
     return true;
 }
 
-spt_status run(int count, float *samples_us) {
+spt_status run(Sampling sampling, int count, float *samples_us) {
     [[maybe_unused]] static const bool initialized = initialize();
     Collector collector;
-    benchmark::RegisterBenchmark("variant", repetition)
+    benchmark::RegisterBenchmark("variant", repetition, &sampling)
         ->UseManualTime()
         ->Iterations(1)
         ->Repetitions(count)
@@ -86,8 +84,7 @@ spt_status run(int count, float *samples_us) {
 spt_status spt_run_repetitions(spt_sampler sample, void *argument, int count, float *samples_us) {
     spt_status status = SPT_OK;
     try {
-        sampling = {sample, argument, SPT_OK};
-        status = run(count, samples_us);
+        status = run({sample, argument, SPT_OK}, count, samples_us);
     } catch (const std::exception &error) {
         status = SPT_FAIL(SPT_ERROR_MEMORY, "Google Benchmark: %s", error.what());
     }

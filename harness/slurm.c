@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "datasets/fetch.h"
 #include "harness/shell.h"
 #include "results/write.h"
 
@@ -120,6 +121,7 @@ static spt_status write_head(FILE *stream, const spt_slurm_plan *plan, const cha
 
 static spt_status write_tasks(FILE *stream, const spt_submission *s, spt_slurm_plan *plan) {
     const spt_job *job = s->job;
+    const char *mirror = getenv(SPT_MIRROR_VARIABLE);
     SPT_TRY(write_head(stream, plan, "shard-$SLURM_ARRAY_TASK_ID"));
     (void)fprintf(stream,
                   "exec \"$program\" bench --resume --shard=\"$SLURM_ARRAY_TASK_ID/%d\" \\\n"
@@ -135,6 +137,7 @@ static spt_status write_tasks(FILE *stream, const spt_submission *s, spt_slurm_p
     }
     /* A task that was given a GPU and cannot see it must not time the CPU instead. */
     write_option(stream, "device", job->device == NULL && s->gpus != NULL ? "cuda" : job->device);
+    write_option(stream, "mirror", mirror != NULL && mirror[0] != '\0' ? mirror : NULL);
     write_option(stream, "label", job->label);
     write_option(stream, "commit", job->commit);
     for (int at = 0; at < job->selection.pattern_count; at++) {
