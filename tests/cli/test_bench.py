@@ -50,6 +50,25 @@ def test_the_default_sweep_runs_what_list_names(sparsetune, db, device):
     assert (vendor_us is None) == (device == "cpu") == ("No vendor library" in table)
 
 
+def test_the_table_gives_speed_ups_over_the_vendor(sparsetune, tmp_path, db):
+    folder = write_diagonals(tmp_path / "m", [2, 3])
+    sparsetune("bench", folder, *QUICKLY)
+    with contextlib.closing(sqlite3.connect(db)) as connection:
+        connection.executescript("""
+            INSERT INTO variant VALUES (9, 'theirs', 'theirs', 'csr', 1, 1, 1, 1);
+            INSERT INTO timing (problem, variant, status) SELECT id, 9, 'ok' FROM problem;
+            UPDATE finalist SET warm_us = 2;
+            INSERT INTO finalist (problem, role, variant, warm_us) VALUES
+                (1, 'vendor_best', 9, 1), (2, 'vendor_best', 9, 16), (2, 'vendor_default', 9, 20);
+        """)
+    table = sparsetune("bench", folder, *QUICKLY, "--resume").stdout
+    rows = {words[0]: words[6:] for words in map(str.split, table.splitlines()) if words}
+    assert rows["d2"] == ["0.50", "-", "1.00", "theirs"]
+    assert rows["d3"] == ["8.00", "10.00", "16.00", "theirs"]
+    assert "over 2 matrices: 2.000 times the vendor's best" in table
+    assert "over 1 matrix: 10.000 times the vendor's default" in table
+
+
 def test_a_time_is_the_median_of_its_stored_samples(sparsetune, small, db, device):
     sparsetune("bench", small, "--device", device, "--kernels", "csr", "--samples", 4)
     for metric in ("warm", "stream", "cold"):
