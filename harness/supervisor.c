@@ -32,7 +32,7 @@ static _Noreturn void become_worker(spt_ledger *ledger, int channel, pid_t paren
         spt_worker_serve(ledger, channel);
     }
     spt_ledger_destroy(ledger); /* this process's hold on it */
-    exit(EXIT_SUCCESS); /* not _exit, so that profilers and sanitizers can report */
+    exit(EXIT_SUCCESS);         /* not _exit, so that profilers and sanitizers can report */
 }
 
 /* Ends the worker. Gives its status as waitpid does: that of its own death, if it is dead. */
