@@ -160,6 +160,10 @@ static spt_status convert(spt_contest *contest, int at, spt_runner *runner) {
         SPT_TRY(spt_runner_convert(runner, variant));
     }
     contest->has_run[at] = true;
+    if (runner->instance->variant.kernel != variant->kernel) {
+        (void)snprintf(record->reason, sizeof record->reason, "picked %s",
+                       spt_variant_format(&runner->instance->variant).text);
+    }
     const spt_footprint footprint = spt_instance_footprint(runner->instance);
     record->bytes = footprint.bytes;
     record->peak_bytes = footprint.peak_bytes;

@@ -7,6 +7,7 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
+#include "selector/features.h"
 #include "selector/fingerprint.h"
 
 /* Databases store this hash, so its definition never changes. */
@@ -26,13 +27,30 @@ static void hash_content(const spt_matrix *matrix, spt_matrix_record *record) {
                    (unsigned long long)hash.high64, (unsigned long long)hash.low64);
 }
 
-static spt_status fingerprint_pattern(const spt_matrix *matrix, spt_matrix_record *record) {
+static void write_features(const spt_features *features, spt_matrix_record *record) {
+    enum { MOST_ITEM_BYTES = 64 };
+    _Static_assert(SPT_NAMED_FEATURES * MOST_ITEM_BYTES < SPT_FEATURES_BYTES, "features must fit");
+    const spt_named_features named = spt_features_by_name(features);
+    char *end = record->features;
+    for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        end += snprintf(end, MOST_ITEM_BYTES, "%c\"%s\":%.17g", at == 0 ? '{' : ',',
+                        named.items[at].name, named.items[at].value);
+    }
+    *end = '}';
+}
+
+static spt_status examine_pattern(const spt_matrix *matrix, spt_matrix_record *record) {
     spt_device *cpu = NULL;
     spt_fingerprint fingerprint;
+    spt_features features;
     SPT_TRY(spt_device_open(&cpu, "cpu"));
-    const spt_status status = spt_fingerprint_of(cpu, matrix, &fingerprint);
+    spt_status status = spt_fingerprint_of(cpu, matrix, &fingerprint);
+    if (status == SPT_OK) {
+        status = spt_features_of(cpu, matrix, &features);
+    }
     spt_device_close(cpu);
     SPT_TRY(status);
+    write_features(&features, record);
     (void)snprintf(record->fingerprint, sizeof record->fingerprint, "%s",
                    spt_fingerprint_format(fingerprint).text);
     return SPT_OK;
@@ -87,5 +105,5 @@ spt_status spt_describe_matrix(const spt_matrix *matrix, spt_matrix_record *reco
     hash_content(matrix, record);
     count_rows(matrix, record);
     draw(matrix, record);
-    return fingerprint_pattern(matrix, record);
+    return examine_pattern(matrix, record);
 }

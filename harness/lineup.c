@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/auto.h"
+
 static bool matches(const char *pattern, const spt_variant *variant) {
     return fnmatch(pattern, variant->kernel->name, 0) == 0 ||
            fnmatch(pattern, spt_variant_format(variant).text, 0) == 0;
@@ -35,6 +37,10 @@ static void enter(spt_lineup *lineup, const spt_variant *variant) {
 
 static spt_status enter_pattern(spt_lineup *lineup, const char *pattern, spt_variant_list sweep,
                                 spt_device_kind device, spt_op op) {
+    if (strcmp(pattern, spt_auto_kernel.name) == 0) {
+        enter(lineup, &(spt_variant){.kernel = &spt_auto_kernel});
+        return SPT_OK;
+    }
     bool matched = false;
     for (int at = 0; at < sweep.count; at++) {
         if (sweep.variants[at].kernel->device == device && matches(pattern, &sweep.variants[at])) {
@@ -63,7 +69,13 @@ static spt_status enter_all(spt_lineup *lineup, const spt_selection *selection,
     for (int at = 0; at < patterns; at++) {
         SPT_TRY(enter_pattern(lineup, selection->patterns[at], sweep, device, selection->op));
     }
-    return patterns == 0 ? enter_pattern(lineup, "*", sweep, device, selection->op) : SPT_OK;
+    if (patterns == 0) {
+        SPT_TRY(enter_pattern(lineup, "*", sweep, device, selection->op));
+    }
+    if (patterns == 0 && selection->sweep_instead == NULL) {
+        enter(lineup, &(spt_variant){.kernel = &spt_auto_kernel});
+    }
+    return SPT_OK;
 }
 
 spt_status spt_lineup_choose(spt_lineup *lineup, const spt_selection *selection,

@@ -11,7 +11,7 @@ typedef struct spt_selection {
     spt_op op;
     spt_sweep sweep;
     /* Globs on the names of the sweep's variants or their kernels, or exact variants from outside
-     * it. None means the whole sweep. */
+     * it, or `auto`. None means the whole sweep, and `auto` beside the registry's. */
     const char *const *patterns;
     int pattern_count;
     const spt_variant_list *sweep_instead; /* NULL for the registry's */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "harness/auto.h"
 #include "harness/repetitions.h"
 
 /* Long enough that starting a sample (a few microseconds on a GPU) is under 1% of it. */
@@ -29,7 +30,7 @@ spt_status spt_runner_convert(spt_runner *runner, const spt_variant *variant) {
     (*runner->pulse)++;
     SPT_TRY(spt_device_sync(runner->trial->problem.device));
     const double start = spt_now_us();
-    SPT_TRY(spt_instance_create(&runner->instance, variant, &runner->trial->problem, 0));
+    SPT_TRY(spt_create_entrant(&runner->instance, variant, &runner->trial->problem));
     const double us = spt_now_us() - start;
     runner->convert_us = again ? fmin(runner->convert_us, us) : us;
     runner->verdict = (spt_verdict){.right = true};

@@ -12,7 +12,7 @@
 #define PART_COLUMNS "uid, shard, host, command, read_gbps, started, finished"
 #define MATRIX_COLUMNS                                                                             \
     "hash, fingerprint, name, group_name, kind, rows, cols, nnz, is_complex, row_min, row_max,"    \
-    " row_stddev, histogram, picture_rows, picture_cols, picture"
+    " row_stddev, histogram, picture_rows, picture_cols, picture, features"
 #define VARIANT_COLUMNS                                                                            \
     "name, kernel, format, is_vendor, is_vendor_default, is_selectable, is_deterministic"
 #define PROBLEM_COLUMNS                                                                            \
@@ -24,7 +24,8 @@ static const char copy_matrices_and_variants[] =
     "INSERT INTO main.matrix (" MATRIX_COLUMNS ")"
     " SELECT " MATRIX_COLUMNS " FROM input.matrix WHERE true ORDER BY id"
     " ON CONFLICT (hash) DO UPDATE SET group_name = ifnull(group_name, excluded.group_name),"
-    "  kind = ifnull(kind, excluded.kind);"
+    "  kind = ifnull(kind, excluded.kind),"
+    "  features = coalesce(json_patch(features, excluded.features), features, excluded.features);"
     "INSERT OR IGNORE INTO main.variant (" VARIANT_COLUMNS ")"
     " SELECT " VARIANT_COLUMNS " FROM input.variant ORDER BY id;"
     "CREATE TEMP TABLE matrix_map (old INTEGER PRIMARY KEY, new INTEGER);"

@@ -11,6 +11,7 @@ enum {
     SPT_SETTINGS_DIGITS = 16, /* of a job's hash; the rest stands for its matrices */
 
     SPT_REASON_BYTES = 320,
+    SPT_FEATURES_BYTES = 2048,
     SPT_HISTOGRAM_BINS = 64,
     SPT_PICTURE_EDGE = 64
 };
@@ -47,6 +48,7 @@ typedef struct spt_matrix_record {
     int64_t row_max;
     double row_stddev;
     int64_t histogram[SPT_HISTOGRAM_BINS]; /* [b] counts the rows whose length has b bits */
+    char features[SPT_FEATURES_BYTES];     /* a JSON object of numbers; empty if unknown */
     int picture_rows;
     int picture_cols;
     /* Row by row: 0 for no entries, else 1 to 255 by the logarithm of their count. */

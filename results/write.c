@@ -27,16 +27,18 @@ static spt_status insert_matrix(spt_store *store, const spt_source_record *recor
         store,
         "INSERT INTO matrix (hash, fingerprint, name, group_name, kind, rows, cols, nnz,"
         "  is_complex, row_min, row_max, row_stddev, histogram, picture_rows, picture_cols,"
-        "  picture) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        "  picture, features) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT (hash) DO UPDATE SET group_name = ifnull(group_name, excluded.group_name),"
-        "  kind = ifnull(kind, excluded.kind) RETURNING id",
+        "  kind = ifnull(kind, excluded.kind),"
+        "  features = ifnull(excluded.features, features) RETURNING id",
         SPT_CELLS(sql_text(matrix->hash), sql_text(matrix->fingerprint), sql_text(record->name),
                   sql_any_text(record->group), sql_any_text(record->kind),
                   sql_integer(matrix->rows), sql_integer(matrix->cols), sql_integer(matrix->nnz),
                   sql_integer(matrix->is_complex), sql_integer(matrix->row_min),
                   sql_integer(matrix->row_max), sql_real(matrix->row_stddev), sql_text(histogram),
                   sql_integer(matrix->picture_rows), sql_integer(matrix->picture_cols),
-                  sql_blob(matrix->picture, (int64_t)matrix->picture_rows * matrix->picture_cols)),
+                  sql_blob(matrix->picture, (int64_t)matrix->picture_rows * matrix->picture_cols),
+                  sql_any_text(matrix->features)),
         id);
 }
 

@@ -2,8 +2,8 @@
 #ifndef SPT_SELECTOR_FEATURES_STEPS_H
 #define SPT_SELECTOR_FEATURES_STEPS_H
 
-#include "core/matrix.h"
 #include "selector/batches.h"
+#include "selector/features.h"
 
 enum {
     SPT_CLOSE_COLUMNS = 16,   /* entries this close probably share a cache line of x */
@@ -13,7 +13,23 @@ enum {
 
 enum { SUM_SQUARES, SUM_EMPTY, SUM_DIAGONAL, SUM_BLOCK, SUM_SCATTERED, SUM_COUNT };
 
+enum {
+    GROUP_SLOTS,
+    GROUP_DIAGONALS,
+    GROUP_SECTORS,
+    GROUP_LINES,
+    GROUP_STEP_LINES,
+    GROUP_RANGE_BITS,
+    GROUP_SPAN_BITS,
+    GROUP_DISTANCE_BITS,
+    GROUP_LENGTH_BITS,
+    GROUP_LONG,
+    GROUP_UNSORTED,
+    GROUP_BLOCKS /* one for each edge */
+};
+
 typedef struct spt_tally {
+    uint64_t group_sums[GROUP_BLOCKS + SPT_EDGES];
     uint64_t totals[SUM_COUNT * SPT_TOTALS];
     int32_t row_max;
     int32_t diagonal_seen[SPT_DIAGONAL_SLOTS];
@@ -65,22 +81,34 @@ SPT_INLINE bool spt_rows_alike(const spt_matrix *a, int32_t row, int32_t other, 
            a->col_idx[e] == a->col_idx[e + shift] && a->col_idx[last] == a->col_idx[last + shift];
 }
 
-SPT_INLINE bool spt_is_scattered(const spt_matrix *a, int32_t row, int64_t col) {
+SPT_INLINE int64_t spt_distance_from_diagonal(const spt_matrix *a, int32_t row, int64_t col) {
     const int64_t distance = col - (int64_t)row * a->cols / a->rows;
+    return spt_max(distance, -distance);
+}
+
+SPT_INLINE bool spt_is_scattered(const spt_matrix *a, int32_t row, int64_t col) {
     const int64_t low = col - SPT_CLOSE_COLUMNS;
     const int64_t high = col + SPT_CLOSE_COLUMNS;
-    return spt_max(distance, -distance) > SPT_FAR_COLUMNS && !spt_row_has(a, row, low, col - 1) &&
-           !spt_row_has(a, row, col + 1, high) && !spt_row_has(a, row - 1, low, high) &&
-           !spt_row_has(a, row + 1, low, high);
+    return spt_distance_from_diagonal(a, row, col) > SPT_FAR_COLUMNS &&
+           !spt_row_has(a, row, low, col - 1) && !spt_row_has(a, row, col + 1, high) &&
+           !spt_row_has(a, row - 1, low, high) && !spt_row_has(a, row + 1, low, high);
 }
 
 /* Sample i is one entry of the ith of equal parts, picked so as not to follow any period. */
+SPT_INLINE int32_t spt_sampled_entry(const spt_matrix *a, int64_t i, int64_t samples) {
+    const int64_t first = i * a->nnz / samples;
+    const int64_t part = (i + 1) * a->nnz / samples - first;
+    return (int32_t)(first + (int64_t)(spt_mix((uint64_t)i) % (uint64_t)part));
+}
+
+SPT_INLINE int32_t spt_row_of_entry(const spt_matrix *a, int32_t e) {
+    return spt_lower_bound(a->row_ptr, 0, a->rows, (int64_t)e + 1) - 1;
+}
+
 SPT_STEP(count_sampled_entry, feature_count, c, i) {
     const spt_matrix *a = &c->matrix;
-    const int64_t first = i * a->nnz / c->samples;
-    const int64_t part = (i + 1) * a->nnz / c->samples - first;
-    const int32_t e = (int32_t)(first + (int64_t)(spt_mix((uint64_t)i) % (uint64_t)part));
-    const int32_t row = spt_lower_bound(a->row_ptr, 0, a->rows, (int64_t)e + 1) - 1;
+    const int32_t e = spt_sampled_entry(a, i, c->samples);
+    const int32_t row = spt_row_of_entry(a, e);
     const int64_t col = a->col_idx[e];
     uint64_t *totals = c->tally->totals;
     spt_add_to_total(totals, SUM_DIAGONAL, i,

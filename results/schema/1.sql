@@ -56,6 +56,7 @@ CREATE TABLE matrix (
     row_max      INTEGER NOT NULL,
     row_stddev   REAL NOT NULL,
     histogram    TEXT NOT NULL,         -- a JSON array; item b counts the rows whose length has b bits
+    features     TEXT,                  -- a JSON object: the selector's features by name
     picture_rows INTEGER NOT NULL,
     picture_cols INTEGER NOT NULL,
     picture      BLOB NOT NULL          -- a byte a cell, row by row

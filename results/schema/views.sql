@@ -17,7 +17,7 @@ DROP VIEW IF EXISTS matrices;
 CREATE VIEW matrices AS
 SELECT hash AS matrix_id, name AS matrix, fingerprint, group_name, kind, rows, cols, nnz,
        is_complex, row_min, row_max, 1.0 * nnz / max(rows, 1) AS row_mean, row_stddev,
-       histogram, picture_rows, picture_cols, picture
+       histogram, picture_rows, picture_cols, picture, features
 FROM matrix;
 
 DROP VIEW IF EXISTS timings;

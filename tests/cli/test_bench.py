@@ -39,6 +39,7 @@ def test_the_default_sweep_runs_what_list_names(sparsetune, db, device):
     table = sparsetune("bench", "gen:rmat,scale=11", "--device", device).stdout
     kernels = listed(sparsetune, device)
     wanted = {(k["kernel"], v, k["is_vendor"]) for k in kernels for v in k["variants"]}
+    wanted.add(("auto", "auto", False))
     assert sorted(query(db, "SELECT kernel, variant, is_vendor FROM timings")) == sorted(wanted)
     assert set(column(db, "SELECT status FROM timings")) == {"ok", "skipped"}
     assert all(column(db, "SELECT reason FROM timings WHERE status = 'skipped'"))
@@ -48,6 +49,17 @@ def test_the_default_sweep_runs_what_list_names(sparsetune, db, device):
     assert query(db, f"{fastest} AND is_selectable")[0][:2] == (own, 1)
     assert own in table
     assert (vendor_us is None) == (device == "cpu") == ("No vendor library" in table)
+
+
+def test_auto_times_the_selectors_pick_and_wins_nothing(sparsetune, db, device):
+    matrix = ("gen:fem,n=6", "--device", device)
+    pick = json.loads(sparsetune("select", *matrix, "--json").stdout)
+    sparsetune("bench", *matrix, "--kernels", "auto", "--samples", 1)
+    assert query(db, "SELECT kernel, status, reason, bytes, warm_us > 0 FROM timings") == [
+        ("auto", "ok", f"picked {pick['variant']}", pick["bytes"], 1)
+    ]
+    assert query(db, "SELECT * FROM speedups") == []
+    assert "no results of a selectable variant" in sparsetune("tune", code=2).stderr
 
 
 def test_the_table_gives_speed_ups_over_the_vendor(sparsetune, tmp_path, db):

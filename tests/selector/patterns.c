@@ -95,12 +95,34 @@ static void structure_is_told_apart(void **state) {
     assert_near(of_scattered->scattered_share, 1, 0.02);
 }
 
+static void features_are_the_same_as_on_the_cpu(void **state) {
+    fixture *f = begin(state);
+    const sample samples[] = {banded_sample(f, 5000, 3), random_sample(f, 5003, 200000, 40),
+                              random_sample(f, 9, 5, 4)};
+    for (int at = 0; at < SPT_COUNT(samples); at++) {
+        const sample *a = &samples[at];
+        const spt_matrix host = {a->rows, a->cols, a->nnz, SPT_F64, a->row_ptr, a->col_idx, NULL};
+        spt_device *cpu = NULL;
+        spt_features wanted;
+        assert_ok(spt_device_open(&cpu, "cpu"));
+        assert_ok(spt_features_of(cpu, &host, &wanted));
+        spt_device_close(cpu);
+        const spt_named_features here = spt_features_by_name(&examine(f, a, usual)->features);
+        const spt_named_features there = spt_features_by_name(&wanted);
+        for (int i = 0; i < SPT_NAMED_FEATURES; i++) {
+            assert_non_null(here.items[i].name);
+            assert_near(here.items[i].value, there.items[i].value, 0);
+        }
+    }
+}
+
 int test_patterns(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(fingerprints_never_change),
         ON_EACH_DEVICE(any_change_of_pattern_changes_the_fingerprint),
         ON_EACH_DEVICE(row_lengths_are_counted_exactly),
         ON_EACH_DEVICE(structure_is_told_apart),
+        ON_EACH_DEVICE(features_are_the_same_as_on_the_cpu),
     };
     return cmocka_run_group_tests_name("patterns", tests, NULL, NULL);
 }

@@ -56,11 +56,12 @@ CREATE TABLE matrix (
     row_max      INTEGER NOT NULL,
     row_stddev   REAL NOT NULL,
     histogram    TEXT NOT NULL,
+    features     TEXT,
     picture_rows INTEGER NOT NULL,
     picture_cols INTEGER NOT NULL,
     picture      BLOB NOT NULL
 );
-INSERT INTO matrix VALUES(1,'65345460d97a82a1555e03515fc50497','1d24aafabffffeebd23ed58cd9a30e93','z',NULL,NULL,2,2,2,1,1,1,0.0,'[0,2]',2,2,X'ff00ff00');
+INSERT INTO matrix VALUES(1,'65345460d97a82a1555e03515fc50497','1d24aafabffffeebd23ed58cd9a30e93','z',NULL,NULL,2,2,2,1,1,1,0.0,'[0,2]','{"rows":2}',2,2,X'ff00ff00');
 CREATE TABLE variant (
     id                INTEGER PRIMARY KEY,
     name              TEXT NOT NULL,
@@ -149,7 +150,7 @@ GROUP BY r.id;
 CREATE VIEW matrices AS
 SELECT hash AS matrix_id, name AS matrix, fingerprint, group_name, kind, rows, cols, nnz,
        is_complex, row_min, row_max, 1.0 * nnz / max(rows, 1) AS row_mean, row_stddev,
-       histogram, picture_rows, picture_cols, picture
+       histogram, picture_rows, picture_cols, picture, features
 FROM matrix;
 CREATE VIEW timings AS
 SELECT r.uid AS run, r.label, r.started, r.device, r.device_kind,
