@@ -9,20 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/file.h"
 #include "harness/slurm.h"
 
-/* sbatch takes a copy, so jobs that are queued or running do not mind. */
-static spt_status write_script(const spt_slurm_job *job) {
-    FILE *file = fopen(job->path, "we");
-    SPT_CHECK(file != NULL, SPT_ERROR_IO, "%s: %s", job->path, strerror(errno));
-    const bool written = fputs(job->script, file) >= 0;
-    if (fclose(file) != 0 || !written) {
-        spt_set_error("%s: %s", job->path, strerror(errno));
-        (void)unlink(job->path);
-        return SPT_ERROR_IO;
-    }
-    return SPT_OK;
-}
+static bool put_text(FILE *file, const void *text) { return fputs(text, file) >= 0; }
 
 /* Gives 0 or an error number. */
 static int spawn(char *const *words, int output, pid_t *child) {
@@ -73,8 +63,8 @@ spt_status spt_slurm_submit(spt_slurm_plan *plan) {
     spt_slurm_job *merge = &plan->jobs[SPT_MERGE];
     SPT_CHECK(mkdir(plan->folder, ACCESSPERMS) == 0 || errno == EEXIST, SPT_ERROR_INVALID,
               "%s: cannot make this folder: %s", plan->folder, strerror(errno));
-    SPT_TRY(write_script(tasks));
-    SPT_TRY(write_script(merge));
+    SPT_TRY(spt_write_file(tasks->path, put_text, tasks->script));
+    SPT_TRY(spt_write_file(merge->path, put_text, merge->script));
     if (plan->tasks == 0) {
         return run_sbatch(merge);
     }

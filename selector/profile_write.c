@@ -1,13 +1,10 @@
 /* Writing a profile. */
-#include <errno.h>
 #include <jansson.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "core/clock.h"
+#include "core/file.h"
 #include "selector/c_locale.h"
 #include "selector/profile.h"
 
@@ -66,49 +63,15 @@ static char *text_of(const spt_profile *profile) {
     return text;
 }
 
-/* Closes `file` either way. False leaves the cause in errno. */
-static bool write_and_close(FILE *file, const char *text) {
-    const bool written =
-        fprintf(file, "%s\n", text) >= 0 && fflush(file) == 0 && fsync(fileno(file)) == 0;
-    const int cause = errno;
-    const bool closed = fclose(file) == 0;
-    errno = written ? errno : cause;
-    return written && closed;
-}
-
-/* Writes beside `target` and renames, so that a reader sees the old file or the new one. */
-static bool replace(const char *target, const struct stat *old, const char *text) {
-    char draft[PATH_MAX + 32];
-    const uint64_t unique = spt_mix((uint64_t)getpid() << 40 ^ (uint64_t)spt_now_us());
-    (void)snprintf(draft, sizeof draft, "%s.%08x.tmp", target, (unsigned)unique);
-    FILE *file = fopen(draft, "wxe");
-    if (file == NULL) {
-        return false;
-    }
-    if (old != NULL) {
-        (void)fchmod(fileno(file), old->st_mode & ACCESSPERMS);
-    }
-    if (write_and_close(file, text) && rename(draft, target) == 0) {
-        return true;
-    }
-    const int cause = errno;
-    (void)unlink(draft);
-    errno = cause;
-    return false;
+static bool put_line(FILE *file, const void *text) {
+    return fprintf(file, "%s\n", (const char *)text) >= 0;
 }
 
 static spt_status write_text(const char *path, const char *text) {
     struct stat old;
-    char resolved[PATH_MAX];
-    const bool exists = stat(path, &old) == 0;
-    SPT_CHECK(!exists || S_ISREG(old.st_mode), SPT_ERROR_INVALID,
+    SPT_CHECK(stat(path, &old) != 0 || S_ISREG(old.st_mode), SPT_ERROR_INVALID,
               "%s is not a regular file; name a file for the profile", path);
-    const char *target = exists && realpath(path, resolved) != NULL ? resolved : path;
-    const bool written = replace(target, exists ? &old : NULL, text);
-    const int cause = errno;
-    SPT_CHECK(written, cause == ENOENT || cause == ENOTDIR ? SPT_ERROR_INVALID : SPT_ERROR_IO,
-              "%s: cannot write the profile: %s", path, strerror(cause));
-    return SPT_OK;
+    return spt_write_file(path, put_line, text);
 }
 
 spt_status spt_profile_write(const spt_profile *profile, const char *path) {

@@ -66,6 +66,14 @@ def test_a_pipe_is_written_directly(sparsetune):
     assert sparsetune("convert", SMALL, "/dev/stdout").stdout.splitlines()[1] == "900 900 4380"
 
 
+def test_standard_output_that_is_a_file_is_added_to(sparsetune, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as output:
+        sparsetune("convert", SMALL, "/dev/stdout", stdout=output)
+    assert log.read_text().splitlines()[0:3:2] == ["earlier", "900 900 4380"]
+
+
 @pytest.mark.parametrize(
     ("out", "cause"),
     [("no/a.mtx", "No such file"), (".", "Is a directory"), ("a.mtx.gz", "only plain text")],

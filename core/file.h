@@ -1,0 +1,21 @@
+/* Writing a file without putting the old one at risk. */
+#ifndef SPT_CORE_FILE_H
+#define SPT_CORE_FILE_H
+
+#include <stdio.h>
+
+#include "core/status.h"
+
+SPT_BEGIN_C
+
+/* Gives false, with the cause in errno, if a write fails. */
+typedef bool spt_file_writer(FILE *file, const void *content);
+
+/* A file is replaced only once the new one is whole, and keeps its links and permissions. A pipe,
+ * a terminal or the standard output is written directly. A path that cannot be used is
+ * SPT_ERROR_INVALID, and a failure of the disk is SPT_ERROR_IO. */
+spt_status spt_write_file(const char *path, spt_file_writer *writer, const void *content);
+
+SPT_END_C
+
+#endif
