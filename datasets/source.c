@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,16 +33,6 @@ typedef struct search {
 
 /* NOLINTBEGIN(misc-no-recursion): collections and lists name others, never themselves */
 static spt_status add_argument(search s, const char *argument);
-
-/* A new string, or NULL without memory. */
-SPT_PRINTF(1, 2) static char *printed(const char *format, ...) {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return length >= 0 ? text : NULL;
-}
 
 static void free_source(spt_source *source) {
     free(source->spec);
@@ -125,8 +114,8 @@ static spt_status add_generator(spt_source_list *list, const char *description) 
                   strerror(errno));
         const char *file = description + recipe.file_at;
         const spt_span original = spt_name_of_file(recipe.file);
-        source.name = printed("%.*s%.*s%s", (int)(file - name), name, original.length,
-                              original.text, file + strlen(recipe.file));
+        source.name = spt_printed("%.*s%.*s%s", (int)(file - name), name, original.length,
+                                  original.text, file + strlen(recipe.file));
     } else {
         source.name = strdup(name);
     }
@@ -140,7 +129,7 @@ static spt_status add_listing(void *list, const spt_listing *listing) {
                          .group = strdup(listing->group),
                          .kind = strdup(listing->kind)};
     if (source.group != NULL && source.kind != NULL) {
-        source.spec = printed(SPT_SUITESPARSE_PREFIX "%s/%s", listing->group, listing->name);
+        source.spec = spt_printed(SPT_SUITESPARSE_PREFIX "%s/%s", listing->group, listing->name);
     }
     return append(list, source);
 }

@@ -1,5 +1,6 @@
 #include "datasets/span.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,4 +55,13 @@ void spt_names_add(spt_names *names, const char *name) {
         (void)snprintf(names->text + used, sizeof names->text - used, "%s%s", used > 0 ? ", " : "",
                        name);
     }
+}
+
+char *spt_printed(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length >= 0 ? text : NULL;
 }

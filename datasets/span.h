@@ -23,6 +23,9 @@ bool spt_span_amount(spt_span span, double *amount);
 /* The place of `span` among `words`, which NULL ends. A failure says that `what` is one of them. */
 spt_status spt_span_choose(spt_span span, const char *what, const char *const *words, int *place);
 
+/* A new string for the caller to free, or NULL without memory. */
+char *spt_printed(const char *format, ...) SPT_PRINTF(1, 2);
+
 /* "a, b, c", for a message. Start from {0}. */
 typedef struct spt_names {
     char text[512];

@@ -1,8 +1,8 @@
 #include "harness/monitor.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "core/symbol.h"
 
 #if SPT_HAVE_CUDA
 #include "core/cuda.h"
@@ -17,28 +17,23 @@ static const struct {
     const char *cause;
 } throttles[] = {{0x20 | 0x40, "heat"}, {0x04 | 0x80, "its power limit"}, {0x08, "its hardware"}};
 
-/* Sets the function pointer that `function` points to, and gives whether it is there. */
-static bool find(void *library, const char *name, void *function) {
-    void *symbol = dlsym(library, name);
-    memcpy(function, &symbol, sizeof symbol);
-    return symbol != NULL;
-}
-
 spt_monitor spt_monitor_open(const char *library, const char *bus_id) {
     spt_monitor monitor = {0};
     int (*initialize)(void) = NULL;
     int (*find_card)(const char *bus_id, void **card) = NULL;
     void *nvml = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    if (nvml == NULL || !find(nvml, "nvmlInit_v2", &initialize) ||
-        !find(nvml, "nvmlDeviceGetHandleByPciBusId_v2", &find_card) ||
+    if (nvml == NULL || !spt_find_function(nvml, "nvmlInit_v2", &initialize) ||
+        !spt_find_function(nvml, "nvmlDeviceGetHandleByPciBusId_v2", &find_card) ||
         initialize() != NVML_SUCCESS || find_card(bus_id, &monitor.card) != NVML_SUCCESS) {
         return monitor;
     }
-    if (!find(nvml, "nvmlDeviceGetCurrentClocksEventReasons", &monitor.get_throttle_reasons)) {
-        (void)find(nvml, "nvmlDeviceGetCurrentClocksThrottleReasons",
-                   &monitor.get_throttle_reasons);
+    if (!spt_find_function(nvml, "nvmlDeviceGetCurrentClocksEventReasons",
+                           &monitor.get_throttle_reasons)) {
+        (void)spt_find_function(nvml, "nvmlDeviceGetCurrentClocksThrottleReasons",
+                                &monitor.get_throttle_reasons);
     }
-    (void)find(nvml, "nvmlDeviceGetComputeRunningProcesses_v3", &monitor.get_processes);
+    (void)spt_find_function(nvml, "nvmlDeviceGetComputeRunningProcesses_v3",
+                            &monitor.get_processes);
     return monitor;
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/file.h"
+#include "datasets/span.h"
 #include "harness/slurm.h"
 
 static bool put_text(FILE *file, const void *text) { return fputs(text, file) >= 0; }
@@ -69,9 +70,9 @@ spt_status spt_slurm_submit(spt_slurm_plan *plan) {
         return run_sbatch(merge);
     }
     SPT_TRY(run_sbatch(tasks));
-    char *dependency = NULL;
+    char *dependency = spt_printed(SPT_AFTER "%s", tasks->id);
     spt_status status = SPT_FAIL(SPT_ERROR_MEMORY, "out of host memory");
-    if (asprintf(&dependency, SPT_AFTER "%s", tasks->id) >= 0) {
+    if (dependency != NULL) {
         free(merge->words[1]);
         merge->words[1] = dependency;
         status = run_sbatch(merge);

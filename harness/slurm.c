@@ -2,29 +2,19 @@
 #include "harness/slurm.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "datasets/fetch.h"
+#include "datasets/span.h"
 #include "harness/shell.h"
 #include "results/write.h"
 
 enum { MOST_OWN_WORDS = 12 }; /* of an sbatch command, with the NULL */
 
 static const char out_of_memory[] = "out of host memory while preparing the jobs";
-
-/* NULL if memory runs out. */
-SPT_PRINTF(1, 2) static char *text_of(const char *format, ...) {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return length >= 0 ? text : NULL;
-}
 
 /* Mistakes are cheaper to find now than after a wait in the queue. */
 static spt_status check_selection(const spt_job *job) {
@@ -69,7 +59,7 @@ static spt_status write_array(FILE *stream, const spt_submission *s, spt_slurm_p
     for (int shard = 0; shard <= s->job->shards; shard++) {
         bool is_due = false;
         if (shard < s->job->shards) {
-            char *path = text_of("%s/shard-%d.db", plan->folder, shard);
+            char *path = spt_printed("%s/shard-%d.db", plan->folder, shard);
             SPT_CHECK(path != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
             const spt_status status = check_shard(s, path, shard, &is_due);
             free(path);
@@ -182,7 +172,7 @@ static spt_status compose(char **text, writer write_text, const spt_submission *
 /* Does nothing without a value. */
 static void add_word(spt_slurm_job *job, const char *start, const char *value) {
     if (value != NULL) {
-        job->words[job->word_count++] = text_of("%s%s", start, value);
+        job->words[job->word_count++] = spt_printed("%s%s", start, value);
     }
 }
 
@@ -191,7 +181,7 @@ static spt_status set_command(spt_slurm_plan *plan, int which, const char *secon
                               const spt_submission *s) {
     spt_slurm_job *job = &plan->jobs[which];
     const char *name = which == SPT_TASKS ? "tasks" : "merge";
-    job->path = text_of("%s/%s.sh", plan->folder, name);
+    job->path = spt_printed("%s/%s.sh", plan->folder, name);
     job->words = calloc((size_t)s->sbatch_option_count + MOST_OWN_WORDS, sizeof *job->words);
     SPT_CHECK(job->path != NULL && job->words != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
     add_word(job, "", "sbatch");
@@ -225,8 +215,8 @@ static spt_status check_database(const char *path) {
 }
 
 spt_status spt_slurm_prepare(const spt_submission *s, spt_slurm_plan *plan) {
-    *plan = (spt_slurm_plan){.folder = s->folder != NULL ? text_of("%s", s->folder)
-                                                         : text_of("%s.shards", s->database)};
+    *plan = (spt_slurm_plan){.folder = s->folder != NULL ? spt_printed("%s", s->folder)
+                                                         : spt_printed("%s.shards", s->database)};
     SPT_CHECK(plan->folder != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
     SPT_TRY(check_selection(s->job));
     SPT_TRY(check_database(s->database));

@@ -2,6 +2,7 @@
 #include "datasets/fetch/download.h"
 #include "datasets/fetch/index.h"
 #include "datasets/fetch/transfer.h"
+#include "datasets/read/user_cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,18 +16,7 @@ enum { FILE_BYTES = 512 }; /* of a file's path from the top of the site or the c
 static const char index_file[] = "files/ssstats.csv";
 
 static spt_status path_in_cache(const char *file, char path[SPT_PATH_BYTES]) {
-    const char *base = getenv("XDG_CACHE_HOME");
-    const char *below = "";
-    if (base == NULL || base[0] != '/') { /* the XDG specification ignores a relative path */
-        base = getenv("HOME");
-        below = "/.cache";
-    }
-    SPT_CHECK(base != NULL && base[0] != '\0', SPT_ERROR_INVALID,
-              "there is no place for the cache; set XDG_CACHE_HOME or HOME");
-    SPT_CHECK(snprintf(path, SPT_PATH_BYTES, "%s%s/sparsetune/suitesparse/%s", base, below, file) <
-                  SPT_PATH_BYTES,
-              SPT_ERROR_INVALID, "the cache's path is too long");
-    return SPT_OK;
+    return spt_user_cache_path("suitesparse", file, path, SPT_PATH_BYTES);
 }
 
 static spt_status url_on_mirror(const char *file, char url[SPT_PATH_BYTES]) {

@@ -1,6 +1,7 @@
 #include "datasets/fetch/download.h"
 
 #include "datasets/fetch/transfer.h"
+#include "datasets/read/user_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,23 +27,12 @@ static spt_status disk_failure(const char *path) {
                     strerror(errno));
 }
 
-/* Makes the folders that lead to `path`. */
-static spt_status make_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        const bool there =
-            access(path, F_OK) == 0 || mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
-        const spt_status status = there ? SPT_OK : disk_failure(path);
-        *slash = '/';
-        SPT_TRY(status);
-    }
-    return SPT_OK;
-}
-
 /* Whoever held the lock before may have renamed or removed the file, and then it is opened anew.
  * Where the file system has no locks, the check of the content is the only guard. */
 static spt_status open_locked(part *p) {
-    SPT_TRY(make_folders(p->path));
+    if (!spt_make_folders(p->path, ACCESSPERMS)) {
+        return disk_failure(p->path);
+    }
     for (;;) {
         p->file = open(p->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
         if (p->file < 0) {

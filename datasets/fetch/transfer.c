@@ -1,8 +1,9 @@
 #include "datasets/fetch/transfer.h"
 
+#include "core/symbol.h"
+
 #define CURL_DISABLE_TYPECHECK /* its macros would replace the calls through pointers */
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -25,24 +26,18 @@ static struct {
     char fault[256]; /* empty if all of them were found */
 } curl;
 
-static bool find(void *library, const char *name, void *function) {
-    void *address = dlsym(library, name);
-    memcpy(function, (const void *)&address, sizeof address);
-    return address != NULL;
-}
-
 static void open_curl(void) {
     static const char *const names[] = {"libcurl.so.4", "libcurl-gnutls.so.4"};
     void *library = NULL;
     for (int i = 0; library == NULL && i < SPT_COUNT(names); i++) {
         library = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
     }
-    if (library == NULL || !find(library, "curl_easy_init", (void *)&curl.init) ||
-        !find(library, "curl_easy_setopt", (void *)&curl.set) ||
-        !find(library, "curl_easy_perform", (void *)&curl.perform) ||
-        !find(library, "curl_easy_getinfo", (void *)&curl.get) ||
-        !find(library, "curl_easy_strerror", (void *)&curl.explain) ||
-        !find(library, "curl_easy_cleanup", (void *)&curl.cleanup)) {
+    if (library == NULL || !spt_find_function(library, "curl_easy_init", (void *)&curl.init) ||
+        !spt_find_function(library, "curl_easy_setopt", (void *)&curl.set) ||
+        !spt_find_function(library, "curl_easy_perform", (void *)&curl.perform) ||
+        !spt_find_function(library, "curl_easy_getinfo", (void *)&curl.get) ||
+        !spt_find_function(library, "curl_easy_strerror", (void *)&curl.explain) ||
+        !spt_find_function(library, "curl_easy_cleanup", (void *)&curl.cleanup)) {
         (void)snprintf(curl.fault, sizeof curl.fault, "%s", dlerror());
     }
 }

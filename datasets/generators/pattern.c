@@ -4,12 +4,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     PIECES = 2048, /* the rows are dealt out in this many pieces, since their lengths vary */
-    BATCH = 128,   /* edges whose cache misses overlap */
-    HUGE_PAGE = 2 << 20
+    BATCH = 128    /* edges whose cache misses overlap */
 };
 
 spt_status spt_pattern_within_limit(double rows, double cols, double entries) {
@@ -25,19 +23,11 @@ spt_status spt_pattern_fits(double rows, double cols, double entries) {
     return spt_check_memory("the matrix", (int64_t)(8 * rows + 12 * entries));
 }
 
-/* With small pages, first touching the arrays takes longer than computing them. */
-static void prefer_huge_pages(void *array, size_t bytes) {
-    const size_t lead = -(uintptr_t)array % HUGE_PAGE;
-    if (bytes >= lead + HUGE_PAGE) {
-        (void)madvise((char *)array + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    }
-}
-
 spt_status spt_pattern_array(void **array, int64_t count, size_t bytes_each) {
     const size_t bytes = (size_t)spt_max(count, 1) * bytes_each;
     *array = malloc(bytes);
     SPT_CHECK(*array != NULL, SPT_ERROR_MEMORY, "out of host memory for %zu bytes", bytes);
-    prefer_huge_pages(*array, bytes);
+    spt_advise_huge_pages(*array, (int64_t)bytes);
     return SPT_OK;
 }
 
@@ -50,9 +40,7 @@ static spt_status alloc_for_lengths(int32_t rows, int32_t cols, const int32_t *l
     }
     SPT_TRY(spt_pattern_fits(rows, cols, (double)nnz));
     SPT_TRY(spt_matrix_alloc(pattern, rows, cols, nnz, SPT_F64));
-    prefer_huge_pages(pattern->row_ptr, (size_t)rows * sizeof(int32_t));
-    prefer_huge_pages(pattern->col_idx, (size_t)nnz * sizeof(int32_t));
-    prefer_huge_pages(pattern->values, (size_t)nnz * sizeof(double));
+    spt_prefer_huge_pages(pattern);
     int32_t at = 0;
     for (int32_t i = 0; i < rows; i++) {
         pattern->row_ptr[i] = at;

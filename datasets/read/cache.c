@@ -83,7 +83,7 @@ static bool find_slot(slot *s) {
     }
     const bool keyed = make_key(s, file);
     (void)fclose(file);
-    (void)snprintf(s->path, sizeof s->path, "%s/%016llx%016llx" SPT_CACHE_EXTENSION, s->folder.path,
+    (void)snprintf(s->path, sizeof s->path, "%s%016llx%016llx" SPT_CACHE_EXTENSION, s->folder.path,
                    (unsigned long long)s->key.high64, (unsigned long long)s->key.low64);
     return keyed;
 }

@@ -12,6 +12,7 @@
 
 #include "datasets/read/memory.h"
 #include "datasets/read/text.h"
+#include "datasets/read/user_cache.h"
 
 enum {
     DEFAULT_MIB = 4096,
@@ -31,23 +32,8 @@ bool spt_cache_folder_find(spt_cache_folder *folder, spt_warnings warnings) {
         return false;
     }
     folder->most_bytes = spt_min(mib, INT32_MAX) << 20;
-
-    const char *base = getenv("XDG_CACHE_HOME");
-    const bool in_home = base == NULL || base[0] != '/'; /* XDG says to ignore a relative path */
-    base = in_home ? getenv("HOME") : base;
-    return mib > 0 && base != NULL && base[0] == '/' &&
-           snprintf(folder->path, sizeof folder->path, "%s%s/sparsetune/parsed", base,
-                    in_home ? "/.cache" : "") < (int)sizeof folder->path;
-}
-
-static void make_folders(const spt_cache_folder *folder) {
-    spt_cache_folder part = *folder;
-    for (char *slash = strchr(part.path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        (void)mkdir(part.path, 0700);
-        *slash = '/';
-    }
-    (void)mkdir(part.path, 0700);
+    return mib > 0 &&
+           spt_user_cache_path("parsed", "", folder->path, sizeof folder->path) == SPT_OK;
 }
 
 typedef struct entry {
@@ -113,8 +99,7 @@ bool spt_cache_folder_make_room(const spt_cache_folder *folder, int64_t bytes) {
         (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && (rlim_t)bytes > file_size.rlim_cur)) {
         return false;
     }
-    make_folders(folder);
-    DIR *listing = opendir(folder->path);
+    DIR *listing = spt_make_folders(folder->path, S_IRWXU) ? opendir(folder->path) : NULL;
     if (listing == NULL) {
         return false;
     }

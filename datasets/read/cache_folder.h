@@ -10,7 +10,7 @@
 #define SPT_CACHE_EXTENSION ".csr"
 
 typedef struct spt_cache_folder {
-    char path[PATH_MAX];
+    char path[PATH_MAX]; /* ends in a slash */
     int64_t most_bytes;
 } spt_cache_folder;
 

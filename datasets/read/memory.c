@@ -108,7 +108,7 @@ spt_status spt_grow(const char *what, void **array, int64_t *capacity, int64_t b
     return SPT_OK;
 }
 
-static void advise_huge_pages(void *array, int64_t bytes) {
+void spt_advise_huge_pages(void *array, int64_t bytes) {
     const int64_t page = 2 << 20;
     const int64_t lead = (page - (int64_t)((uintptr_t)array % page)) % page;
     if (bytes >= lead + page) {
@@ -117,7 +117,7 @@ static void advise_huge_pages(void *array, int64_t bytes) {
 }
 
 void spt_prefer_huge_pages(const spt_matrix *matrix) {
-    advise_huge_pages(matrix->row_ptr, matrix->rows * (int64_t)sizeof *matrix->row_ptr);
-    advise_huge_pages(matrix->col_idx, matrix->nnz * (int64_t)sizeof *matrix->col_idx);
-    advise_huge_pages(matrix->values, matrix->nnz * spt_value_bytes(matrix->type));
+    spt_advise_huge_pages(matrix->row_ptr, matrix->rows * (int64_t)sizeof *matrix->row_ptr);
+    spt_advise_huge_pages(matrix->col_idx, matrix->nnz * (int64_t)sizeof *matrix->col_idx);
+    spt_advise_huge_pages(matrix->values, matrix->nnz * spt_value_bytes(matrix->type));
 }
