@@ -231,10 +231,6 @@ static spt_status load_fetched(const char *id, spt_warnings warnings, spt_matrix
     char path[SPT_PATH_BYTES];
     int64_t bytes = -1;
     SPT_TRY(spt_fetch_locate(id, path, &bytes));
-    if (bytes < 0) {
-        spt_warn(warnings, "%s is not in the cache; downloading it", id);
-        SPT_TRY(spt_fetch_archive(id, warnings, (spt_fetch_progress){0}));
-    }
     return spt_read_matrix(path, warnings, matrix);
 }
 
@@ -243,6 +239,7 @@ spt_status spt_source_load(const spt_source *source, spt_warnings warnings, spt_
     if (spt_begins_with(source->spec, SPT_GENERATOR_PREFIX)) {
         return load_generated(source->spec, warnings, matrix);
     }
+    SPT_TRY(spt_source_fetch(source, warnings, (spt_fetch_progress){0}));
     const char *id = spt_source_id(source);
     return id != NULL ? load_fetched(id, warnings, matrix)
                       : spt_read_matrix(source->spec, warnings, matrix);

@@ -5,13 +5,25 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "datasets/fetch.h"
 #include "harness/describe.h"
 
 enum { LOWEST_PRIORITY = 19 };
 
+/* A download that stalls ends by itself. */
+static void beat(void *pulse, int64_t bytes, int64_t total) {
+    (void)bytes;
+    (void)total;
+    (*(atomic_int *)pulse)++;
+}
+
 static void load(spt_loader *loader) {
     spt_matrix_free(&loader->matrix);
-    loader->status = spt_source_load(loader->source, loader->warnings, &loader->matrix);
+    const spt_fetch_progress progress = {beat, (void *)loader->pulse};
+    loader->status = spt_source_fetch(loader->source, loader->warnings, progress);
+    if (loader->status == SPT_OK) {
+        loader->status = spt_source_load(loader->source, loader->warnings, &loader->matrix);
+    }
     if (loader->status == SPT_OK) {
         loader->status = spt_describe_matrix(&loader->matrix, &loader->record);
     }

@@ -107,7 +107,8 @@ static void warn_of_disturbance(sweep *s, const spt_source *source) {
 static spt_status sweep_matrix(sweep *s, const spt_source *source, const spt_source *next) {
     bool loaded = false;
     s->progress.matrix = source->name;
-    spt_ledger_turn_to(s->ledger, source, next);
+    /* Loading ahead would take a CPU's cores from the kernels. */
+    spt_ledger_turn_to(s->ledger, source, s->ledger->device.kind != SPT_CPU ? next : NULL);
     SPT_TRY(spt_supervisor_run(&s->supervisor, &loaded));
     s->progress.done++;
     s->weight_done += weight_of(s, source);

@@ -78,7 +78,7 @@ static spt_status measure(worker *w) {
     for (int at = 0; at < job->type_count; at++) {
         ledger->problems[at].counts = operation->counts(&w->matrix, job->types[at]);
     }
-    if (ledger->next_source != NULL && w->device->kind != SPT_CPU) {
+    if (ledger->next_source != NULL) {
         spt_loader_start(&w->loader, ledger->next_source);
     }
     enter_stage(w, SPT_STAGE_MEASURING);
@@ -128,7 +128,9 @@ static bool await_order(const worker *w) {
 void spt_worker_serve(spt_ledger *ledger, int channel) {
     worker w = {.ledger = ledger,
                 .channel = channel,
-                .loader = {.warnings = {warn, &w}, .busy = &ledger->is_loading_next}};
+                .loader = {.warnings = {warn, &w},
+                           .busy = &ledger->is_loading_next,
+                           .pulse = &ledger->signs.pulse}};
     const spt_status status = start(&w);
     say(&w, SPT_MESSAGE_REPLY, status, spt_last_error());
     while (status == SPT_OK && await_order(&w) && carry_out_order(&w)) {

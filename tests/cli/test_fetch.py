@@ -205,6 +205,13 @@ def test_a_bad_filter_is_refused_with_its_cause(sparsetune, mirror, query, cause
     assert cause in sparsetune("fetch", f"ss:{query}", code=2).stderr
 
 
+def test_a_matrix_past_the_limit_is_refused_before_it_is_downloaded(sparsetune, mirror):
+    mirror.files[INDEX] = index_of([f"HB,alpha,{10**8},{10**8},{2**32},1,0,0,1,1,1,graph,{2**32}"])
+    assert "past the limit" in sparsetune("info", "ss:HB/alpha", code=2).stderr
+    assert "past the limit" in sparsetune("bench", "ss:HB/alpha", code=2).stderr
+    assert offsets(mirror) == []
+
+
 def test_a_dry_run_gives_sizes_and_downloads_only_the_index(sparsetune, mirror):
     mirror.files[ALPHA] = bytes(2_345_000)
     mirror.faults["/MM/HB/beta.tar.gz"] = [405]

@@ -1,4 +1,11 @@
 /* Loading a matrix ahead, on a thread. */
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "datasets/read/user_cache.h"
 #include "harness/loader.h"
 #include "tests/harness/harness.h"
 
@@ -6,10 +13,12 @@ static const spt_source small = {.spec = "gen:rmat,scale=5"};
 static const spt_source large = {.spec = "gen:rmat,scale=9"};
 static const spt_source missing = {.spec = "no-such-matrix.mtx"};
 
+static atomic_int pulse;
+
 static spt_status take_after(const spt_source *started, const spt_source *wanted,
                              spt_matrix_record *record) {
     atomic_bool busy = false;
-    spt_loader loader = {.busy = &busy};
+    spt_loader loader = {.busy = &busy, .pulse = &pulse};
     spt_matrix matrix;
     if (started != NULL) {
         spt_loader_start(&loader, started);
@@ -42,10 +51,43 @@ static void a_failure_on_the_thread_keeps_its_message(void **state) {
     assert_contains(spt_last_error(), "no-such-matrix.mtx");
 }
 
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+    (void)about;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+static void a_download_keeps_the_time_limit_off(void **state) {
+    (void)state;
+    char folder[] = "/tmp/mirror-XXXXXX";
+    char path[64];
+    assert_non_null(mkdtemp(folder));
+    (void)snprintf(path, sizeof path, "%s/MM/G/a.tar.gz", folder);
+    assert_true(spt_make_folders(path, S_IRWXU));
+    gzFile archive = gzopen(path, "w");
+    assert_true(gzputs(archive, "%%MatrixMarket matrix coordinate real general\n3 3 0\n") > 0);
+    assert_int_equal(gzclose(archive), Z_OK);
+    (void)snprintf(path, sizeof path, "file://%s", folder);
+    assert_int_equal(setenv("SPARSETUNE_MIRROR", path, 1) | setenv("XDG_CACHE_HOME", folder, 1), 0);
+
+    spt_matrix_record record;
+    pulse = 0;
+    const spt_status status = take_after(NULL, &(spt_source){.spec = "ss:G/a"}, &record);
+    assert_int_equal(nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS), 0);
+    if (status != SPT_OK && strstr(spt_last_error(), "needs libcurl") != NULL) {
+        skip();
+    }
+    assert_ok(status);
+    assert_int_equal(record.rows, 3);
+    assert_true(pulse > 0);
+}
+
 int test_loading(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_matrix_wanted_is_given_whichever_was_started),
         cmocka_unit_test(a_failure_on_the_thread_keeps_its_message),
+        cmocka_unit_test(a_download_keeps_the_time_limit_off),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

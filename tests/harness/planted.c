@@ -7,6 +7,7 @@ enum { MOST_PLANTS = 16, UNMAPPED_ADDRESS = 4096 };
 
 double planted_clock_us;
 bool planted_final_has_begun;
+const atomic_bool *planted_is_loading;
 
 static spt_variant csr;
 static spt_kernel kernels[MOST_PLANTS];
@@ -73,7 +74,11 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
         changed.x = (const void *)UNMAPPED_ADDRESS; // NOLINT(performance-no-int-to-ptr)
         break;
     case ABORTS:
-        abort();
+    case ABORTS_WHILE_LOADING:
+        if (p->fault == ABORTS || *planted_is_loading) {
+            abort();
+        }
+        break;
     case EXITS:
         _exit(7);
     case HANGS:

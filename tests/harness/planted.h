@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "harness/lineup.h"
@@ -24,6 +25,7 @@ typedef enum fault {
     FAILS,
     READS_WILD_MEMORY,
     ABORTS,
+    ABORTS_WHILE_LOADING, /* if *planted_is_loading */
     EXITS,
     HANGS
 } fault;
@@ -37,6 +39,7 @@ typedef struct plant {
 
 extern double planted_clock_us;
 extern bool planted_final_has_begun;
+extern const atomic_bool *planted_is_loading;
 
 /* A variant for each plant, valid until the next call. Empty if the build lacks the device. */
 spt_variant_list plant_kernels(spt_device_kind device, const plant *plants, int count);

@@ -1,4 +1,5 @@
 /* Whole sweeps over kernels that take their process down with them. */
+#include <omp.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "harness/supervisor.h"
 #include "harness/sweep.h"
 #include "tests/harness/planted.h"
 
@@ -116,12 +118,58 @@ static void only_right_results_have_times(void **state) {
     spt_summary_free(&summary);
 }
 
+static bool go_on(void *argument) {
+    (void)argument;
+    return true;
+}
+
+/* The next matrix is a pipe that nothing is written to, so it is loading for as long as it is let.
+ */
+static void a_death_while_loading_ahead_is_tried_again_without(void **state) {
+    if (omp_get_num_procs() < 2 || omp_get_proc_bind() != omp_proc_bind_false ||
+        (strcmp(*state, "cuda") == 0 && !has_gpu())) {
+        skip();
+    }
+    int ends[2];
+    char endless[32];
+    assert_int_equal(pipe(ends), 0);
+    (void)snprintf(endless, sizeof endless, "/proc/self/fd/%d", ends[0]);
+    const spt_source sources[] = {{.spec = "gen:rmat,scale=6"}, {.spec = endless}};
+    const plant plants[] = {
+        {"a", .fault = SOUND}, {"b", .fault = ABORTS_WHILE_LOADING}, {"c", .fault = ABORTS}};
+    const spt_variant_list variants =
+        plant_kernels(strcmp(*state, "cpu") == 0 ? SPT_CPU : SPT_CUDA, plants, SPT_COUNT(plants));
+    spt_job job = spt_default_job(NULL);
+    job.device = *state;
+    job.selection.sweep_instead = &variants;
+    job.samples = 1;
+    spt_supervisor supervisor = {.tick = go_on};
+    assert_ok(spt_ledger_create(&supervisor.ledger, &job));
+    spt_ledger *ledger = supervisor.ledger;
+    planted_is_loading = &ledger->is_loading_next;
+    assert_ok(spt_supervisor_start(&supervisor));
+
+    bool loaded = false;
+    spt_ledger_turn_to(ledger, &sources[0], &sources[1]);
+    assert_ok(spt_supervisor_run(&supervisor, &loaded));
+    assert_true(loaded);
+    const spt_case_record *cases = ledger->problems[0].cases;
+    assert_int_equal(cases[0].outcome, SPT_CASE_OK);
+    assert_int_equal(cases[1].outcome, SPT_CASE_OK);
+    assert_int_equal(cases[2].outcome, SPT_CASE_FAILED);
+    assert_non_null(ledger->problems[0].finalists[SPT_OWN].variant);
+    spt_supervisor_stop(&supervisor);
+    spt_ledger_destroy(ledger);
+    assert_int_equal(close(ends[0]) | close(ends[1]), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(a_memory_fault_costs_only_its_variant),
         ON("cpu", a_crash_and_an_exit_are_named),
         ON("cpu", a_hang_ends_at_the_time_limit),
         ON_EACH_DEVICE(only_right_results_have_times),
+        ON_EACH_DEVICE(a_death_while_loading_ahead_is_tried_again_without),
     };
     const char *folder = getenv("TMPDIR");
     (void)snprintf(database, sizeof database, "%s/workers-XXXXXX", folder ? folder : "/tmp");
