@@ -25,7 +25,7 @@ static const cli_option options[] = {
     {"gpus", "[TYPE:]N", "for sbatch: the GPUs of each task", .text = &submission.gpus},
     {"time", "TIME", "for sbatch: the time limit of each job", .text = &submission.time},
     {"sbatch", "OPTION", "any other, as in --sbatch=--mem=64G", .texts = &given.sbatch},
-    {"resume", NULL, "submit only the shards in DIR that are unfinished", .flag = &given.resume},
+    {"resume", NULL, "submit only the shards in DIR that lack a matrix", .flag = &given.resume},
     {"dry-run", NULL, "print the scripts and commands, and do nothing", .flag = &given.dry_run},
     CLI_JOB_OPTIONS,
     CLI_MIRROR_OPTION,

@@ -1,6 +1,7 @@
 /* Submitting a plan. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,11 +60,21 @@ static spt_status run_sbatch(spt_slurm_job *job) {
     return SPT_OK;
 }
 
+/* The merge would find this out only after all the tasks have run. */
+static spt_status check_writable(const char *database) {
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(basename(database) - database), database);
+    SPT_CHECK(access(folder, W_OK) == 0 && (access(database, W_OK) == 0 || errno == ENOENT),
+              SPT_ERROR_INVALID, "%s: cannot write: %s", database, strerror(errno));
+    return SPT_OK;
+}
+
 spt_status spt_slurm_submit(spt_slurm_plan *plan) {
     spt_slurm_job *tasks = &plan->jobs[SPT_TASKS];
     spt_slurm_job *merge = &plan->jobs[SPT_MERGE];
     SPT_CHECK(mkdir(plan->folder, ACCESSPERMS) == 0 || errno == EEXIST, SPT_ERROR_INVALID,
               "%s: cannot make this folder: %s", plan->folder, strerror(errno));
+    SPT_TRY(check_writable(plan->database)); /* which may lie in that folder */
     SPT_TRY(spt_write_file(tasks->path, put_text, tasks->script));
     SPT_TRY(spt_write_file(merge->path, put_text, merge->script));
     if (plan->tasks == 0) {

@@ -215,7 +215,8 @@ static spt_status check_database(const char *path) {
 }
 
 spt_status spt_slurm_prepare(const spt_submission *s, spt_slurm_plan *plan) {
-    *plan = (spt_slurm_plan){.folder = s->folder != NULL ? spt_printed("%s", s->folder)
+    *plan = (spt_slurm_plan){.database = s->database,
+                             .folder = s->folder != NULL ? spt_printed("%s", s->folder)
                                                          : spt_printed("%s.shards", s->database)};
     SPT_CHECK(plan->folder != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
     SPT_TRY(check_selection(s->job));

@@ -35,6 +35,7 @@ typedef struct spt_slurm_job {
 } spt_slurm_job;
 
 typedef struct spt_slurm_plan {
+    const char *database;
     char *folder;
     int tasks; /* if there are none, only the merge is submitted */
     spt_slurm_job jobs[SPT_SLURM_JOBS];

@@ -130,7 +130,8 @@ spt_status spt_store_finish_run(spt_store *store, spt_part part) {
 spt_status spt_store_count_finished(spt_store *store, const spt_run_record *run, int64_t *count) {
     return spt_sql_integer(store,
                            "SELECT count(p.finished) FROM part p JOIN run r ON r.id = p.run"
-                           " WHERE r.job = ? AND r.label = ? AND r.shards = ? AND p.shard = ?",
+                           " WHERE r.job = ? AND r.label = ? AND r.shards = ? AND p.shard = ?"
+                           "  AND p.id NOT IN (SELECT part FROM bad_input)",
                            SPT_CELLS(sql_text(run->job), label_cell(run), sql_integer(run->shards),
                                      sql_integer(run->shard)),
                            count);

@@ -32,7 +32,8 @@ spt_status spt_store_add_bad_input(spt_store *store, spt_part part, const char *
 
 spt_status spt_store_finish_run(spt_store *store, spt_part part);
 
-/* How often this shard of this job, under this label, has been finished. */
+/* How often this shard of this job, under this label, has been finished with every matrix
+ * loaded. */
 spt_status spt_store_count_finished(spt_store *store, const spt_run_record *run, int64_t *count);
 
 SPT_END_C

@@ -162,3 +162,19 @@ def test_mistakes_are_found_before_anything_is_queued(sparsetune, tmp_path):
     assert "notes" in sparsetune("submit", "@quick", "--db=notes", env=nowhere, code=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["notes"]
     assert "cannot run sbatch" in sparsetune("submit", "@quick", env=nowhere, code=2).stderr
+    options = ["--db=no/all.db", "--dir=."]
+    assert "no/all.db" in sparsetune("submit", "@quick", *options, env=nowhere, code=2).stderr
+
+
+def test_a_shard_that_could_not_load_a_matrix_is_submitted_again(sparsetune, tmp_path):
+    folder = write_diagonals(tmp_path / "m", [2, 3])
+    whole = (folder / "d3.mtx").read_text()
+    (folder / "d3.mtx").write_text(whole.replace("3 3 3\n", "3 3 4\n"))
+    tasks = [("bench", "m", *QUICKLY, f"--shard={i}/2", f"--db=shard-{i}.db") for i in (0, 1)]
+    codes = [sparsetune(*task, "--resume", code=None).returncode for task in tasks]
+    assert sorted(codes) == [0, 2]
+    again = ["submit", "m", *QUICKLY, "--shards=2", "--dir=.", "--resume", "--dry-run"]
+    assert f"--array={codes.index(2)} " in sparsetune(*again).stdout
+    (folder / "d3.mtx").write_text(whole)
+    sparsetune(*tasks[codes.index(2)], "--resume")
+    assert "--array" not in sparsetune(*again).stdout
