@@ -1,6 +1,7 @@
 """The scripts that judge everything else."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -63,6 +64,14 @@ def test_a_folder_may_include_only_what_it_may_use(tmp_path, folder, header, cod
     result = run(sys.executable, SCRIPTS / "lib/layers.py", f"{folder}/a.c", cwd=tmp_path)
     assert result.returncode == code
     assert ("a.c:2" in result.stdout) == bool(code)
+
+
+def test_the_readme_lists_every_page_of_the_docs():
+    root = SCRIPTS.parent
+    listed = re.findall(
+        r"^\| \[.*?\]\(docs/(.*?)\)", (root / "README.md").read_text(), re.MULTILINE
+    )
+    assert sorted(listed) == sorted(page.name for page in (root / "docs").glob("*.md"))
 
 
 def test_a_bundle_never_replaces_another_folder(tmp_path):
