@@ -1,5 +1,6 @@
 /* An NVIDIA GPU as a device, through CUDA's runtime. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/backend.h"
@@ -68,7 +69,9 @@ static spt_status describe(spt_device *device) {
 static spt_status check_code(spt_device *device) {
     int architecture = 0;
     const cudaError_t error = spt_cuda_probe(&architecture);
-    device->can_overlap = architecture >= 90;
+    const char *chaining = getenv("SPARSETUNE_CHAINING");
+    device->chains = chaining == NULL || strcmp(chaining, "0") != 0;
+    device->can_overlap = device->chains && architecture >= 90;
     if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction &&
         error != cudaErrorUnsupportedPtxVersion) {
         return spt_cuda_status(error, "starting the GPU");

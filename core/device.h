@@ -19,7 +19,10 @@ typedef struct spt_device {
     int64_t cache_bytes;    /* the last-level cache */
     int64_t shared_bytes;   /* most shared memory that one block can have */
     int64_t memory_bytes;
-    bool can_overlap; /* card and code both have programmatic dependent launch */
+    /* Whether back-to-back products help each other, by overlapping and by alternating their
+     * direction. SPARSETUNE_CHAINING=0 turns both off. */
+    bool chains;
+    bool can_overlap; /* and card and code both have programmatic dependent launch */
 
     void *stream; /* where work is ordered; its owner may change it between calls */
 

@@ -16,7 +16,7 @@ spt_module(kernels
     cusparse/formats.c cusparse/library.c cusparse/spmv.c
     dia/cuda.cu
     hdia/build.c hdia/packed.cu hdia/walk.cu
-    panels/build.c panels/cuda.cu
+    panels/build.c panels/cuda.cu panels/place.cu
     sellp/cuda.cu
     slices/build.c slices/cuda.cu
   USES spt_core ${CMAKE_DL_LIBS})

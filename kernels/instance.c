@@ -81,6 +81,7 @@ spt_footprint spt_instance_footprint(const spt_instance *instance) {
 
 spt_status spt_instance_run(spt_instance *instance, const spt_operands *operands) {
     if (instance->nnz > 0 && !spt_scalar_is(instance->type, operands->alpha, 0)) {
+        instance->backwards = instance->device->chains && !instance->backwards;
         return instance->variant.kernel->run(instance, operands);
     }
     if (spt_scalar_is(instance->type, operands->beta, 1)) {

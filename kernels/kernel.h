@@ -109,6 +109,7 @@ struct spt_instance {
     int32_t rows;
     int32_t cols;
     int32_t nnz;
+    bool backwards; /* changes with every product; a kernel may take its rows in that order */
     spt_workspace memory;
     spt_values values;
     void *state;

@@ -53,5 +53,3 @@ CUDA_KERNELS(DECLARE)
 
 #define ADDRESS(kernel) &(kernel),
 const spt_kernel *const spt_kernels[] = {CPU_KERNELS(ADDRESS) CUDA_KERNELS(ADDRESS) NULL};
-
-int spt_knobs[8] = {50, 0, 0, 0, 24}; // KNOB

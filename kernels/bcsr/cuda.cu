@@ -1,7 +1,7 @@
 #include "kernels/bcsr/steps.h"
 #include "kernels/slices/multiply.cuh"
 
-// Each edge's batch keeps 8 to 16 values of a lane in flight.
+// Each edge's batch keeps 8 to 27 values of a lane in flight.
 spt_status spt_bcsr_run_cuda(spt_instance *instance, const spt_operands *operands) {
     using namespace spt;
     return with_product(instance, operands, [&](auto p) {
@@ -9,13 +9,13 @@ spt_status spt_bcsr_run_cuda(spt_instance *instance, const spt_operands *operand
         case 2:
             return launch_slices<4, 2>(instance, p);
         case 3:
-            return launch_slices<3, 3>(instance, p);
+            return launch_slices<sizeof p.alpha <= 8 ? 9 : 3, 3>(instance, p);
         case 4:
             return launch_slices<4, 4>(instance, p);
         case 5:
             return launch_slices<2, 5>(instance, p);
         case 6:
-            return launch_slices<2, 6>(instance, p);
+            return launch_slices<3, 6>(instance, p);
         case 7:
             return launch_slices<2, 7>(instance, p);
         default:

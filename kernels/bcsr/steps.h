@@ -34,7 +34,7 @@ SPT_STEP(blocks_sample, blocks_search, s, i) {
     for (int32_t row = top; row < spt_min(top + edge, p->rows); row++) {
         entries += blocks_seek(p, row, left + edge) - blocks_seek(p, row, left);
     }
-    spt_atomic_add(&s->shares[edge], BLOCKS_WHOLE / entries);
+    spt_atomic_add(&s->shares[edge], BLOCKS_WHOLE / (int32_t)spt_max(entries, 1));
 }
 
 SPT_STEP(blocks_mark_leader, blocks_search, s, e) {
@@ -65,7 +65,8 @@ SPT_STEP(blocks_list, blocks_search, s, e) {
     const int32_t block_row = spt_row_of(p, e) / edge;
     const int32_t block_col = p->col_idx[e] / edge;
     int32_t place = s->row_ptr[block_row];
-    for (int32_t row = block_row * edge; row < spt_min((int64_t)(block_row + 1) * edge, p->rows); row++) {
+    for (int32_t row = block_row * edge; row < spt_min((int64_t)(block_row + 1) * edge, p->rows);
+         row++) {
         place += s->leaders[blocks_seek(p, row, block_col * edge)] - s->leaders[p->row_ptr[row]];
     }
     s->col_idx[place] = block_col;

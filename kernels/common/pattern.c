@@ -33,22 +33,15 @@ static spt_status ask(spt_workspace *memory, const spt_pattern *pattern, query_s
     return SPT_OK;
 }
 
-spt_status spt_pattern_is_sorted(spt_workspace *memory, const spt_pattern *pattern, bool *sorted) {
-    int32_t disorder = 0;
-    SPT_TRY(ask(memory, pattern, find_disorder, pattern->nnz, &disorder));
-    *sorted = disorder == 0;
-    return SPT_OK;
-}
-
 spt_status spt_longest_row(spt_workspace *memory, const spt_pattern *pattern, int32_t *length) {
     return ask(memory, pattern, find_longest_row, pattern->rows, length);
 }
 
 /* Two stable sorts, by column and then by row, since one key would need 64 bits. */
 spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
-    bool sorted = false;
-    SPT_TRY(spt_pattern_is_sorted(memory, pattern, &sorted));
-    if (sorted) {
+    int32_t disorder = 0;
+    SPT_TRY(ask(memory, pattern, find_disorder, pattern->nnz, &disorder));
+    if (disorder == 0) {
         return SPT_OK;
     }
     pattern_query query = {.pattern = *pattern};

@@ -26,9 +26,6 @@ spt_pattern spt_pattern_of(const spt_matrix *matrix);
 /* Makes spt_row_of work. Like all below, it takes scratch arrays from `memory`. */
 spt_status spt_pattern_index(spt_workspace *memory, spt_pattern *pattern);
 
-/* Whether every row's columns rise strictly. The pattern is indexed. */
-spt_status spt_pattern_is_sorted(spt_workspace *memory, const spt_pattern *pattern, bool *sorted);
-
 /* Sorts the columns of an indexed pattern, if they need it. Repeats stay. */
 spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern);
 

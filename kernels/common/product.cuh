@@ -3,13 +3,12 @@
 #define SPT_KERNELS_COMMON_PRODUCT_CUH
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/launch.cuh"
 #include "kernels/common/stream.cuh"
 #include "kernels/common/warp.cuh"
 #include "kernels/kernel.h"
-
-extern "C" int spt_knobs[8]; // KNOB
 
 namespace spt {
 
@@ -24,15 +23,27 @@ template <class T> struct Product {
     int32_t rows;
     int32_t cols;
     float resident; // the share of the matrix to leave in L2
-    int late; // KNOB
-    int prefetch; // KNOB
+    bool backwards;
 
-    // Every kernel starts with this.
+    // The thread's index, for kernels whose blocks may run in any order after the first `fixed`.
+    // Every other product takes them backwards, and so starts on what the last one left in L2.
+    __device__ int32_t thread(uint32_t fixed = 0) const {
+        const uint32_t block =
+            backwards && blockIdx.x >= fixed ? gridDim.x - 1 - blockIdx.x + fixed : blockIdx.x;
+        return static_cast<int32_t>(block * blockDim.x + threadIdx.x);
+    }
+
+    // Every kernel starts with this, and calls await_operands() before it touches x or y.
     __device__ Reader begin() const {
-        if (late == 0) release_next_kernel(); // KNOB
+        release_next_kernel();
         return Reader(resident);
     }
-    __device__ void await() const { await_operands(); if (late == 1) release_next_kernel(); } // KNOB
+
+    // x[col], or 0 for padding, whose value is 0 too: so it never meets an Inf or NaN.
+    __device__ T gather(int32_t col, bool exists) const {
+        return load_if<Load::operand>(x + col, exists, T{}, 0);
+    }
+    __device__ T gather(int32_t col) const { return gather(col, col >= 0); }
 
     // y[row] = alpha sum + beta y[row], without reading y if beta is 0
     __device__ void finish(int64_t row, T sum) const {
@@ -47,13 +58,17 @@ template <class T> struct Product {
     __device__ void add_shared(int64_t row, T sum) const { add_atomically(&y[row], alpha * sum); }
 };
 
-// What is left of L2 after x and y, as a share of the matrix.
+// The share of the matrix that fits beside x and y in half of L2, which is what one multiprocessor
+// can rely on. Keeping under a third was measured to cost more than it saves.
 inline float resident_share(const spt_instance *instance) {
     const int64_t value_bytes = spt_value_bytes(instance->type);
     const int64_t vectors = (static_cast<int64_t>(instance->rows) + instance->cols) * value_bytes;
-    const int64_t room = instance->device->cache_bytes * spt_knobs[0] / 100 - vectors;
+    const int64_t room = instance->device->cache_bytes / 2 - vectors;
     const int64_t matrix = instance->values.slots * (value_bytes + 2);
-    return std::clamp(static_cast<float>(room) / static_cast<float>(matrix), 1e-6F, 1.0F);
+    const float none = 1e-6F; // the share cannot be 0
+    return 3 * room < matrix
+               ? none
+               : std::min(static_cast<float>(room) / static_cast<float>(matrix), 1.0F);
 }
 
 template <class T>
@@ -67,8 +82,7 @@ Product<T> product_of(const spt_instance *instance, const spt_operands *operands
     product.rows = instance->rows;
     product.cols = instance->cols;
     product.resident = resident_share(instance);
-    product.late = spt_knobs[1]; // KNOB
-    product.prefetch = spt_knobs[2]; // KNOB
+    product.backwards = instance->backwards && product.resident < 1;
     return product;
 }
 
@@ -101,7 +115,7 @@ template <class Layout> const Layout &layout_of(const spt_instance *instance) {
     return *static_cast<const Layout *>(instance->state);
 }
 
-// Launches a kernel that follows the begin() and await() protocol.
+// Launches a kernel that follows the begin() and await_operands() protocol.
 template <class Kernel, class... Arguments>
 spt_status launch_product(const spt_instance *instance, Kernel kernel, Grid grid,
                           Arguments... arguments) {
@@ -142,19 +156,19 @@ __device__ bool join_parts(T (&sum)[Sums], T *parts, unsigned *arrivals, int par
     return true;
 }
 
-// sum += value x[col] over one batch of a lane's entries, where col < 0 marks padding with a value
-// of 0. All of the gathers are issued before the first is used.
+// terms *= x[cols], where col < 0 marks padding. All of the gathers are issued before the first is
+// used.
 template <int Batch, class T>
-__device__ void add_batch(T &sum, const Product<T> &p, const int32_t (&cols)[Batch],
-                          const T (&values)[Batch]) {
+__device__ void multiply_batch(T (&terms)[Batch], const Product<T> &p,
+                               const int32_t (&cols)[Batch]) {
     T x[Batch];
 #pragma unroll
     for (int i = 0; i < Batch; i++) {
-        x[i] = cols[i] >= 0 ? p.x[cols[i]] : T{};
+        x[i] = p.gather(cols[i]);
     }
 #pragma unroll
     for (int i = 0; i < Batch; i++) {
-        sum += values[i] * x[i];
+        terms[i] = terms[i] * x[i];
     }
 }
 
@@ -164,26 +178,30 @@ __device__ T strided_sum(const Product<T> &p, const Reader &reader, const int32_
                          uint32_t first, uint32_t last, uint32_t stride) {
     constexpr int BATCH = 4;
     T sum{};
-    uint32_t slot = first;
-    do {
-        const bool is_first = slot == first;
+    uint32_t left = first < last ? last - first : 0;
+    const T *values = p.values + first;
+    col_idx += first;
+    for (bool is_first = true; is_first || left > 0; is_first = false) {
         int32_t cols[BATCH];
-        T values[BATCH];
+        T terms[BATCH];
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            cols[i] = -1;
-            values[i] = T{};
-            if (slot < last) {
-                cols[i] = Cached ? reader.cached(col_idx + slot) : reader.once(col_idx + slot);
-                values[i] = Cached ? reader.cached(p.values + slot) : reader.once(p.values + slot);
-                slot += stride;
-            }
+            cols[i] =
+                Cached ? reader.cached(col_idx, left > 0, -1) : reader.once(col_idx, left > 0, -1);
+            terms[i] = Cached ? reader.cached(values, left > 0) : reader.once(values, left > 0);
+            col_idx += stride;
+            values += stride;
+            left -= min(left, stride);
         }
         if (is_first) {
-            p.await();
+            await_operands();
         }
-        add_batch(sum, p, cols, values);
-    } while (slot < last);
+        multiply_batch(terms, p, cols);
+#pragma unroll
+        for (const T &term : terms) {
+            sum += term;
+        }
+    }
     return sum;
 }
 

@@ -39,11 +39,7 @@ SPT_STEP(place_value, value_update, u, e) {
 /* Entries that share a slot share a row, so one thread adds them, in a fixed order. */
 SPT_STEP(add_row_values, value_update, u, row) {
     for (int32_t e = u->to.row_ptr[row]; e < u->to.row_ptr[row + 1]; e++) {
-        const spt_number held = spt_value_get(u->type, u->to.array, u->to.slot_of[e]);
-        spt_number sum = spt_value_get(u->type, u->from, e);
-        sum.re += held.re;
-        sum.im += held.im;
-        spt_value_set(u->type, u->to.array, u->to.slot_of[e], sum);
+        spt_value_add(u->type, u->to.array, u->to.slot_of[e], u->from, e);
     }
 }
 

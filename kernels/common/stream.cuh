@@ -1,10 +1,12 @@
-// How kernels read a matrix: once each, without pushing x out of the caches, and early.
+// How kernels read: the matrix once, early and without pushing x out of the caches; x in batches.
 #ifndef SPT_KERNELS_COMMON_STREAM_CUH
 #define SPT_KERNELS_COMMON_STREAM_CUH
 
 #include <cstdint>
-#include <cstring>
 #include <cuda_runtime.h>
+#include <type_traits>
+
+#include "kernels/common/number.cuh"
 
 #ifdef __CUDA_ARCH__
 #define SPT_ARCH __CUDA_ARCH__
@@ -30,6 +32,60 @@ __device__ inline void await_operands() {
 #endif
 }
 
+enum class Load : uint8_t { once, cached, operand };
+
+#define SPT_LOAD_AS(instruction, shape, into, at, policy_at, exists_at, ...)                       \
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, " exists_at ", 0; @p " instruction shape " " into \
+                 ", [" at "]" policy_at "; }"                                                      \
+                 : __VA_ARGS__                                                                     \
+                 : "l"(from), "l"(policy), "r"(static_cast<int>(exists)))
+
+#define SPT_LOAD(shape, into, at, policy_at, exists_at, ...)                                       \
+    if constexpr (Kind == Load::once) {                                                            \
+        SPT_LOAD_AS("ld.global.nc.L1::no_allocate.L2::cache_hint.", shape, into, at,               \
+                    ", " policy_at, exists_at, __VA_ARGS__);                                       \
+    } else if constexpr (Kind == Load::cached) {                                                   \
+        SPT_LOAD_AS("ld.global.nc.L2::cache_hint.", shape, into, at, ", " policy_at, exists_at,    \
+                    __VA_ARGS__);                                                                  \
+    } else {                                                                                       \
+        SPT_LOAD_AS("ld.global.", shape, into, at, "", exists_at, __VA_ARGS__);                    \
+    }
+
+#define SPT_LOAD_ONE(shape, ...) SPT_LOAD(shape, "%0", "%1", "%2", "%3", __VA_ARGS__)
+#define SPT_LOAD_TWO(shape, ...) SPT_LOAD(shape, "{%0, %1}", "%2", "%3", "%4", __VA_ARGS__)
+
+// `exists ? *from : value`, as one predicated instruction. Written in C++, it is a load and then a
+// move, which waits for the load, and so breaks up a batch of loads that should fly together.
+template <Load Kind, class S, class T>
+__device__ T load_if(const S *from, bool exists, T value, [[maybe_unused]] uint64_t policy) {
+#if SPT_ARCH >= 800
+    if constexpr (std::is_same_v<S, uint16_t>) {
+        SPT_LOAD_ONE("u16", "+r"(value))
+    } else if constexpr (std::is_integral_v<T>) {
+        SPT_LOAD_ONE("b32", "+r"(value))
+    } else if constexpr (std::is_same_v<T, float>) {
+        SPT_LOAD_ONE("f32", "+f"(value))
+    } else if constexpr (std::is_same_v<T, double>) {
+        SPT_LOAD_ONE("f64", "+d"(value))
+    } else if constexpr (std::is_same_v<T, Complex<float>>) {
+        SPT_LOAD_TWO("v2.f32", "+f"(value.re), "+f"(value.im))
+    } else {
+        SPT_LOAD_TWO("v2.f64", "+d"(value.re), "+d"(value.im))
+    }
+    return value;
+#else
+    return exists ? *from : value;
+#endif
+}
+
+#undef SPT_LOAD_TWO
+#undef SPT_LOAD_ONE
+#undef SPT_LOAD
+#undef SPT_LOAD_AS
+
+// What a register holds of an array's element.
+template <class S> using Loaded = std::conditional_t<std::is_same_v<S, uint16_t>, uint32_t, S>;
+
 // Reads arrays that no running kernel writes. A fraction of their lines stays in L2 like any
 // other data, to be found there by the next product; the rest are the first to be evicted.
 class Reader {
@@ -43,64 +99,27 @@ class Reader {
     }
 
     // For a warp that uses all of the sectors it touches: they take no room in L1.
-    template <class T> __device__ T once(const T *from) const { return read<false>(from); }
+    template <class S>
+    __device__ Loaded<S> once(const S *from, bool exists = true, Loaded<S> otherwise = {}) const {
+        return load_if<Load::once>(from, exists, otherwise, policy);
+    }
 
     // For sectors whose other words a later read needs.
-    template <class T> __device__ T cached(const T *from) const { return read<true>(from); }
-
-    // Starts moving [first, last) into L2, but for a ragged end. One lane calls it.
-    __device__ void prefetch([[maybe_unused]] const void *first,
-                             [[maybe_unused]] const void *last) const {
-#if SPT_ARCH >= 900
-        const uint64_t from = reinterpret_cast<uint64_t>(first) & ~uint64_t{15};
-        const uint64_t to = reinterpret_cast<uint64_t>(last) & ~uint64_t{15};
-        if (to > from) {
-            asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(from),
-                         "r"(static_cast<uint32_t>(to - from)), "l"(policy));
-        }
-#endif
+    template <class S>
+    __device__ Loaded<S> cached(const S *from, bool exists = true, Loaded<S> otherwise = {}) const {
+        return load_if<Load::cached>(from, exists, otherwise, policy);
     }
 
   private:
     uint64_t policy = 0;
-
-#define SPT_LOAD(shape, operands, ...)                                                             \
-    if constexpr (Cached) {                                                                        \
-        asm volatile("ld.global.nc.L2::cache_hint." shape " " operands ";"                         \
-                     : __VA_ARGS__                                                                 \
-                     : "l"(from), "l"(policy));                                                    \
-    } else {                                                                                       \
-        asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint." shape " " operands ";"         \
-                     : __VA_ARGS__                                                                 \
-                     : "l"(from), "l"(policy));                                                    \
-    }
-
-    template <bool Cached, class T> __device__ T read(const T *from) const {
-#if SPT_ARCH >= 800
-        T value;
-        if constexpr (sizeof(T) == 2) {
-            SPT_LOAD("u16", "%0, [%1], %2", "=h"(value))
-        } else if constexpr (sizeof(T) == 4) {
-            uint32_t word;
-            SPT_LOAD("b32", "%0, [%1], %2", "=r"(word))
-            memcpy(&value, &word, sizeof value);
-        } else if constexpr (sizeof(T) == 8) {
-            uint64_t word;
-            SPT_LOAD("b64", "%0, [%1], %2", "=l"(word))
-            memcpy(&value, &word, sizeof value);
-        } else {
-            uint64_t words[2];
-            SPT_LOAD("v2.b64", "{%0, %1}, [%2], %3", "=l"(words[0]), "=l"(words[1]))
-            memcpy(&value, words, sizeof value);
-        }
-        return value;
-#else
-        return *from;
-#endif
-    }
-
-#undef SPT_LOAD
 };
+
+// Starts moving the line at this address into L2.
+__device__ inline void prefetch([[maybe_unused]] const void *at) {
+#if SPT_ARCH > 0
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+#endif
+}
 
 } // namespace spt
 

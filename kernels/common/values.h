@@ -46,6 +46,16 @@ SPT_INLINE void spt_value_copy(spt_value_type type, void *to, int64_t slot, cons
     }
 }
 
+/* to[slot] += from[e] */
+SPT_INLINE void spt_value_add(spt_value_type type, void *to, int64_t slot, const void *from,
+                              int64_t e) {
+    const spt_number held = spt_value_get(type, to, slot);
+    spt_number sum = spt_value_get(type, from, e);
+    sum.re += held.re;
+    sum.im += held.im;
+    spt_value_set(type, to, slot, sum);
+}
+
 SPT_END_C
 
 #endif

@@ -11,11 +11,10 @@ namespace spt {
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
-__device__ inline int lane_index() { return static_cast<int>(threadIdx.x) % WARP; }
-__device__ inline int warp_in_block() { return static_cast<int>(threadIdx.x) / WARP; }
-__device__ inline int warps_per_block() { return static_cast<int>(blockDim.x) / WARP; }
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % WARP); }
+__device__ inline int warp_in_block() { return static_cast<int>(threadIdx.x / WARP); }
+__device__ inline int warps_per_block() { return static_cast<int>(blockDim.x / WARP); }
 __device__ inline unsigned lanes_below() { return (1U << lane_index()) - 1; }
-__device__ inline bool is_my_bit(unsigned lanes) { return (lanes >> lane_index() & 1U) != 0; }
 __device__ inline unsigned lanes_where(bool holds) { return __ballot_sync(ALL_LANES, holds); }
 
 template <class T> __device__ T from_lane(T value, int lane) {

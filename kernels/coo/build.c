@@ -45,16 +45,16 @@ static spt_status survey_segmented(spt_instance *instance, const spt_matrix *mat
 
 #define SEGMENTED_ATOMIC                                                                           \
     COO_KERNEL, .name = "coo", .survey = spt_coo_survey,                                           \
-                .summary = "segmented atomic: sums runs of a row, and adds atomically at their ends"
+        .summary = "segmented atomic: sums runs of a row, and adds atomically at their ends"
 
 #define ATOMIC                                                                                     \
     COO_KERNEL, .name = "coo_atomic", .survey = spt_coo_survey,                                    \
-                .summary = "adds each product to y atomically"
+        .summary = "adds each product to y atomically"
 
 #define SEGMENTED                                                                                  \
     COO_KERNEL, .name = "coo_segmented", .survey = survey_segmented,                               \
-                .flags = SPT_KERNEL_DETERMINISTIC,                                                 \
-                .summary = "a segmented sum for each block, then a pass that adds the carries"
+        .flags = SPT_KERNEL_DETERMINISTIC,                                                         \
+        .summary = "a segmented sum for each block, then a pass that adds the carries"
 
 const spt_kernel spt_coo_cpu = {SEGMENTED_ATOMIC, .device = SPT_CPU, .run = spt_coo_run_cpu};
 const spt_kernel spt_coo_atomic_cpu = {ATOMIC, .device = SPT_CPU, .run = spt_coo_atomic_run_cpu};

@@ -15,7 +15,7 @@ template <class T> struct Carry {
 
 template <class T> __global__ void scale_rows(Product<T> p) {
     p.begin();
-    p.await();
+    await_operands();
     if (thread_index() < p.rows) {
         p.scale(thread_index());
     }
@@ -28,14 +28,15 @@ template <class T> __global__ void add_entries(spt_coo_layout a, Product<T> p) {
         const int32_t row = reader.once(a.row_idx + e);
         const int32_t col = reader.once(a.col_idx + e);
         const T value = reader.once(p.values + e);
-        p.await();
+        await_operands();
         p.add_shared(row, value * p.x[col]);
     }
 }
 
 // Walks this warp's chunks, calling `emit(row, sum)` in the lane where each row ends.
 template <class T, class Emit>
-__device__ Carry<T> walk_chunks(const spt_coo_layout &a, const Product<T> &p, int chunks, Emit emit) {
+__device__ Carry<T> walk_chunks(const spt_coo_layout &a, const Product<T> &p, int chunks,
+                                Emit emit) {
     const Reader reader = p.begin();
     const auto first = static_cast<int32_t>((thread_index() - lane_index()) * chunks);
     const int32_t last = min(first + chunks * WARP, a.entries);
@@ -48,18 +49,15 @@ __device__ Carry<T> walk_chunks(const spt_coo_layout &a, const Product<T> &p, in
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             const int32_t e = start + i * WARP + lane_index();
-            rows[i] = e < last ? reader.cached(a.row_idx + e) : -1;
-            next_rows[i] = e < last ? reader.cached(a.row_idx + e + 1) : -1;
-            cols[i] = e < last ? reader.once(a.col_idx + e) : -1;
-            terms[i] = e < last ? reader.once(p.values + a.first_slot + e) : T{};
+            rows[i] = reader.cached(a.row_idx + e, e < last, -1);
+            next_rows[i] = reader.cached(a.row_idx + e + 1, e < last, -1);
+            cols[i] = reader.once(a.col_idx + e, e < last, -1);
+            terms[i] = reader.once(p.values + a.first_slot + e, e < last);
         }
         if (start == first) {
-            p.await();
+            await_operands();
         }
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            terms[i] = cols[i] >= 0 ? terms[i] * p.x[cols[i]] : T{};
-        }
+        multiply_batch(terms, p, cols);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             if (start + i * WARP < last) {
@@ -77,7 +75,8 @@ __device__ Carry<T> walk_chunks(const spt_coo_layout &a, const Product<T> &p, in
     return carry;
 }
 
-template <class T> __global__ void add_segments_atomically(spt_coo_layout a, Product<T> p, int chunks) {
+template <class T>
+__global__ void add_segments_atomically(spt_coo_layout a, Product<T> p, int chunks) {
     const Carry<T> carry =
         walk_chunks(a, p, chunks, [&](int32_t row, T sum) { p.add_shared(row, sum); });
     if (carry.row >= 0 && lane_index() == 0) {
@@ -111,7 +110,7 @@ template <class T> __global__ void add_segments(spt_coo_layout a, Product<T> p, 
 // A warp for each carry; the first of a row's carries sums them all.
 template <class T> __global__ void add_carries(spt_coo_layout a, Product<T> p) {
     p.begin();
-    p.await();
+    await_operands();
     const auto block = static_cast<int32_t>(thread_index() / WARP);
     const int32_t row = block < a.blocks ? a.carry_row[block] : -1;
     if (row < 0 || (block > 0 && a.carry_row[block - 1] == row)) {
@@ -172,8 +171,8 @@ spt_status spt_coo_atomic_run_cuda(spt_instance *instance, const spt_operands *o
 spt_status spt_coo_segmented_run_cuda(spt_instance *instance, const spt_operands *operands) {
     return scale_then(instance, operands, [&](auto p, const auto &coo, int threads, int chunks) {
         using T = ValueOf<decltype(p)>;
-        SPT_TRY(launch_product(instance, add_segments<T>, walking_grid(coo, threads, chunks), coo, p,
-                               chunks));
+        SPT_TRY(launch_product(instance, add_segments<T>, walking_grid(coo, threads, chunks), coo,
+                               p, chunks));
         const int64_t carries = coo.blocks > 1 ? coo.blocks : 0;
         return launch_product(instance, add_carries<T>, grid_for(carries * WARP, threads), coo, p);
     });

@@ -10,9 +10,10 @@ template <class T> __global__ void multiply_csr(spt_csr_layout a, Product<T> p, 
     const int64_t row = thread_index() >> lane_bits;
     const int lane = lane_index() & (lanes - 1);
     const bool exists = row < p.rows;
-    const int32_t first = exists ? reader.cached(a.row_ptr + row) : 0;
-    const int32_t last = exists ? reader.cached(a.row_ptr + row + 1) : 0;
-    const T sum = group_sum(strided_sum<true>(p, reader, a.col_idx, first + lane, last, lanes), lanes);
+    const int32_t first = reader.cached(a.row_ptr + row, exists);
+    const int32_t last = reader.cached(a.row_ptr + row + 1, exists);
+    const T sum =
+        group_sum(strided_sum<true>(p, reader, a.col_idx, first + lane, last, lanes), lanes);
     if (exists && lane == 0) {
         p.finish(row, sum);
     }

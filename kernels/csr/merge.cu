@@ -16,14 +16,11 @@ __device__ void stage_products(const spt_merge_layout &a, const Product<T> &p, c
 #pragma unroll
     for (int i = 0; i < Items; i++) {
         const int at = static_cast<int>(threadIdx.x + i * blockDim.x);
-        cols[i] = at < count ? reader.once(a.csr.col_idx + first + at) : -1;
-        values[i] = at < count ? reader.once(p.values + first + at) : T{};
+        cols[i] = reader.once(a.csr.col_idx + first + at, at < count, -1);
+        values[i] = reader.once(p.values + first + at, at < count);
     }
-    p.await();
-#pragma unroll
-    for (int i = 0; i < Items; i++) {
-        values[i] = cols[i] >= 0 ? values[i] * p.x[cols[i]] : T{};
-    }
+    await_operands();
+    multiply_batch(values, p, cols);
 #pragma unroll
     for (int i = 0; i < Items; i++) {
         products[threadIdx.x + i * blockDim.x] = values[i];
@@ -107,6 +104,7 @@ spt_status spt_merge_run_cuda(spt_instance *instance, const spt_operands *operan
         const size_t most = static_cast<size_t>(threads) * items;
         const Grid grid{layout.tiles, threads, most * sizeof(T) + (most + 2) * sizeof(int32_t)};
         auto *kernel = items == 2 ? multiply_merged<2, T> : multiply_merged<4, T>;
-        return launch_product(instance, items == 8 ? multiply_merged<8, T> : kernel, grid, layout, p);
+        return launch_product(instance, items == 8 ? multiply_merged<8, T> : kernel, grid, layout,
+                              p);
     });
 }

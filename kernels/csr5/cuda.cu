@@ -45,16 +45,13 @@ __device__ void sum_tile(const spt_csr5_layout &a, const Product<T> &p, const Re
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             const int32_t slot = first + (done + i) * WARP;
-            cols[i] = done + i < a.sigma ? reader.once(a.col_idx + slot) : -1;
-            terms[i] = done + i < a.sigma ? reader.once(p.values + slot) : T{};
+            cols[i] = reader.once(a.col_idx + slot, done + i < a.sigma, -1);
+            terms[i] = reader.once(p.values + slot, done + i < a.sigma);
         }
         if (done == 0) {
-            p.await();
+            await_operands();
         }
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            terms[i] = cols[i] >= 0 ? terms[i] * p.x[cols[i]] : T{};
-        }
+        multiply_batch(terms, p, cols);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             if ((lane.starts >> (done + i) & 1U) != 0) {
@@ -105,7 +102,8 @@ template <class T> __global__ void multiply_tiles(spt_csr5_layout a, Product<T> 
     const int32_t start = tile * WARP * a.sigma;
     const int32_t first = max(start, a.row_ptr[row]);
     const int32_t last = min(start + WARP * a.sigma, a.row_ptr[row + 1]);
-    const T sum = warp_sum(strided_sum<false>(p, reader, a.col_idx, first + lane_index(), last, WARP));
+    const T sum =
+        warp_sum(strided_sum<false>(p, reader, a.col_idx, first + lane_index(), last, WARP));
     if (lane_index() == 0) {
         segments.finish(segment, sum);
     }
@@ -116,13 +114,15 @@ template <class T> __global__ void multiply_tiles(spt_csr5_layout a, Product<T> 
 template <class T> __global__ void calibrate(spt_csr5_layout a, Product<T> p) {
     p.begin();
     const int64_t i = thread_index();
-    const auto row_of = [&](int64_t tile) { return tile < a.tiles ? spt_csr5_first_row(&a, tile) : -1; };
+    const auto row_of = [&](int64_t tile) {
+        return tile < a.tiles ? spt_csr5_first_row(&a, tile) : -1;
+    };
     const int32_t row = row_of(i);
     const bool leads = row >= 0 && (i == 0 || row_of(i - 1) != row);
     const bool starts_row = leads && a.row_ptr[row] == i * WARP * a.sigma;
     const bool is_empty = a.has_empty_rows && i < p.rows && a.row_ptr[i] == a.row_ptr[i + 1];
     unsigned runs = lanes_where(leads && row_of(i + 1) == row);
-    p.await();
+    await_operands();
     const T *calibrator = static_cast<const T *>(a.calibrator);
     T sum = leads ? calibrator[i] : T{};
     for (; runs != 0; runs &= runs - 1) {

@@ -75,10 +75,9 @@ SPT_STEP(csr5_describe_lane, csr5_build, b, i) {
     while (lane + seg_offset + 1 < a->omega && csr5_starts(b, tile, lane + seg_offset + 1) == 0) {
         seg_offset++;
     }
-    const uint64_t bits = (uint64_t)csr5_segments_before(b, tile, lane) |
-                          (uint64_t)seg_offset << a->y_offset_bits |
-                          (uint64_t)csr5_starts(b, tile, lane)
-                              << (a->y_offset_bits + a->seg_offset_bits);
+    const uint64_t bits =
+        (uint64_t)csr5_segments_before(b, tile, lane) | (uint64_t)seg_offset << a->y_offset_bits |
+        (uint64_t)csr5_starts(b, tile, lane) << (a->y_offset_bits + a->seg_offset_bits);
     for (int p = 0; p < a->packets; p++) {
         a->tile_desc[(tile * a->packets + p) * a->omega + lane] = (uint32_t)(bits >> 32 * p);
     }

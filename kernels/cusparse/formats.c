@@ -10,8 +10,7 @@
 
 static spt_status survey_csr(spt_instance *instance, const spt_matrix *matrix) {
     const bool second = (instance->variant.kernel->flags & SPT_KERNEL_DETERMINISTIC) != 0;
-    SPT_TRY(spt_cusparse_begin(instance, matrix,
-                               second ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1));
+    SPT_TRY(spt_cusparse_begin(instance, second ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1));
     return spt_csr_survey(instance, matrix);
 }
 
@@ -26,7 +25,7 @@ static spt_status prepare_csr(spt_instance *instance, const spt_matrix *matrix) 
 
 #define CSR_KERNEL                                                                                 \
     CUSPARSE_KERNEL, .format = "csr", .survey = survey_csr, .prepare = prepare_csr,                \
-                     .update_values = spt_update_values
+        .update_values = spt_update_values
 
 const spt_kernel spt_cusparse_csr_alg1 = {
     CSR_KERNEL,
@@ -44,8 +43,7 @@ const spt_kernel spt_cusparse_csr_alg2 = {
 
 static spt_status survey_coo(spt_instance *instance, const spt_matrix *matrix) {
     const bool second = (instance->variant.kernel->flags & SPT_KERNEL_DETERMINISTIC) != 0;
-    SPT_TRY(spt_cusparse_begin(instance, matrix,
-                               second ? CUSPARSE_SPMV_COO_ALG2 : CUSPARSE_SPMV_COO_ALG1));
+    SPT_TRY(spt_cusparse_begin(instance, second ? CUSPARSE_SPMV_COO_ALG2 : CUSPARSE_SPMV_COO_ALG1));
     return spt_coo_survey(instance, matrix);
 }
 
@@ -61,7 +59,7 @@ static spt_status prepare_coo(spt_instance *instance, const spt_matrix *matrix) 
 
 #define COO_KERNEL                                                                                 \
     CUSPARSE_KERNEL, .format = "coo", .survey = survey_coo, .prepare = prepare_coo,                \
-                     .update_values = spt_update_values
+        .update_values = spt_update_values
 
 const spt_kernel spt_cusparse_coo_alg1 = {
     COO_KERNEL,
@@ -81,7 +79,7 @@ static spt_status survey_sell(spt_instance *instance, const spt_matrix *matrix) 
     spt_sellp_layout *a = instance->state;
     a->height = instance->variant.parameters[0];
     a->alignment = 1;
-    SPT_TRY(spt_cusparse_begin(instance, matrix, CUSPARSE_SPMV_SELL_ALG1));
+    SPT_TRY(spt_cusparse_begin(instance, CUSPARSE_SPMV_SELL_ALG1));
     return spt_sellp_survey(instance, matrix);
 }
 
@@ -89,8 +87,8 @@ static spt_status prepare_sell(spt_instance *instance, const spt_matrix *matrix)
     spt_cusparse_state *s = instance->state;
     const spt_sellp_layout *a = &s->format.sell.layout;
     SPT_TRY(spt_sellp_prepare(instance, matrix));
-    SPT_TRY(SPT_CUSPARSE(s->library, CreateSlicedEll, &s->a, matrix->rows, matrix->cols, matrix->nnz,
-                         instance->values.slots, a->height, a->slice_ptr, a->col_idx,
+    SPT_TRY(SPT_CUSPARSE(s->library, CreateSlicedEll, &s->a, matrix->rows, matrix->cols,
+                         matrix->nnz, instance->values.slots, a->height, a->slice_ptr, a->col_idx,
                          instance->values.array, INDICES, spt_cusparse_type(matrix->type)));
     return spt_cusparse_finish(instance);
 }
@@ -123,14 +121,15 @@ static spt_status survey_bsr(spt_instance *instance, const spt_matrix *matrix) {
     SPT_CHECK(matrix->rows % edge == 0 && matrix->cols % edge == 0, SPT_ERROR_DECLINED,
               "%d x %d is not a whole number of %d x %d blocks", matrix->rows, matrix->cols, edge,
               edge);
-    SPT_TRY(spt_cusparse_begin(instance, matrix, CUSPARSE_SPMV_ALG_DEFAULT));
+    SPT_TRY(spt_cusparse_begin(instance, CUSPARSE_SPMV_ALG_DEFAULT));
     SPT_TRY(spt_blocks_estimate(memory, matrix, &bsr->blocks, fill));
     SPT_CHECK(fill[edge] <= most_bsr_fill, SPT_ERROR_DECLINED,
               "%d x %d blocks need %.1f slots for each entry", edge, edge, fill[edge]);
     SPT_TRY(spt_blocks_find(memory, &bsr->blocks, edge));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, bsr->layout.row_ptr, blocks->rows + 1));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, bsr->layout.col_idx, blocks->nnz));
-    return spt_reserve_values(instance, (int64_t)blocks->nnz * edge * edge, SPT_MAPPED);
+    return spt_reserve_values(instance, (int64_t)blocks->nnz * edge * edge,
+                              spt_order_for(&bsr->blocks.entries));
 }
 
 static spt_status prepare_bsr(spt_instance *instance, const spt_matrix *matrix) {
@@ -144,9 +143,9 @@ static spt_status prepare_bsr(spt_instance *instance, const spt_matrix *matrix) 
     SPT_TRY(SPT_COPY(instance->device, bsr->layout.col_idx, blocks->col_idx, blocks->nnz));
     SPT_TRY(spt_blocks_map(instance->device, &bsr->blocks, order, instance->values.slot_of));
     SPT_TRY(spt_prepare_values(instance, matrix));
-    SPT_TRY(SPT_CUSPARSE(s->library, CreateBsr, &s->a, blocks->rows, blocks->cols, blocks->nnz, edge,
-                         edge, bsr->layout.row_ptr, bsr->layout.col_idx, instance->values.array,
-                         INDICES, spt_cusparse_type(matrix->type),
+    SPT_TRY(SPT_CUSPARSE(s->library, CreateBsr, &s->a, blocks->rows, blocks->cols, blocks->nnz,
+                         edge, edge, bsr->layout.row_ptr, bsr->layout.col_idx,
+                         instance->values.array, INDICES, spt_cusparse_type(matrix->type),
                          by_columns ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW));
     return spt_cusparse_finish(instance);
 }

@@ -8,18 +8,10 @@ cudaDataType spt_cusparse_type(spt_value_type type) {
     return types[type];
 }
 
-spt_status spt_cusparse_begin(spt_instance *instance, const spt_matrix *matrix,
-                              cusparseSpMVAlg_t algorithm) {
+spt_status spt_cusparse_begin(spt_instance *instance, cusparseSpMVAlg_t algorithm) {
     spt_cusparse_state *s = instance->state;
-    spt_pattern pattern = spt_pattern_of(matrix);
-    bool sorted = false;
     s->algorithm = algorithm;
-    SPT_TRY(spt_cusparse_of(instance->device, &s->library));
-    SPT_TRY(spt_pattern_index(&instance->memory, &pattern));
-    SPT_TRY(spt_pattern_is_sorted(&instance->memory, &pattern, &sorted));
-    spt_give_back(&instance->memory, pattern.row_hint);
-    SPT_CHECK(sorted, SPT_ERROR_DECLINED, "cuSPARSE needs sorted columns without repeats");
-    return SPT_OK;
+    return spt_cusparse_of(instance->device, &s->library);
 }
 
 /* Preprocessing wants real vectors, though later calls may use others. */
@@ -43,8 +35,9 @@ spt_status spt_cusparse_finish(spt_instance *instance) {
     instance->memory.limit = 0; /* the format fitted, and the rest is cuSPARSE's to size */
     SPT_TRY(describe_vector(instance, instance->cols, &s->x));
     SPT_TRY(describe_vector(instance, instance->rows, &s->y));
-    SPT_TRY(SPT_CUSPARSE(library, SpMV_bufferSize, library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
-                         &one, s->a, s->x, &zero, s->y, type, s->algorithm, &bytes));
+    SPT_TRY(SPT_CUSPARSE(library, SpMV_bufferSize, library->handle,
+                         CUSPARSE_OPERATION_NON_TRANSPOSE, &one, s->a, s->x, &zero, s->y, type,
+                         s->algorithm, &bytes));
     SPT_TRY(spt_take_bytes(&instance->memory, SPT_KEPT, (void *)&s->buffer, (int64_t)bytes));
     const spt_status status =
         SPT_CUSPARSE(library, SpMV_preprocess, library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,

@@ -30,10 +30,8 @@ typedef struct spt_cusparse_state {
 
 cudaDataType spt_cusparse_type(spt_value_type type);
 
-/* Opens the library. Declines a matrix with unsorted or repeated columns, for which cuSPARSE's
- * documentation does not promise a right result. */
-spt_status spt_cusparse_begin(spt_instance *instance, const spt_matrix *matrix,
-                              cusparseSpMVAlg_t algorithm);
+/* Opens the library, or declines. */
+spt_status spt_cusparse_begin(spt_instance *instance, cusparseSpMVAlg_t algorithm);
 
 /* Once state->a describes the matrix: the vectors' descriptors, the buffer and preprocessing. */
 spt_status spt_cusparse_finish(spt_instance *instance);

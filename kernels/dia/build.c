@@ -1,4 +1,3 @@
-#include "kernels/common/values.h"
 #include "kernels/dia/steps.h"
 
 enum { PITCH_MULTIPLE = 32 };
@@ -23,10 +22,8 @@ static spt_status rank_diagonals(spt_instance *instance) {
 static spt_status reserve(spt_instance *instance) {
     dia_build *b = instance->state;
     const int64_t slots = (int64_t)b->layout.diagonals * b->layout.pitch;
-    bool sorted = false;
-    SPT_TRY(spt_pattern_is_sorted(&instance->memory, &b->pattern, &sorted));
-    const spt_status status = spt_reserve_values(instance, slots + b->rest.entries,
-                                                 sorted ? SPT_MAPPED : SPT_MAPPED_SHARED);
+    const spt_status status =
+        spt_reserve_values(instance, slots + b->rest.entries, SPT_MAPPED_SHARED);
     SPT_CHECK(status == SPT_OK, status, "%d diagonals: %s", b->layout.diagonals, spt_last_error());
     b->rest.first_slot = (int32_t)slots;
     return SPT_RESERVE(&instance->memory, SPT_KEPT, b->layout.offsets, b->layout.diagonals);
@@ -50,13 +47,19 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     return spt_prepare_values(instance, matrix);
 }
 
+static spt_status update_values(spt_instance *instance, const void *values) {
+    const dia_build *b = instance->state;
+    const dia_update update = {b->layout, instance->type, instance->values, values};
+    return dia_place_values(instance->device, &update, instance->rows);
+}
+
 #define DIAGONALS                                                                                  \
     .op = SPT_OP_SPMV, .state_bytes = sizeof(dia_build), .prepare = prepare,                       \
-    .update_values = spt_update_values
+    .update_values = update_values
 
 #define DIA_KERNEL                                                                                 \
     DIAGONALS, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns",      \
-               .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey
+        .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey
 
 const spt_kernel spt_dia_cpu = {DIA_KERNEL, .device = SPT_CPU, .run = spt_dia_run_cpu};
 

@@ -7,7 +7,7 @@ namespace {
 // A thread for each row. x is read without waiting for the value, and dropped if that is padding.
 template <int Batch, class T> __global__ void multiply_dia(spt_dia_layout a, Product<T> p) {
     const Reader reader = p.begin();
-    const auto row = static_cast<int32_t>(thread_index());
+    const int32_t row = p.thread();
     if (row >= p.rows) {
         return;
     }
@@ -25,15 +25,17 @@ template <int Batch, class T> __global__ void multiply_dia(spt_dia_layout a, Pro
 #pragma unroll
         for (int i = 0; i < Batch; i++) {
             const bool exists = d + i < last;
-            cols[i] = exists ? static_cast<uint32_t>(row) + __ldg(a.offsets + d + i) : UINT32_MAX;
-            values[i] = exists ? reader.once(column + static_cast<uint32_t>((d + i) * a.pitch)) : T{};
+            cols[i] =
+                static_cast<uint32_t>(row) + reader.cached(a.offsets + d + i, exists, INT32_MIN);
+            values[i] = reader.once(
+                column + static_cast<uint32_t>(d + i) * static_cast<size_t>(a.pitch), exists);
         }
         if (d == first) {
-            p.await();
+            await_operands();
         }
 #pragma unroll
         for (int i = 0; i < Batch; i++) {
-            x[i] = cols[i] < static_cast<uint32_t>(p.cols) ? p.x[cols[i]] : T{};
+            x[i] = p.gather(static_cast<int32_t>(cols[i]), cols[i] < static_cast<uint32_t>(p.cols));
         }
 #pragma unroll
         for (int i = 0; i < Batch; i++) {

@@ -2,6 +2,7 @@
 #define SPT_KERNELS_DIA_STEPS_H
 
 #include "core/step.h"
+#include "kernels/common/values.h"
 #include "kernels/coo/coo.h"
 #include "kernels/dia/dia.h"
 
@@ -53,6 +54,37 @@ SPT_STEP(dia_place_entry, dia_build, b, e) {
     b->rest.row_idx[i] = row;
     b->rest.col_idx[i] = b->pattern.col_idx[e];
     b->slot_of[e] = b->rest.first_slot + i;
+}
+
+typedef struct dia_update {
+    spt_dia_layout layout;
+    spt_value_type type;
+    spt_values to;
+    const void *from;
+} dia_update;
+
+/* A thread writes its row's slot of every diagonal, zeros too, so that the writes coalesce. A row
+ * that is sorted and wholly on the diagonals is then done; any other adds the entries left over. */
+SPT_STEP(dia_place_values, dia_update, u, row) {
+    const spt_values *to = &u->to;
+    const spt_number zero = {0, 0};
+    const int64_t slots = (int64_t)u->layout.diagonals * u->layout.pitch;
+    const int32_t end = to->row_ptr[row + 1];
+    int32_t e = to->row_ptr[row];
+    for (int64_t slot = row; slot < slots; slot += u->layout.pitch) {
+        if (e < end && to->slot_of[e] == slot) {
+            spt_value_copy(u->type, to->array, slot, u->from, e++);
+        } else {
+            spt_value_set(u->type, to->array, slot, zero);
+        }
+    }
+    for (; e < end; e++) {
+        if (to->slot_of[e] < slots) {
+            spt_value_add(u->type, to->array, to->slot_of[e], u->from, e);
+        } else {
+            spt_value_copy(u->type, to->array, to->slot_of[e], u->from, e);
+        }
+    }
 }
 
 #endif

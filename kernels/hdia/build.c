@@ -52,7 +52,8 @@ static spt_status survey_packed(spt_instance *instance, const spt_matrix *matrix
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const hdia_state *s = instance->state;
-    SPT_TRY(spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern, instance->values.slot_of));
+    SPT_TRY(
+        spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern, instance->values.slot_of));
     return spt_prepare_values(instance, matrix);
 }
 
@@ -79,7 +80,7 @@ const spt_kernel spt_pdia_cuda = {
     .summary = "packed diagonals: a mask for each diagonal of 32 rows, and no padding",
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_THREADS_AXIS},
-    .sweep = SPT_SWEEP("", "threads=128"),
+    .sweep = SPT_SWEEP("", "threads=64"),
     .survey = survey_packed,
     .run = spt_pdia_run_cuda,
 };

@@ -5,9 +5,17 @@
 namespace spt {
 namespace {
 
-template <int BATCH, class T> __global__ void multiply_packed(spt_hdia_layout a, Product<T> p) {
+constexpr int LINE_BYTES = 128;
+
+// Groups with no more values than this spend their time waiting for one short read after another,
+// unless all are prefetched. With more, a prefetched line may be evicted before it is used.
+constexpr int64_t PREFETCHED_BYTES = 4096;
+
+template <bool Prefetch, class T> __global__ void multiply_packed(spt_hdia_layout a, Product<T> p) {
+    constexpr int BATCH = Prefetch ? 4 : 9;
+    constexpr int AT_ONCE = WARP / BATCH * BATCH;
     const Reader reader = p.begin();
-    const auto row = static_cast<int32_t>(thread_index());
+    const int32_t row = p.thread();
     const int32_t group = row / WARP;
     if (group >= a.groups) {
         return;
@@ -15,37 +23,48 @@ template <int BATCH, class T> __global__ void multiply_packed(spt_hdia_layout a,
     const int32_t first = __ldg(a.dia.group_ptr + group);
     const int32_t last = __ldg(a.dia.group_ptr + group + 1);
     int32_t slot = __ldg(a.value_ptr + group);
-    if (p.prefetch && lane_index() == 0) { // KNOB
-        reader.prefetch(p.values + slot, p.values + __ldg(a.value_ptr + group + 1));
+    if (Prefetch) {
+        constexpr int PER_LINE = LINE_BYTES / sizeof(T);
+        const int32_t end = __ldg(a.value_ptr + group + 1);
+        for (int32_t i = slot + lane_index() * PER_LINE; i < end; i += WARP * PER_LINE) {
+            prefetch(p.values + i);
+        }
     }
+    const unsigned my_bit = 1U << lane_index();
     T sum{};
     int32_t d = first;
     do { // each lane fetches one diagonal's description for the whole warp
-        const spt_masked_diagonal mine = d + lane_index() < last
-                                             ? reader.once(a.masked + d + lane_index())
-                                             : spt_masked_diagonal{0, 0};
-        const int count = min(last - d, WARP);
+        const bool listed = lane_index() < AT_ONCE && d + lane_index() < last;
+        const int32_t my_offset = reader.cached(&a.masked[d + lane_index()].offset, listed);
+        const unsigned my_mask = reader.cached(&a.masked[d + lane_index()].mask, listed);
+        const int count = min(last - d, AT_ONCE);
         int done = 0;
         do {
-            int32_t cols[BATCH];
             T values[BATCH];
+            T x[BATCH];
+            bool stored[BATCH];
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {
-                const unsigned mask = from_lane(mine.mask, done + i);
-                const int32_t offset = from_lane(mine.offset, done + i);
-                cols[i] = is_my_bit(mask) ? row + offset : -1;
-                values[i] = is_my_bit(mask)
-                                ? reader.cached(p.values + slot + __popc(mask & lanes_below()))
-                                : T{};
+                const unsigned mask = from_lane(my_mask, done + i);
+                stored[i] = (mask & my_bit) != 0;
+                values[i] =
+                    reader.cached(p.values + (slot + __popc(mask & (my_bit - 1))), stored[i]);
                 slot += __popc(mask);
             }
             if (d + done == first) {
-                p.await();
+                await_operands();
             }
-            add_batch(sum, p, cols, values);
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                x[i] = p.gather(row + from_lane(my_offset, done + i), stored[i]);
+            }
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                sum += values[i] * x[i];
+            }
             done += BATCH;
         } while (done < count);
-        d += WARP;
+        d += AT_ONCE;
     } while (d < last);
     if (row < p.rows) {
         p.finish(row, sum);
@@ -60,7 +79,12 @@ spt_status spt_pdia_run_cuda(spt_instance *instance, const spt_operands *operand
     const Grid grid = grid_for(instance->rows, instance->variant.parameters[SPT_DIA_THREADS]);
     return with_product(instance, operands, [&](auto p) {
         using T = ValueOf<decltype(p)>;
-        return launch_product(instance, spt_knobs[3] ? multiply_packed<4, T> : multiply_packed<8, T>, grid, // KNOB
-                              layout_of<spt_hdia_layout>(instance), p);
+        const auto &a = layout_of<spt_hdia_layout>(instance);
+        const bool short_groups =
+            instance->nnz * spt_value_bytes(instance->type) <= PREFETCHED_BYTES * a.groups;
+        p.resident = short_groups ? 1 : p.resident; // as the prefetched lines are anyway
+        return launch_product(instance,
+                              short_groups ? multiply_packed<true, T> : multiply_packed<false, T>,
+                              grid, a, p);
     });
 }

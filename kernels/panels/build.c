@@ -1,12 +1,12 @@
 #include "kernels/common/values.h"
 #include "kernels/panels/steps.h"
 
-extern int spt_knobs[8]; // KNOB
+enum { KIB, THREADS };
 
-enum { KIB, THREADS, WAVES };
+enum { SHARED_BYTES_OF_SYSTEM = 1024, FEWEST_CHUNKS_PER_BLOCK = 8 };
 
-/* The kernel has registers for this many threads on a multiprocessor. */
-enum { RESIDENT_THREADS = 1024, SHARED_BYTES_OF_SYSTEM = 1024, FEWEST_CHUNKS_PER_BLOCK = 8 };
+/* A shorter row touches too little of x to be worth cutting its panel for. */
+enum { SHORTEST_HEAVY_ROW = 4096 };
 
 /* Panels as tall as the accumulators allow, since gathers share more lines in a taller one. With
  * about one for each block or more, a whole number for each block spares most of the cuts. */
@@ -15,26 +15,32 @@ static void choose_shape(const spt_instance *instance, spt_panels_layout *a) {
     const spt_device *device = instance->device;
     const int64_t bytes = spt_min((int64_t)parameters[KIB] << 10, device->shared_bytes);
     const int64_t tallest =
-        spt_min(bytes / spt_value_bytes(instance->type), SPT_PANEL_NOTHING) - SPT_PANEL_SPARES;
+        spt_min(bytes / spt_value_bytes(instance->type), SPT_PANEL_NOTHING) / 32 * 32 -
+        SPT_PANEL_SPARES - SPT_PANEL_SINKS;
+    const int most_threads = SPT_PANEL_THREADS(spt_value_bytes(instance->type));
     const int64_t resident =
-        spt_min(RESIDENT_THREADS / parameters[THREADS],
+        spt_min(spt_ceil_div(most_threads, parameters[THREADS]),
                 (device->shared_bytes + SHARED_BYTES_OF_SYSTEM) / (bytes + SHARED_BYTES_OF_SYSTEM));
     const int64_t chunks = spt_ceil_div((int64_t)instance->nnz + instance->rows, SPT_PANEL_CHUNK);
-    a->threads = parameters[THREADS];
-    a->blocks = (int32_t)spt_min(device->processors * resident * parameters[WAVES],
+    a->threads = (int)spt_min(parameters[THREADS], most_threads);
+    a->blocks = (int32_t)spt_min(device->processors * resident,
                                  spt_ceil_div(chunks, FEWEST_CHUNKS_PER_BLOCK));
     int64_t panels = spt_ceil_div(instance->rows, tallest);
     if (3 * panels > 2 * (int64_t)a->blocks) {
         panels = spt_round_up(panels, a->blocks);
     }
     a->height = (int32_t)spt_ceil_div(instance->rows, panels);
+    a->first_spare = (int32_t)spt_round_up(a->height, 32);
+    a->accumulators =
+        (int32_t)spt_max(a->first_spare + SPT_PANEL_SPARES, SPT_PANEL_HEAVY_SUMS) + SPT_PANEL_SINKS;
+    a->accumulator_bits = spt_ceil_log2(a->accumulators);
     a->panels = (int32_t)spt_ceil_div(instance->rows, a->height);
 }
 
 static spt_status sort_entries(spt_workspace *memory, panels_build *b) {
-    const int panel_bits = spt_ceil_log2(b->layout.panels);
+    const int panel_bits = spt_ceil_log2(b->layout.panels + 1);
     const int col_bits = spt_ceil_log2(b->pattern.cols);
-    b->key_bits = (int)spt_min(col_bits, 32 - panel_bits);
+    b->key_bits = (int)spt_min(col_bits, 31 - panel_bits);
     b->key_shift = col_bits - b->key_bits;
     SPT_TRY(spt_pattern_index(memory, &b->pattern));
     SPT_TRY(spt_take_pairs(memory, &b->order, b->pattern.nnz));
@@ -42,27 +48,53 @@ static spt_status sort_entries(spt_workspace *memory, panels_build *b) {
     return spt_sort(memory, &b->order, b->pattern.nnz, panel_bits + b->key_bits);
 }
 
-static spt_status measure_chunks(spt_workspace *memory, panels_build *b, int32_t *wide) {
+static spt_status measure_chunks(spt_workspace *memory, panels_build *b) {
     spt_panels_layout *a = &b->layout;
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->chunk_ptr, a->panels + 1));
-    SPT_TRY(panels_count_chunks(memory->device, b, a->panels));
-    SPT_TRY(spt_scan(memory, a->chunk_ptr, a->panels, &b->chunks));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->entry_ptr, a->panels + 2));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->chunk_ptr, a->panels + 2));
+    SPT_TRY(panels_find_entries(memory->device, b, a->panels + 2));
+    SPT_TRY(panels_count_chunks(memory->device, b, a->panels + 1));
+    SPT_TRY(spt_scan(memory, a->chunk_ptr, a->panels + 1, &b->chunks));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->chunks, b->chunks));
-    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->high_ptr, b->chunks + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->span, b->chunks));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->cost_ptr, b->chunks + 1));
     SPT_TRY(panels_measure_chunk(memory->device, b, b->chunks));
     spt_give_back(memory, b->order.keys);
-    SPT_TRY(spt_scan(memory, b->cost_ptr, b->chunks, NULL));
-    return spt_scan(memory, b->high_ptr, b->chunks, wide);
+    return spt_scan(memory, b->cost_ptr, b->chunks, NULL);
+}
+
+/* A wide chunk costs 2 more bytes an entry and a load that has to wait, so 24 bits must serve three
+ * chunks in four, and with a wide chunk's 16 they must reach every column. */
+static spt_status choose_words(spt_workspace *memory, panels_build *b, int32_t *wide) {
+    spt_panels_layout *a = &b->layout;
+    const bool reaches = spt_ceil_log2(b->pattern.cols) <= 24 - a->accumulator_bits + 16;
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->high_ptr, b->chunks + 1));
+    for (a->lane_words = reaches ? 3 : 4;; a->lane_words++) {
+        SPT_TRY(panels_mark_wide(memory->device, b, b->chunks));
+        SPT_TRY(spt_scan(memory, b->high_ptr, b->chunks, wide));
+        if (a->lane_words == 4 || *wide <= b->chunks / 4) {
+            return SPT_OK;
+        }
+    }
+}
+
+static spt_status deal_accumulators(spt_workspace *memory, panels_build *b) {
+    const int32_t rows = b->pattern.rows;
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, b->layout.cut_ptr, b->layout.panels + 1));
+    SPT_TRY(SPT_FILL(memory->device, b->layout.cut_ptr, 0, b->layout.panels));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->spare_ptr, rows + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->heavy_ptr, rows + 1));
+    SPT_TRY(panels_count_spares(memory->device, b, rows));
+    SPT_TRY(spt_scan(memory, b->spare_ptr, rows, NULL));
+    return spt_scan(memory, b->heavy_ptr, rows, NULL);
 }
 
 static spt_status cut_into_blocks(spt_workspace *memory, panels_build *b) {
     spt_panels_layout *a = &b->layout;
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->block_chunk, a->blocks + 1));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->block_panel, a->blocks + 1));
-    SPT_TRY(spt_take_counters(memory, &b->cut_ptr, a->panels + 1));
     SPT_TRY(panels_cut(memory->device, b, a->blocks + 1));
-    return spt_scan(memory, b->cut_ptr, a->panels, &a->cut_panels);
+    return spt_scan(memory, b->layout.cut_ptr, a->panels, &a->cut_panels);
 }
 
 static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
@@ -72,20 +104,21 @@ static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     int32_t wide = 0;
     b->pattern = spt_pattern_of(matrix);
     b->value_bytes = (int)spt_value_bytes(matrix->type);
-    b->gather_cost = spt_knobs[4]; // KNOB
+    b->heavy_length =
+        (int32_t)spt_max(matrix->nnz / (SPT_PANEL_HEAVY_SUMS / 2), SHORTEST_HEAVY_ROW);
     choose_shape(instance, a);
     SPT_TRY(sort_entries(memory, b));
-    SPT_TRY(measure_chunks(memory, b, &wide));
+    SPT_TRY(measure_chunks(memory, b));
+    SPT_TRY(choose_words(memory, b, &wide));
+    SPT_TRY(deal_accumulators(memory, b));
     SPT_TRY(cut_into_blocks(memory, b));
     const int64_t slots = (int64_t)b->chunks * SPT_PANEL_CHUNK;
     SPT_TRY(spt_reserve_values(instance, slots, SPT_MAPPED));
-    SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->words, slots));
+    SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->words, slots / 4 * a->lane_words));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->high, (int64_t)wide * SPT_PANEL_CHUNK));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->spare_row, (int64_t)a->panels * SPT_PANEL_SPARES));
-    SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->cut_panel, a->cut_panels));
-    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->spare_ptr, matrix->rows + 1));
-    SPT_TRY(panels_count_spares(instance->device, b, matrix->rows));
-    return spt_scan(memory, b->spare_ptr, matrix->rows, NULL);
+    SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->heavy_row, SPT_PANEL_HEAVY_SUMS));
+    return SPT_RESERVE(memory, SPT_KEPT, a->cut_panel, a->cut_panels);
 }
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
@@ -95,9 +128,10 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     b->slot_of = instance->values.slot_of;
     SPT_TRY(spt_panels_allow_cuda(instance));
     SPT_TRY(SPT_FILL(device, a->spare_row, 0xff, (int64_t)a->panels * SPT_PANEL_SPARES));
+    SPT_TRY(SPT_FILL(device, a->heavy_row, 0xff, SPT_PANEL_HEAVY_SUMS));
     SPT_TRY(panels_name_spares(device, b, matrix->rows));
     SPT_TRY(panels_list_cut(device, b, a->panels));
-    SPT_TRY(panels_place_entry(device, b, instance->values.slots));
+    SPT_TRY(spt_panels_place_cuda(device, b, instance->type));
     return spt_prepare_values(instance, matrix);
 }
 
@@ -107,9 +141,8 @@ const spt_kernel spt_panels_cuda = {
     .summary = "row panels sorted by column, with their sums in `kib` KiB of shared memory",
     .op = SPT_OP_SPMV,
     .device = SPT_CUDA,
-    .axes = {SPT_AXIS("kib", 128, 16, 32, 64, 96, 128, 160, 192, 224),
-             SPT_AXIS("threads", 1024, 256, 512, 1024), SPT_AXIS("waves", 1, 1, 4)},
-    .sweep = SPT_SWEEP("", "kib=32,threads=256"),
+    .axes = {SPT_AXIS("kib", 128, 32, 64, 96, 128, 192), SPT_AXIS("threads", 1024, 256, 512, 1024)},
+    .sweep = SPT_SWEEP("", "kib=64,threads=512", "kib=32,threads=512", "kib=64", "kib=192"),
     .state_bytes = sizeof(panels_build),
     .survey = survey,
     .prepare = prepare,

@@ -1,77 +1,140 @@
 #include "kernels/common/product.cuh"
 #include "kernels/panels/steps.h"
+#include "kernels/panels/sums.cuh"
 
 namespace spt {
 namespace {
 
-constexpr int MOST_THREADS = 1024;
 constexpr int PER_LANE = SPT_PANEL_CHUNK / WARP;
+constexpr int SCALING_THREADS = 512;
 
-// A lane's part of a chunk.
-template <class T> struct Chunk {
-    spt_panel_chunk header;
-    uint32_t words[PER_LANE];
+// A lane's part of a chunk passes three stages, so that loading one chunk, gathering for the one
+// before and adding the one before that all overlap.
+template <int Words, class T> struct LoadedChunk {
+    int32_t base;
+    int32_t high_chunk;
+    uint32_t words[Words];
     T values[PER_LANE];
 
     __device__ void load(const spt_panels_layout &a, const Product<T> &p, const Reader &reader,
-                         int32_t index) {
-        header = reader.cached(a.chunks + index);
+                         int32_t index, int32_t last) {
+        const bool exists = index < last;
+        const uint32_t *my_words = a.words + (ptrdiff_t{index} * Words * WARP + lane_index());
+        const T *my_values = p.values + (ptrdiff_t{index} * SPT_PANEL_CHUNK + lane_index());
+        base = reader.cached(&a.chunks[index].base, exists);
+        high_chunk = reader.cached(&a.chunks[index].high_chunk, exists, -1);
 #pragma unroll
-        for (int i = 0; i < PER_LANE; i++) {
-            const int32_t slot = index * SPT_PANEL_CHUNK + i * WARP + lane_index();
-            words[i] = reader.once(a.words + slot);
-            values[i] = reader.once(p.values + slot);
+        for (ptrdiff_t i = 0; i < Words; i++) {
+            words[i] = reader.once(my_words + i * WARP, exists);
+        }
+#pragma unroll
+        for (ptrdiff_t i = 0; i < PER_LANE; i++) {
+            values[i] = reader.once(my_values + i * WARP, exists);
         }
     }
 
-    // Padding reads the chunk's first column, and is dropped afterwards.
-    __device__ void gather(const spt_panels_layout &a, const Product<T> &p, T (&x)[PER_LANE]) const {
-#pragma unroll
-        for (int i = 0; i < PER_LANE; i++) {
-            uint32_t offset = words[i] >> 16;
-            if (header.high_chunk >= 0) {
-                const int32_t slot = header.high_chunk * SPT_PANEL_CHUNK + i * WARP + lane_index();
-                offset |= static_cast<uint32_t>(__ldg(a.high + slot)) << 16;
-            }
-            x[i] = p.x[header.base + offset];
+    __device__ uint32_t word(int i) const {
+        if (Words == PER_LANE) {
+            return words[i % Words];
         }
+        return i < Words ? words[i % Words] & 0xffffffU
+                         : words[0] >> 24 | words[1] >> 24 << 8 | words[2] >> 24 << 16;
     }
+};
 
-    __device__ void accumulate(const T (&x)[PER_LANE], T *sums) const {
+template <class T> struct GatheredChunk {
+    uint32_t accumulators[PER_LANE];
+    T values[PER_LANE];
+    T x[PER_LANE];
+
+    // Padding reads the chunk's first column, and adds to a sink.
+    template <int Words>
+    __device__ void gather(const spt_panels_layout &a, const Product<T> &p,
+                           const LoadedChunk<Words, T> &chunk) {
+        uint32_t offsets[PER_LANE];
 #pragma unroll
         for (int i = 0; i < PER_LANE; i++) {
-            const uint32_t accumulator = words[i] & UINT16_MAX;
-            if (accumulator != SPT_PANEL_NOTHING) {
-                add_atomically(sums + accumulator, values[i] * x[i]);
+            offsets[i] = chunk.word(i) >> a.accumulator_bits;
+            accumulators[i] = chunk.word(i) & ((1U << a.accumulator_bits) - 1);
+            values[i] = chunk.values[i];
+        }
+        if (chunk.high_chunk >= 0) {
+            const uint16_t *high = a.high + (chunk.high_chunk * SPT_PANEL_CHUNK + lane_index());
+#pragma unroll
+            for (ptrdiff_t i = 0; i < PER_LANE; i++) {
+                offsets[i] |= uint32_t{__ldg(high + i * WARP)} << spt_panel_offset_bits(&a);
             }
+        }
+#pragma unroll
+        for (int i = 0; i < PER_LANE; i++) {
+            x[i] = p.gather(chunk.base + static_cast<int32_t>(offsets[i]), true);
         }
     }
 };
 
-template <class T>
-__device__ void fold_spares(const spt_panels_layout &a, int32_t panel, T *sums) {
-    if (threadIdx.x < SPT_PANEL_SPARES) {
-        const int row = __ldg(a.spare_row + panel * SPT_PANEL_SPARES + threadIdx.x);
-        T *spare = sums + a.height + threadIdx.x;
-        const bool ends = row != from_above(row, 1) || lane_index() == WARP - 1;
-        const T sum = segmented_sum(*spare, lanes_where(ends));
-        *spare = T{};
-        if (ends && row != SPT_PANEL_NOTHING) {
-            add_atomically(sums + row, sum);
+template <class T> struct Terms {
+    uint32_t accumulators[PER_LANE];
+    T terms[PER_LANE];
+
+    __device__ explicit Terms(const GatheredChunk<T> &chunk) {
+#pragma unroll
+        for (int i = 0; i < PER_LANE; i++) {
+            accumulators[i] = chunk.accumulators[i];
+            terms[i] = chunk.values[i] * chunk.x[i];
         }
     }
+
+    __device__ void add_to(const SharedSums<T> &sums) const {
+#pragma unroll
+        for (int i = 0; i < PER_LANE; i++) {
+            sums.add(accumulators[i], terms[i]);
+        }
+    }
+};
+
+// The sum of the neighbouring accumulators that serve one row, given to `emit` in the last lane.
+template <class T, class Emit> __device__ void fold(T part, int32_t row, Emit emit) {
+    const bool ends = row != from_above(row, 1) || lane_index() == WARP - 1;
+    const T sum = segmented_sum(part, lanes_where(ends));
+    if (ends) {
+        emit(sum);
+    }
+}
+
+template <class T>
+__device__ void fold_spares(const spt_panels_layout &a, int32_t panel, const SharedSums<T> &sums) {
+    if (threadIdx.x < SPT_PANEL_SPARES) {
+        const int row = __ldg(a.spare_row + (panel * SPT_PANEL_SPARES + threadIdx.x));
+        fold(sums.take(a.first_spare + threadIdx.x), row, [&](T sum) {
+            if (row != SPT_PANEL_NOTHING) {
+                sums.add(row, sum);
+            }
+        });
+    }
     __syncthreads();
+}
+
+template <class T>
+__device__ void flush_heavy(const spt_panels_layout &a, const Product<T> &p,
+                            const SharedSums<T> &sums) {
+    for (unsigned i = threadIdx.x; i < SPT_PANEL_HEAVY_SUMS; i += blockDim.x) {
+        const int32_t row = __ldg(a.heavy_row + i);
+        fold(sums.take(i), row, [&](T sum) {
+            if (row >= 0) {
+                p.add_shared(row, sum);
+            }
+        });
+    }
 }
 
 // Moves a panel's sums to y, and leaves them zero.
 template <class T>
 __device__ void flush(const spt_panels_layout &a, const Product<T> &p, int32_t panel, bool whole,
-                      T *sums) {
-    const int32_t top = panel * a.height;
-    const int32_t rows = min(a.height, p.rows - top);
-    for (auto i = static_cast<int32_t>(threadIdx.x); i < rows; i += static_cast<int32_t>(blockDim.x)) {
-        const T sum = sums[i];
-        sums[i] = T{};
+                      const SharedSums<T> &sums) {
+    const auto top = static_cast<uint32_t>(panel * a.height);
+    const uint32_t rows = min(static_cast<uint32_t>(a.height), p.rows - top);
+    for (uint32_t i = threadIdx.x; i < rows; i += blockDim.x) {
+        const T sum = sums.take(spt_panel_accumulator(i));
         if (whole) {
             p.finish(top + i, sum);
         } else if (!is_zero(sum)) {
@@ -81,52 +144,53 @@ __device__ void flush(const spt_panels_layout &a, const Product<T> &p, int32_t p
     __syncthreads();
 }
 
-// Warps take the block's chunks in turn, and always have the next one on its way, even while they
-// wait at the end of a panel.
-template <class T>
-__global__ void __launch_bounds__(MOST_THREADS) multiply_panels(spt_panels_layout a, Product<T> p) {
+// Warps take the block's chunks in turn, and have the next two on their way even while they wait
+// at the end of a panel.
+template <int Words, class T>
+__global__ void __launch_bounds__(SPT_PANEL_THREADS(sizeof(T)))
+    multiply_panels(spt_panels_layout a, Product<T> p) {
     const Reader reader = p.begin();
-    T *sums = shared_array<T>();
+    const SharedSums<T> sums(a.accumulators);
     const int32_t first = __ldg(a.block_chunk + blockIdx.x);
     const int32_t last = __ldg(a.block_chunk + blockIdx.x + 1);
+    int32_t panel = __ldg(a.block_panel + blockIdx.x);
     int32_t index = first + warp_in_block();
-    Chunk<T> next{};
-    if (index < last) {
-        next.load(a, p, reader, index);
-    }
-    for (unsigned i = threadIdx.x; i < static_cast<unsigned>(a.height) + SPT_PANEL_SPARES; i += blockDim.x) {
-        sums[i] = T{};
-    }
-    p.await();
+    LoadedChunk<Words, T> loaded;
+    GatheredChunk<T> gathered;
+    loaded.load(a, p, reader, index, last);
+    sums.clear();
+    await_operands();
+    gathered.gather(a, p, loaded);
+    loaded.load(a, p, reader, index + warps_per_block(), last);
     __syncthreads();
 
-    int32_t panel = __ldg(a.block_panel + blockIdx.x);
-    for (int32_t start = first; start < last; panel++) {
-        const int32_t end = min(__ldg(a.chunk_ptr + panel + 1), last);
-        const bool whole = end - start == __ldg(a.chunk_ptr + panel + 1) - __ldg(a.chunk_ptr + panel);
-        const bool has_spares = __ldg(a.spare_row + panel * SPT_PANEL_SPARES) != SPT_PANEL_NOTHING;
+    for (int32_t end = first; end < last; panel++) {
+        end = min(__ldg(a.chunk_ptr + panel + 1), last);
+        const bool heavy = panel == a.panels;
+        const bool whole = !heavy && __ldg(a.cut_ptr + panel) == __ldg(a.cut_ptr + panel + 1);
+        const bool has_spares =
+            !heavy && __ldg(a.spare_row + ptrdiff_t{panel} * SPT_PANEL_SPARES) != SPT_PANEL_NOTHING;
         while (index < end) {
-            const Chunk<T> chunk = next;
-            T x[PER_LANE];
-            chunk.gather(a, p, x);
+            const Terms<T> terms(gathered);
             index += warps_per_block();
-            if (index < last) {
-                next.load(a, p, reader, index);
-            }
-            const int32_t ahead = index + p.prefetch * warps_per_block(); // KNOB
-            if (p.prefetch && ahead < last && lane_index() == 0) {
-                reader.prefetch(a.words + ahead * SPT_PANEL_CHUNK, a.words + (ahead + 1) * SPT_PANEL_CHUNK);
-                reader.prefetch(p.values + ahead * SPT_PANEL_CHUNK, p.values + (ahead + 1) * SPT_PANEL_CHUNK);
-            }
-            chunk.accumulate(x, sums);
+            gathered.gather(a, p, loaded);
+            loaded.load(a, p, reader, index + warps_per_block(), last);
+            terms.add_to(sums);
         }
         __syncthreads();
         if (has_spares) {
             fold_spares(a, panel, sums);
         }
-        flush(a, p, panel, whole, sums);
-        start = end;
+        if (heavy) {
+            flush_heavy(a, p, sums);
+        } else {
+            flush(a, p, panel, whole, sums);
+        }
     }
+}
+
+template <class T> auto *kernel_for(const spt_panels_layout &a) {
+    return a.lane_words == PER_LANE ? multiply_panels<PER_LANE, T> : multiply_panels<3, T>;
 }
 
 template <class T> __global__ void scale_cut_panels(spt_panels_layout a, Product<T> p) {
@@ -135,7 +199,7 @@ template <class T> __global__ void scale_cut_panels(spt_panels_layout a, Product
     const auto height = static_cast<uint32_t>(a.height);
     const bool listed = i / height < static_cast<uint32_t>(a.cut_panels);
     const int64_t row = listed ? __ldg(a.cut_panel + i / height) * height + i % height : p.rows;
-    p.await();
+    await_operands();
     if (row < p.rows) {
         p.scale(row);
     }
@@ -148,9 +212,10 @@ using namespace spt;
 
 spt_status spt_panels_allow_cuda(const spt_instance *instance) {
     return with_value_type(instance->type, [&](auto zero) {
-        return SPT_CUDA_CALL(cudaFuncSetAttribute(multiply_panels<decltype(zero)>,
-                                                  cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                  static_cast<int>(instance->device->shared_bytes)));
+        return SPT_CUDA_CALL(
+            cudaFuncSetAttribute(kernel_for<decltype(zero)>(layout_of<spt_panels_layout>(instance)),
+                                 cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 static_cast<int>(instance->device->shared_bytes)));
     });
 }
 
@@ -159,8 +224,8 @@ spt_status spt_panels_run_cuda(spt_instance *instance, const spt_operands *opera
     return with_product(instance, operands, [&](auto p) {
         using T = ValueOf<decltype(p)>;
         SPT_TRY(launch_product(instance, scale_cut_panels<T>,
-                               grid_for(int64_t{a.cut_panels} * a.height, MOST_THREADS), a, p));
-        const Grid grid{a.blocks, a.threads, (a.height + SPT_PANEL_SPARES) * sizeof(T)};
-        return launch_product(instance, multiply_panels<T>, grid, a, p);
+                               grid_for(int64_t{a.cut_panels} * a.height, SCALING_THREADS), a, p));
+        const Grid grid{a.blocks, a.threads, a.accumulators * sizeof(T)};
+        return launch_product(instance, kernel_for<T>(a), grid, a, p);
     });
 }

@@ -57,6 +57,7 @@ spt_status spt_sellp_run_cuda(spt_instance *instance, const spt_operands *operan
         using T = ValueOf<decltype(p)>;
         Grid grid = grid_for(a.slices * slice_threads, a.threads);
         grid.shared_bytes = a.alignment > 1 && slice_threads > WARP ? a.threads * sizeof(T) : 0;
-        return launch_product(instance, multiply_sellp<T>, grid, a, p, spt_ceil_log2(slice_threads));
+        return launch_product(instance, multiply_sellp<T>, grid, a, p,
+                              spt_ceil_log2(slice_threads));
     });
 }

@@ -44,12 +44,12 @@ static const char *conflict(const int *parameters) {
 
 #define SELLP_KERNEL                                                                               \
     SLICED, .name = "sellp", .format = "sellp", .flags = SPT_KERNEL_DETERMINISTIC,                 \
-            .summary = "padded slices of rows, sorted by length inside a window if one is given",  \
-            .conflict = conflict, .survey = survey_sellp
+        .summary = "padded slices of rows, sorted by length inside a window if one is given",      \
+        .conflict = conflict, .survey = survey_sellp
 
 #define ELL_KERNEL                                                                                 \
     SLICED, .name = "ell", .format = "ell", .flags = SPT_KERNEL_DETERMINISTIC,                     \
-            .summary = "every row padded to the longest", .survey = survey_ell
+        .summary = "every row padded to the longest", .survey = survey_ell
 
 #define SELLP_AXES                                                                                 \
     SPT_AXIS("blocksize", 32, 1, 2, 4, 8, 16, 32, 64, 128, 256),                                   \

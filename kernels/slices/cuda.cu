@@ -3,11 +3,16 @@
 
 spt_status spt_slices_run_cuda(spt_instance *instance, const spt_operands *operands) {
     const auto &b = spt::layout_of<spt_slices_build>(instance);
-    const bool shallow = spt_knobs[3] || b.layout.depth <= 4 || b.steps <= 3 * int64_t{b.layout.count}; // KNOB
+    // A batch of 8 takes the registers of a third of the warps. That pays for deep slices, and for
+    // a matrix so small that all of its warps run at once and only their latency counts.
+    const bool fills_device = b.layout.count > 64 * instance->device->processors;
+    const int64_t mean_steps = b.steps / b.layout.count;
+    const bool shallow = b.layout.depth <= 4 || mean_steps < (fills_device ? 8 : 3);
     return spt::with_product(instance, operands, [&](auto p) {
         if (b.layout.depth <= 2) {
             return spt::launch_slices<2, 1>(instance, p);
         }
-        return shallow ? spt::launch_slices<4, 1>(instance, p) : spt::launch_slices<8, 1>(instance, p);
+        return shallow ? spt::launch_slices<4, 1>(instance, p)
+                       : spt::launch_slices<8, 1>(instance, p);
     });
 }

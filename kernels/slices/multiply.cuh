@@ -10,71 +10,63 @@ namespace spt {
 
 constexpr int SLICES_MOST_THREADS = 512;
 
-// One lane's view of its slice's columns.
-template <bool Wide> struct SliceColumns {
-    const uint16_t *low;
-    const uint16_t *high;
-    int32_t base; // lane l holds base l % 8
+// -1 for padding. The whole warp calls it.
+__device__ inline int32_t narrow_column(uint32_t code, int32_t base) {
+    const int32_t start = from_lane(base, static_cast<int>(code >> SPT_SLICE_OFFSET_BITS));
+    const auto offset = static_cast<int32_t>(code % (1U << SPT_SLICE_OFFSET_BITS));
+    return code == SPT_SLICE_NOTHING ? -1 : start + offset;
+}
 
-    __device__ uint32_t code(const Reader &reader, int step) const {
-        const uint32_t bits = reader.once(low + step * WARP);
-        return Wide ? bits | static_cast<uint32_t>(reader.once(high + step * WARP)) << 16 : bits;
-    }
-
-    static constexpr uint32_t PADDING = Wide ? UINT32_MAX : uint32_t{SPT_SLICE_NOTHING};
-
-    // -1 for padding. The whole warp calls it.
-    __device__ int32_t column(uint32_t bits) const {
-        if (Wide) {
-            return static_cast<int32_t>(bits);
-        }
-        const int32_t start = from_lane(base, static_cast<int>(bits >> SPT_SLICE_OFFSET_BITS));
-        return bits == PADDING ? -1 : start + static_cast<int32_t>(bits % (1U << SPT_SLICE_OFFSET_BITS));
-    }
-};
-
-template <int Batch, int Edge, bool Wide, class T>
+// One lane's sums over a slice of `count` block columns. Lane l holds the slice's base l % 8.
+template <int Batch, bool Wide, int Edge, class T>
 __device__ void sum_lane(T (&sum)[Edge], const Product<T> &p, const Reader &reader,
-                         const SliceColumns<Wide> &columns, const T *values, int count) {
+                         const uint16_t *low, const uint16_t *high, int32_t base, const T *values,
+                         int count) {
+    constexpr bool WHOLE_BLOCKS = Batch % Edge == 0; // or else each column reads its own index
+    constexpr int INDICES = WHOLE_BLOCKS ? Batch / Edge : Batch;
+    constexpr int SHARING = Batch / INDICES;
     int done = 0;
     do {
-        uint32_t codes[Batch];
+        uint32_t lows[INDICES];
+        uint32_t highs[INDICES];
         T block[Batch][Edge];
 #pragma unroll
-        for (int i = 0; i < Batch; i++) {
-            const bool exists = done + i < count;
-            if (Batch % Edge != 0 || i % Edge == 0) {
-                codes[i] = exists ? columns.code(reader, (done + i) / Edge) : columns.PADDING;
-            }
-#pragma unroll
-            for (int r = 0; r < Edge; r++) {
-                block[i][r] = exists ? reader.once(values + ((done + i) * Edge + r) * WARP) : T{};
-            }
+        for (int i = 0; i < INDICES; i++) {
+            const bool exists = done + i * SHARING < count;
+            const ptrdiff_t step = WHOLE_BLOCKS ? done / Edge + ptrdiff_t{i} : (done + i) / Edge;
+            lows[i] = reader.once(low + step * WARP, exists, SPT_SLICE_NOTHING);
+            highs[i] = Wide ? reader.once(high + step * WARP, exists, SPT_SLICE_NOTHING) : 0;
         }
-        int32_t cols[Batch];
 #pragma unroll
-        for (int i = 0; i < Batch; i++) {
-            cols[i] = Batch % Edge != 0 || i % Edge == 0 ? columns.column(codes[i]) : cols[i - 1];
+        for (int i = 0; i < Batch * Edge; i++) {
+            block[i / Edge][i % Edge] =
+                reader.once(values + ptrdiff_t{i} * WARP, done + i / Edge < count);
+        }
+        int32_t cols[INDICES];
+#pragma unroll
+        for (int i = 0; i < INDICES; i++) {
+            cols[i] = Wide ? static_cast<int32_t>(highs[i] << 16 | lows[i])
+                           : narrow_column(lows[i], base);
         }
         if (done == 0) {
-            p.await();
+            await_operands();
         }
         T x[Batch];
 #pragma unroll
         for (int i = 0; i < Batch; i++) {
-            const int32_t col = cols[i] * Edge + (Batch % Edge == 0 ? i : done + i) % Edge;
-            x[i] = cols[i] >= 0 && (Edge == 1 || col < p.cols) ? p.x[col] : T{};
+            const int32_t block_col = cols[i / SHARING];
+            const int32_t col = block_col * Edge + (WHOLE_BLOCKS ? i : done + i) % Edge;
+            x[i] = p.gather(col, block_col >= 0 && (Edge == 1 || col < p.cols));
         }
 #pragma unroll
-        for (int i = 0; i < Batch; i++) {
-#pragma unroll
-            for (int r = 0; r < Edge; r++) {
-                if (Edge == 1 || !is_zero(block[i][r])) { // a block's zeros are fill
-                    sum[r] += block[i][r] * x[i];
-                }
+        for (int i = 0; i < Batch * Edge; i++) {
+            const T value = block[i / Edge][i % Edge];
+            if (Edge == 1 || !is_zero(value)) { // a block's zeros are fill
+                sum[i % Edge] += value * x[i / Edge];
             }
         }
         done += Batch;
+        values += ptrdiff_t{Batch} * Edge * WARP;
     } while (done < count);
 }
 
@@ -98,41 +90,37 @@ __device__ bool join_warps(T (&sum)[Edge], const spt_slices_layout &a, int warps
         sum[r] = lane_index() < warps ? warp_sums[r][warp_in_block() + lane_index()] : T{};
         sum[r] = group_sum(sum[r], warps);
     }
-    return span.count == 1 ||
-           join_parts(sum, static_cast<T *>(a.parts) + size_t{Edge} * span.first,
-                      a.arrivals + span.first, static_cast<int>(blockIdx.x) - span.first, span.count);
+    return span.count == 1 || join_parts(sum, static_cast<T *>(a.parts) + size_t{Edge} * span.first,
+                                         a.arrivals + span.first,
+                                         static_cast<int>(blockIdx.x) - span.first, span.count);
 }
 
 template <int Batch, int Edge, class T>
 __global__ void __launch_bounds__(SLICES_MOST_THREADS)
     multiply_slices(spt_slices_layout a, Product<T> p) {
     const Reader reader = p.begin();
-    const auto lane = static_cast<int32_t>(thread_index());
+    const int32_t lane = p.thread(a.long_blocks);
     const int32_t index = lane / WARP;
     if (index >= a.count) {
         return;
     }
     const bool is_long = static_cast<int32_t>(blockIdx.x) < a.long_blocks;
-    const spt_slice slice = reader.cached(a.slices + index);
-    const int32_t base = reader.cached(a.bases + index * SPT_SLICE_BASES + lane % SPT_SLICE_BASES);
-    const int word = reader.once(a.lanes + lane);
-    const spt_block_span span = is_long ? reader.cached(a.spans + blockIdx.x) : spt_block_span{};
-    const uint16_t *low = a.low + slice.first_step * WARP;
-    const T *values = p.values + slice.first_step * (Edge * Edge * WARP);
-    const int count = slice.steps * Edge;
-    if (p.prefetch && count > Batch && lane_index() == 0) { // KNOB
-        reader.prefetch(low, low + slice.steps * WARP);
-        reader.prefetch(values, values + count * Edge * WARP);
-    }
+    const int4 words = __ldg(reinterpret_cast<const int4 *>(a.slices + index));
+    const spt_slice slice{words.x, words.y, words.z, words.w};
+    const auto base = static_cast<int32_t>(
+        reader.once(a.bases + (index * SPT_SLICE_BASES + lane_index() % SPT_SLICE_BASES))
+        << a.base_shift);
+    const auto word = static_cast<int>(reader.once(a.lanes + lane));
+    const spt_block_span span = is_long ? a.spans[blockIdx.x] : spt_block_span{};
+    const uint16_t *low = a.low + (slice.first_step * WARP + lane_index());
+    const uint16_t *high = a.high + (slice.first_high_step * WARP + lane_index());
+    const T *values = p.values + (slice.first_step * (Edge * Edge * WARP) + lane_index());
 
     T sum[Edge] = {};
     if (slice.first_high_step < 0) {
-        const SliceColumns<false> columns{low + lane_index(), nullptr, base << a.base_shift};
-        sum_lane<Batch>(sum, p, reader, columns, values + lane_index(), count);
+        sum_lane<Batch, false>(sum, p, reader, low, high, base, values, slice.steps * Edge);
     } else {
-        const SliceColumns<true> columns{low + lane_index(),
-                                         a.high + slice.first_high_step * WARP + lane_index(), 0};
-        sum_lane<Batch>(sum, p, reader, columns, values + lane_index(), count);
+        sum_lane<Batch, true>(sum, p, reader, low, high, base, values, slice.steps * Edge);
     }
 
     const int lanes = word == SPT_SLICE_NOTHING ? 0 : 1 << (word >> SPT_SLICE_ROW_BITS);

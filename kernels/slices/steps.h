@@ -78,13 +78,14 @@ SPT_STEP(slices_assign_lane, spt_slices_build, b, lane) {
     const int32_t stride = (int32_t)spt_min(lanes, SPT_SLICE_LANES);
     const int32_t most = (int32_t)spt_ceil_div(length, lanes);
     const int64_t skipped = (int64_t)(mine / stride) * most * stride + mine % stride;
-    const int32_t steps =
-        idle || skipped >= length ? 0 : (int32_t)spt_min(most, spt_ceil_div(length - skipped, stride));
+    const int32_t steps = idle || skipped >= length
+                              ? 0
+                              : (int32_t)spt_min(most, spt_ceil_div(length - skipped, stride));
     b->lane_entry[lane] = steps > 0 ? b->pattern.row_ptr[row] + (int32_t)skipped : 0;
     b->lane_steps[lane] = (uint8_t)steps;
-    a->lanes[lane] = (uint16_t)(idle ? SPT_SLICE_NOTHING
-                                     : slices_class_of(a, lanes) << SPT_SLICE_ROW_BITS |
-                                           (row - first_row));
+    a->lanes[lane] =
+        (uint16_t)(idle ? SPT_SLICE_NOTHING
+                        : slices_class_of(a, lanes) << SPT_SLICE_ROW_BITS | (row - first_row));
     spt_atomic_max(&b->step_ptr[lane / SPT_SLICE_LANES], steps);
     if (lane % SPT_SLICE_LANES == 0) {
         a->slices[lane / SPT_SLICE_LANES].first_row = first_row;
@@ -99,7 +100,8 @@ SPT_STEP(slices_assign_lane, spt_slices_build, b, lane) {
 SPT_STEP(slices_find_range, spt_slices_build, b, lane) {
     const int64_t slice = lane / SPT_SLICE_LANES;
     const int64_t covered =
-        b->range == 0 ? 0 : (int64_t)slices_range_start(b, slice, b->range - 1) + SLICES_RANGE_WIDTH;
+        b->range == 0 ? 0
+                      : (int64_t)slices_range_start(b, slice, b->range - 1) + SLICES_RANGE_WIDTH;
     if (covered >= b->pattern.cols) {
         return;
     }
@@ -135,7 +137,8 @@ SPT_IN_STEP uint32_t slices_narrow(const int32_t *starts, int32_t col) {
     uint32_t code = 0;
     for (int range = SPT_SLICE_BASES - 1; range >= 0; range--) {
         const uint32_t offset = (uint32_t)col - (uint32_t)starts[range];
-        code = offset < SLICES_RANGE_WIDTH ? (uint32_t)range << SPT_SLICE_OFFSET_BITS | offset : code;
+        code =
+            offset < SLICES_RANGE_WIDTH ? (uint32_t)range << SPT_SLICE_OFFSET_BITS | offset : code;
     }
     return code;
 }

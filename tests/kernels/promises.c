@@ -49,6 +49,9 @@ struct trial {
     expectation *expected;
 };
 
+/* Unlike re + im * I, this keeps an infinite part from spoiling the other. */
+static double complex complex_of(double re, double im) { return __builtin_complex(re, im); }
+
 static void *need(void *memory) {
     if (memory == NULL) {
         abort();
@@ -60,7 +63,7 @@ static void must(spt_status status) { need(status == SPT_OK ? &status : NULL); }
 
 static double complex get(const trial *t, const void *values, int64_t i) {
     const spt_number number = spt_value_get(t->host.type, values, i);
-    return CMPLX(number.re, number.im);
+    return complex_of(number.re, number.im);
 }
 
 static int64_t bytes_of(const trial *t, int64_t count) {
@@ -115,7 +118,8 @@ static expectation expect(const trial *t, int32_t row) {
         const double complex x = get(t, t->inputs[CLEAN_X], GUARD + a->col_idx[k]);
         const double complex whole = get(t, t->inputs[WHOLE_VALUES], k);
         const double complex real = get(t, t->inputs[REAL_VALUES], k);
-        const bool poisoned = !isfinite(creal(get(t, t->inputs[POISONED_X], GUARD + a->col_idx[k])));
+        const bool poisoned =
+            !isfinite(creal(get(t, t->inputs[POISONED_X], GUARD + a->col_idx[k])));
         e.plain += whole * x;
         updated += (long double complex)real * x;
         e.bound += cabs(real) * cabs(x);
@@ -133,8 +137,8 @@ trial *trial_create(spt_device *device, const spt_matrix *pattern, spt_value_typ
     t->device = device;
     t->host = *pattern;
     t->host.type = type;
-    t->alpha = CMPLX(2, spt_is_complex(type) ? -1 : 0);
-    t->beta = CMPLX(-3, spt_is_complex(type) ? 2 : 0);
+    t->alpha = complex_of(2, spt_is_complex(type) ? -1 : 0);
+    t->beta = complex_of(-3, spt_is_complex(type) ? 2 : 0);
     t->stride = spt_round_up(pattern->rows + GUARD, 2);
     t->lengths[WHOLE_VALUES] = t->lengths[REAL_VALUES] = pattern->nnz;
     t->lengths[CLEAN_X] = t->lengths[POISONED_X] = pattern->cols + 2 * GUARD;
@@ -190,8 +194,8 @@ static spt_status multiply(void *argument) {
     const trial *t = c->t;
     const spt_scalar alpha = spt_scalar_of(t->host.type, creal(c->alpha), cimag(c->alpha));
     const spt_scalar beta = spt_scalar_of(t->host.type, creal(c->beta), cimag(c->beta));
-    const spt_operands operands = {&alpha, (char *)t->device_inputs[c->x] + bytes_of(t, GUARD), &beta,
-                                   device_y(t, c->product)};
+    const spt_operands operands = {&alpha, (char *)t->device_inputs[c->x] + bytes_of(t, GUARD),
+                                   &beta, device_y(t, c->product)};
     return spt_instance_run(c->instance, &operands);
 }
 
@@ -223,7 +227,8 @@ static bool is_right(const trial *t, unsigned flags, int product, int32_t row) {
         return y == t->beta * first_y;
     case POISONED:
         if (isfinite(creal(y)) && isfinite(cimag(y))) {
-            return y == e->plain && (!e->poisoned || ((flags & SPT_KERNEL_FILLS) && e->may_be_spared));
+            return y == e->plain &&
+                   (!e->poisoned || ((flags & SPT_KERNEL_FILLS) && e->may_be_spared));
         }
         return e->poisoned || (flags & SPT_KERNEL_TIMED_ONLY) != 0;
     default:

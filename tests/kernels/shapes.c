@@ -102,7 +102,7 @@ const shape shapes[] = {
     {"band with strays", 700, 900, band_and_strays, strayed, 4},
     {"every length", 300, 400, counting, scattered, 150},
     {"scattered", 5000, 3000, up_to, scattered, 9},
-    {"very wide", 150, 90000, up_to, scattered, 3},
+    {"sparser than 16 bits reach", 90, 300000, up_to, scattered, 5},
     {"power law", 2000, 6000, power_law, scattered, 5000},
     {"huge rows", 600, 70000, few_huge, scattered, 17000},
     {"mostly empty", 9000, 500, islands, scattered, 70},
@@ -110,6 +110,8 @@ const shape shapes[] = {
     {"blocks of 2", 400, 3000, block_lengths, blocked, 2},
     {"blocks of 3, cut short", 301, 1001, block_lengths, blocked, 3},
     {"blocks of 5", 200, 600, block_lengths, blocked, 5},
+    {"blocks of 6", 120, 240, block_lengths, blocked, 6},
+    {"blocks of 7", 140, 210, block_lengths, blocked, 7},
     {"blocks of 8", 160, 320, block_lengths, blocked, 8},
     {"unsorted with repeats", 200, 60, up_to, jumbled, 50},
     {"unsorted band with repeats", 500, 500, up_to, jumbled_band, 9},
@@ -138,6 +140,7 @@ spt_matrix matrix_of(const shape *s) {
         const int32_t length = s->length(s, row);
         for (int32_t k = 0; k < length; k++) {
             matrix.col_idx[matrix.row_ptr[row] + k] = s->column(s, row, k, length);
+            ((double *)matrix.values)[matrix.row_ptr[row] + k] = 1;
         }
         matrix.row_ptr[row + 1] = matrix.row_ptr[row] + length;
     }

@@ -18,7 +18,7 @@ extern const shape shapes[];
 
 const shape *shape_named(const char *name);
 
-/* A host matrix with that pattern. Its values are left undefined. */
+/* A host matrix with that pattern. Its values are 1. */
 spt_matrix matrix_of(const shape *s);
 
 /* A seeded number in [0, count), the same for the same arguments. */

@@ -7,8 +7,7 @@ enum { MOST_TESTS = 512, NAME_BYTES = 128 };
 
 static spt_device *devices[SPT_CUDA + 1];
 
-spt_device *device_for(const spt_kernel *kernel) {
-    const spt_device_kind kind = kernel->device;
+spt_device *device_of_kind(spt_device_kind kind) {
     if (kind == SPT_CUDA && spt_cuda_device_count() == 0) {
         skip();
     }
@@ -16,6 +15,13 @@ spt_device *device_for(const spt_kernel *kernel) {
         assert_ok(spt_device_open(&devices[kind], spt_device_kind_name(kind)));
     }
     return devices[kind];
+}
+
+int close_devices(void **state) {
+    (void)state;
+    spt_device_close(devices[SPT_CPU]);
+    spt_device_close(devices[SPT_CUDA]);
+    return 0;
 }
 
 spt_variant_list variants_of(const spt_kernel *kernel, spt_sweep sweep) {
@@ -50,8 +56,6 @@ int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **ar
     if (argc > 1) {
         cmocka_set_test_filter(argv[1]);
     }
-    const int failed = _cmocka_run_group_tests("kernels", all, total, NULL, NULL);
-    spt_device_close(devices[SPT_CPU]);
-    spt_device_close(devices[SPT_CUDA]);
+    const int failed = _cmocka_run_group_tests("kernels", all, total, NULL, close_devices);
     return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -27,8 +27,11 @@ typedef struct kernel_test {
 /* Runs each test on each kernel, as "cuda/sellp/name". An argument filters those by a pattern. */
 int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **argv);
 
-/* The kernel's device. Skips the test if it is absent. */
-spt_device *device_for(const spt_kernel *kernel);
+/* Skips the test if there is no such device. */
+spt_device *device_of_kind(spt_device_kind kind);
+
+/* A group's teardown. */
+int close_devices(void **state);
 
 /* The kernel's variants in that sweep. */
 spt_variant_list variants_of(const spt_kernel *kernel, spt_sweep sweep);

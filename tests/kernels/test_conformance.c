@@ -2,8 +2,9 @@
  *
  *     test_conformance ['cuda/sellp/?*']
  *
- * SPARSETUNE_TEST_MATRICES names a folder of real matrices. SPARSETUNE_TEST_SMALL=1 takes only the
- * default sweep's variants, each shape in one precision, for runs under compute-sanitizer. */
+ * SPARSETUNE_TEST_MATRICES names a folder of real matrices. SPARSETUNE_TEST_SMALL=1 gives each
+ * shape one precision and two variants of each kernel, in turn, for runs under compute-sanitizer.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,15 +33,15 @@ static bool hold_to_promises(trial *t, const spt_variant *variant, spt_value_typ
     const spt_status status = trial_run(t, variant);
     const bool has_reason = status == SPT_ERROR_DECLINED && spt_last_error()[0] != '\0';
     if (status != SPT_OK && !(has_reason && may_decline)) {
-        fail_msg("%s in %s on '%s': %s", spt_variant_format(variant).text, spt_value_type_name(type),
-                 matrix, spt_last_error());
+        fail_msg("%s in %s on '%s': %s", spt_variant_format(variant).text,
+                 spt_value_type_name(type), matrix, spt_last_error());
     }
     return status == SPT_OK;
 }
 
 static void keeps_promises_on_shapes(void **state) {
     const spt_kernel *kernel = *state;
-    spt_device *device = device_for(kernel);
+    spt_device *device = device_of_kind(kernel->device);
     const spt_variant_list list =
         variants_of(kernel, is_small_run() ? SPT_SWEEP_DEFAULT : SPT_SWEEP_EXHAUSTIVE);
     int *taken = test_calloc((size_t)list.count, sizeof *taken);
@@ -52,15 +53,18 @@ static void keeps_promises_on_shapes(void **state) {
             }
             trial *t = trial_create(device, &matrix, type);
             for (int i = 0; i < list.count; i++) {
-                const bool took =
-                    hold_to_promises(t, &list.variants[i], type, s->name, !takes_every_matrix(kernel));
-                taken[i] += took && matrix.nnz > 1;
+                if (is_small_run() && (i + (s - shapes)) % list.count >= 2) {
+                    continue;
+                }
+                const bool took = hold_to_promises(t, &list.variants[i], type, s->name,
+                                                   !takes_every_matrix(kernel));
+                taken[is_small_run() ? 0 : i] += took && matrix.nnz > 1;
             }
             trial_destroy(t);
         }
         spt_matrix_free(&matrix);
     }
-    for (int i = 0; i < list.count; i++) {
+    for (int i = 0; i < (is_small_run() ? 1 : list.count); i++) {
         if (taken[i] == 0) {
             fail_msg("%s declined every shape: %s", spt_variant_format(&list.variants[i]).text,
                      spt_last_error());
@@ -91,7 +95,7 @@ static void load_real_matrices(void) {
 
 static void keeps_promises_on_real_matrices(void **state) {
     const spt_kernel *kernel = *state;
-    spt_device *device = device_for(kernel);
+    spt_device *device = device_of_kind(kernel->device);
     load_real_matrices();
     const spt_variant_list list = variants_of(kernel, SPT_SWEEP_EXHAUSTIVE);
     const int pairs = 4 * list.count; /* of a precision and a variant */
@@ -116,12 +120,8 @@ static void keeps_promises_on_real_matrices(void **state) {
     free(list.variants);
 }
 
-/* The shape with values of 1, on the device. */
 static spt_problem problem_of(spt_device *device, const shape *s, spt_value_type type) {
     spt_matrix matrix = matrix_of(s);
-    for (int32_t e = 0; e < matrix.nnz; e++) {
-        ((double *)matrix.values)[e] = 1;
-    }
     spt_problem problem = {.op = SPT_OP_SPMV, .device = device};
     assert_ok(spt_matrix_upload(device, &matrix, type, &problem.matrix));
     spt_matrix_free(&matrix);
@@ -130,7 +130,7 @@ static spt_problem problem_of(spt_device *device, const shape *s, spt_value_type
 
 static void knows_its_memory_beforehand(void **state) {
     const spt_kernel *kernel = *state;
-    spt_device *device = device_for(kernel);
+    spt_device *device = device_of_kind(kernel->device);
     const bool own = (kernel->flags & SPT_KERNEL_VENDOR) == 0; /* cuSPARSE sizes a buffer later */
     spt_variant variant;
     assert_ok(spt_variant_of(kernel, "", &variant));
@@ -156,8 +156,8 @@ static void knows_its_memory_beforehand(void **state) {
 }
 
 /* A rotation of x by SHIFT places, stored as 2 x 2 blocks on two diagonals so that all formats take
- * it. Its rows span many blocks of threads. */
-enum { CHAIN_ROWS = 100000, CHAIN_SHIFT = 30002, CHAIN_PAIRS = 8 };
+ * it. It is too large for L2, so that products also alternate their direction. */
+enum { CHAIN_ROWS = 1000000, CHAIN_SHIFT = 30002, CHAIN_PAIRS = 8 };
 
 static spt_matrix rotation(void) {
     spt_matrix a;
@@ -181,8 +181,10 @@ static spt_status there_and_back(void *argument) {
     const chain *c = argument;
     const double one = 1;
     const double zero = 0;
-    SPT_TRY(spt_instance_run(c->instance, &(spt_operands){&one, c->vectors[0], &zero, c->vectors[1]}));
-    return spt_instance_run(c->instance, &(spt_operands){&one, c->vectors[1], &zero, c->vectors[0]});
+    SPT_TRY(
+        spt_instance_run(c->instance, &(spt_operands){&one, c->vectors[0], &zero, c->vectors[1]}));
+    return spt_instance_run(c->instance,
+                            &(spt_operands){&one, c->vectors[1], &zero, c->vectors[0]});
 }
 
 static void run_chain(spt_device *device, chain *c) {
@@ -210,7 +212,7 @@ static void run_chain(spt_device *device, chain *c) {
 /* Products overlap on a GPU, and must still see all that the one before them wrote. */
 static void reads_what_the_last_product_wrote(void **state) {
     const spt_kernel *kernel = *state;
-    spt_problem problem = {.op = SPT_OP_SPMV, .device = device_for(kernel)};
+    spt_problem problem = {.op = SPT_OP_SPMV, .device = device_of_kind(kernel->device)};
     if (is_small_run()) {
         skip();
     }

@@ -1,0 +1,186 @@
+/* That the named formats are laid out as published, and decline when they should. Expected arrays
+ * are worked out by hand. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/csr5/csr5.h"
+#include "kernels/dia/dia.h"
+#include "kernels/instance.h"
+#include "kernels/sellp/sellp.h"
+#include "kernels/slices/slices.h"
+#include "tests/kernels/shapes.h"
+#include "tests/kernels/suite.h"
+
+#define assert_array(array, ...)                                                                   \
+    do {                                                                                           \
+        const __typeof__(*(array)) wanted[] = {__VA_ARGS__};                                       \
+        assert_memory_equal(array, wanted, sizeof wanted);                                         \
+    } while (0)
+
+/*  | 1 2 . . . |
+ *  | . . . . . |
+ *  | 3 . 4 5 . |
+ *  | . . . 6 . |
+ *  | . 7 8 9 10|  */
+static int32_t row_ptr[] = {0, 2, 2, 5, 6, 10};
+static int32_t col_idx[] = {0, 1, 0, 2, 3, 3, 1, 2, 3, 4};
+static double values[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+static const spt_matrix example = {5, 5, 10, SPT_F64, row_ptr, col_idx, values};
+
+static spt_status convert(spt_device_kind kind, const char *name, const spt_matrix *matrix,
+                          spt_value_type type, spt_instance **instance) {
+    spt_problem problem = {.op = SPT_OP_SPMV, .device = device_of_kind(kind)};
+    spt_variant variant;
+    assert_ok(spt_variant_parse(name, kind, SPT_OP_SPMV, &variant));
+    assert_ok(spt_matrix_upload(problem.device, matrix, type, &problem.matrix));
+    const spt_status status = spt_instance_create(instance, &variant, &problem, 0);
+    spt_matrix_release(problem.device, &problem.matrix);
+    return status;
+}
+
+static spt_status convert_shape(spt_device_kind kind, const char *name, const char *shape_name,
+                                spt_instance **instance) {
+    (void)device_of_kind(kind); /* skips before anything is allocated */
+    spt_matrix matrix = matrix_of(shape_named(shape_name));
+    const spt_status status = convert(kind, name, &matrix, SPT_F64, instance);
+    spt_matrix_free(&matrix);
+    return status;
+}
+
+static void csr5_transposes_tiles_and_maps_past_empty_rows(void **state) {
+    (void)state;
+    spt_instance *instance = NULL; /* c128 has an omega of 2 on a CPU: one tile of 8, a tail of 2 */
+    assert_ok(convert(SPT_CPU, "csr5:sigma=4", &example, SPT_C128, &instance));
+    const spt_csr5_layout *a = instance->state;
+    assert_array(a->col_idx, 0, 3, 1, 3, 0, 1, 2, 2, 3, 4);
+    assert_array(a->tile_ptr, 0 | SPT_CSR5_FLAG, 4 | SPT_CSR5_FLAG, 5);
+    assert_array(a->empty_offset, 0, 2, 3, 4, 0);
+    /* From the lowest bit: y_offset (3 bits), seg_offset (1), row starts (4). */
+    assert_array(a->tile_desc, 0 | 0x5 << 4, 2 | 0x6 << 4);
+    spt_instance_destroy(instance);
+}
+
+static void sellp_pads_slices_to_the_alignment(void **state) {
+    (void)state;
+    spt_instance *instance = NULL;
+    assert_ok(convert(SPT_CPU, "sellp:blocksize=2,alignment=2", &example, SPT_F64, &instance));
+    const spt_sellp_layout *a = instance->state;
+    assert_array(a->slice_ptr, 0, 4, 12, 20);
+    assert_array(a->col_idx, 0, -1, 1, -1, 0, 3, 2, -1, 3, -1, -1, -1, 1, -1, 2, -1, 3, -1, 4, -1);
+    spt_instance_destroy(instance);
+}
+
+static void sellp_sorts_a_window_by_falling_length(void **state) {
+    (void)state;
+    spt_instance *instance = NULL;
+    assert_ok(convert(SPT_CPU, "sellp:blocksize=2,window=256", &example, SPT_F64, &instance));
+    const spt_sellp_layout *a = instance->state;
+    assert_array(a->row_at, 4, 2, 0, 3, 1);
+    assert_array(a->slice_ptr, 0, 8, 12, 12);
+    spt_instance_destroy(instance);
+}
+
+static void dia_stores_ascending_diagonals_at_a_pitch_of_32(void **state) {
+    (void)state;
+    spt_instance *instance = NULL;
+    assert_ok(convert(SPT_CPU, "dia", &example, SPT_F64, &instance));
+    const spt_dia_layout *a = instance->state;
+    const double *stored = instance->values.array;
+    assert_array(a->offsets, -3, -2, -1, 0, 1);
+    assert_array(stored + 32, 0, 0, 3, 0, 8);
+    assert_array(stored + 96, 1, 0, 4, 6, 10);
+    spt_instance_destroy(instance);
+}
+
+static void formats_that_would_blow_up_decline(void **state) {
+    const spt_device_kind kind = *(const spt_device_kind *)*state;
+    spt_instance *instance = NULL;
+    assert_int_equal(convert_shape(kind, "dia", "scattered", &instance), SPT_ERROR_DECLINED);
+    assert_non_null(strstr(spt_last_error(), "diagonals"));
+    assert_int_equal(convert_shape(kind, "ell", "huge rows", &instance), SPT_ERROR_DECLINED);
+    assert_non_null(strstr(spt_last_error(), "slots for each entry"));
+}
+
+static void bcsr_finds_the_edge_despite_a_dense_block_row(void **state) {
+    (void)state;
+    const struct {
+        const char *shape;
+        int edge;
+    } cases[] = {{"blocks of 2", 2}, {"blocks of 3, cut short", 3},
+                 {"blocks of 5", 5}, {"blocks of 6", 6},
+                 {"blocks of 7", 7}, {"blocks of 8", 8}};
+    spt_instance *instance = NULL;
+    for (int i = 0; i < SPT_COUNT(cases); i++) {
+        assert_ok(convert_shape(SPT_CUDA, "bcsr", cases[i].shape, &instance));
+        assert_int_equal(((const spt_slices_layout *)instance->state)->edge, cases[i].edge);
+        spt_instance_destroy(instance);
+    }
+    assert_int_equal(convert_shape(SPT_CUDA, "bcsr", "scattered", &instance), SPT_ERROR_DECLINED);
+}
+
+/* Rows 0 to 99 lie in eight bands, and the rest in nine. */
+static void only_slices_that_eight_ranges_cannot_cover_are_wide(void **state) {
+    (void)state;
+    spt_instance *instance = NULL;
+    spt_slice slices[7];
+    assert_ok(convert_shape(SPT_CUDA, "slices:window=32", "distant bands", &instance));
+    const spt_slices_layout *a = instance->state;
+    assert_int_equal(a->count, SPT_COUNT(slices));
+    assert_ok(spt_device_read(instance->device, slices, a->slices, sizeof slices));
+    for (int i = 0; i < a->count; i++) {
+        assert_int_equal(slices[i].first_high_step >= 0, i >= 3);
+    }
+    spt_instance_destroy(instance);
+}
+
+static void every_variant_has_one_name_that_parses_back(void **state) {
+    (void)state;
+    for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
+        const spt_variant_list list = variants_of(*kernel, SPT_SWEEP_EXHAUSTIVE);
+        for (int i = 0; i < list.count; i++) {
+            spt_variant parsed;
+            assert_ok(spt_variant_parse(spt_variant_format(&list.variants[i]).text,
+                                        (*kernel)->device, (*kernel)->op, &parsed));
+            assert_ptr_equal(parsed.kernel, *kernel);
+            assert_memory_equal(parsed.parameters, list.variants[i].parameters,
+                                sizeof parsed.parameters);
+        }
+        free(list.variants);
+    }
+}
+
+static void names_drop_defaults_and_errors_give_the_choices(void **state) {
+    (void)state;
+    spt_variant variant;
+    assert_ok(spt_variant_parse("sellp:window=0,alignment=4,blocksize=64", SPT_CPU, SPT_OP_SPMV,
+                                &variant));
+    assert_string_equal(spt_variant_format(&variant).text, "sellp:blocksize=64,alignment=4");
+    const char *const bad[][2] = {{"sell", "csr5, sellp"},
+                                  {"sellp:size=4", "blocksize, alignment, window"},
+                                  {"sellp:alignment=3", "1, 2, 4, 8, 16, 32"},
+                                  {"sellp:alignment", "name=value"},
+                                  {"sellp:window=0,window=0", "twice"},
+                                  {"sellp:blocksize=256,alignment=8", "at most 1024"}};
+    for (int i = 0; i < SPT_COUNT(bad); i++) {
+        assert_int_equal(spt_variant_parse(bad[i][0], SPT_CPU, SPT_OP_SPMV, &variant),
+                         SPT_ERROR_INVALID);
+        assert_non_null(strstr(spt_last_error(), bad[i][1]));
+    }
+}
+
+int main(void) {
+    static spt_device_kind kinds[] = {SPT_CPU, SPT_CUDA};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(csr5_transposes_tiles_and_maps_past_empty_rows),
+        cmocka_unit_test(sellp_pads_slices_to_the_alignment),
+        cmocka_unit_test(sellp_sorts_a_window_by_falling_length),
+        cmocka_unit_test(dia_stores_ascending_diagonals_at_a_pitch_of_32),
+        cmocka_unit_test_prestate(formats_that_would_blow_up_decline, &kinds[0]),
+        cmocka_unit_test_prestate(formats_that_would_blow_up_decline, &kinds[1]),
+        cmocka_unit_test(bcsr_finds_the_edge_despite_a_dense_block_row),
+        cmocka_unit_test(only_slices_that_eight_ranges_cannot_cover_are_wide),
+        cmocka_unit_test(every_variant_has_one_name_that_parses_back),
+        cmocka_unit_test(names_drop_defaults_and_errors_give_the_choices),
+    };
+    return cmocka_run_group_tests(tests, NULL, close_devices);
+}
