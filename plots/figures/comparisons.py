@@ -5,7 +5,17 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from plots.figures.style import FAINT, INK, Chart, Palette, clipped, legend, log_axis
+from plots.figures.style import (
+    FAINT,
+    INK,
+    Chart,
+    Palette,
+    clipped,
+    grid_shape,
+    legend,
+    log_axis,
+    panel_axes,
+)
 from plots.history import Moment, SideBySide
 from plots.model import VENDOR
 from plots.pairwise import Duel
@@ -20,12 +30,11 @@ def pairwise(subject: str, duels: list[Duel]) -> Chart | None:
     baselines = list(dict.fromkeys(duel.baseline for duel in duels if duel.times))
     if not baselines:
         return None
-    rows = math.ceil(len(baselines) / 4)
-    across = math.ceil(len(baselines) / rows)
+    rows, across = grid_shape(len(baselines), 4)
 
     def draw(figure: Figure) -> None:
-        grid = figure.subplots(rows, across, sharey=True, squeeze=False).ravel()
-        for axes, baseline in zip(grid, baselines, strict=False):
+        grid = panel_axes(figure, len(baselines), (rows, across))
+        for axes, baseline in zip(grid, baselines, strict=True):
             for duel in duels:
                 if duel.baseline == baseline and (count := len(duel.times)):
                     tuned = duel.mode == "tuned"
@@ -38,8 +47,6 @@ def pairwise(subject: str, duels: list[Duel]) -> Chart | None:
             log_axis(axes, "y", f"Speed-up over {clipped(baseline, 20)} (times)")
             axes.set(xlim=(0, 100), xlabel="Matrices, by speed-up (%)")
             legend(axes)
-        for axes in grid[len(baselines) :]:
-            axes.remove()
 
     caption = "On the matrices that both ran, with default and with tuned parameters on both sides."
     inches = (12 if across > 2 else 6.4, 3.9 * rows)

@@ -1,6 +1,5 @@
 """Format by format: where each wins, what it costs to build and to hold, and its block sizes."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,7 +8,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from plots.figures.style import INK, Chart, Palette, clipped, legend, log_axis
+from plots.figures.style import (
+    INK,
+    Chart,
+    Palette,
+    clipped,
+    grid_shape,
+    legend,
+    log_axis,
+    panel_axes,
+)
 from plots.model import Group, geomean, ratio
 
 BLOCK_AXES = {"blocksize": "blocksize (rows)", "threads": "threads (per block)"}
@@ -157,15 +165,12 @@ def block_sizes(group: Group, palette: Palette, defaults: Mapping[str, str]) -> 
     panels = _series(group, defaults)
     if not panels:
         return None
-    rows = math.ceil(len(panels) / 6)
-    across = math.ceil(len(panels) / rows)
+    rows, across = grid_shape(len(panels), 6)
 
     def draw(figure: Figure) -> None:
-        grid = figure.subplots(rows, across, sharey=True, squeeze=False).ravel()
-        for axes, series in zip(grid, panels, strict=False):
+        grid = panel_axes(figure, len(panels), (rows, across))
+        for axes, series in zip(grid, panels, strict=True):
             _draw_series(axes, group, palette, series)
-        for axes in grid[len(panels) :]:
-            axes.remove()
         figure.supylabel("Speed (% of the best size's)", fontsize=9)
 
     caption = (

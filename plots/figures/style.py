@@ -89,6 +89,20 @@ def dots(
     )[0]  # fmt: skip
 
 
+def grid_shape(panels: int, most_across: int) -> tuple[int, int]:
+    """The rows and columns of the most even grid."""
+    rows = math.ceil(panels / most_across)
+    return rows, math.ceil(panels / rows)
+
+
+def panel_axes(figure: Figure, panels: int, shape: tuple[int, int]) -> list[Axes]:
+    """Axes that share their y, with the grid's spare places left empty."""
+    grid = list(figure.subplots(*shape, sharey=True, squeeze=False).ravel())
+    for axes in grid[panels:]:
+        axes.remove()
+    return grid[:panels]
+
+
 def clipped(text: str, length: int = 26) -> str:
     """Keeps both ends, since long names tend to differ at either."""
     half = (length - 1) // 2
