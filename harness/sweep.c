@@ -147,7 +147,10 @@ static spt_status run(sweep *s, const char *database, spt_summary *summary) {
     s->start_us = spt_now_us();
     for (const spt_source *source = due_from(s, 0); source != NULL;) {
         const spt_source *next = due_from(s, source - s->job->sources->sources + 1);
-        SPT_TRY(sweep_matrix(s, source, next));
+        const spt_status status = sweep_matrix(s, source, next);
+        SPT_CHECK(status == SPT_OK, status,
+                  "%s; the finished matrices are kept, and --resume does the rest",
+                  spt_last_error());
         source = next;
     }
     SPT_TRY(spt_store_finish_run(s->store, s->part));

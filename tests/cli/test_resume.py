@@ -126,6 +126,7 @@ def test_a_full_disk_is_the_machines_failure_and_loses_nothing(sparsetune, db):
     shutil.copytree(db.parent / "m", deep)
     result = sparsetune("bench", deep, *QUICKLY, code=3, preexec_fn=limit_files)
     assert "sparsetune.db" in result.stderr
+    assert "--resume" in result.stderr
     assert_resuming_completes(sparsetune, db, deep)
 
 
