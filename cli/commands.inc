@@ -12,6 +12,9 @@ CLI_COMMAND(select)
 /* Results */
 CLI_COMMAND(merge)
 CLI_COMMAND(report)
+CLI_COMMAND(compare)
+CLI_COMMAND(import)
+CLI_COMMAND(export)
 
 /* Matrices */
 CLI_COMMAND(info)

@@ -5,7 +5,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 spt_module(harness
   SOURCES auto.c contest.c describe.c job.c ledger.c lineup.c loader.c machine.c monitor.c
-          operation.c repetitions.cc runner.c sbatch.c shell.c slurm.c spmv.c supervisor.c sweep.c
+          operation.c remeasure.c repetitions.cc runner.c sbatch.c shell.c slurm.c spmv.c supervisor.c sweep.c
           trial.c worker.c
   CUDA_SOURCES steps.cu
   USES spt_datasets spt_results spt_selector Threads::Threads ${CMAKE_DL_LIBS})

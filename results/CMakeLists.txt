@@ -1,4 +1,6 @@
 find_package(SQLite3 3.35 REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 
 # Sets `variable` to a file of schema/ as a C string.
 function(spt_sql_literal variable name)
@@ -17,5 +19,10 @@ spt_sql_literal(views views)
 configure_file(schema.c.in schema.c @ONLY)
 
 spt_module(results
-  SOURCES merge.c query.c runs.c sql.c store.c summary.c write.c ${CMAKE_CURRENT_BINARY_DIR}/schema.c
-  USES spt_core SQLite::SQLite3)
+  SOURCES benchmark_json.c compare.c csv.c import.c measurement.c merge.c query.c runs.c sql.c
+          store.c summary.c write.c
+          compare/contrast.c compare/evidence.c compare/judge.c compare/level.c compare/sides.c
+          compare/statistics.c
+          ${CMAKE_CURRENT_BINARY_DIR}/schema.c
+  USES spt_core SQLite::SQLite3 ${JANSSON_LIBRARY})
+target_include_directories(spt_results SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})

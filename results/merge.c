@@ -1,14 +1,12 @@
 #include "results/merge.h"
 
-#include <sys/stat.h>
-
 #include "results/sql.h"
 
 /* The input is attached as `input`. All columns but `id` and those that refer to other tables: */
 #define RUN_COLUMNS                                                                                \
     "label, commit_id, started, job, shards, repetition, samples, stops_early, device,"            \
     " device_kind, threads, cache_bytes, memory_bytes, driver, runtime, vendor_library, version,"  \
-    " compiler, build_type, build_id"
+    " compiler, build_type, build_id, accepted"
 #define PART_COLUMNS "uid, shard, host, command, read_gbps, started, finished"
 #define MATRIX_COLUMNS                                                                             \
     "hash, fingerprint, name, group_name, kind, rows, cols, nnz, is_complex, row_min, row_max,"    \
@@ -62,6 +60,8 @@ static const char copy_results[] =
     "DELETE FROM main.bad_input WHERE (part, source) IN (SELECT part, source FROM main.problem);"
     "UPDATE main.part AS o SET finished = i.finished FROM input.part i"
     " WHERE i.uid = o.uid AND i.finished > ifnull(o.finished, '');"
+    "UPDATE main.run AS o SET accepted = i.accepted FROM input.run i"
+    " WHERE i.uid = o.uid AND o.accepted IS NULL;"
     "UPDATE main.run AS r SET started = p.started FROM (SELECT run, min(started) AS started"
     "  FROM main.part GROUP BY run) p WHERE p.run = r.id AND p.started < r.started;";
 
@@ -116,19 +116,12 @@ static spt_status merge_into(spt_store *store, const spt_store *input, int64_t *
     return SPT_OK;
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 spt_status spt_merge(const char *path, const char *input, int64_t *added) {
     spt_store *from = NULL;
     spt_store *into = NULL;
     *added = 0;
     spt_status status = spt_store_open(&from, input, SPT_STORE_EXISTING);
-    if (status == SPT_OK && !is_same_file(path, input)) {
+    if (status == SPT_OK && !spt_is_same_file(path, input)) {
         status = spt_store_open(&into, path, SPT_STORE_CREATE);
     }
     if (into != NULL) {

@@ -2,9 +2,6 @@
 #include "results/sql.h"
 #include "results/write.h"
 
-#define NEW_UID "lower(hex(randomblob(8)))"
-#define NOW "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
-
 static spt_cell label_cell(const spt_run_record *run) {
     return sql_text(run->label != NULL ? run->label : "");
 }
@@ -31,7 +28,8 @@ static spt_status insert_run(spt_store *store, const spt_run_record *run, spt_pa
         "INSERT INTO run (uid, started, label, commit_id, job, shards, repetition, samples,"
         "  stops_early, device, device_kind, threads, cache_bytes, memory_bytes, driver, runtime,"
         "  vendor_library, version, compiler, build_type, build_id)"
-        " VALUES (" NEW_UID ", " NOW ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " VALUES (" SPT_NEW_UID ", " SPT_NOW
+        ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " RETURNING id",
         SPT_CELLS(label_cell(run), sql_any_text(run->commit), sql_text(run->job),
                   sql_integer(run->shards), sql_integer(run->repetition), sql_integer(run->samples),
@@ -46,7 +44,7 @@ static spt_status insert_run(spt_store *store, const spt_run_record *run, spt_pa
     SPT_TRY(join_fellows(store, run->shard, &part->run));
     return spt_sql_integer(store,
                            "INSERT INTO part (uid, started, run, shard, host, command, read_gbps)"
-                           " VALUES (" NEW_UID ", " NOW ", ?, ?, ?, ?, ?) RETURNING id",
+                           " VALUES (" SPT_NEW_UID ", " SPT_NOW ", ?, ?, ?, ?, ?) RETURNING id",
                            SPT_CELLS(sql_integer(part->run), sql_integer(run->shard),
                                      sql_any_text(run->host), sql_any_text(run->command),
                                      sql_if(run->read_gbps > 0, sql_real(run->read_gbps))),
@@ -123,7 +121,8 @@ spt_status spt_store_has_source(spt_store *store, spt_part part, const char *sou
 }
 
 spt_status spt_store_finish_run(spt_store *store, spt_part part) {
-    return spt_sql_run(store, "UPDATE part SET finished = ifnull(finished, " NOW ") WHERE id = ?",
+    return spt_sql_run(store,
+                       "UPDATE part SET finished = ifnull(finished, " SPT_NOW ") WHERE id = ?",
                        SPT_CELLS(sql_integer(part.id)));
 }
 

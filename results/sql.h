@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "results/store.h"
+#include "results/write.h"
 
 struct spt_store {
     sqlite3 *db;
@@ -16,6 +16,8 @@ extern const char *const spt_migrations[];
 extern const int spt_schema_version;
 extern const char *const spt_views;
 
+#define SPT_NEW_UID "lower(hex(randomblob(8)))"
+#define SPT_NOW "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
 #define SPT_TIME_COLUMNS "warm_us, warm_samples, stream_us, stream_samples, cold_us, cold_samples"
 
 /* SQL for whether the run `o` is the same sweep as the run `i`, and lacks the shard `p.shard`. */
@@ -23,6 +25,13 @@ extern const char *const spt_views;
     "(o.job, o.label, o.shards, o.repetition, o.device, o.threads, o.build_id) IS"                 \
     " (i.job, i.label, i.shards, i.repetition, i.device, i.threads, i.build_id)"                   \
     " AND NOT EXISTS (SELECT * FROM main.part WHERE run = o.id AND shard = p.shard)"
+
+/* SQL for `member`: each run with `head`, the first run of its measurement. */
+#define SPT_WITH_MEMBERS                                                                           \
+    "WITH member AS (SELECT r.*, iif(r.repetition = 0, r.id, ifnull((SELECT h.id FROM run h"       \
+    "  WHERE h.repetition = 0 AND h.started <= r.started"                                          \
+    "  AND (h.label, h.job, h.device, h.build_id) IS (r.label, r.job, r.device, r.build_id)"       \
+    "  ORDER BY h.started DESC, h.id DESC LIMIT 1), r.id)) AS head FROM run r) "
 
 /* A parameter's value. */
 typedef struct spt_cell {
@@ -85,6 +94,10 @@ spt_status spt_sql_begin(spt_store *store);
 
 /* Commits if `status` is SPT_OK and otherwise rolls back. Gives the first failure. */
 spt_status spt_sql_end(spt_store *store, spt_status status);
+
+/* Within a transaction. `matrix` is the id of its row, or 0 for a problem without one. */
+spt_status spt_insert_problem(spt_store *store, spt_part part, int64_t matrix,
+                              const spt_source_record *source, const spt_problem_record *problem);
 
 /* A column of text; "" for NULL. Valid until the next row. */
 const char *spt_sql_text(sqlite3_stmt *row, int column);

@@ -62,7 +62,9 @@ static spt_status check_path(const char *path, spt_store_mode mode) {
 
 static spt_status open_file(spt_store *store, spt_store_mode mode) {
     /* With a folder in front, ":memory:" and "file:x" are files like any other. */
-    char *name = sqlite3_mprintf("%s%s", store->path[0] == '/' ? "" : "./", store->path);
+    char *name = mode == SPT_STORE_IN_MEMORY
+                     ? sqlite3_mprintf(":memory:")
+                     : sqlite3_mprintf("%s%s", store->path[0] == '/' ? "" : "./", store->path);
     SPT_CHECK(name != NULL, SPT_ERROR_MEMORY, "%s: out of host memory", store->path);
     const int flags = SQLITE_OPEN_READWRITE | (mode == SPT_STORE_CREATE ? SQLITE_OPEN_CREATE : 0);
     const int code = sqlite3_open_v2(name, &store->db, flags, NULL);
@@ -77,13 +79,13 @@ static spt_status open_file(spt_store *store, spt_store_mode mode) {
 
 static spt_status prepare(spt_store *store, spt_store_mode mode) {
     int64_t version = 0;
-    SPT_TRY(check_path(store->path, mode));
+    SPT_TRY(mode != SPT_STORE_IN_MEMORY ? check_path(store->path, mode) : SPT_OK);
     SPT_TRY(open_file(store, mode));
     SPT_TRY(read_version(store, &version));
     if (version == spt_schema_version) {
         return SPT_OK;
     }
-    SPT_CHECK(version > 0 || mode == SPT_STORE_CREATE, SPT_ERROR_INVALID,
+    SPT_CHECK(version > 0 || mode != SPT_STORE_EXISTING, SPT_ERROR_INVALID,
               "%s: empty, so not a sparsetune database; `sparsetune bench` makes one", store->path);
     SPT_TRY(spt_sql_begin(store));
     return spt_sql_end(store, migrate(store));
@@ -109,4 +111,11 @@ void spt_store_close(spt_store *store) {
         free(store->path);
         free(store);
     }
+}
+
+bool spt_is_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }

@@ -100,19 +100,19 @@ static spt_status insert_finalist(spt_store *store, int64_t problem, int role,
                                  sql_integer(variant), TIME_CELLS(finalist->times)));
 }
 
-static spt_status insert_problem(spt_store *store, spt_part part, int64_t matrix,
-                                 const spt_source_record *source,
-                                 const spt_problem_record *problem) {
+spt_status spt_insert_problem(spt_store *store, spt_part part, int64_t matrix,
+                              const spt_source_record *source, const spt_problem_record *problem) {
     int64_t id = 0;
     SPT_TRY(spt_sql_integer(
         store,
         "INSERT INTO problem (run, part, matrix, name, source, op, op_args, precision, flops,"
         "  moved_bytes, floor_bytes, disturbance) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT DO NOTHING RETURNING id",
-        SPT_CELLS(sql_integer(part.run), sql_integer(part.id), sql_integer(matrix),
-                  sql_text(source->name), sql_text(source->source), sql_text(problem->op),
-                  sql_text(problem->op_args), sql_text(problem->precision),
-                  sql_integer(problem->counts.flops), sql_integer(problem->counts.moved_bytes),
+        SPT_CELLS(sql_integer(part.run), sql_integer(part.id),
+                  sql_if(matrix != 0, sql_integer(matrix)), sql_text(source->name),
+                  sql_text(source->source), sql_text(problem->op), sql_text(problem->op_args),
+                  sql_text(problem->precision), sql_integer(problem->counts.flops),
+                  sql_integer(problem->counts.moved_bytes),
                   sql_integer(problem->counts.floor_bytes), sql_any_text(problem->disturbance)),
         &id));
     if (id == 0) {
@@ -133,7 +133,7 @@ static spt_status insert_source(spt_store *store, spt_part part, const spt_sourc
     int64_t matrix = 0;
     SPT_TRY(insert_matrix(store, record, &matrix));
     for (int at = 0; at < record->problem_count; at++) {
-        SPT_TRY(insert_problem(store, part, matrix, record, &record->problems[at]));
+        SPT_TRY(spt_insert_problem(store, part, matrix, record, &record->problems[at]));
     }
     /* A finished run that is resumed with more matrices is unfinished again. */
     SPT_TRY(spt_sql_run(store, "UPDATE part SET finished = NULL WHERE id = ?",

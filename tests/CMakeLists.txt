@@ -1,7 +1,7 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
-foreach(folder kernels selector datasets results harness tuner)
+foreach(folder kernels selector datasets results harness tuner regressions)
   add_subdirectory(${folder})
 endforeach()
 

@@ -24,7 +24,8 @@ CREATE TABLE run (
     version        TEXT,
     compiler       TEXT,
     build_type     TEXT,
-    build_id       TEXT
+    build_id       TEXT,
+    accepted       TEXT                   -- when history was made to start here
 );
 
 -- One shard of a run. A run that is not sharded has one part, shard 0 of 1.

@@ -9,7 +9,8 @@ SELECT r.uid AS run, r.label, r.commit_id, r.started,
        avg(p.read_gbps) AS read_gbps,
        r.driver, r.runtime, r.vendor_library, r.version, r.compiler, r.build_type, r.build_id,
        group_concat(DISTINCT p.host) AS host, min(p.command) AS command,
-       r.samples, r.stops_early, r.repetition, r.shards, count(p.finished) AS shards_finished
+       r.samples, r.stops_early, r.repetition, r.shards, count(p.finished) AS shards_finished,
+       r.accepted
 FROM run r LEFT JOIN part p ON p.run = r.id
 GROUP BY r.id;
 

@@ -25,9 +25,10 @@ CREATE TABLE run (
     version        TEXT,
     compiler       TEXT,
     build_type     TEXT,
-    build_id       TEXT
+    build_id       TEXT,
+    accepted       TEXT
 );
-INSERT INTO run VALUES(1,'7708b633e6767ebc','example','0123abc','2026-12-25T13:24:23.409Z','95a8c61dfed13284aa5fcd1ae58e473d',1,0,3,0,'AMD EPYC','cpu',2,33554432,25273536512,NULL,NULL,NULL,'0.1.0','GNU 12.2.0','Release','df4e2388a9db41d450dc57d804bb4ec01aaa1448');
+INSERT INTO run VALUES(1,'7708b633e6767ebc','example','0123abc','2026-12-25T13:24:23.409Z','95a8c61dfed13284aa5fcd1ae58e473d',1,0,3,0,'AMD EPYC','cpu',2,33554432,25273536512,NULL,NULL,NULL,'0.1.0','GNU 12.2.0','Release','df4e2388a9db41d450dc57d804bb4ec01aaa1448',NULL);
 CREATE TABLE part (
     id        INTEGER PRIMARY KEY,
     uid       TEXT NOT NULL UNIQUE,

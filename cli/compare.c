@@ -1,0 +1,148 @@
+#include "cli/comparison.h"
+
+#include <string.h>
+
+#include "harness/remeasure.h"
+#include "results/compare/level.h"
+
+static struct {
+    spt_compare_request request;
+    int64_t history;
+    const char *metric;
+    double threshold_percent;
+    double noise_percent;
+    cli_words mutes;
+    cli_words controls;
+    int64_t remeasure;
+    const char *device;
+    bool accept;
+    const char *format;
+    bool json;
+    cli_words outs;
+} given = {.request = {.database = "sparsetune.db", .alpha = 0.01},
+           .metric = "warm",
+           .threshold_percent = 5,
+           .noise_percent = 1,
+           .format = "table"};
+
+static const struct {
+    const char *name;
+    const char *extension;
+    spt_file_writer *write;
+} forms[] = {{"table", ".txt", cli_write_table},
+             {"markdown", ".md", cli_write_markdown},
+             {"junit", ".xml", cli_write_junit},
+             {"json", ".json", cli_write_comparison_json}};
+
+/* By a form's name or a file's extension; NULL if there is none such. */
+static spt_file_writer *writer_for(const char *word) {
+    for (int at = 0; at < SPT_COUNT(forms) && word != NULL; at++) {
+        if (strcmp(word, forms[at].name) == 0 || strcmp(word, forms[at].extension) == 0) {
+            return forms[at].write;
+        }
+    }
+    return NULL;
+}
+
+static spt_status read_request(cli_words operands, spt_compare_request *request) {
+    const bool has_history = given.history > 0;
+    SPT_CHECK(has_history ? operands.count < 2 : operands.count == 2, SPT_ERROR_INVALID,
+              "compare needs BASE and NEW, or --history N and at most NEW");
+    SPT_CHECK(has_history || request->history_label == NULL, SPT_ERROR_INVALID,
+              "--history-label needs --history");
+    SPT_CHECK(given.remeasure > 0 || given.device == NULL, SPT_ERROR_INVALID,
+              "--device needs --remeasure");
+    SPT_CHECK(request->alpha > 0 && request->alpha < 1, SPT_ERROR_INVALID,
+              "--alpha must lie between 0 and 1");
+    SPT_CHECK(writer_for(given.format) != NULL, SPT_ERROR_INVALID,
+              "unknown format '%s'; use table, markdown, junit or json", given.format);
+    for (int at = 0; at < given.outs.count; at++) {
+        SPT_CHECK(writer_for(strrchr(given.outs.words[at], '.')) != NULL, SPT_ERROR_INVALID,
+                  "%s: the name must end in .txt, .md, .xml or .json", given.outs.words[at]);
+        for (int input = 0; input <= operands.count; input++) {
+            SPT_CHECK(!spt_is_same_file(given.outs.words[at], input < operands.count
+                                                                  ? operands.words[input]
+                                                                  : request->database),
+                      SPT_ERROR_INVALID, "%s is an input; name another file with --out",
+                      given.outs.words[at]);
+        }
+    }
+    request->base = has_history ? NULL : operands.words[0];
+    request->candidate = operands.count > 0 ? operands.words[operands.count - 1] : NULL;
+    request->history = (int)given.history;
+    request->threshold = given.threshold_percent / 100;
+    request->noise = given.noise_percent / 100;
+    request->mutes = (spt_globs){given.mutes.words, given.mutes.count};
+    request->controls = (spt_globs){given.controls.words, given.controls.count};
+    return spt_quantity_parse(given.metric, &request->quantity);
+}
+
+static spt_status compare(cli_words operands, spt_comparison *comparison) {
+    SPT_TRY(read_request(operands, &given.request));
+    SPT_TRY(spt_compare(comparison, &given.request));
+    if (given.remeasure > 0) {
+        SPT_TRY(spt_remeasure(comparison, (int)given.remeasure, given.device, cli_warnings));
+    }
+    SPT_TRY(given.accept ? spt_compare_accept(comparison) : SPT_OK);
+    const bool printed = writer_for(given.json ? "json" : given.format)(stdout, comparison);
+    SPT_CHECK(printed || ferror(stdout), SPT_ERROR_MEMORY, "out of host memory for the output");
+    for (int at = 0; at < given.outs.count; at++) {
+        const char *path = given.outs.words[at];
+        SPT_TRY(spt_write_file(path, writer_for(strrchr(path, '.')), comparison));
+    }
+    SPT_CHECK(comparison->conclusion != SPT_UNDECIDED, SPT_ERROR_INVALID,
+              "too few samples to decide on %d of the cases",
+              comparison->counts[SPT_CHANGE_UNDECIDED]);
+    return SPT_OK;
+}
+
+static int run(const cli_arguments *arguments) {
+    spt_comparison comparison = {0};
+    const spt_status status = compare(arguments->operands, &comparison);
+    const bool regressed = status == SPT_OK && comparison.conclusion == SPT_REGRESSED;
+    spt_comparison_free(&comparison);
+    return regressed ? CLI_EXIT_FINDING : cli_exit_code(status);
+}
+
+static const cli_option options[] = {
+    {"db", "FILE", "where runs and history are (default sparsetune.db)",
+     .text = &given.request.database},
+    {"history", "N", "instead of BASE, the last N runs before NEW", .integer = &given.history,
+     .least = 1, .most = SPT_MOST_HISTORY},
+    {"history-label", "NAME", "only runs with this label are history",
+     .text = &given.request.history_label},
+    {"metric", "NAME", "warm (default), cold, stream, conversion or bytes", .text = &given.metric},
+    {"threshold", "PERCENT", "the slowdown that is tolerated (default 5)",
+     .number = &given.threshold_percent, .most = 100000},
+    {"alpha", "P", "the chance of any false alarm (default 0.01)", .number = &given.request.alpha,
+     .most = 1},
+    {"noise", "PERCENT", "the least noise between processes (default 1)",
+     .number = &given.noise_percent, .most = 1000},
+    {"control", "GLOB", "cases that did not change, and so show the noise",
+     .texts = &given.controls},
+    {"mute", "GLOB", "cases that never fail the check", .texts = &given.mutes},
+    {"remeasure", "N", "time the suspects again, in N fresh processes", .integer = &given.remeasure,
+     .least = 1, .most = 1000},
+    {"device", "DEVICE", "where to do that (default the first of NEW's kind)",
+     .text = &given.device},
+    {"any-hardware", NULL, "compare runs from different hardware",
+     .flag = &given.request.any_hardware},
+    {"accept", NULL, "pass, and make history start at NEW", .flag = &given.accept},
+    {"format", "FORM", "table (default), markdown, junit or json", .text = &given.format},
+    {"json", NULL, "the same as --format json", .flag = &given.json},
+    {"out", "FILE", "also write a .txt, .md, .xml or .json file", .texts = &given.outs},
+    {0}};
+
+const cli_command cli_compare = {
+    .name = "compare",
+    .summary = "Check a run for regressions against another, or against history",
+    .operands = "[BASE] [NEW]",
+    .most_operands = 2,
+    .options = options,
+    .details =
+        "BASE and NEW are labels, commits or ids of runs, databases, or Google Benchmark's\n"
+        "JSON files. With --history, NEW is by default the newest run. The exit code is 1 if\n"
+        "a case is slower, missing, wrong, newly skipped or newly failed, and 2 if there are\n"
+        "too few samples to tell.\n",
+    .example = "compare before after --db r.db --out summary.md",
+    .run = run};

@@ -1,0 +1,143 @@
+/* A comparison for programs: JUnit XML and JSON. */
+#include <errno.h>
+#include <math.h>
+
+#include "cli/comparison.h"
+
+typedef enum junit_result {
+    JUNIT_PASSED,
+    JUNIT_FAILURE,
+    JUNIT_ERROR,
+    JUNIT_SKIPPED,
+    JUNIT_RESULTS
+} junit_result;
+
+static junit_result junit_result_of(const spt_comparison *c, spt_change change) {
+    if (change <= SPT_CHANGE_UNDECIDED) {
+        return c->conclusion == SPT_ACCEPTED    ? JUNIT_SKIPPED
+               : change == SPT_CHANGE_UNDECIDED ? JUNIT_ERROR
+                                                : JUNIT_FAILURE;
+    }
+    return change == SPT_CHANGE_MUTED || change == SPT_CHANGE_UNTESTED ||
+                   change == SPT_CHANGE_STILL_FAILED || change == SPT_CHANGE_STILL_SKIPPED
+               ? JUNIT_SKIPPED
+               : JUNIT_PASSED;
+}
+
+static void put_test_case(FILE *file, const spt_comparison *c, const spt_finding *f) {
+    static const char *const elements[JUNIT_RESULTS] = {NULL, "failure", "error", "skipped"};
+    const char *element = elements[junit_result_of(c, f->change)];
+    (void)fprintf(file, "    <testcase classname=\"sparsetune.%s\" name=\"",
+                  spt_quantity_names[c->request.quantity]);
+    cli_put_text(file, CLI_XML, f->about.name);
+    if (element == NULL) {
+        (void)fputs("\"/>\n", file);
+        return;
+    }
+    const cli_figures figures = cli_figures_of(c, f);
+    const bool lacks_samples =
+        f->change == SPT_CHANGE_UNDECIDED || f->change == SPT_CHANGE_UNTESTED;
+    (void)fprintf(file, "\"><%s message=\"%s%s", element, cli_change_name(c, f->change),
+                  lacks_samples ? " (too few samples)" : "");
+    if (!isnan(f->ratio)) {
+        (void)fprintf(file, ": %s, from %s to %s %s", figures.change, figures.base,
+                      figures.candidate,
+                      c->request.quantity == SPT_QUANTITY_BYTES ? "bytes" : "us");
+    } else if (f->about.reason[0] != '\0') {
+        (void)fputs(": ", file);
+        cli_put_text(file, CLI_XML, f->about.reason);
+    }
+    (void)fputs("\"/></testcase>\n", file);
+}
+
+bool cli_write_junit(FILE *file, const void *content) {
+    const spt_comparison *c = content;
+    int counts[JUNIT_RESULTS] = {0};
+    for (int change = 0; change < SPT_CHANGES; change++) {
+        counts[junit_result_of(c, (spt_change)change)] += c->counts[change];
+    }
+    (void)fprintf(file,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+                  "  <testsuite name=\"sparsetune compare\" tests=\"%d\" failures=\"%d\" "
+                  "errors=\"%d\" skipped=\"%d\">\n",
+                  c->finding_count, counts[JUNIT_FAILURE], counts[JUNIT_ERROR],
+                  counts[JUNIT_SKIPPED]);
+    for (int at = 0; at < c->finding_count; at++) {
+        put_test_case(file, c, &c->findings[at]);
+    }
+    (void)fputs("    <system-out>", file);
+    for (int at = 0; at < c->note_count; at++) {
+        cli_put_text(file, CLI_XML, c->notes[at]);
+        (void)fputc('\n', file);
+    }
+    (void)fputs("</system-out>\n  </testsuite>\n</testsuites>\n", file);
+    return !ferror(file);
+}
+
+static json_t *number_or_null(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+static json_t *text_or_null(const char *text) {
+    return cli_json_text(text[0] != '\0' ? text : NULL);
+}
+
+/* Gives NULL, and releases both, if either is NULL. */
+static json_t *with_item(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) != 0) {
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
+
+static json_t *side_json(const spt_measurement *m) {
+    json_t *side = json_pack("{si}", "processes", m->runs);
+    for (int fact = 0; fact < SPT_FACTS; fact++) {
+        (void)json_object_set_new(side, spt_fact_names[fact], text_or_null(m->facts[fact]));
+    }
+    return side;
+}
+
+static json_t *finding_json(const spt_comparison *c, const spt_finding *f) {
+    return json_pack("{so ss so so so so so so sb}", "name", cli_json_text(f->about.name),
+                     "finding", cli_change_name(c, f->change), "reason",
+                     text_or_null(f->about.reason), "base", number_or_null(f->base), "new",
+                     number_or_null(f->candidate), "ratio", number_or_null(f->ratio), "p_value",
+                     number_or_null(f->p_value), "p_corrected", number_or_null(f->p_corrected),
+                     "remeasured", f->was_remeasured);
+}
+
+bool cli_write_comparison_json(FILE *file, const void *content) {
+    static const char *const results[] = {[SPT_PASSED] = "passed",
+                                          [SPT_REGRESSED] = "failed",
+                                          [SPT_UNDECIDED] = "undecided",
+                                          [SPT_ACCEPTED] = "accepted"};
+    const spt_comparison *c = content;
+    json_t *notes = json_array();
+    json_t *cases = json_array();
+    json_t *counts = json_object();
+    for (int at = 0; at < c->note_count; at++) {
+        notes = with_item(notes, cli_json_text(c->notes[at]));
+    }
+    for (int at = 0; at < c->finding_count; at++) {
+        cases = with_item(cases, finding_json(c, &c->findings[at]));
+    }
+    for (int change = 0; change < SPT_CHANGES; change++) {
+        (void)json_object_set_new(counts, cli_change_name(c, (spt_change)change),
+                                  json_integer(c->counts[change]));
+    }
+    json_t *all = json_pack(
+        "{ss ss sf sf sf ss si so so si so so so so}", "result", results[c->conclusion], "metric",
+        spt_quantity_names[c->request.quantity], "threshold_percent", 100 * c->request.threshold,
+        "alpha", c->request.alpha, "noise_percent", 100 * c->noise, "noise_source", c->noise_source,
+        "baselines", c->baselines, "base", c->baselines > 0 ? side_json(&c->base) : json_null(),
+        "new", side_json(&c->candidate), "common_cases", c->common, "geomean_ratio",
+        number_or_null(c->geomean), "counts", counts, "notes", notes, "cases", cases);
+    errno = all != NULL ? errno : ENOMEM;
+    const bool written = all != NULL &&
+                         json_dumpf(all, file, JSON_INDENT(2) | JSON_REAL_PRECISION(10)) == 0 &&
+                         fputc('\n', file) != EOF;
+    json_decref(all);
+    return written;
+}

@@ -1,0 +1,119 @@
+#include "harness/remeasure.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/machine.h"
+
+typedef struct words {
+    const char **items;
+    int count;
+} words;
+
+/* Gives whether the word was new. */
+static bool add_once(words *list, const char *word) {
+    for (int at = 0; at < list->count; at++) {
+        if (strcmp(list->items[at], word) == 0) {
+            return false;
+        }
+    }
+    list->items[list->count++] = word;
+    return true;
+}
+
+typedef struct retrial {
+    spt_comparison *comparison;
+    spt_warnings warnings;
+    words specs;
+    words variants;
+    spt_source_list sources;
+    spt_job job;
+    char database[SPT_PATH_BYTES]; /* empty until it is made */
+} retrial;
+
+static spt_status add_suspect(retrial *r, const spt_reading *suspect) {
+    spt_value_type type = SPT_F64;
+    SPT_TRY(spt_op_parse(suspect->op, &r->job.selection.op));
+    SPT_TRY(spt_value_type_parse(suspect->precision, &type));
+    int place = 0;
+    while (place < r->job.type_count && r->job.types[place] != type) {
+        place++;
+    }
+    r->job.types[place] = type;
+    r->job.type_count += place == r->job.type_count;
+    (void)add_once(&r->variants, suspect->variant);
+    return add_once(&r->specs, suspect->source)
+               ? spt_sources_add(&r->sources, suspect->source, r->warnings)
+               : SPT_OK;
+}
+
+static spt_status make_database(retrial *r) {
+    const char *folder = getenv("TMPDIR");
+    folder = folder != NULL && folder[0] != '\0' ? folder : "/tmp";
+    (void)snprintf(r->database, sizeof r->database, "%s/sparsetune-XXXXXX", folder);
+    const int file = mkstemp(r->database);
+    if (file < 0) {
+        r->database[0] = '\0';
+        return SPT_FAIL(SPT_ERROR_IO, "%s: cannot make a file: %s", folder, strerror(errno));
+    }
+    (void)close(file);
+    return SPT_OK;
+}
+
+static spt_status retry(retrial *r, int processes) {
+    const spt_comparison *c = r->comparison;
+    SPT_CHECK(r->specs.items != NULL && r->variants.items != NULL, SPT_ERROR_MEMORY,
+              "out of host memory for the suspects");
+    for (int at = 0; at < c->finding_count; at++) {
+        SPT_TRY(spt_is_suspect(&c->findings[at]) ? add_suspect(r, &c->findings[at].about) : SPT_OK);
+    }
+    if (r->variants.count == 0) {
+        return SPT_OK;
+    }
+    r->job.selection.patterns = r->variants.items;
+    r->job.selection.pattern_count = r->variants.count;
+    SPT_TRY(make_database(r));
+    const spt_sweep_listener listener = {
+        .warn = r->warnings.warn, .refuse = r->warnings.warn, .listener = r->warnings.listener};
+    for (; r->job.repetition < processes; r->job.repetition++) {
+        spt_summary summary;
+        const spt_status status = spt_sweep_run(&r->job, r->database, listener, &summary);
+        spt_summary_free(&summary);
+        SPT_TRY(status);
+    }
+    return spt_compare_again(r->comparison, r->database);
+}
+
+spt_status spt_remeasure(spt_comparison *comparison, int processes, const char *device,
+                         spt_warnings warnings) {
+    const spt_measurement *candidate = &comparison->candidate;
+    spt_run_record build = {0};
+    spt_describe_build(&build);
+    SPT_CHECK(!candidate->is_imported, SPT_ERROR_INVALID,
+              "cannot measure Google Benchmark's cases again; run them several times, and import "
+              "the files together");
+    SPT_CHECK(strcmp(candidate->facts[SPT_FACT_BUILD_ID], build.build_id) == 0, SPT_ERROR_INVALID,
+              "cannot measure again: another build of sparsetune made the new run; use that one");
+    const size_t room = (size_t)comparison->finding_count;
+    retrial r = {.comparison = comparison,
+                 .warnings = warnings,
+                 .specs = {calloc(room, sizeof(char *)), 0},
+                 .variants = {calloc(room, sizeof(char *)), 0}};
+    r.job = spt_default_job(&r.sources);
+    r.job.device = device != NULL ? device : candidate->facts[SPT_FACT_DEVICE_KIND];
+    r.job.type_count = 0;
+    r.job.samples = (int)spt_max(candidate->samples, SPT_DEFAULT_SAMPLES);
+    r.job.stops_early = false;
+    const spt_status status = retry(&r, processes);
+    if (r.database[0] != '\0') {
+        (void)unlink(r.database);
+    }
+    spt_sources_free(&r.sources);
+    free(r.specs.items);
+    free(r.variants.items);
+    SPT_CHECK(status == SPT_OK, status, "while measuring again: %s", spt_last_error());
+    return SPT_OK;
+}

@@ -1,0 +1,276 @@
+/* From the observations to a finding for each case. */
+#include <fnmatch.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "results/compare/contrast.h"
+
+enum { LEAST_CASES_FOR_SPREAD = 12 };
+
+/* Two runs are at one level unless they are this many standard deviations of a run apart. */
+static const double STEP_DEVIATIONS = 5;
+/* The width of the densest third of a normal distribution, in standard deviations. */
+static const double DENSEST_THIRD = 0.8615;
+/* So that rounding does not take a change of exactly the threshold over it. */
+static const double ROUNDING = 1e-6;
+
+typedef struct dossier {
+    spt_observations remeasured;
+    spt_observations candidate;
+    spt_observations base;
+    spt_contrast contrast;
+    bool is_control;
+} dossier;
+
+typedef struct court {
+    spt_comparison *comparison;
+    dossier *dossiers; /* beside the findings */
+    int count;
+    double *scratch;   /* for twice the observations */
+    double *numbers;   /* one for each case */
+    double **p_values; /* the same */
+} court;
+
+static void open_dossiers(court *c) {
+    const spt_evidence *e = c->comparison->evidence;
+    for (int at = 0; at < e->count; at++) {
+        const spt_observation *o = &e->observations[at];
+        c->count += at == 0 || strcmp(o->key, o[-1].key) != 0;
+        dossier *d = &c->dossiers[c->count - 1];
+        spt_observations *side = o->age == SPT_AGE_REMEASURED  ? &d->remeasured
+                                 : o->age == SPT_AGE_CANDIDATE ? &d->candidate
+                                                               : &d->base;
+        side->items = side->count++ == 0 ? o : side->items;
+    }
+    int kept = 0; /* a case that left before the newest baseline is not missing now */
+    for (int at = 0; at < c->count; at++) {
+        const dossier *d = &c->dossiers[at];
+        if (d->candidate.count > 0 || (d->base.count > 0 && d->base.items->age == 1)) {
+            c->dossiers[kept++] = *d;
+        }
+    }
+    c->count = kept;
+}
+
+/* The worst observation of the side's newest measurement, or NULL. */
+static const spt_reading *worst_of(spt_observations side) {
+    static const int badness[] = {
+        [SPT_CASE_SKIPPED] = 1, [SPT_CASE_FAILED] = 2, [SPT_CASE_WRONG] = 3};
+    const spt_reading *worst = NULL;
+    for (int at = 0; at < side.count && side.items[at].age == side.items->age; at++) {
+        const spt_reading *reading = &side.items[at].reading;
+        worst =
+            worst == NULL || badness[reading->outcome] > badness[worst->outcome] ? reading : worst;
+    }
+    return worst;
+}
+
+static bool matches(spt_globs globs, const spt_reading *reading) {
+    char kernel[128];
+    (void)snprintf(kernel, sizeof kernel, "%.*s", (int)strcspn(reading->variant, ":"),
+                   reading->variant);
+    for (int at = 0; at < globs.count; at++) {
+        const char *glob = globs.patterns[at];
+        if (strcmp(glob, reading->name) == 0 || fnmatch(glob, reading->name, 0) == 0 ||
+            fnmatch(glob, reading->variant, 0) == 0 || fnmatch(glob, kernel, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* SPT_CHANGE_SAME leaves it to the numbers. */
+static spt_change change_of_outcome(const spt_reading *base, const spt_reading *candidate) {
+    if (candidate == NULL) {
+        return SPT_CHANGE_MISSING;
+    }
+    switch (candidate->outcome) {
+    case SPT_CASE_WRONG:
+        return SPT_CHANGE_WRONG;
+    case SPT_CASE_FAILED:
+        return base != NULL && base->outcome == SPT_CASE_FAILED ? SPT_CHANGE_STILL_FAILED
+                                                                : SPT_CHANGE_FAILED;
+    case SPT_CASE_SKIPPED:
+        return base == NULL                        ? SPT_CHANGE_NEW
+               : base->outcome == SPT_CASE_SKIPPED ? SPT_CHANGE_STILL_SKIPPED
+                                                   : SPT_CHANGE_SKIPPED;
+    default:
+        return base != NULL && base->outcome == SPT_CASE_OK ? SPT_CHANGE_SAME : SPT_CHANGE_NEW;
+    }
+}
+
+static double typical_roughness(court *c) {
+    int count = 0;
+    for (int at = 0; at < c->count; at++) {
+        c->numbers[count] = spt_history_roughness(c->dossiers[at].base, c->scratch);
+        count += !isnan(c->numbers[count]);
+    }
+    return spt_quantile(c->numbers, count, 0.5);
+}
+
+static spt_finding weigh(court *c, dossier *d, double roughness) {
+    const spt_compare_request *request = &c->comparison->request;
+    const spt_observations newest = d->remeasured.count > 0 ? d->remeasured : d->candidate;
+    const spt_reading *base = worst_of(d->base);
+    const spt_reading *candidate = worst_of(newest);
+    roughness = fmax(roughness, spt_history_roughness(d->base, c->scratch));
+    const double tolerance = fmax(log1p(request->threshold), STEP_DEVIATIONS * roughness);
+    if (request->quantity == SPT_QUANTITY_BYTES) { /* exact, so only the newest counts */
+        d->base.count = (int)spt_min(d->base.count, 1);
+    }
+    d->contrast = (spt_contrast){spt_side_of(d->base, tolerance, c->scratch),
+                                 spt_side_of(newest, tolerance, c->scratch)};
+    spt_finding f = {.about = candidate != NULL ? *candidate : d->base.items->reading,
+                     .change = change_of_outcome(base, candidate),
+                     .base = exp(d->contrast.base.median),
+                     .candidate = exp(d->contrast.candidate.median),
+                     .p_value = NAN,
+                     .p_corrected = NAN,
+                     .was_remeasured = d->remeasured.count > 0};
+    f.ratio = f.change == SPT_CHANGE_SAME ? f.candidate / f.base : NAN;
+    if (request->quantity == SPT_QUANTITY_BYTES) {
+        f.base = round(f.base);
+        f.candidate = round(f.candidate);
+    }
+    d->is_control = matches(request->controls, &f.about) && !isnan(f.ratio);
+    f.change = matches(request->mutes, &f.about) ? SPT_CHANGE_MUTED
+               : d->is_control                   ? SPT_CHANGE_CONTROL
+                                                 : f.change;
+    return f;
+}
+
+static bool is_tested(const spt_finding *f) {
+    return f->change == SPT_CHANGE_SAME && !isnan(f->ratio);
+}
+
+/* Each of the next three gives a variance between processes, or NaN if it has nothing to go by. */
+static double noise_of_repeats(court *c) {
+    int count = 0;
+    for (int at = 0; at < c->count; at++) {
+        const spt_contrast *contrast = &c->dossiers[at].contrast;
+        const int freedom = spt_contrast_freedom(contrast);
+        if (is_tested(&c->comparison->findings[at]) && freedom > 0) {
+            /* The median of chi-squared over its degrees of freedom, by Wilson and Hilferty. */
+            c->numbers[count++] = spt_contrast_between(contrast) / pow(1 - 2.0 / (9 * freedom), 3);
+        }
+    }
+    return spt_quantile(c->numbers, count, 0.5);
+}
+
+static double noise_of_controls(const court *c) {
+    double sum = 0;
+    int count = 0;
+    for (int at = 0; at < c->count; at++) {
+        if (c->dossiers[at].is_control) {
+            sum += pow(log(c->comparison->findings[at].ratio), 2) /
+                   spt_contrast_scale(&c->dossiers[at].contrast);
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
+/* Real changes must not pass for noise: only the densest third of the ratios counts, and the
+ * noise is at most half the threshold. */
+static double noise_of_spread(court *c) {
+    int count = 0;
+    for (int at = 0; at < c->count; at++) {
+        if (is_tested(&c->comparison->findings[at])) {
+            c->numbers[count++] = log(c->comparison->findings[at].ratio);
+        }
+    }
+    if (count < LEAST_CASES_FOR_SPREAD) {
+        return NAN;
+    }
+    (void)spt_quantile(c->numbers, count, 0); /* sorts */
+    double width = INFINITY;
+    for (int at = count / 3; at < count; at++) {
+        width = fmin(width, c->numbers[at] - c->numbers[at - count / 3]);
+    }
+    const double deviation = width / DENSEST_THIRD / M_SQRT2;
+    return pow(fmin(deviation, c->comparison->request.threshold / 2), 2);
+}
+
+static spt_status estimate_noise(court *c) {
+    spt_comparison *out = c->comparison;
+    const double repeats = noise_of_repeats(c);
+    const double controls = noise_of_controls(c);
+    SPT_CHECK(!isnan(controls) || out->request.controls.count == 0 || out->baselines == 0,
+              SPT_ERROR_INVALID, "--control '%s' matches no case that both sides timed",
+              out->request.controls.patterns[0]);
+    double variance = fmax(repeats, controls);
+    out->noise_source = variance == controls ? "controls" : "repeats";
+    if (isnan(variance)) {
+        variance = noise_of_spread(c);
+        out->noise_source = isnan(variance) ? "assumed" : "spread";
+    }
+    out->noise = fmax(sqrt(variance), out->request.noise);
+    return SPT_OK;
+}
+
+static spt_change change_of_numbers(const spt_compare_request *request, const spt_finding *f,
+                                    int tested) {
+    const double limit = (1 + request->threshold) * (1 + ROUNDING);
+    const bool is_exact = request->quantity == SPT_QUANTITY_BYTES && !isnan(f->ratio);
+    if (!is_exact && isnan(f->p_value)) {
+        return f->ratio <= limit ? SPT_CHANGE_UNTESTED : SPT_CHANGE_UNDECIDED;
+    }
+    if (f->ratio > limit) {
+        return is_exact || f->p_corrected <= request->alpha ? SPT_CHANGE_SLOWER : SPT_CHANGE_NOISY;
+    }
+    if (f->was_remeasured) {
+        return SPT_CHANGE_CLEARED;
+    }
+    const bool is_sure = is_exact || (1 - f->p_value) * tested <= request->alpha;
+    return f->ratio * limit < 1 && is_sure ? SPT_CHANGE_FASTER : SPT_CHANGE_SAME;
+}
+
+static spt_status try_cases(court *c) {
+    spt_comparison *out = c->comparison;
+    open_dossiers(c);
+    const double roughness = typical_roughness(c);
+    for (int at = 0; at < c->count; at++) {
+        out->findings[at] = weigh(c, &c->dossiers[at], roughness);
+    }
+    out->finding_count = c->count;
+    SPT_TRY(estimate_noise(c));
+    int tested = 0;
+    for (int at = 0; at < c->count && out->request.quantity != SPT_QUANTITY_BYTES; at++) {
+        spt_finding *f = &out->findings[at];
+        if (is_tested(f)) {
+            f->p_value = spt_contrast_test(&c->dossiers[at].contrast, out->noise * out->noise);
+            f->p_corrected = f->p_value;
+            c->p_values[tested] = &f->p_corrected;
+            tested += !isnan(f->p_value);
+        }
+    }
+    spt_holm(c->p_values, tested);
+    for (spt_finding *f = out->findings; f < out->findings + c->count; f++) {
+        if (f->change == SPT_CHANGE_SAME) {
+            f->change = change_of_numbers(&out->request, f, tested);
+        }
+    }
+    return SPT_OK;
+}
+
+spt_status spt_judge(spt_comparison *comparison) {
+    const size_t room = (size_t)comparison->evidence->count;
+    court c = {.comparison = comparison,
+               .dossiers = calloc(room, sizeof *c.dossiers),
+               .scratch = calloc(2 * room, sizeof *c.scratch),
+               .numbers = calloc(room, sizeof *c.numbers),
+               .p_values = calloc(room, sizeof *c.p_values)};
+    free(comparison->findings);
+    comparison->findings = calloc(room, sizeof *comparison->findings);
+    const spt_status status = c.dossiers != NULL && c.scratch != NULL && c.numbers != NULL &&
+                                      c.p_values != NULL && comparison->findings != NULL
+                                  ? try_cases(&c)
+                                  : SPT_FAIL(SPT_ERROR_MEMORY, "out of host memory for the cases");
+    free(c.dossiers);
+    free(c.scratch);
+    free(c.numbers);
+    free(c.p_values);
+    return status;
+}

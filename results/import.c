@@ -1,0 +1,143 @@
+/* A benchmark becomes a problem without a matrix, with one variant, which is also its finalist. */
+#include "results/import.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "results/benchmark_json.h"
+#include "results/compare/statistics.h"
+#include "results/measurement.h"
+#include "results/sql.h"
+#include "results/write.h"
+
+static spt_cell context_cell(const spt_benchmark_file *file, const char *key) {
+    return sql_any_text(spt_json_text(file->context, key));
+}
+
+static spt_status insert_run(spt_store *store, const spt_import_request *request,
+                             const spt_benchmark_file *file, int repetition, spt_part *part) {
+    SPT_TRY(spt_sql_integer(
+        store,
+        "INSERT INTO run (uid, started, job, shards, samples, stops_early, device_kind, label,"
+        "  commit_id, repetition, device, driver, runtime, vendor_library, compiler, build_type)"
+        " VALUES (" SPT_NEW_UID ", " SPT_NOW ","
+        "  ifnull((SELECT job FROM run WHERE id = ?), " SPT_NEW_UID "), 1, 0, 0,"
+        "  '" SPT_IMPORTED "', ifnull(?, ''), ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        SPT_CELLS(sql_integer(part->run), sql_any_text(request->label),
+                  sql_any_text(request->commit), sql_integer(repetition),
+                  sql_text(request->device != NULL ? request->device : file->device),
+                  context_cell(file, "driver"), context_cell(file, "runtime"),
+                  context_cell(file, "vendor_library"), context_cell(file, "compiler"),
+                  context_cell(file, "build_type")),
+        &part->run));
+    return spt_sql_integer(store,
+                           "INSERT INTO part (uid, started, finished, shard, run, host, command)"
+                           " VALUES (" SPT_NEW_UID ", " SPT_NOW ", " SPT_NOW ", 0, ?, ?, ?)"
+                           " RETURNING id",
+                           SPT_CELLS(sql_integer(part->run), context_cell(file, "host_name"),
+                                     context_cell(file, "executable")),
+                           &part->id);
+}
+
+/* One repetition that was skipped or failed makes the benchmark so. */
+static spt_status gather(const spt_benchmark_row *rows, int count, spt_case_record *record) {
+    spt_series *warm = &record->times[SPT_WARM];
+    double *sorted = calloc((size_t)count, sizeof *sorted);
+    warm->samples_us = calloc((size_t)count, sizeof *warm->samples_us);
+    for (int at = 0; at < count && sorted != NULL && warm->samples_us != NULL; at++) {
+        sorted[at] = warm->samples_us[warm->count++] = rows[at].real_us;
+        if (rows[at].outcome > record->outcome) {
+            record->outcome = rows[at].outcome;
+            (void)snprintf(record->reason, sizeof record->reason, "%s",
+                           rows[at].reason != NULL ? rows[at].reason : "");
+        }
+    }
+    warm->median_us = spt_quantile(sorted, warm->count, 0.5);
+    free(sorted);
+    SPT_CHECK(warm->count == count, SPT_ERROR_MEMORY, "out of host memory for %d samples", count);
+    return SPT_OK;
+}
+
+static spt_status insert_benchmark(spt_store *store, spt_part part, const char *path,
+                                   const spt_benchmark_row *rows, int count) {
+    static const spt_variant_record variant = {SPT_IMPORTED, SPT_IMPORTED, SPT_IMPORTED,
+                                               .is_vendor = false};
+    spt_case_record record = {.variant = &variant};
+    spt_status status = gather(rows, count, &record);
+    const spt_problem_record problem = {
+        .op = SPT_IMPORTED,
+        .op_args = "",
+        .precision = "",
+        .cases = &record,
+        .case_count = 1,
+        .finalists = {{record.outcome == SPT_CASE_OK ? &variant : NULL, {record.times[SPT_WARM]}}}};
+    const spt_source_record source = {.name = rows->name, .source = path};
+    if (status == SPT_OK) {
+        status = spt_insert_problem(store, part, 0, &source, &problem);
+    }
+    free(record.times[SPT_WARM].samples_us);
+    return status;
+}
+
+/* What the records cannot leave out is unknown, not zero. */
+static spt_status settle_run(spt_store *store, spt_part part) {
+    SPT_TRY(spt_sql_run(store,
+                        "UPDATE problem SET flops = NULL, moved_bytes = NULL, floor_bytes = NULL"
+                        " WHERE run = ?",
+                        SPT_CELLS(sql_integer(part.run))));
+    SPT_TRY(spt_sql_run(store,
+                        "UPDATE timing SET convert_us = NULL, bytes = NULL, peak_bytes = NULL,"
+                        " error = NULL WHERE problem IN (SELECT id FROM problem WHERE run = ?)",
+                        SPT_CELLS(sql_integer(part.run))));
+    return spt_sql_run(store,
+                       "UPDATE run SET samples = (SELECT ifnull(max(length(warm_samples)) / 4, 0)"
+                       "  FROM timing JOIN problem ON id = problem WHERE run = ?1) WHERE id = ?1",
+                       SPT_CELLS(sql_integer(part.run)));
+}
+
+static spt_status insert_files(spt_store *store, const spt_import_request *request,
+                               const spt_benchmark_file *files, int *benchmarks) {
+    spt_part part = {0, 0};
+    for (int at = 0; at < request->path_count; at++) {
+        const spt_benchmark_row *rows = files[at].rows;
+        SPT_TRY(insert_run(store, request, &files[at], at, &part));
+        for (int first = 0, last = 0; first < files[at].count; first = last) {
+            while (last < files[at].count && strcmp(rows[last].name, rows[first].name) == 0) {
+                last++;
+            }
+            SPT_TRY(insert_benchmark(store, part, request->paths[at], &rows[first], last - first));
+            (*benchmarks)++;
+        }
+        SPT_TRY(settle_run(store, part));
+    }
+    return SPT_OK;
+}
+
+static spt_status read_and_store(const spt_import_request *request, spt_benchmark_file *files,
+                                 const char *database, spt_store **store, int *benchmarks) {
+    for (int at = 0; at < request->path_count; at++) {
+        SPT_TRY(spt_benchmark_file_read(&files[at], request->paths[at]));
+        SPT_CHECK(request->device != NULL || strcmp(files[at].device, files[0].device) == 0,
+                  SPT_ERROR_INVALID,
+                  "%s ran on other hardware (%s) than %s (%s); import them one at a time",
+                  request->paths[at], files[at].device, request->paths[0], files[0].device);
+    }
+    SPT_TRY(database != NULL ? spt_store_open(store, database, SPT_STORE_CREATE)
+                             : spt_store_open(store, request->paths[0], SPT_STORE_IN_MEMORY));
+    SPT_TRY(spt_sql_begin(*store));
+    return spt_sql_end(*store, insert_files(*store, request, files, benchmarks));
+}
+
+spt_status spt_import_benchmarks(const spt_import_request *request, const char *database,
+                                 spt_store **store, int *benchmarks) {
+    *store = NULL;
+    *benchmarks = 0;
+    spt_benchmark_file *files = calloc((size_t)request->path_count, sizeof *files);
+    SPT_CHECK(files != NULL, SPT_ERROR_MEMORY, "out of host memory for the list of files");
+    const spt_status status = read_and_store(request, files, database, store, benchmarks);
+    for (int at = 0; at < request->path_count; at++) {
+        spt_benchmark_file_free(&files[at]);
+    }
+    free(files);
+    return status;
+}

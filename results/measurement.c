@@ -1,0 +1,161 @@
+#include "results/measurement.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "results/sql.h"
+
+const char *const spt_fact_names[SPT_FACTS] = {
+    "run",     "label",  "commit_id", "started",        "device",   "device_kind", "build_id",
+    "threads", "driver", "runtime",   "vendor_library", "compiler", "build_type"};
+
+const char *const spt_quantity_names[SPT_QUANTITIES] = {"warm", "stream", "cold", "conversion",
+                                                        "bytes"};
+
+spt_status spt_quantity_parse(const char *name, spt_quantity *quantity) {
+    for (int at = 0; at < SPT_QUANTITIES; at++) {
+        if (strcmp(name, spt_quantity_names[at]) == 0) {
+            *quantity = (spt_quantity)at;
+            return SPT_OK;
+        }
+    }
+    return SPT_FAIL(SPT_ERROR_INVALID,
+                    "unknown metric '%s'; use warm, stream, cold, conversion or bytes", name);
+}
+
+static spt_status add_measurement(void *argument, sqlite3_stmt *row) {
+    spt_measurements *list = argument;
+    spt_measurement *items = realloc(list->items, ((size_t)list->count + 1) * sizeof *items);
+    SPT_CHECK(items != NULL, SPT_ERROR_MEMORY, "out of host memory for the list of runs");
+    list->items = items;
+    spt_measurement *m = &items[list->count++];
+    *m = (spt_measurement){.id = sqlite3_column_int64(row, SPT_FACTS),
+                           .runs = sqlite3_column_int(row, SPT_FACTS + 1),
+                           .samples = sqlite3_column_int(row, SPT_FACTS + 2),
+                           .is_finished = sqlite3_column_int(row, SPT_FACTS + 3) != 0,
+                           .is_accepted = sqlite3_column_int(row, SPT_FACTS + 4) != 0};
+    for (int fact = 0; fact < SPT_FACTS; fact++) {
+        (void)snprintf(m->facts[fact], sizeof m->facts[fact], "%s", spt_sql_text(row, fact));
+    }
+    m->is_imported = strcmp(m->facts[SPT_FACT_DEVICE_KIND], SPT_IMPORTED) == 0;
+    return SPT_OK;
+}
+
+spt_status spt_store_measurements(spt_store *store, const char *name, spt_measurements *found) {
+    *found = (spt_measurements){NULL, 0};
+    return spt_sql_each(
+        store,
+        SPT_WITH_MEMBERS
+        ", fitted AS (SELECT head, count(*) AS runs,"
+        "  min(shards = (SELECT count(finished) FROM part WHERE run = member.id)) AS is_finished,"
+        "  max(CASE WHEN ?1 IS NULL OR ?1 IN (label, uid) THEN 3 WHEN ?1 = commit_id THEN 2"
+        "    WHEN length(?1) >= 4 AND (instr(uid, ?1) = 1 OR instr(commit_id, ?1) = 1)"
+        "      OR length(commit_id) >= 7 AND instr(?1, commit_id) = 1 THEN 1 END) AS fit"
+        "  FROM member GROUP BY head)"
+        " SELECT uid, label, commit_id, started, device, device_kind, build_id, threads, driver,"
+        "  runtime, vendor_library, compiler, build_type,"
+        "  id, runs, samples, is_finished, accepted IS NOT NULL"
+        " FROM fitted JOIN run ON id = head WHERE fit = (SELECT max(fit) FROM fitted)"
+        " ORDER BY started DESC, id DESC",
+        SPT_CELLS(sql_if(name != NULL, sql_text(name))), add_measurement, found);
+}
+
+static spt_status pick(const spt_store *store, spt_measurements list, const char *name,
+                       const char *device, spt_measurement *found) {
+    SPT_CHECK(list.count > 0 || name != NULL, SPT_ERROR_INVALID, "%s: holds no runs", store->path);
+    SPT_CHECK(list.count > 0, SPT_ERROR_INVALID,
+              "%s: no run has the label, id or commit '%s'; the view `runs` lists them",
+              store->path, name);
+    *found = list.items[0];
+    for (int at = list.count - 1; at >= 0 && device != NULL; at--) {
+        if (strcmp(list.items[at].facts[SPT_FACT_DEVICE], device) == 0) {
+            *found = list.items[at];
+        }
+    }
+    return SPT_OK;
+}
+
+spt_status spt_store_find(spt_store *store, const char *name, const char *device,
+                          spt_measurement *found) {
+    spt_measurements list;
+    spt_status status = spt_store_measurements(store, name, &list);
+    if (status == SPT_OK) {
+        status = pick(store, list, name, device, found);
+    }
+    free(list.items);
+    return status;
+}
+
+spt_status spt_store_accept(spt_store *store, const spt_measurement *measurement) {
+    return spt_sql_run(store,
+                       SPT_WITH_MEMBERS "UPDATE run SET accepted = " SPT_NOW
+                                        " WHERE id IN (SELECT id FROM member WHERE head = ?)",
+                       SPT_CELLS(sql_integer(measurement->id)));
+}
+
+typedef struct reading_walk {
+    spt_reading_visitor visit;
+    void *visitor;
+} reading_walk;
+
+static spt_status visit_reading(void *argument, sqlite3_stmt *row) {
+    enum { VALUE = 10 }; /* the column with the samples, or with one number */
+    const reading_walk *walk = argument;
+    const int type = sqlite3_column_type(row, VALUE);
+    const char *floats = type == SQLITE_BLOB ? sqlite3_column_blob(row, VALUE) : NULL;
+    const int count = type == SQLITE_BLOB ? sqlite3_column_bytes(row, VALUE) / (int)sizeof(float)
+                                          : type != SQLITE_NULL;
+    double *samples = calloc((size_t)count + 1, sizeof *samples);
+    SPT_CHECK(samples != NULL, SPT_ERROR_MEMORY, "out of host memory for %d samples", count);
+    for (int at = 0; at < count; at++) {
+        float sample = 0;
+        if (floats != NULL) {
+            memcpy(&sample, floats + at * sizeof sample, sizeof sample);
+        }
+        samples[at] = floats != NULL ? sample : sqlite3_column_double(row, VALUE);
+    }
+    const spt_reading reading = {.name = spt_sql_text(row, 0),
+                                 .identity = spt_sql_text(row, 1),
+                                 .source = spt_sql_text(row, 2),
+                                 .op = spt_sql_text(row, 3),
+                                 .precision = spt_sql_text(row, 4),
+                                 .variant = spt_sql_text(row, 5),
+                                 .reason = spt_sql_text(row, 6),
+                                 .is_disturbed = sqlite3_column_int(row, 7) != 0,
+                                 .run = sqlite3_column_int64(row, 8),
+                                 .outcome = (spt_outcome)sqlite3_column_int(row, 9),
+                                 .samples = samples,
+                                 .count = count};
+    const spt_status status = walk->visit(walk->visitor, &reading);
+    free(samples);
+    return status;
+}
+
+spt_status spt_store_readings(spt_store *store, const spt_measurement *measurement,
+                              spt_quantity quantity, spt_reading_visitor visit, void *visitor) {
+    return spt_sql_each(
+        store,
+        SPT_WITH_MEMBERS
+        /* Matrices that share a name get the start of their id. */
+        ", named AS (SELECT p.*, m.hash, p.name || iif(min(m.hash) OVER same < max(m.hash) OVER"
+        "    same, '#' || substr(m.hash, 1, 8), '') AS title"
+        "  FROM problem p LEFT JOIN matrix m ON m.id = p.matrix"
+        "  WHERE p.run IN (SELECT id FROM member WHERE head = ?1)"
+        "  WINDOW same AS (PARTITION BY p.name))"
+        ", cases AS (SELECT p.*, t.*, v.name AS variant_name, iif(op = '" SPT_IMPORTED "', '',"
+        "    '/' || op || iif(op_args = '', '', ':' || op_args) || '/' || precision || '/'"
+        "    || v.name) AS rest"
+        "  FROM named p JOIN timing t ON t.problem = p.id JOIN variant v ON v.id = t.variant)"
+        " SELECT title || rest, ifnull(hash, title) || rest, source, op, precision, variant_name,"
+        "  reason, disturbance IS NOT NULL, run,"
+        "  CASE status WHEN 'ok' THEN ?3 WHEN 'skipped' THEN ?4 WHEN 'wrong' THEN ?5 ELSE ?6 END,"
+        "  CASE WHEN status = 'ok' THEN CASE ?2 WHEN 'warm' THEN warm_samples"
+        "    WHEN 'stream' THEN stream_samples WHEN 'cold' THEN cold_samples"
+        "    WHEN 'conversion' THEN convert_us ELSE bytes END END"
+        " FROM cases ORDER BY 1, run",
+        SPT_CELLS(sql_integer(measurement->id), sql_text(spt_quantity_names[quantity]),
+                  sql_integer(SPT_CASE_OK), sql_integer(SPT_CASE_SKIPPED),
+                  sql_integer(SPT_CASE_WRONG), sql_integer(SPT_CASE_FAILED)),
+        visit_reading, &(reading_walk){visit, visitor});
+}
