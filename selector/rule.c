@@ -34,19 +34,44 @@ static bool suits_gpu_dia(const spt_features *f) {
     return has_full_diagonals(f) && has_threads_enough(f);
 }
 
+/* Past this, bandwidth decides; below it, the latency of one warp's work. */
+static bool is_large(const spt_features *f) { return f->cache_load >= 0.5; }
+
+static bool is_small(const spt_features *f) { return !is_large(f); }
+
+/* A group of 32 rows has at least 1/32 of a diagonal for each entry. */
+static bool suits_gpu_hdia(const spt_features *f) {
+    return is_large(f) && has_threads_enough(f) && f->group_diagonals <= 1.12 / 32;
+}
+
 static bool suits_gpu_pdia(const spt_features *f) {
-    return f->diagonal_share >= 0.6 && has_threads_enough(f) && f->cache_load >= 0.5;
+    return is_large(f) && has_threads_enough(f) && f->group_diagonals <= 2.5 / 32;
 }
 
 static bool has_even_rows(const spt_features *f) { return (double)f->row_max <= 8 * f->row_mean; }
 
 static bool suits_gpu_bcsr(const spt_features *f) {
-    return f->block_share >= 0.9 && has_even_rows(f) && f->row_max <= 512 && f->cache_load >= 0.5;
+    bool has_blocks = false;
+    for (int i = 0; i < SPT_EDGES; i++) {
+        has_blocks = has_blocks || f->block_fill[i] >= 0.9;
+    }
+    return is_large(f) && has_blocks;
 }
 
-static bool suits_gpu_panels(const spt_features *f) {
-    return f->scattered_share >= 0.3 && f->nnz >= 4000000;
+/* Most entries need a sector of x to themselves, and x does not fit in L1. */
+static bool is_scattered(const spt_features *f) {
+    return f->nnz >= 4000000 && f->group_sectors >= 0.6 && f->cols > 32768;
 }
+
+/* Columns near the diagonal share lines even in a short panel. */
+static bool is_scattered_nearby(const spt_features *f) {
+    return is_scattered(f) && f->group_span_bits <= 17;
+}
+
+static bool has_long_rows(const spt_features *f) { return is_large(f) && f->row_mean >= 512; }
+
+/* Larger blocks let fewer of the long rows be shared between blocks. */
+static bool is_small_and_skewed(const spt_features *f) { return is_small(f) && f->row_max > 1024; }
 
 static bool suits_gpu_sellp(const spt_features *f) {
     return has_even_rows(f) && has_threads_enough(f);
@@ -58,12 +83,17 @@ static bool has_dominant_row(const spt_features *f) {
 }
 
 static const spt_clause gpu_clauses[] = {
-    {"dia", suits_gpu_dia, 0.55, 20},
-    {"bcsr", suits_gpu_bcsr, 0.60, 30},
-    {"pdia", suits_gpu_pdia, 0.65, 30},
-    {"panels", suits_gpu_panels, 0.70, 60},
-    {"slices", always, 0.80, 30},
-    {"sellp", suits_gpu_sellp, 0.95, 20},
+    {"dia", suits_gpu_dia, 0.50, 15},
+    {"hdia", suits_gpu_hdia, 0.56, 25},
+    {"bcsr", suits_gpu_bcsr, 0.58, 30},
+    {"pdia", suits_gpu_pdia, 0.60, 25},
+    {"panels:kib=64,threads=512", is_scattered_nearby, 0.62, 25},
+    {"panels", is_scattered, 0.63, 25},
+    {"slices:depth=8,window=256,threads=512", is_small_and_skewed, 0.64, 100},
+    {"slices:depth=8,window=32", is_small, 0.65, 100},
+    {"slices:depth=128", has_long_rows, 0.75, 15},
+    {"slices", is_large, 0.78, 15},
+    {"sellp", suits_gpu_sellp, 0.98, 20},
     {"csr_merge", always, 1, 4},
     /* For measuring. */
     {"csr5", always, 1.1, 15},
