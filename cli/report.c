@@ -2,14 +2,13 @@
 #include "cli/cli.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/python.h"
 #include "kernels/registry.h"
 #include "kernels/variant.h"
 #include "results/store.h"
@@ -64,31 +63,12 @@ static void add_defaults(command_line *line) {
     }
 }
 
-/* Starts the line with Python and the script. plots/ lies beside the program: a copy in a bundle,
- * and in a build a link into the sources, where .venv is. */
-static spt_status add_script(command_line *line) {
-    char home[PATH_MAX];
-    char script[PATH_MAX];
-    char path[PATH_MAX + 32];
-    SPT_CHECK(realpath("/proc/self/exe", home) != NULL, SPT_ERROR_IO, "/proc/self/exe: %s",
-              strerror(errno));
-    (void)snprintf(path, sizeof path, "%s/plots/run.py", dirname(home));
-    SPT_CHECK(realpath(path, script) != NULL, SPT_ERROR_IO,
-              "%s: %s; the folder plots/ must lie beside the program", path, strerror(errno));
-    const char *python = getenv("SPARSETUNE_PYTHON");
-    if (python == NULL || python[0] == '\0') {
-        memcpy(home, script, sizeof home);
-        (void)snprintf(path, sizeof path, "%s/.venv/bin/python", dirname(dirname(home)));
-        python = access(path, X_OK) == 0 ? path : "python3";
-    }
-    add(line, "%s", python);
-    add(line, "%s", script);
-    return SPT_OK;
-}
-
 /* Returns only if it fails. */
 static spt_status become_python(command_line *line, cli_words more_baselines) {
-    SPT_TRY(add_script(line));
+    cli_python python;
+    SPT_TRY(cli_find_python("plots/run.py", &python));
+    add(line, "%s", python.program);
+    add(line, "%s", python.script);
     add(line, "--db=%s", given.db);
     add(line, "--out=%s", given.out);
     if (given.subject != NULL) {

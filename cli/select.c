@@ -1,5 +1,4 @@
 /* sparsetune select: the variant that the library chooses for a matrix. */
-#include <math.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
@@ -10,6 +9,7 @@ static struct {
     const char *device;
     const char *precision;
     const char *variant;
+    const char *save;
     int64_t expected_calls;
     int64_t memory_limit;
     bool measure;
@@ -34,6 +34,7 @@ static const cli_option options[] = {
     {"deterministic", NULL, "choose for bitwise equal results", .flag = &given.deterministic},
     {"measure", NULL, "time the likeliest variants if the profile has none",
      .flag = &given.measure},
+    {"save", "FILE", "with --measure, add the times to this profile", .text = &given.save},
     {"variant", "VARIANT", "force this variant", .text = &given.variant},
     {"explain", NULL, "show the features, and what became of each candidate",
      .flag = &given.explain},
@@ -46,9 +47,12 @@ static void warn_of_profile(const spt_explanation *why) {
     for (int at = 0; at < why->count; at++) {
         const spt_verdict *verdict = &why->verdicts[at];
         if (verdict->stale) {
-            cli_error("warning: passed over the profile's %s: %s", verdict->candidate.name.text,
-                      verdict->outcome);
+            cli_error("warning: passed over the %s's %s: %s", verdict->source,
+                      verdict->candidate.name.text, verdict->outcome);
         }
+    }
+    if (why->model_unused[0] != '\0') {
+        cli_error("warning: passed over the model: %s", why->model_unused);
     }
     if (why->profile_unused[0] != '\0') {
         cli_error("warning: passed over the profile: %s", why->profile_unused);
@@ -56,13 +60,15 @@ static void warn_of_profile(const spt_explanation *why) {
 }
 
 static json_t *features_json(const spt_features *f) {
-    return json_pack("{s:I, s:I, s:I, s:f, s:f, s:f, s:I, s:I, s:f, s:f, s:f, s:f}", "rows",
-                     (json_int_t)f->rows, "cols", (json_int_t)f->cols, "nnz", (json_int_t)f->nnz,
-                     "cache_load", f->cache_load, "row_mean", f->row_mean, "row_stddev",
-                     sqrt(f->row_variance), "row_max", (json_int_t)f->row_max, "empty_rows",
-                     (json_int_t)f->empty_rows, "diagonal_share", f->diagonal_share,
-                     "diagonal_fill", f->diagonal_fill, "block_share", f->block_share,
-                     "scattered_share", f->scattered_share);
+    const spt_named_features named = spt_features_by_name(f);
+    json_t *object = json_pack("{s:f}", "cache_load", f->cache_load);
+    for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        const double value = named.items[at].value;
+        json_object_set_new(object, named.items[at].name,
+                            value == (double)(json_int_t)value ? json_integer((json_int_t)value)
+                                                               : json_real(value));
+    }
+    return object;
 }
 
 static json_t *candidates_json(const spt_explanation *why) {
@@ -132,9 +138,13 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     wanted.exclude_vendor = given.exclude_vendor;
     wanted.deterministic = given.deterministic;
     wanted.memory_limit = given.memory_limit;
-    const spt_status status = spt_preview_plan(context, matrix, type, &wanted, &preview);
+    const spt_status status =
+        spt_preview_plan(context, matrix, type, &wanted, given.save, &preview);
     warn_of_profile(&preview.explanation);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
+    if (given.save != NULL && strcmp(preview.source, "measured") != 0) {
+        cli_error("warning: nothing was measured, so nothing was saved to %s", given.save);
+    }
     if (given.json) {
         return print_json(name, &preview);
     }
@@ -178,8 +188,8 @@ const cli_command cli_select = {
     .least_operands = 1,
     .most_operands = 1,
     .options = options,
-    .details = "MATRIX is one file or generator. The source of the choice is profile, rule,\n"
-               "measured or forced.\n",
+    .details = "MATRIX is one file or generator. The source of the choice is profile, model,\n"
+               "rule, measured or forced.\n",
     .example = "select a.mtx --profile profile.json --explain",
     .run = run,
 };

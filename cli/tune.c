@@ -4,24 +4,31 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/python.h"
 
 static struct {
     const char *db;
     const char *out;
+    const char *medians;
+    const char *save_medians;
     cli_words runs;
-} given = {.db = "sparsetune.db", .out = "profile.json"};
+} given = {.out = "profile.json"};
 
 static const cli_option options[] = {
     {"db", "FILE", "the results database (default sparsetune.db)", .text = &given.db},
     {"out", "FILE", "the profile to write (default profile.json)", .text = &given.out},
     {"run", "RUN", "use only the runs with this id or label; may be repeated",
      .texts = &given.runs},
+    {"save-medians", "FILE", "also write the table that models are trained on",
+     .text = &given.save_medians},
+    {"medians", "FILE", "train on such a table, in place of a database", .text = &given.medians},
     {0},
 };
 
 static void print_summary(const spt_profile *profile) {
-    printf("Wrote %s with %d %s\n", given.out, profile->count,
-           profile->count == 1 ? "entry" : "entries");
+    printf("Wrote %s with %d %s and %d %s\n", given.out, profile->count,
+           profile->count == 1 ? "entry" : "entries", profile->models.count,
+           profile->models.count == 1 ? "model" : "models");
     for (int first = 0; first < profile->count;) {
         const spt_profile_entry *entry = &profile->entries[first];
         const spt_tuned_group group = spt_tuned_group_at(profile, first);
@@ -34,7 +41,19 @@ static void print_summary(const spt_profile *profile) {
 
 static int run(const cli_arguments *arguments) {
     (void)arguments;
-    const spt_tuning tuning = {given.db, given.runs.words, given.runs.count, given.out};
+    if (given.medians != NULL && (given.db != NULL || given.runs.count > 0)) {
+        return cli_exit_code(SPT_FAIL(SPT_ERROR_INVALID, "--medians stands in for --db and --run"));
+    }
+    cli_python python = {"", ""};
+    const bool found = cli_find_python("tuner/training/run.py", &python) == SPT_OK;
+    const spt_tuning tuning = {.database = given.db != NULL ? given.db : "sparsetune.db",
+                               .runs = given.runs.words,
+                               .run_count = given.runs.count,
+                               .out = given.out,
+                               .medians = given.medians,
+                               .save_medians = given.save_medians,
+                               .trainer = {python.program, found ? python.script : NULL},
+                               .notes = stdout};
     spt_profile *profile = NULL;
     const spt_status status = spt_tune(&tuning, &profile);
     if (status == SPT_OK) {
@@ -46,11 +65,12 @@ static int run(const cli_arguments *arguments) {
 
 const cli_command cli_tune = {
     .name = "tune",
-    .summary = "Write the best measured variants to a profile",
+    .summary = "Write the best measured variants, and a model, to a profile",
     .options = options,
     .details =
         "Uses each device's newest result for each case. The library and `select` then find\n"
-        "a matrix in the profile by its pattern.\n",
+        "a matrix in the profile by its pattern. With enough matrices, and Python with\n"
+        "scikit-learn (see SPARSETUNE_PYTHON), it also trains a model for other matrices.\n",
     .example = "tune --db r.db --out profile.json",
     .run = run,
 };

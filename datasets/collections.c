@@ -91,9 +91,14 @@ static const spt_member csr5[] = {
     {NULL, NULL},
 };
 
+static const spt_member training[] = {
+#include "datasets/training.inc"
+    {NULL, NULL},
+};
+
 static const spt_collection collections[] = {
     {"@quick", quick},       {"@large", large}, {"@standard", standard},
-    {"@williams", williams}, {"@csr5", csr5},
+    {"@williams", williams}, {"@csr5", csr5},   {"@training", training},
 };
 
 const spt_collection *spt_collection_find(const char *name) {

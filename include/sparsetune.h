@@ -77,7 +77,8 @@ SPT_API const char *spt_version(void);
 SPT_API const char *spt_last_error(void);
 
 /* `device` is "cpu", "cuda", "cuda:N", or NULL for the first GPU, else the CPU.
- * Loads the profile that SPARSETUNE_PROFILE names, if it is set, and fails if that fails. */
+ * Loads the profile that SPARSETUNE_PROFILE names, if it is set, and fails if that fails.
+ * If SPARSETUNE_DUMP names a folder, the context writes there each matrix that it plans for. */
 SPT_API spt_status spt_context_create(spt_context **context, const char *device);
 
 /* Later calls are ordered on `stream`, a cudaStream_t. NULL is CUDA's default stream, which a
@@ -86,6 +87,18 @@ SPT_API spt_status spt_context_set_stream(spt_context *context, void *stream);
 
 /* Replaces the context's profile. After a failure the context keeps the one it had. */
 SPT_API spt_status spt_context_load_profile(spt_context *context, const char *path);
+
+/* Gives `bytes` of the context's device, aligned to 256 and ready for work on `stream`; or NULL.
+ * `bytes` is a multiple of 256. */
+typedef void *spt_allocate_function(void *user, size_t bytes, void *stream);
+
+/* Work already on `stream` may still use the memory, as with cudaFreeAsync. */
+typedef void spt_release_function(void *user, void *memory, void *stream);
+
+/* Plans then take their arrays and their scratch memory from these functions; two NULLs bring back
+ * the library's own. Fails while the context has plans. */
+SPT_API spt_status spt_context_set_allocator(spt_context *context, spt_allocate_function *allocate,
+                                             spt_release_function *release, void *user);
 
 /* A context outlives its plans. NULL is allowed. */
 SPT_API void spt_context_destroy(spt_context *context);
@@ -112,8 +125,13 @@ SPT_API spt_status spt_plan_update_values(spt_plan *plan, const void *values,
 /* The variant that the plan runs. Valid as long as the plan. */
 SPT_API const char *spt_plan_variant(const spt_plan *plan);
 
-/* Where the choice came from: "forced", "profile", "rule" or "measured". */
+/* Where the choice came from: "forced", "profile", "model", "rule" or "measured". */
 SPT_API const char *spt_plan_source(const spt_plan *plan);
+
+/* Adds the times of a plan whose source is "measured" to the profile at `path`, which need not
+ * exist; any other plan is SPT_ERROR_DECLINED. The file changes whole or not at all, and several
+ * threads and processes may save to it at once. */
+SPT_API spt_status spt_plan_save_profile(const spt_plan *plan, const char *path);
 
 /* The memory that the plan keeps on its device. */
 SPT_API int64_t spt_plan_bytes(const spt_plan *plan);

@@ -50,7 +50,13 @@ static spt_status visit_timing(void *argument, sqlite3_stmt *row) {
                                .cold_us = spt_sql_real(row, 21),
                                .convert_us = spt_sql_real(row, 22),
                                .bytes = sqlite3_column_int64(row, 23),
-                               .peak_bytes = sqlite3_column_int64(row, 24)};
+                               .peak_bytes = sqlite3_column_int64(row, 24),
+                               .status = spt_sql_text(row, 25),
+                               .source = spt_sql_text(row, 26),
+                               .group = spt_sql_text(row, 27),
+                               .features = spt_sql_text(row, 28),
+                               .cache_bytes = sqlite3_column_int64(row, 29),
+                               .threads = sqlite3_column_int(row, 30)};
     return walk->visit(walk->visitor, &timing);
 }
 
@@ -65,12 +71,13 @@ spt_status spt_store_newest(spt_store *store, const char *const *runs, int run_c
         "    m.nnz, p.op, p.op_args, p.precision, v.name AS variant, v.kernel, v.format,"
         "    v.is_vendor, v.is_vendor_default, v.is_selectable, v.is_deterministic, t.warm_us,"
         "    t.stream_us, t.cold_us, t.convert_us, t.bytes, t.peak_bytes, t.status,"
+        "    p.source, m.group_name, m.features, r.cache_bytes, r.threads,"
         "    row_number() OVER (PARTITION BY r.device, p.matrix, p.op, p.op_args, p.precision,"
         "                       v.name ORDER BY r.started DESC, p.id DESC) AS age"
         "  FROM timing t JOIN problem p ON p.id = t.problem JOIN run r ON r.id = p.run"
         "  JOIN matrix m ON m.id = p.matrix JOIN variant v ON v.id = t.variant"
         "  WHERE r.id IN chosen)"
-        " WHERE age = 1 AND status = 'ok'"
-        " ORDER BY device, op, op_args, precision, fingerprint, hash, warm_us, variant",
+        " WHERE age = 1"
+        " ORDER BY device, op, op_args, precision, fingerprint, hash, warm_us NULLS LAST, variant",
         SPT_NO_CELLS, visit_timing, &walk);
 }

@@ -7,14 +7,19 @@
 
 SPT_BEGIN_C
 
-/* A case that ran correctly. Its text lasts only as long as the visit. */
+/* A case. Its text lasts only as long as the visit. */
 typedef struct spt_timing {
     const char *run;
     const char *device;      /* the model */
     const char *device_kind; /* "cpu" or "cuda" */
+    int64_t cache_bytes;
+    int threads;
     const char *matrix_id;
     const char *matrix;
     const char *fingerprint;
+    const char *source;
+    const char *group;    /* these two are empty if unknown */
+    const char *features; /* JSON */
     int64_t rows;
     int64_t cols;
     int64_t nnz;
@@ -22,6 +27,7 @@ typedef struct spt_timing {
     const char *op_args;
     const char *precision;
     spt_variant_record variant;
+    const char *status; /* only "ok" has times and sizes */
     double warm_us;
     double stream_us; /* these two are NaN if the variant was stopped early */
     double cold_us;
@@ -32,10 +38,10 @@ typedef struct spt_timing {
 
 typedef spt_status (*spt_timing_visitor)(void *visitor, const spt_timing *timing);
 
-/* Visits each device's newest result for each case, unless that result is not ok. Only the runs
+/* Visits each device's newest result for each case. Only the runs
  * whose id or label is in `runs` count, or all if `run_count` is 0; a name that fits no run is
  * SPT_ERROR_INVALID. The order is by device, op, op_args, precision, fingerprint and matrix_id,
- * and then fastest first. A visit that fails ends the walk. */
+ * and then fastest first, untimed last. A visit that fails ends the walk. */
 spt_status spt_store_newest(spt_store *store, const char *const *runs, int run_count,
                             spt_timing_visitor visit, void *visitor);
 

@@ -2,11 +2,12 @@ find_library(JANSSON_LIBRARY jansson REQUIRED)
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 
 spt_module(selector
-  SOURCES choose.c context.c explanation.c features.c fingerprint.c import.c measure.c options.c
-          plan.c preview.c profile.c profile_read.c profile_write.c rule.c shortlist.c
+  SOURCES allocator.c builtin.c choose.c context.c dump.c explanation.c features.c fingerprint.c
+          guard.c import.c json_file.c measure.c model.c model_read.c options.c plan.c preview.c
+          profile.c profile_read.c profile_write.c rule.c shortlist.c
   CUDA_SOURCES steps.cu
   USES spt_kernels ${JANSSON_LIBRARY})
-target_include_directories(spt_selector SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
+target_include_directories(spt_selector SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
 
 # libsparsetune: the selector, and what it needs of the kernels and the core.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

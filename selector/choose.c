@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "selector/measure.h"
+#include "selector/guard.h"
 #include "selector/options.h"
 #include "selector/rule.h"
 
@@ -29,9 +29,10 @@ static spt_status choose_among(const spt_request *request, const spt_candidate *
     if (choice->instance == NULL) {
         return SPT_OK;
     }
-    const spt_status measured = measure && spt_worth_measuring(&list, request)
-                                    ? spt_measure(&list, request, &choice->instance)
-                                    : SPT_ERROR_DECLINED;
+    const spt_status measured =
+        measure && spt_worth_measuring(&list, request)
+            ? spt_measure(&list, request, &choice->instance, &choice->measurements)
+            : SPT_ERROR_DECLINED;
     if (measured == SPT_ERROR_DECLINED) {
         spt_explain(request->explanation, list.source, &list.finalists[list.next - 1].candidate,
                     "chosen");
@@ -69,16 +70,64 @@ static spt_status choose_from_profile(const spt_request *request, const spt_prof
                : note_unused_profile(request, "none of its variants for this matrix can be used");
 }
 
-static spt_status choose_by_rule(const spt_request *request, spt_choice *choice) {
-    const spt_problem *problem = &request->problem;
-    const spt_options *options = &request->options;
-    spt_features features;
+static bool may_measure(const spt_options *options) {
+    return options->effort == SPT_EFFORT_MEASURE && !options->deterministic;
+}
+
+static spt_status note_unused_model(const spt_request *request, const char *reason) {
+    if (request->explanation != NULL) {
+        (void)snprintf(request->explanation->model_unused, SPT_OUTCOME_BYTES, "%s", reason);
+    }
+    return SPT_OK;
+}
+
+/* The profile's, else the library's own; NULL if neither has one. */
+static const spt_model *model_for(const spt_request *request, const spt_profile *profile) {
+    const spt_model *model = NULL;
+    if (profile != NULL && profile->models.count > 0 && !request->options.deterministic) {
+        model = spt_model_find(profile->models, &request->problem);
+        if (model == NULL) {
+            (void)note_unused_model(request, "it is for another device, operation or precision");
+        }
+    }
+    return model != NULL ? model : spt_model_find(spt_builtin_models, &request->problem);
+}
+
+static spt_status choose_by_model(const spt_request *request, const spt_model *model,
+                                  const spt_features *features, spt_choice *choice) {
     spt_candidate candidates[SPT_MAX_CANDIDATES];
+    if (spt_model_predict(model, features, candidates) != SPT_OK) {
+        return note_unused_model(request, spt_last_error());
+    }
+    int safe = 0;
+    choice->source = "model";
+    for (int at = 0; at < model->variant_count; at++) {
+        if (spt_guard(request->problem.device->kind, candidates[at].name.text, features) ==
+            SPT_OK) {
+            candidates[safe++] = candidates[at];
+        } else {
+            spt_explain(request->explanation, choice->source, &candidates[at], spt_last_error());
+        }
+    }
+    SPT_TRY(choose_among(request, candidates, safe, may_measure(&request->options), choice));
+    return choice->instance != NULL
+               ? SPT_OK
+               : note_unused_model(request, "none of its variants can be used");
+}
+
+static spt_status choose_by_features(const spt_request *request, const spt_model *model,
+                                     spt_choice *choice) {
+    const spt_problem *problem = &request->problem;
+    spt_features features;
     SPT_TRY(spt_features_of(problem->device, &problem->matrix, &features));
+    SPT_TRY(model != NULL ? choose_by_model(request, model, &features, choice) : SPT_OK);
+    if (choice->instance != NULL) {
+        return SPT_OK;
+    }
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
     const int count = spt_rule_candidates(problem->device, &features, candidates);
-    const bool measure = options->effort == SPT_EFFORT_MEASURE && !options->deterministic;
     choice->source = "rule";
-    SPT_TRY(choose_among(request, candidates, count, measure, choice));
+    SPT_TRY(choose_among(request, candidates, count, may_measure(&request->options), choice));
     /* Plain CSR applies to every matrix, so only memory can be lacking. */
     SPT_CHECK(choice->instance != NULL, SPT_ERROR_MEMORY, "no variant fits; the last tried was %s",
               spt_last_error());
@@ -98,5 +147,7 @@ spt_status spt_choose(const spt_request *request, const spt_profile *profile, sp
     if (profile != NULL) {
         SPT_TRY(choose_from_profile(request, profile, choice));
     }
-    return choice->instance != NULL ? SPT_OK : choose_by_rule(request, choice);
+    return choice->instance != NULL
+               ? SPT_OK
+               : choose_by_features(request, model_for(request, profile), choice);
 }

@@ -1,15 +1,17 @@
-/* Choosing a variant: the forced one, else the profile's, else the rule's, measured if asked. */
+/* Choosing a variant: the forced one, else the profile's, else a model's, else the rule's. The
+ * last two are measured if asked. */
 #ifndef SPT_SELECTOR_CHOOSE_H
 #define SPT_SELECTOR_CHOOSE_H
 
+#include "selector/measure.h"
 #include "selector/profile.h"
-#include "selector/shortlist.h"
 
 SPT_BEGIN_C
 
 typedef struct spt_choice {
     spt_instance *instance; /* the caller destroys it, after a failure too */
     const char *source;
+    spt_measurements measurements; /* none unless the source is "measured" */
 } spt_choice;
 
 /* `profile` may be NULL. Start `choice` from {0}. */

@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+static spt_status note_dump_folder(spt_context *context) {
+    const char *folder = secure_getenv("SPARSETUNE_DUMP");
+    if (folder != NULL && folder[0] != '\0') {
+        context->dump_folder = strdup(folder);
+        SPT_CHECK(context->dump_folder != NULL, SPT_ERROR_MEMORY, "out of host memory");
+    }
+    return SPT_OK;
+}
+
 spt_status spt_context_open(spt_context **context, const char *device, const char *path) {
     *context = calloc(1, sizeof **context);
     SPT_CHECK(*context != NULL, SPT_ERROR_MEMORY, "out of host memory while making a context");
@@ -9,6 +18,9 @@ spt_status spt_context_open(spt_context **context, const char *device, const cha
     if (status == SPT_OK) {
         (*context)->device->stream = NULL;
         status = path != NULL ? spt_context_load_profile(*context, path) : SPT_OK;
+    }
+    if (status == SPT_OK) {
+        status = note_dump_folder(*context);
     }
     if (status != SPT_OK) {
         spt_context_destroy(*context);
@@ -50,10 +62,25 @@ spt_status spt_context_load_profile(spt_context *context, const char *path) {
     return SPT_OK;
 }
 
+spt_status spt_context_set_allocator(spt_context *context, spt_allocate_function *allocate,
+                                     spt_release_function *release, void *user) {
+    SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
+    SPT_CHECK((allocate == NULL) == (release == NULL), SPT_ERROR_INVALID,
+              "an allocator needs both functions, or neither for the library's own");
+    SPT_CHECK(context->plans == 0, SPT_ERROR_INVALID,
+              "the context has plans; set the allocator before making any");
+    context->allocator.allocate = allocate;
+    context->allocator.release = release;
+    context->allocator.user = user;
+    spt_allocator_install(&context->allocator, context->device);
+    return SPT_OK;
+}
+
 void spt_context_destroy(spt_context *context) {
     if (context != NULL) {
         spt_profile_destroy(context->profile);
         spt_device_close(context->device);
+        free(context->dump_folder);
         free(context);
     }
 }

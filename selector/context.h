@@ -2,6 +2,7 @@
 #ifndef SPT_SELECTOR_CONTEXT_H
 #define SPT_SELECTOR_CONTEXT_H
 
+#include "selector/allocator.h"
 #include "selector/profile.h"
 
 SPT_BEGIN_C
@@ -9,9 +10,13 @@ SPT_BEGIN_C
 struct spt_context {
     spt_device *device;
     spt_profile *profile; /* NULL until one is loaded */
+    char *dump_folder;    /* NULL for no dumps */
+    spt_allocator allocator;
+    int64_t plans;
 };
 
-/* spt_context_create, with the profile at `path` (none if NULL) whatever the environment says. */
+/* spt_context_create, with the profile at `path` (none if NULL) in place of SPARSETUNE_PROFILE's.
+ */
 spt_status spt_context_open(spt_context **context, const char *device, const char *path);
 
 SPT_END_C

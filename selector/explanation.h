@@ -8,13 +8,13 @@
 
 SPT_BEGIN_C
 
-enum { SPT_MAX_VERDICTS = 2 * SPT_MAX_CANDIDATES, SPT_OUTCOME_BYTES = 512 };
+enum { SPT_MAX_VERDICTS = 4 * SPT_MAX_CANDIDATES, SPT_OUTCOME_BYTES = 512 };
 
 /* What became of one candidate. */
 typedef struct spt_verdict {
-    const char *source; /* of the candidate's costs: "profile", "rule" or "measured" */
+    const char *source; /* of the candidate's costs: "profile", "model", "rule" or "measured" */
     spt_candidate candidate;
-    bool stale; /* the profile names a variant that this build cannot select */
+    bool stale; /* a profile or model names a variant that this build cannot select */
     char outcome[SPT_OUTCOME_BYTES];
 } spt_verdict;
 
@@ -23,6 +23,7 @@ typedef struct spt_explanation {
     spt_fingerprint fingerprint;
     spt_features features;
     char profile_unused[SPT_OUTCOME_BYTES]; /* why, if the context has one; else empty */
+    char model_unused[SPT_OUTCOME_BYTES];   /* the same for a model */
     spt_verdict verdicts[SPT_MAX_VERDICTS];
     int count;
 } spt_explanation;

@@ -74,6 +74,14 @@ static void describe_groups(const uint64_t *sums, int64_t samples, spt_features 
     }
 }
 
+void spt_features_set_size(spt_features *features, const spt_device *device, spt_value_type type) {
+    const spt_matrix shape = {
+        .rows = (int32_t)features->rows, .nnz = (int32_t)features->nnz, .type = type};
+    features->bytes =
+        spt_matrix_bytes(&shape) + (features->rows + features->cols) * spt_value_bytes(type);
+    features->cache_load = ratio((uint64_t)features->bytes, device->cache_bytes);
+}
+
 spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_features *features) {
     spt_tally tally;
     spt_workspace memory = {.device = device};
@@ -82,16 +90,12 @@ spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_fea
     SPT_TRY(status);
     const int64_t rows = matrix->rows;
     const int64_t samples = samples_of(matrix);
-    const int64_t bytes =
-        spt_matrix_bytes(matrix) + (rows + matrix->cols) * spt_value_bytes(matrix->type);
     const double mean = ratio((uint64_t)matrix->nnz, rows);
     const int64_t diagonals = diagonals_seen(&tally);
     *features = (spt_features){
         .rows = rows,
         .cols = matrix->cols,
         .nnz = matrix->nnz,
-        .bytes = bytes,
-        .cache_load = ratio((uint64_t)bytes, device->cache_bytes),
         .row_mean = mean,
         .row_variance = fmax(0, ratio(spt_total(tally.totals, SUM_SQUARES), rows) - mean * mean),
         .row_max = tally.row_max,
@@ -101,42 +105,74 @@ spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_fea
         .diagonals_seen = diagonals,
         .block_share = ratio(spt_total(tally.totals, SUM_BLOCK), samples),
         .scattered_share = ratio(spt_total(tally.totals, SUM_SCATTERED), samples)};
+    spt_features_set_size(features, device, matrix->type);
     describe_groups(tally.group_sums, group_samples_of(matrix), features);
     return SPT_OK;
 }
 
+#define WHOLE(name) {#name, offsetof(spt_features, name), true}
+#define REAL(name) {#name, offsetof(spt_features, name), false}
+#define FILL(edge)                                                                                 \
+    {"block_fill_" #edge, offsetof(spt_features, block_fill[(edge) - SPT_FIRST_EDGE]), false}
+
+static const struct {
+    const char *name;
+    size_t offset;
+    bool is_whole;
+} fields[] = {
+    WHOLE(rows),
+    WHOLE(cols),
+    WHOLE(nnz),
+    REAL(row_mean),
+    REAL(row_variance),
+    WHOLE(row_max),
+    WHOLE(empty_rows),
+    REAL(diagonal_share),
+    REAL(diagonal_fill),
+    REAL(block_share),
+    REAL(scattered_share),
+    WHOLE(diagonals_seen),
+    REAL(long_share),
+    REAL(unsorted_share),
+    REAL(length_bits),
+    REAL(distance_bits),
+    REAL(group_slots),
+    REAL(group_diagonals),
+    REAL(group_sectors),
+    REAL(group_lines),
+    REAL(group_step_lines),
+    REAL(group_range_bits),
+    REAL(group_span_bits),
+    FILL(2),
+    FILL(3),
+    FILL(4),
+    FILL(5),
+    FILL(6),
+    FILL(7),
+    FILL(8),
+};
+_Static_assert(SPT_COUNT(fields) == SPT_NAMED_FEATURES, "every name has its field");
+
 spt_named_features spt_features_by_name(const spt_features *features) {
-    const spt_features *f = features;
-    return (spt_named_features){{
-        {"rows", (double)f->rows},
-        {"cols", (double)f->cols},
-        {"nnz", (double)f->nnz},
-        {"row_mean", f->row_mean},
-        {"row_variance", f->row_variance},
-        {"row_max", (double)f->row_max},
-        {"empty_rows", (double)f->empty_rows},
-        {"diagonal_share", f->diagonal_share},
-        {"diagonal_fill", f->diagonal_fill},
-        {"block_share", f->block_share},
-        {"scattered_share", f->scattered_share},
-        {"diagonals_seen", (double)f->diagonals_seen},
-        {"long_share", f->long_share},
-        {"unsorted_share", f->unsorted_share},
-        {"length_bits", f->length_bits},
-        {"distance_bits", f->distance_bits},
-        {"group_slots", f->group_slots},
-        {"group_diagonals", f->group_diagonals},
-        {"group_sectors", f->group_sectors},
-        {"group_lines", f->group_lines},
-        {"group_step_lines", f->group_step_lines},
-        {"group_range_bits", f->group_range_bits},
-        {"group_span_bits", f->group_span_bits},
-        {"block_fill_2", f->block_fill[0]},
-        {"block_fill_3", f->block_fill[1]},
-        {"block_fill_4", f->block_fill[2]},
-        {"block_fill_5", f->block_fill[3]},
-        {"block_fill_6", f->block_fill[4]},
-        {"block_fill_7", f->block_fill[5]},
-        {"block_fill_8", f->block_fill[6]},
-    }};
+    spt_named_features named;
+    for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        const void *field = (const char *)features + fields[at].offset;
+        named.items[at].name = fields[at].name;
+        named.items[at].value =
+            fields[at].is_whole ? (double)*(const int64_t *)field : *(const double *)field;
+    }
+    return named;
+}
+
+spt_features spt_features_from_names(const spt_named_features *named) {
+    spt_features features = {0};
+    for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        void *field = (char *)&features + fields[at].offset;
+        if (fields[at].is_whole) {
+            *(int64_t *)field = (int64_t)named->items[at].value;
+        } else {
+            *(double *)field = named->items[at].value;
+        }
+    }
+    return features;
 }

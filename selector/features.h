@@ -57,6 +57,10 @@ typedef struct spt_named_features {
 
 spt_named_features spt_features_by_name(const spt_features *features);
 
+/* The way back, for items in the same order. spt_features_set_size gives the other two fields. */
+spt_features spt_features_from_names(const spt_named_features *named);
+void spt_features_set_size(spt_features *features, const spt_device *device, spt_value_type type);
+
 /* `matrix` lives on `device`, which is the thread's current one. Waits for the result. */
 spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_features *features);
 

@@ -21,11 +21,9 @@ typedef struct product {
     spt_operands operands;
 } product;
 
-/* The finalists that were timed. */
 typedef struct contest {
     product product;
-    spt_candidate timed[SPT_MAX_CANDIDATES];
-    int count;
+    spt_measurements *results;
     int winner;
 } contest;
 
@@ -65,15 +63,16 @@ static spt_status time_product(product *p, double *product_us) {
 
 /* Times the finalist last tried. Its conversion is paid for by now, so only products count. */
 static spt_status enter(contest *c, const spt_shortlist *list, spt_instance *instance) {
-    spt_candidate *entrant = &c->timed[c->count];
+    spt_candidate *entrant = &c->results->timed[c->results->count];
     *entrant = list->finalists[list->next - 1].candidate;
+    entrant->convert_us = list->converted_us;
     entrant->bytes = spt_instance_footprint(instance).bytes;
     c->product.instance = instance;
     SPT_TRY(time_product(&c->product, &entrant->product_us));
-    if (entrant->product_us < LEAST_GAIN * c->timed[c->winner].product_us) {
-        c->winner = c->count;
+    if (entrant->product_us < LEAST_GAIN * c->results->timed[c->winner].product_us) {
+        c->winner = c->results->count;
     }
-    c->count++;
+    c->results->count++;
     return SPT_OK;
 }
 
@@ -84,7 +83,7 @@ static spt_status challenge(contest *c, spt_shortlist *list, const spt_request *
     if (status == SPT_OK) {
         status = enter(c, list, rival);
     }
-    if (status == SPT_OK && c->winner == c->count - 1) {
+    if (status == SPT_OK && c->winner == c->results->count - 1) {
         spt_instance *beaten = *best;
         *best = rival;
         rival = beaten;
@@ -97,7 +96,8 @@ static spt_status hold(contest *c, spt_shortlist *list, const spt_request *reque
                        spt_instance **best) {
     const double expected_us = list->finalists[list->next - 1].candidate.product_us;
     SPT_TRY(enter(c, list, *best));
-    const double deadline = spt_now_us() + budget_us(&request->options, c->timed[0].product_us);
+    const double deadline =
+        spt_now_us() + budget_us(&request->options, c->results->timed[0].product_us);
     while (list->next < list->count) {
         const spt_candidate *next = &list->finalists[list->next].candidate;
         if (next->product_us > MOST_BEHIND * expected_us ||
@@ -106,8 +106,8 @@ static spt_status hold(contest *c, spt_shortlist *list, const spt_request *reque
         }
         SPT_TRY(challenge(c, list, request, best));
     }
-    for (int at = 0; at < c->count; at++) {
-        spt_explain(request->explanation, "measured", &c->timed[at],
+    for (int at = 0; at < c->results->count; at++) {
+        spt_explain(request->explanation, "measured", &c->results->timed[at],
                     at == c->winner ? "chosen" : "no faster");
     }
     return SPT_OK;
@@ -119,7 +119,8 @@ static spt_status take_vector(spt_workspace *memory, int64_t bytes, void **vecto
     return spt_device_fill(memory->device, *vector, 0, bytes);
 }
 
-spt_status spt_measure(spt_shortlist *list, const spt_request *request, spt_instance **instance) {
+spt_status spt_measure(spt_shortlist *list, const spt_request *request, spt_instance **instance,
+                       spt_measurements *results) {
     const spt_matrix *matrix = &request->problem.matrix;
     const spt_scalar one = spt_scalar_of(matrix->type, 1, 0);
     const spt_scalar zero = spt_scalar_of(matrix->type, 0, 0);
@@ -131,7 +132,7 @@ spt_status spt_measure(spt_shortlist *list, const spt_request *request, spt_inst
         status = take_vector(&memory, matrix->rows * spt_value_bytes(matrix->type), &y);
     }
     if (status == SPT_OK) {
-        contest c = {.product.operands = {&one, x, &zero, y}};
+        contest c = {.product.operands = {&one, x, &zero, y}, .results = results};
         status = hold(&c, list, request, instance);
     }
     spt_workspace_free(&memory);

@@ -3,6 +3,7 @@
 
 #include "selector/choose.h"
 #include "selector/context.h"
+#include "selector/dump.h"
 #include "selector/import.h"
 #include "selector/options.h"
 
@@ -11,8 +12,10 @@
 #endif
 
 struct spt_plan {
+    spt_context *context;
     spt_choice choice;
     spt_variant_name name;
+    spt_fingerprint fingerprint; /* only if it was measured */
 };
 
 /* Frees scratch memory and waits, so that nothing is left on a stream that the caller may replace,
@@ -23,12 +26,25 @@ static spt_status finish(spt_workspace *memory, spt_status status) {
     return waited != SPT_OK ? waited : status;
 }
 
-static spt_status make(spt_plan *plan, const spt_context *context, const spt_csr *matrix,
+static spt_status choose(spt_plan *plan, const spt_request *request) {
+    const spt_problem *problem = &request->problem;
+    if (plan->context->dump_folder != NULL) {
+        const spt_status status = spt_dump(plan->context->dump_folder, problem);
+        SPT_CHECK(status == SPT_OK, status, "SPARSETUNE_DUMP: %s", spt_last_error());
+    }
+    SPT_TRY(spt_choose(request, plan->context->profile, &plan->choice));
+    return plan->choice.measurements.count > 0
+               ? spt_fingerprint_of(problem->device, &problem->matrix, &plan->fingerprint)
+               : SPT_OK;
+}
+
+static spt_status make(spt_plan *plan, spt_context *context, const spt_csr *matrix,
                        spt_request *request) {
     spt_workspace memory = {.device = context->device};
+    plan->context = context;
     spt_status status = spt_import_csr(&memory, matrix, &request->problem.matrix);
     if (status == SPT_OK) {
-        status = spt_choose(request, context->profile, &plan->choice);
+        status = choose(plan, request);
     }
     status = finish(&memory, status);
     if (status != SPT_OK) {
@@ -59,6 +75,7 @@ spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, cons
         free(made);
         return status;
     }
+    context->plans++;
     *plan = made;
     return SPT_OK;
 }
@@ -141,6 +158,23 @@ const char *spt_plan_source(const spt_plan *plan) {
     return plan != NULL ? plan->choice.source : "";
 }
 
+spt_status spt_plan_save_profile(const spt_plan *plan, const char *path) {
+    SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
+    SPT_CHECK(path != NULL && path[0] != '\0', SPT_ERROR_INVALID,
+              "the profile's path is NULL or empty");
+    const spt_choice *choice = &plan->choice;
+    SPT_CHECK(choice->measurements.count > 0, SPT_ERROR_DECLINED,
+              "there is nothing to save: the plan's source is %s, not measured", choice->source);
+    const spt_profile_entry entry = {.fingerprint = plan->fingerprint,
+                                     .device = plan->context->device->model,
+                                     .op = spt_op_name(choice->instance->variant.kernel->op),
+                                     .precision = spt_value_type_name(choice->instance->type),
+                                     .matrix = "",
+                                     .candidates = choice->measurements.timed,
+                                     .count = choice->measurements.count};
+    return spt_profile_save_entry(&entry, path);
+}
+
 int64_t spt_plan_bytes(const spt_plan *plan) {
     return plan != NULL ? spt_instance_footprint(plan->choice.instance).bytes : 0;
 }
@@ -173,5 +207,6 @@ void spt_plan_destroy(spt_plan *plan) {
     if (entered) {
         spt_device_leave(device, previous);
     }
+    plan->context->plans--;
     free(plan);
 }

@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploaded,
-                                   const spt_options *options, spt_preview *preview) {
+                                   const spt_options *options, const char *save,
+                                   spt_preview *preview) {
     const spt_csr csr = spt_matrix_as_csr(uploaded, SPT_DEVICE);
     spt_plan *plan = NULL;
     SPT_TRY(spt_plan_create_explained(&plan, context, &csr, options, &preview->explanation));
@@ -11,12 +12,13 @@ static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploa
                    spt_plan_variant(plan));
     preview->source = spt_plan_source(plan);
     preview->bytes = spt_plan_bytes(plan);
+    const spt_status status = save != NULL ? spt_plan_save_profile(plan, save) : SPT_OK;
     spt_plan_destroy(plan);
-    return SPT_OK;
+    return status == SPT_ERROR_DECLINED ? SPT_OK : status;
 }
 
 spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_value_type type,
-                            const spt_options *options, spt_preview *preview) {
+                            const spt_options *options, const char *save, spt_preview *preview) {
     spt_device *device = context->device;
     *preview = (spt_preview){.device = device->model, .type = type};
     int previous = 0;
@@ -24,7 +26,7 @@ spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_
     spt_matrix uploaded;
     spt_status status = spt_matrix_upload(device, matrix, type, &uploaded);
     if (status == SPT_OK) {
-        status = preview_uploaded(context, &uploaded, options, preview);
+        status = preview_uploaded(context, &uploaded, options, save, preview);
         spt_matrix_release(device, &uploaded);
     }
     spt_device_leave(device, previous);

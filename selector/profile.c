@@ -1,6 +1,9 @@
 #include "selector/profile.h"
 
+#include <jansson.h>
 #include <stdlib.h>
+
+#include "selector/model_read.h"
 
 #define OUT_OF_MEMORY "out of host memory for a profile"
 
@@ -58,6 +61,11 @@ spt_status spt_profile_add(spt_profile *profile, const spt_profile_entry *entry)
     return SPT_OK;
 }
 
+spt_status spt_profile_set_models(spt_profile *profile, json_t *list) {
+    profile->models_json = json_incref(list);
+    return spt_models_read(list, &profile->models);
+}
+
 const spt_profile_entry *spt_profile_find(const spt_profile *profile, spt_fingerprint fingerprint,
                                           const spt_problem *problem) {
     const char *device = problem->device->model;
@@ -92,6 +100,8 @@ void spt_profile_destroy(spt_profile *profile) {
     for (int at = 0; at < profile->count; at++) {
         free_entry(&profile->entries[at]);
     }
+    spt_models_free(&profile->models);
+    json_decref(profile->models_json);
     free(profile->entries);
     free(profile);
 }

@@ -1,10 +1,10 @@
-/* A profile: the best measured variants for each matrix, device, operation and precision.
- * docs/tuning.md describes the file. */
+/* A profile: the best measured variants for each matrix, device, operation and precision, and
+ * models for other matrices. docs/tuning.md describes the file. */
 #ifndef SPT_SELECTOR_PROFILE_H
 #define SPT_SELECTOR_PROFILE_H
 
-#include "selector/candidate.h"
 #include "selector/fingerprint.h"
+#include "selector/model.h"
 
 SPT_BEGIN_C
 
@@ -24,10 +24,17 @@ typedef struct spt_profile_entry {
     int count;
 } spt_profile_entry;
 
+static inline bool spt_same_setting(const spt_profile_entry *a, const spt_profile_entry *b) {
+    return strcmp(a->device, b->device) == 0 && strcmp(a->op, b->op) == 0 &&
+           strcmp(a->precision, b->precision) == 0;
+}
+
 typedef struct spt_profile {
     spt_profile_entry *entries;
     int count;
     int capacity;
+    spt_models models;
+    struct json_t *models_json; /* what they were read from; NULL if there are none */
 } spt_profile;
 
 spt_status spt_profile_create(spt_profile **profile);
@@ -39,6 +46,9 @@ spt_status spt_profile_add(spt_profile *profile, const spt_profile_entry *entry)
 spt_status spt_profile_set_candidates(spt_profile_entry *entry, const spt_candidate *candidates,
                                       int count);
 
+/* Gives a profile without models those of a JSON list, and keeps a reference to it. */
+spt_status spt_profile_set_models(spt_profile *profile, struct json_t *list);
+
 /* NULL if there is none, and then spt_last_error() says what the profile has instead. */
 const spt_profile_entry *spt_profile_find(const spt_profile *profile, spt_fingerprint fingerprint,
                                           const spt_problem *problem);
@@ -49,8 +59,15 @@ void spt_profile_destroy(spt_profile *profile);
 /* A missing, damaged or newer file is SPT_ERROR_INVALID, with its name and the cause. */
 spt_status spt_profile_read(const char *path, spt_profile **profile);
 
+/* The same from the file's content. */
+spt_status spt_profile_parse(struct json_t *root, const char *path, spt_profile **profile);
+
 /* Replaces the file whole, or leaves it as it was. */
 spt_status spt_profile_write(const spt_profile *profile, const char *path);
+
+/* Puts an entry into the file, in the place of any with its key, and keeps all else that is there.
+ * Savers take turns by a lock on PATH.lock. */
+spt_status spt_profile_save_entry(const spt_profile_entry *entry, const char *path);
 
 SPT_END_C
 

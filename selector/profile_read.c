@@ -1,10 +1,7 @@
 /* Reading a profile. Keys that this version does not know are passed over. */
-#include <errno.h>
-#include <jansson.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "selector/c_locale.h"
+#include "selector/json_file.h"
 #include "selector/profile.h"
 
 static spt_status read_candidate(json_t *object, spt_candidate *candidate) {
@@ -76,53 +73,30 @@ static spt_status read_document(json_t *root, spt_profile *profile) {
                   spt_last_error());
         SPT_TRY(status);
     }
-    return SPT_OK;
+    json_t *models = json_object_get(root, "models");
+    const spt_status status = models != NULL ? spt_profile_set_models(profile, models) : SPT_OK;
+    SPT_CHECK(status != SPT_ERROR_INVALID, status, "damaged profile: %s", spt_last_error());
+    return status;
 }
 
-/* Some editors start a file with UTF-8's byte order mark. No JSON starts with its first byte. */
-static void skip_byte_order_mark(FILE *file) {
-    char rest[2];
-    const int first = getc(file);
-    if (first == 0xef) {
-        (void)!fread(rest, 1, sizeof rest, file);
-    } else if (first != EOF) {
-        (void)ungetc(first, file);
-    }
-}
-
-static spt_status load(const char *path, json_t **root) {
-    FILE *file = fopen(path, "re");
-    SPT_CHECK(file != NULL, errno == EIO ? SPT_ERROR_IO : SPT_ERROR_INVALID,
-              "%s: cannot open the profile: %s", path, strerror(errno));
-    json_error_t error;
-    locale_t previous = spt_enter_c_locale();
-    skip_byte_order_mark(file);
-    *root = json_loadf(file, 0, &error);
-    const int cause = ferror(file) ? errno : 0;
-    spt_leave_c_locale(previous);
-    (void)fclose(file);
-    if (*root != NULL) {
-        return SPT_OK;
-    }
-    SPT_CHECK(cause == 0, cause == EISDIR ? SPT_ERROR_INVALID : SPT_ERROR_IO,
-              "%s: cannot read the profile: %s", path, strerror(cause));
-    return SPT_FAIL(SPT_ERROR_INVALID, "%s:%d: damaged profile, not valid JSON: %s", path,
-                    error.line, error.text);
-}
-
-spt_status spt_profile_read(const char *path, spt_profile **profile) {
-    json_t *root = NULL;
-    *profile = NULL;
-    SPT_TRY(load(path, &root));
+spt_status spt_profile_parse(json_t *root, const char *path, spt_profile **profile) {
     spt_status status = spt_profile_create(profile);
     if (status == SPT_OK) {
         status = read_document(root, *profile);
     }
-    json_decref(root);
     if (status != SPT_OK) {
         spt_profile_destroy(*profile);
         *profile = NULL;
         spt_set_error("%s: %s", path, spt_last_error());
     }
+    return status;
+}
+
+spt_status spt_profile_read(const char *path, spt_profile **profile) {
+    json_t *root = NULL;
+    *profile = NULL;
+    SPT_TRY(spt_json_read(path, "profile", &root));
+    const spt_status status = spt_profile_parse(root, path, profile);
+    json_decref(root);
     return status;
 }

@@ -1,83 +1,98 @@
 /* Writing a profile. */
-#include <jansson.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "core/file.h"
-#include "selector/c_locale.h"
+#include "selector/json_file.h"
 #include "selector/profile.h"
-
-/* More digits than any time is known to. */
-enum { TIME_DIGITS = 6 };
-
-/* A file's name may be any bytes, and JSON must be UTF-8. */
-static json_t *name_of(const char *name) {
-    json_t *text = json_string(name);
-    char *ascii = text == NULL ? strdup(name) : NULL;
-    if (ascii != NULL) {
-        for (unsigned char *at = (unsigned char *)ascii; *at != '\0'; at++) {
-            *at = *at < 0x80 ? *at : '?';
-        }
-        text = json_string(ascii);
-        free(ascii);
-    }
-    return text;
-}
-
-/* Appends `item` and gives the list; or releases both and gives NULL if either is NULL. */
-static json_t *appended(json_t *list, json_t *item) {
-    if (json_array_append_new(list, item) != 0) {
-        json_decref(list);
-        return NULL;
-    }
-    return list;
-}
 
 static json_t *entry_of(const spt_profile_entry *entry) {
     json_t *list = json_array();
     for (int at = 0; at < entry->count; at++) {
         const spt_candidate *candidate = &entry->candidates[at];
-        list =
-            appended(list, json_pack("{s:s, s:f, s:f, s:I}", "variant", candidate->name.text,
-                                     "warm_us", candidate->product_us, "convert_us",
-                                     candidate->convert_us, "bytes", (json_int_t)candidate->bytes));
+        list = spt_json_appended(
+            list, json_pack("{s:s, s:f, s:f, s:I}", "variant", candidate->name.text, "warm_us",
+                            candidate->product_us, "convert_us", candidate->convert_us, "bytes",
+                            (json_int_t)candidate->bytes));
     }
     const spt_fingerprint_text fingerprint = spt_fingerprint_format(entry->fingerprint);
-    return json_pack("{s:o, s:s, s:s, s:s, s:s, s:o}", "matrix", name_of(entry->matrix),
+    return json_pack("{s:o, s:s, s:s, s:s, s:s, s:o}", "matrix", spt_json_text(entry->matrix),
                      "fingerprint", fingerprint.text, "device", entry->device, "op", entry->op,
                      "precision", entry->precision, "candidates", list);
 }
 
-static char *text_of(const spt_profile *profile) {
+static json_t *document_of(const spt_profile *profile) {
     json_t *list = json_array();
     for (int at = 0; at < profile->count; at++) {
-        list = appended(list, entry_of(&profile->entries[at]));
+        list = spt_json_appended(list, entry_of(&profile->entries[at]));
     }
-    json_t *root = json_pack("{s:s, s:i, s:o}", "format", SPT_PROFILE_FORMAT, "version",
-                             SPT_PROFILE_VERSION, "entries", list);
-    locale_t previous = spt_enter_c_locale();
-    char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(TIME_DIGITS));
-    spt_leave_c_locale(previous);
-    json_decref(root);
-    return text;
-}
-
-static bool put_line(FILE *file, const void *text) {
-    return fprintf(file, "%s\n", (const char *)text) >= 0;
-}
-
-static spt_status write_text(const char *path, const char *text) {
-    struct stat old;
-    SPT_CHECK(stat(path, &old) != 0 || S_ISREG(old.st_mode), SPT_ERROR_INVALID,
-              "%s is not a regular file; name a file for the profile", path);
-    return spt_write_file(path, put_line, text);
+    return json_pack("{s:s, s:i, s:o, s:O*}", "format", SPT_PROFILE_FORMAT, "version",
+                     SPT_PROFILE_VERSION, "entries", list, "models", profile->models_json);
 }
 
 spt_status spt_profile_write(const spt_profile *profile, const char *path) {
-    char *text = text_of(profile);
-    SPT_CHECK(text != NULL, SPT_ERROR_MEMORY, "%s: the profile could not be put together", path);
-    const spt_status status = write_text(path, text);
-    free(text);
+    json_t *root = document_of(profile);
+    const spt_status status = spt_json_write(path, "profile", root, JSON_INDENT(2));
+    json_decref(root);
+    return status;
+}
+
+static bool same_key(const spt_profile_entry *a, const spt_profile_entry *b) {
+    return spt_fingerprints_equal(a->fingerprint, b->fingerprint) && spt_same_setting(a, b);
+}
+
+/* Edits the document itself, so that keys from a later version survive. */
+static spt_status put_entry(json_t *root, const spt_profile_entry *entry, const char *path) {
+    spt_profile *old = NULL;
+    SPT_TRY(spt_profile_parse(root, path, &old));
+    json_t *entries = json_object_get(root, "entries");
+    for (int at = old->count - 1; at >= 0; at--) {
+        if (same_key(&old->entries[at], entry)) {
+            (void)json_array_remove(entries, (size_t)at);
+        }
+    }
+    spt_profile_destroy(old);
+    const bool added = json_array_append_new(entries, entry_of(entry)) == 0;
+    return spt_json_write(path, "profile", added ? root : NULL, JSON_INDENT(2));
+}
+
+static spt_status save_in_turn(int lock, const spt_profile_entry *entry, const char *path) {
+    while (flock(lock, LOCK_EX) != 0) {
+        SPT_CHECK(errno == EINTR, SPT_ERROR_IO, "%s: cannot lock the profile: %s", path,
+                  strerror(errno));
+    }
+    struct stat about;
+    json_t *root = NULL;
+    if (stat(path, &about) == 0 ? about.st_size == 0 : errno == ENOENT) {
+        root = document_of(&(spt_profile){0});
+        SPT_CHECK(root != NULL, SPT_ERROR_MEMORY, "out of host memory for a profile");
+    } else {
+        SPT_TRY(spt_json_read(path, "profile", &root));
+    }
+    const spt_status status = put_entry(root, entry, path);
+    json_decref(root);
+    return status;
+}
+
+/* The lock is a file of its own, since each save replaces the profile's. */
+spt_status spt_profile_save_entry(const spt_profile_entry *entry, const char *path) {
+    char resolved[PATH_MAX];
+    char name[PATH_MAX + 8];
+    SPT_TRY(spt_json_check_target(path, "profile"));
+    (void)snprintf(name, sizeof name, "%s.lock",
+                   realpath(path, resolved) != NULL ? resolved : path);
+    const int lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    SPT_CHECK(lock >= 0,
+              errno == ENOENT || errno == ENOTDIR || errno == EACCES ? SPT_ERROR_INVALID
+                                                                     : SPT_ERROR_IO,
+              "%s: cannot make the profile's lock: %s", name, strerror(errno));
+    const spt_status status = save_in_turn(lock, entry, path);
+    (void)flock(lock, LOCK_UN); /* a child forked meanwhile would otherwise hold it */
+    (void)close(lock);
     return status;
 }

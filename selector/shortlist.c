@@ -1,5 +1,6 @@
 #include "selector/shortlist.h"
 
+#include "core/clock.h"
 #include "selector/options.h"
 
 static spt_status admit(const spt_request *request, const char *name, spt_variant *variant) {
@@ -38,7 +39,7 @@ void spt_shortlist_add(spt_shortlist *list, const spt_request *request,
         spt_verdict *verdict =
             spt_explain(request->explanation, list->source, &candidates[i], spt_last_error());
         if (verdict != NULL) {
-            verdict->stale = status == SPT_ERROR_INVALID && strcmp(list->source, "profile") == 0;
+            verdict->stale = status == SPT_ERROR_INVALID && strcmp(list->source, "rule") != 0;
         }
     }
 }
@@ -52,8 +53,10 @@ bool spt_may_fall_back(const spt_request *request, spt_status status) {
 spt_status spt_shortlist_try(spt_shortlist *list, const spt_request *request,
                              spt_instance **instance) {
     const spt_finalist *finalist = &list->finalists[list->next++];
+    const double start = spt_now_us();
     const spt_status status = spt_instance_create(instance, &finalist->variant, &request->problem,
                                                   request->options.memory_limit);
+    list->converted_us = spt_now_us() - start;
     if (status != SPT_OK) {
         spt_explain(request->explanation, list->source, &finalist->candidate, spt_last_error());
         spt_set_error("%s: %s", finalist->candidate.name.text, spt_last_error());

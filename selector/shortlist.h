@@ -24,7 +24,8 @@ typedef struct spt_shortlist {
     const char *source;
     spt_finalist finalists[SPT_MAX_CANDIDATES];
     int count;
-    int next; /* the first that has not been tried */
+    int next;            /* the first that has not been tried */
+    double converted_us; /* how long the last try took */
 } spt_shortlist;
 
 /* Equal costs keep their order. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "results/query.h"
+#include "tuner/medians.h"
 #include "tuner/picks.h"
 
 /* The profile's last entry is the open one: it has its key, and `contenders` are its timings. */
@@ -14,12 +14,8 @@ typedef struct gathering {
     spt_contender *contenders;
     int count;
     int capacity;
+    spt_medians medians;
 } gathering;
-
-static bool same_group(const spt_profile_entry *a, const spt_profile_entry *b) {
-    return strcmp(a->device, b->device) == 0 && strcmp(a->op, b->op) == 0 &&
-           strcmp(a->precision, b->precision) == 0;
-}
 
 static spt_status close_entry(gathering *g) {
     if (g->count == 0) {
@@ -39,7 +35,7 @@ static spt_status open_entry(gathering *g, const spt_timing *timing) {
     SPT_TRY(spt_fingerprint_parse(timing->fingerprint, &key.fingerprint));
     const spt_profile_entry *open =
         g->count > 0 ? &g->profile->entries[g->profile->count - 1] : NULL;
-    if (open != NULL && same_group(open, &key) &&
+    if (open != NULL && spt_same_setting(open, &key) &&
         spt_fingerprints_equal(open->fingerprint, key.fingerprint)) {
         return SPT_OK;
     }
@@ -65,8 +61,13 @@ static bool is_time(double us) { return isfinite(us) && us >= 0; }
 static spt_status gather(void *visitor, const spt_timing *timing) {
     gathering *g = visitor;
     /* A plan has no arguments to its operation, so a case that had any speaks for no plan. */
-    if (!timing->variant.is_selectable || timing->op_args[0] != '\0' || !is_time(timing->warm_us) ||
-        !is_time(timing->convert_us)) {
+    const bool ok = strcmp(timing->status, "ok") == 0;
+    if (!timing->variant.is_selectable || timing->op_args[0] != '\0' ||
+        (ok && (!is_time(timing->warm_us) || !is_time(timing->convert_us)))) {
+        return SPT_OK;
+    }
+    SPT_TRY(spt_medians_add(&g->medians, timing));
+    if (!ok) {
         return SPT_OK;
     }
     SPT_TRY(open_entry(g, timing));
@@ -81,7 +82,7 @@ static spt_status gather(void *visitor, const spt_timing *timing) {
     return SPT_OK;
 }
 
-static spt_status fill(const spt_tuning *tuning, spt_profile *profile) {
+static spt_status fill(const spt_tuning *tuning, spt_profile *profile, json_t **table) {
     spt_store *store = NULL;
     SPT_TRY(spt_store_open(&store, tuning->database, SPT_STORE_EXISTING));
     gathering g = {.profile = profile};
@@ -89,9 +90,15 @@ static spt_status fill(const spt_tuning *tuning, spt_profile *profile) {
     if (status == SPT_OK) {
         status = close_entry(&g);
     }
+    *table = g.medians.table;
     free(g.contenders);
     spt_store_close(store);
-    return status;
+    SPT_TRY(status);
+    SPT_CHECK(profile->count > 0, SPT_ERROR_INVALID,
+              "%s: no results of a selectable variant%s, so %s was not written; run "
+              "`sparsetune bench` first",
+              tuning->database, tuning->run_count > 0 ? " in those runs" : "", tuning->out);
+    return SPT_OK;
 }
 
 static bool same_file(const char *a, const char *b) {
@@ -101,20 +108,37 @@ static bool same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-static spt_status tune(const spt_tuning *tuning, spt_profile *profile) {
-    SPT_CHECK(!same_file(tuning->database, tuning->out), SPT_ERROR_INVALID,
-              "%s is the database; the profile needs a file of its own", tuning->out);
-    SPT_TRY(fill(tuning, profile));
-    SPT_CHECK(profile->count > 0, SPT_ERROR_INVALID,
-              "%s: no results of a selectable variant%s, so %s was not written; run "
-              "`sparsetune bench` first",
-              tuning->database, tuning->run_count > 0 ? " in those runs" : "", tuning->out);
+static spt_status check_files(const spt_tuning *tuning) {
+    const char *input = tuning->medians != NULL ? tuning->medians : tuning->database;
+    const char *table = tuning->save_medians;
+    SPT_CHECK(!same_file(input, tuning->out), SPT_ERROR_INVALID,
+              "%s is the %s; the profile needs a file of its own", tuning->out,
+              tuning->medians != NULL ? "table of medians" : "database");
+    SPT_CHECK(table == NULL || !(same_file(table, input) || same_file(table, tuning->out) ||
+                                 strcmp(table, tuning->out) == 0),
+              SPT_ERROR_INVALID, "%s is in use; the table of medians needs a file of its own",
+              table);
+    return SPT_OK;
+}
+
+static spt_status tune(const spt_tuning *tuning, spt_profile *profile, json_t **table) {
+    SPT_TRY(check_files(tuning));
+    SPT_TRY(tuning->medians != NULL ? spt_medians_read(tuning->medians, table)
+                                    : fill(tuning, profile, table));
+    if (tuning->save_medians != NULL) {
+        SPT_TRY(spt_medians_write(tuning->save_medians, *table));
+    }
+    SPT_TRY(spt_train(tuning->trainer, *table, profile, tuning->notes));
+    SPT_CHECK(profile->count + profile->models.count > 0, SPT_ERROR_INVALID,
+              "%s gave no model, so %s was not written", tuning->medians, tuning->out);
     return spt_profile_write(profile, tuning->out);
 }
 
 spt_status spt_tune(const spt_tuning *tuning, spt_profile **profile) {
     SPT_TRY(spt_profile_create(profile));
-    const spt_status status = tune(tuning, *profile);
+    json_t *table = NULL;
+    const spt_status status = tune(tuning, *profile, &table);
+    json_decref(table);
     if (status != SPT_OK) {
         spt_profile_destroy(*profile);
         *profile = NULL;
@@ -125,7 +149,8 @@ spt_status spt_tune(const spt_tuning *tuning, spt_profile **profile) {
 spt_tuned_group spt_tuned_group_at(const spt_profile *profile, int first) {
     const spt_profile_entry *entries = &profile->entries[first];
     spt_tuned_group group = {.count = 0};
-    while (first + group.count < profile->count && same_group(entries, &entries[group.count])) {
+    while (first + group.count < profile->count &&
+           spt_same_setting(entries, &entries[group.count])) {
         group.count++;
     }
     for (int at = 0; at < group.count; at++) {

@@ -2,7 +2,7 @@
 #ifndef SPT_TUNER_TUNE_H
 #define SPT_TUNER_TUNE_H
 
-#include "selector/profile.h"
+#include "tuner/train.h"
 
 SPT_BEGIN_C
 
@@ -11,6 +11,10 @@ typedef struct spt_tuning {
     const char *const *runs; /* ids or labels; none means all runs */
     int run_count;
     const char *out;
+    const char *medians;      /* if not NULL, a table that stands in for the database */
+    const char *save_medians; /* NULL, or where to write the database's table */
+    spt_trainer trainer;
+    FILE *notes; /* for what became of each model */
 } spt_tuning;
 
 /* Writes the profile and gives it too, its entries ordered by device, operation and precision.

@@ -37,7 +37,7 @@ missing_packages() {
         if [[ $group == browser ]] && ! grep -qx ID=debian /etc/os-release; then continue; fi
         is_installed "$package" || echo "$package"
     done <"$root/scripts/requirements/apt.txt"
-    if [[ " $* " =~ \ (report|test|lint)\  ]] && ! python3 -c 'import ensurepip' 2>/dev/null; then
+    if [[ " $* " =~ \ (report|train|test|lint)\  ]] && ! python3 -c 'import ensurepip' 2>/dev/null; then
         echo python3-venv
     fi
 }

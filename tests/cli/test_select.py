@@ -1,6 +1,7 @@
 """sparsetune select"""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -107,3 +108,39 @@ def test_bad_input_is_named(sparsetune, tmp_path, arguments, words):
     result = sparsetune("select", *arguments, code=2)
     assert words in result.stderr
     assert result.stdout == ""
+
+
+def test_processes_save_measurements_at_once_and_keep_what_is_there(select, profile, tmp_path):
+    path = tmp_path / profile("csr", note="mine")
+    (tmp_path / "link.json").symlink_to(path.name)
+    matrices = [f"gen:stencil5,n={n}" for n in range(21, 27)]
+
+    def measure(matrix, name):
+        return select("--measure", "--save", name, "--explain", matrix=matrix)
+
+    with ThreadPoolExecutor(len(matrices)) as pool:
+        measured = list(pool.map(measure, matrices, ["p.json", "link.json"] * 3))
+    measured[0] = measure(matrices[0], "p.json")
+    mine, *entries = json.loads(path.read_text())["entries"]
+    assert (mine["note"], len(entries)) == ("mine", len(matrices))
+    saved = {
+        e["fingerprint"]: {c["variant"]: c["warm_us"] for c in e["candidates"]} for e in entries
+    }
+    for choice in measured:
+        timed = [c for c in choice["candidates"] if c["source"] == "measured"]
+        wanted = {c["variant"]: c["product_us"] for c in timed}
+        assert saved[choice["fingerprint"]] == pytest.approx(wanted, rel=1e-5)
+
+
+def test_saving_leaves_a_damaged_profile_and_needs_a_measurement(sparsetune, tmp_path):
+    (tmp_path / "p.json").write_text("precious")
+    assert "p.json" in sparsetune("select", MATRIX, "--measure", "--save", "p.json", code=2).stderr
+    assert "nothing was measured" in sparsetune("select", MATRIX, "--save", "p.json").stderr
+    assert (tmp_path / "p.json").read_text() == "precious"
+
+
+def test_a_dumped_matrix_is_the_one_that_was_planned_for(sparsetune, select, tmp_path):
+    choice = select(env={"SPARSETUNE_DUMP": "dumps"})
+    sparsetune("convert", f"dumps/{choice['fingerprint']}.mtx", "dumped.mtx")
+    sparsetune("convert", MATRIX, "planned.mtx")
+    assert (tmp_path / "dumped.mtx").read_text() == (tmp_path / "planned.mtx").read_text()

@@ -77,6 +77,7 @@ enum { LISTING_BYTES = 512 };
 static spt_status append(void *text, const spt_timing *timing) {
     const size_t length = strlen(text);
     assert_true(isnan(timing->cold_us));
+    assert_true(isnan(timing->warm_us) == (strcmp(timing->status, "ok") != 0));
     (void)snprintf((char *)text + length, LISTING_BYTES - length, "%s %s %s %g; ", timing->device,
                    timing->matrix, timing->variant.name, timing->warm_us);
     return SPT_OK;
@@ -99,7 +100,7 @@ static void each_devices_newest_result_counts_even_if_it_is_wrong(void **state) 
     assert_int_equal(add(store, new, "m", 6, 0), SPT_OK);
     assert_int_equal(add(store, new, "n", -1, 0), SPT_OK);
     assert_string_equal(newest(store, NULL),
-                        "A m theirs 2; A m ours 6; A n theirs 4; B m ours 5; ");
+                        "A m theirs 2; A m ours 6; A n theirs 4; A n ours nan; B m ours 5; ");
     assert_string_equal(newest(store, "it's old"),
                         "A m ours 1; A m theirs 2; A n ours 3; A n theirs 4; ");
     assert_non_null(strstr(newest(store, "%"), "no run has the id or label '%'"));

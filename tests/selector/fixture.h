@@ -99,6 +99,7 @@ void check_status(spt_status got, spt_status wanted, const char *words, const ch
 int test_plans(void);
 int test_refusals(void);
 int test_streams(void);
+int test_hooks(void);
 int test_choosing(void);
 int test_patterns(void);
 int test_profiles(void);

@@ -1,0 +1,79 @@
+#include "selector/guard.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* On a GPU, one thread takes this many entries in the time of a launch, */
+    STEPS_IN_A_LAUNCH = 32,
+    /* and one more while the whole card takes this many. */
+    ENTRIES_IN_A_STEP = 40000,
+    /* Lanes without an entry cost nothing while the card has them to spare. */
+    SPARE_LANES = 250000,
+    MOST_LANES_AN_ENTRY = 4,
+    /* On a CPU, a shorter row costs less than sharing it out. */
+    LONG_CPU_ROW = 50000,
+    DEFAULT_CSR_LANES = 8
+};
+
+/* Only the vendor's format is allowed so much padding that it matters here. */
+static const double MOST_VENDOR_SLOTS = 2;
+
+/* These share a long row out among threads. */
+static const char *const balanced[] = {"slices",
+                                       "bcsr",
+                                       "panels",
+                                       "csr_merge",
+                                       "csr5",
+                                       "coo",
+                                       "coo_segmented",
+                                       "coo_atomic",
+                                       "cusparse_csr_alg1",
+                                       "cusparse_csr_alg2",
+                                       "cusparse_coo_alg1",
+                                       "cusparse_coo_alg2"};
+
+static bool is_of(const char *variant, const char *kernel) {
+    return strcspn(variant, ":") == strlen(kernel) && strncmp(variant, kernel, strlen(kernel)) == 0;
+}
+
+static int64_t parameter(const char *variant, const char *key, int64_t otherwise) {
+    const char *found = strstr(variant, key);
+    return found != NULL ? spt_max(1, spt_min(strtol(found + strlen(key), NULL, 10), 32))
+                         : otherwise;
+}
+
+static int64_t lanes_for_a_row(const char *variant) {
+    if (is_of(variant, "csr")) {
+        return parameter(variant, "lanes=", DEFAULT_CSR_LANES);
+    }
+    return is_of(variant, "sellp") ? parameter(variant, "alignment=", 1) : 1;
+}
+
+static spt_status guard_gpu(const char *variant, const spt_features *f) {
+    const int64_t lanes = lanes_for_a_row(variant);
+    SPT_CHECK(f->row_max <= lanes * (STEPS_IN_A_LAUNCH + f->nnz / ENTRIES_IN_A_STEP),
+              SPT_ERROR_DECLINED, "unsafe: a row of %lld entries would be left to %lld lane(s)",
+              (long long)f->row_max, (long long)lanes);
+    SPT_CHECK((lanes - 1) * f->rows <= SPARE_LANES + MOST_LANES_AN_ENTRY * f->nnz,
+              SPT_ERROR_DECLINED, "unsafe: most of a row's %lld lanes would be idle",
+              (long long)lanes);
+    SPT_CHECK(!is_of(variant, "cusparse_sell") || f->group_slots <= MOST_VENDOR_SLOTS,
+              SPT_ERROR_DECLINED, "unsafe: most of its slots would be padding");
+    return SPT_OK;
+}
+
+spt_status spt_guard(spt_device_kind device, const char *variant, const spt_features *features) {
+    for (int at = 0; at < SPT_COUNT(balanced); at++) {
+        if (is_of(variant, balanced[at])) {
+            return SPT_OK;
+        }
+    }
+    if (device == SPT_CUDA) {
+        return guard_gpu(variant, features);
+    }
+    SPT_CHECK(features->row_max < LONG_CPU_ROW || 4 * features->row_max < features->nnz,
+              SPT_ERROR_DECLINED, "unsafe: a row of %lld entries would be left to one thread",
+              (long long)features->row_max);
+    return SPT_OK;
+}

@@ -1,0 +1,77 @@
+#include "selector/model.h"
+
+#include <math.h>
+#include <stdio.h>
+
+const spt_model *spt_model_find(spt_models models, const spt_problem *problem) {
+    for (int at = 0; at < models.count; at++) {
+        const spt_model *model = &models.items[at];
+        if (strcmp(model->device, problem->device->model) == 0 &&
+            strcmp(model->op, spt_op_name(problem->op)) == 0 &&
+            strcmp(model->precision, spt_value_type_name(problem->matrix.type)) == 0) {
+            return model;
+        }
+    }
+    return NULL;
+}
+
+static spt_status look_up(const spt_named_features *named, const char *name, double *value) {
+    for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        if (strcmp(named->items[at].name, name) == 0) {
+            *value = named->items[at].value;
+            return SPT_OK;
+        }
+    }
+    return SPT_FAIL(SPT_ERROR_DECLINED, "it needs the feature '%s', which sparsetune %s lacks",
+                    name, spt_version());
+}
+
+/* In single precision, as scikit-learn has them. */
+static spt_status find_inputs(const spt_model *model, const spt_features *features, float *inputs) {
+    const spt_named_features named = spt_features_by_name(features);
+    for (int at = 0; at < model->input_count; at++) {
+        const spt_model_input *input = &model->inputs[at];
+        double of = 0;
+        double over = 0;
+        SPT_TRY(look_up(&named, input->of, &of));
+        SPT_TRY(input->over[0] != '\0' ? look_up(&named, input->over, &over) : SPT_OK);
+        inputs[at] = (float)(log1p(of) - log1p(over));
+    }
+    return SPT_OK;
+}
+
+static const double *leaf_of(const spt_model *model, int32_t link, const float *inputs) {
+    while (link >= 0) {
+        const spt_split *split = &model->splits[link];
+        link = inputs[split->input] <= split->threshold ? split->left : split->right;
+    }
+    return model->leaves + (int64_t)~link * 2 * model->variant_count;
+}
+
+spt_status spt_model_predict(const spt_model *model, const spt_features *features,
+                             spt_candidate *candidates) {
+    const double nnz = (double)features->nnz;
+    SPT_CHECK(nnz >= model->least_nnz && nnz <= model->most_nnz, SPT_ERROR_DECLINED,
+              "it speaks for matrices of %.0f to %.0f entries, and this has %.0f", model->least_nnz,
+              model->most_nnz, nnz);
+    float inputs[SPT_MAX_INPUTS];
+    double sums[SPT_MAX_CANDIDATES][2] = {{0}};
+    SPT_TRY(find_inputs(model, features, inputs));
+    for (int tree = 0; tree < model->tree_count; tree++) {
+        const double *leaf = leaf_of(model, model->roots[tree], inputs);
+        for (int at = 0; at < model->variant_count; at++, leaf += 2) {
+            sums[at][0] += leaf[0];
+            sums[at][1] += leaf[1];
+        }
+    }
+    const double size = nnz + (double)features->rows;
+    for (int at = 0; at < model->variant_count; at++) {
+        spt_candidate *candidate = &candidates[at];
+        *candidate = (spt_candidate){
+            .product_us = (size + model->product_offset) * exp(sums[at][0] / model->tree_count),
+            .convert_us = (size + model->convert_offset) * exp(sums[at][1] / model->tree_count)};
+        (void)snprintf(candidate->name.text, sizeof candidate->name.text, "%s",
+                       model->variants[at]);
+    }
+    return SPT_OK;
+}

@@ -1,0 +1,63 @@
+/* A learned model: a forest that predicts each variant's times from a matrix's features, for one
+ * model of device, operation and precision. docs/model.md gives the formula and the file's keys. */
+#ifndef SPT_SELECTOR_MODEL_H
+#define SPT_SELECTOR_MODEL_H
+
+#include "selector/candidate.h"
+#include "selector/features.h"
+
+SPT_BEGIN_C
+
+enum { SPT_MAX_INPUTS = 128 };
+
+/* log(1 + of) - log(1 + over), of two named features. An empty `over` counts as 0. */
+typedef struct spt_model_input {
+    const char *of;
+    const char *over;
+} spt_model_input;
+
+/* A link is a later split's index, or ~k for leaf k. */
+typedef struct spt_split {
+    int32_t input;
+    int32_t left; /* for inputs up to the threshold */
+    int32_t right;
+    double threshold;
+} spt_split;
+
+typedef struct spt_model {
+    const char *device;
+    const char *op;
+    const char *precision;
+    double least_nnz; /* the sizes that it speaks for */
+    double most_nnz;
+    double product_offset; /* a time is in proportion to nnz + rows + its offset */
+    double convert_offset;
+    int input_count;
+    int variant_count;
+    int tree_count;
+    const spt_model_input *inputs;
+    const char *const *variants;
+    const int32_t *roots; /* a link for each tree */
+    const spt_split *splits;
+    const double *leaves; /* for each leaf and variant, the logarithms of the two proportions */
+} spt_model;
+
+typedef struct spt_models {
+    const spt_model *items;
+    int count;
+} spt_models;
+
+/* Those that are compiled into the library. */
+extern const spt_models spt_builtin_models;
+
+/* NULL if none is for this device, operation and precision. */
+const spt_model *spt_model_find(spt_models models, const spt_problem *problem);
+
+/* Fills a candidate for each of the model's variants. Declines, with the reason, a matrix that the
+ * model does not speak for. */
+spt_status spt_model_predict(const spt_model *model, const spt_features *features,
+                             spt_candidate *candidates);
+
+SPT_END_C
+
+#endif

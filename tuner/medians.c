@@ -1,0 +1,141 @@
+#include "tuner/medians.h"
+
+#include "selector/guard.h"
+#include "selector/rule.h"
+
+#define FORMAT "sparsetune-medians"
+#define WHAT "table of medians"
+#define OUT_OF_MEMORY "out of host memory for the " WHAT
+
+enum { VERSION = 1 };
+
+static bool has(const json_t *object, const char *key, const char *text) {
+    const char *value = json_string_value(json_object_get(object, key));
+    return value != NULL && strcmp(value, text) == 0;
+}
+
+/* Gives `item`, or NULL if it could not be appended to the list under `key`. */
+static json_t *append(json_t *object, const char *key, json_t *item) {
+    return json_array_append_new(json_object_get(object, key), item) == 0 ? item : NULL;
+}
+
+static void turn_to(spt_medians *m, const spt_timing *t) {
+    if (m->table == NULL) {
+        m->table = json_pack("{s:s, s:i, s:[]}", "format", FORMAT, "version", VERSION, "groups");
+    }
+    if (!has(m->group, "device", t->device) || !has(m->group, "op", t->op) ||
+        !has(m->group, "precision", t->precision)) {
+        m->matrix = NULL;
+        m->group = append(m->table, "groups",
+                          json_pack("{s:s, s:s, s:I, s:i, s:s, s:s, s:[]}", "device", t->device,
+                                    "device_kind", t->device_kind, "cache_bytes",
+                                    (json_int_t)t->cache_bytes, "threads", t->threads, "op", t->op,
+                                    "precision", t->precision, "matrices"));
+    }
+    if (!has(m->matrix, "fingerprint", t->fingerprint)) {
+        m->matrix =
+            append(m->group, "matrices",
+                   json_pack("{s:s, s:o, s:o, s:o?, s:{}}", "fingerprint", t->fingerprint, "source",
+                             spt_json_text(t->source), "group", spt_json_text(t->group), "features",
+                             json_loads(t->features, 0, NULL), "times"));
+    }
+}
+
+spt_status spt_medians_add(spt_medians *medians, const spt_timing *timing) {
+    turn_to(medians, timing);
+    const char *name = timing->variant.name;
+    json_t *times = json_object_get(medians->matrix, "times");
+    if (json_object_get(times, name) != NULL) { /* the same pattern, with other values */
+        return SPT_OK;
+    }
+    json_t *result = strcmp(timing->status, "ok") == 0
+                         ? json_pack("[f, f]", timing->warm_us, timing->convert_us)
+                         : json_string(timing->status);
+    SPT_CHECK(json_object_set_new(times, name, result) == 0, SPT_ERROR_MEMORY, OUT_OF_MEMORY);
+    SPT_CHECK(!timing->variant.is_vendor_default ||
+                  json_object_set_new(medians->group, "vendor_default", json_string(name)) == 0,
+              SPT_ERROR_MEMORY, OUT_OF_MEMORY);
+    return SPT_OK;
+}
+
+spt_status spt_medians_read(const char *path, json_t **table) {
+    SPT_TRY(spt_json_read(path, WHAT, table));
+    SPT_CHECK(has(*table, "format", FORMAT) && json_is_array(json_object_get(*table, "groups")) &&
+                  json_integer_value(json_object_get(*table, "version")) == VERSION,
+              SPT_ERROR_INVALID,
+              "%s: not a " WHAT " of version %d; `sparsetune tune --save-medians` writes one", path,
+              VERSION);
+    return SPT_OK;
+}
+
+spt_status spt_medians_write(const char *path, const json_t *table) {
+    return spt_json_write(path, WHAT, table, JSON_COMPACT);
+}
+
+static bool read_features(const json_t *object, spt_features *features) {
+    spt_named_features named = spt_features_by_name(features);
+    for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        const json_t *number = json_object_get(object, named.items[at].name);
+        const double value = named.items[at].value = json_number_value(number);
+        if (!json_is_number(number) || value < 0 || value > (double)SPT_MAX_SIZE * SPT_MAX_SIZE) {
+            return false;
+        }
+    }
+    *features = spt_features_from_names(&named);
+    return spt_max(spt_max(features->rows, features->cols),
+                   spt_max(features->nnz, features->row_max)) <= SPT_MAX_SIZE;
+}
+
+/* Each with its cost, in the rule's own order, which settles ties. */
+static json_t *rule_of(const spt_device *device, const spt_features *features) {
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    const int count = spt_rule_candidates(device, features, candidates);
+    json_t *list = json_array();
+    for (int at = 0; at < count; at++) {
+        list = spt_json_appended(
+            list, json_pack("[s, f]", candidates[at].name.text, candidates[at].product_us));
+    }
+    return list;
+}
+
+static json_t *unsafe_of(const spt_device *device, const spt_features *features, json_t *times) {
+    json_t *list = json_array();
+    for (void *at = json_object_iter(times); at != NULL; at = json_object_iter_next(times, at)) {
+        const char *name = json_object_iter_key(at);
+        if (spt_guard(device->kind, name, features) != SPT_OK) {
+            list = spt_json_appended(list, json_string(name));
+        }
+    }
+    return list;
+}
+
+static spt_status judge(const spt_device *device, spt_value_type type, json_t *matrix) {
+    spt_features features = {0};
+    if (!read_features(json_object_get(matrix, "features"), &features)) {
+        return SPT_OK;
+    }
+    spt_features_set_size(&features, device, type);
+    json_t *times = json_object_get(matrix, "times");
+    SPT_CHECK(json_object_set_new(matrix, "rule", rule_of(device, &features)) == 0 &&
+                  json_object_set_new(matrix, "unsafe", unsafe_of(device, &features, times)) == 0,
+              SPT_ERROR_MEMORY, OUT_OF_MEMORY);
+    return SPT_OK;
+}
+
+spt_status spt_medians_judge(json_t *group) {
+    spt_device device = {.kind = has(group, "device_kind", "cuda") ? SPT_CUDA : SPT_CPU};
+    json_error_t error;
+    json_int_t cache_bytes = 0;
+    const char *precision = NULL;
+    SPT_CHECK(json_unpack_ex(group, &error, 0, "{s:I, s:i, s:s}", "cache_bytes", &cache_bytes,
+                             "threads", &device.processors, "precision", &precision) == 0,
+              SPT_ERROR_INVALID, "damaged " WHAT ": %s", error.text);
+    device.cache_bytes = cache_bytes;
+    spt_value_type type = SPT_F64;
+    SPT_TRY(spt_value_type_parse(precision, &type));
+    const json_t *matrices = json_object_get(group, "matrices");
+    for (size_t at = 0; at < json_array_size(matrices); at++) {
+        SPT_TRY(judge(&device, type, json_array_get(matrices, at)));
+    }
+    return SPT_OK;
+}

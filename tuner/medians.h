@@ -1,0 +1,26 @@
+/* The table of medians: all that training needs of a database. docs/model.md describes it. */
+#ifndef SPT_TUNER_MEDIANS_H
+#define SPT_TUNER_MEDIANS_H
+
+#include "results/query.h"
+#include "selector/json_file.h"
+
+/* Start from {0}, and release `table` with json_decref. */
+typedef struct spt_medians {
+    json_t *table;
+    json_t *group;  /* the last, */
+    json_t *matrix; /* and its last */
+} spt_medians;
+
+/* Cases come in the order of spt_store_newest. */
+spt_status spt_medians_add(spt_medians *medians, const spt_timing *timing);
+
+spt_status spt_medians_read(const char *path, json_t **table);
+spt_status spt_medians_write(const char *path, const json_t *table);
+
+/* Notes on each of a group's matrices what this build would do with it: the rule's variants in
+ * order, as "rule", and those that the guard rules out, as "unsafe". A matrix that lacks a feature
+ * gets neither. */
+spt_status spt_medians_judge(json_t *group);
+
+#endif

@@ -1,0 +1,1 @@
+"""Training the selector's model. tuner/train.c runs run.py."""

@@ -1,0 +1,162 @@
+"""The model: extremely randomised trees, which find the measured matrices most like a new one.
+
+All variants share the trees, so their predictions err together and their order is the steadier.
+A leaf mostly holds one matrix, whose times all trees then share, which keeps the file small.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import ExtraTreesRegressor
+
+from tuner.training.samples import Json, Sample
+
+Array = NDArray[np.float64]
+
+MOST_TREES, LEAST_TREES = 64, 16
+MOST_SPLITS = 32768  # trades accuracy for the time that a profile takes to load
+DIGITS = 6  # what a profile keeps of a number
+REACH = 4  # a model speaks for matrices this many times smaller and larger than it has seen
+DECLINED = 3  # times the best: about what a format costs at the padding where it declines
+FAR_BEHIND = 2  # times the best; trees need not tell apart degrees of losing
+LEAST_GAIN = 0.001  # in the mean logarithm of the time, for a variant to earn its place
+
+RATIOS = [
+    ("row_max", "row_mean"),
+    ("row_max", "nnz"),
+    ("row_variance", "row_mean"),
+    ("empty_rows", "rows"),
+    ("cols", "rows"),
+    ("nnz", "cols"),
+]
+
+
+def regrets(samples: list[Sample], variants: list[str]) -> Array:
+    """The logarithm of each time over its matrix's best."""
+    return np.log(
+        [[s.times.get(v, DECLINED * s.best_us) / s.best_us for v in variants] for s in samples]
+    )
+
+
+def choose_variants(samples: list[Sample], variants: list[str], most: int) -> list[str]:
+    """The rule's, which serve every option, and then greedily those that add the most."""
+    ran = {name for sample in samples for name in sample.times}
+    named = {name for sample in samples for name in sample.rule}
+    regret = regrets(samples, variants)
+    chosen = [at for at, name in enumerate(variants) if name in named and name in ran][:most]
+    while len(chosen) < most:
+        reached = regret[:, chosen].min(axis=1, keepdims=True, initial=np.log(DECLINED))
+        gains = np.maximum(reached - regret, 0).mean(axis=0)
+        if chosen and gains.max() < LEAST_GAIN:
+            break
+        chosen.append(int(gains.argmax()))
+    return [variants[at] for at in chosen]
+
+
+def sizes(samples: list[Sample]) -> Array:
+    return np.array([s.features["nnz"] + s.features["rows"] for s in samples], dtype=float)
+
+
+def fit_offset(size: Array, log_us: Array) -> float:
+    """The size whose time is the fixed cost of a call."""
+    offsets = [m * 10.0**power for power in range(10) for m in (1, 2, 5)]
+    return min(offsets, key=lambda offset: float(np.var(log_us - np.log(size + offset))))
+
+
+class Forest:
+    def __init__(self, samples: list[Sample], variants: list[str], most_variants: int) -> None:
+        self.variants = choose_variants(samples, variants, most_variants)
+        names = sorted(set.intersection(*(set(sample.features) for sample in samples)))
+        self.inputs = [(name, "") for name in names] + RATIOS
+        self.nnz = [sample.features["nnz"] for sample in samples]
+        regret = regrets(samples, self.variants)
+        targets = self._targets(samples, regret)
+        inputs = self._inputs(samples)
+        trees = int(np.clip(MOST_SPLITS // len(samples), LEAST_TREES, MOST_TREES))
+        self.forest = ExtraTreesRegressor(trees, max_features=0.5, random_state=0)
+        speed = targets[:, :, 0].min(axis=1)
+        self.forest.fit(
+            inputs, np.column_stack([np.minimum(regret, np.log(FAR_BEHIND)), speed / 2])
+        )
+        self._fill_leaves(self.forest.apply(inputs), targets)
+        for tree in self.forest.estimators_:
+            tree.tree_.threshold[:] = [float(f"{t:.{DIGITS}g}") for t in tree.tree_.threshold]
+
+    def _inputs(self, samples: list[Sample]) -> Array:
+        pairs = [[(s.features[a], s.features.get(b, 0)) for a, b in self.inputs] for s in samples]
+        logarithms: Array = np.log1p(np.array(pairs, dtype=float))
+        return logarithms[:, :, 0] - logarithms[:, :, 1]
+
+    def _targets(self, samples: list[Sample], regret: Array) -> Array:
+        size = sizes(samples)
+        best = np.log([sample.best_us for sample in samples])
+        dearest = [max(sample.conversions.values()) for sample in samples]
+        converting = np.log(
+            [
+                [s.conversions.get(v, us) for v in self.variants]
+                for s, us in zip(samples, dearest, strict=True)
+            ]
+        )
+        self.offsets = [fit_offset(size, best), fit_offset(size, np.median(converting, axis=1))]
+        log_us: Array = np.stack([regret + best[:, None], converting], axis=2)
+        return log_us - np.log(size[:, None, None] + self.offsets)
+
+    def _fill_leaves(self, nodes: NDArray[np.intp], targets: Array) -> None:
+        """Leaves that hold the same matrices are one leaf."""
+        known: dict[tuple[int, ...], int] = {}
+        self.leaf_of: list[dict[int, int]] = []
+        for of_tree in nodes.T.tolist():
+            members: dict[int, list[int]] = {}
+            for sample, node in enumerate(of_tree):
+                members.setdefault(node, []).append(sample)
+            self.leaf_of.append(
+                {n: known.setdefault(tuple(m), len(known)) for n, m in members.items()}
+            )
+        self.leaves = np.round([targets[list(held)].mean(axis=0) for held in known], 3)
+
+    def predict(self, samples: list[Sample]) -> Array:
+        """Microseconds for each sample and variant: a product, and converting."""
+        nodes = self.forest.apply(self._inputs(samples)).tolist()
+        leaves = [[of[node] for of, node in zip(self.leaf_of, row, strict=True)] for row in nodes]
+        proportions: Array = np.exp(self.leaves[leaves].mean(axis=1))
+        return proportions * (sizes(samples)[:, None, None] + self.offsets)
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        return max(1, int(min(self.nnz) / REACH)), int(max(self.nnz) * REACH)
+
+    def rankings(self, samples: list[Sample]) -> list[list[str]]:
+        """Fastest first; empty for a matrix that the model does not speak for."""
+        least, most = self.reach
+        orders = self.predict(samples)[:, :, 0].argsort(axis=1, kind="stable")
+        return [
+            [self.variants[at] for at in order] if least <= sample.features["nnz"] <= most else []
+            for sample, order in zip(samples, orders, strict=True)
+        ]
+
+    def arrays(self) -> Json:
+        """As a profile has it, but for the device, operation and precision."""
+        lists: dict[str, list[Any]] = {
+            k: [] for k in ("roots", "input", "threshold", "left", "right")
+        }
+        for estimator, leaf_of in zip(self.forest.estimators_, self.leaf_of, strict=True):
+            tree = estimator.tree_
+            splits = np.flatnonzero(tree.children_left >= 0)
+            links = {node: ~leaf for node, leaf in leaf_of.items()}
+            links |= {node: at for at, node in enumerate(splits.tolist(), len(lists["input"]))}
+            lists["roots"].append(links[0])
+            lists["input"] += tree.feature[splits].tolist()
+            lists["threshold"] += tree.threshold[splits].tolist()
+            lists["left"] += [links[node] for node in tree.children_left[splits]]
+            lists["right"] += [links[node] for node in tree.children_right[splits]]
+        return {
+            "least_nnz": self.reach[0],
+            "most_nnz": self.reach[1],
+            "product_offset": self.offsets[0],
+            "convert_offset": self.offsets[1],
+            "inputs": self.inputs,
+            "variants": self.variants,
+            **lists,
+            "leaves": self.leaves.ravel().tolist(),
+        }
