@@ -1,5 +1,5 @@
 /* The members of @training, from small to large: 20 rounds of 20 generators, each with its
- * parameters drawn at random. The last three rounds have over 5M entries. */
+ * parameters drawn at random. The last three rounds aim at over 5M entries. */
 {"gen:stencil5,n=5,dof=5", NULL},
 {"gen:stencil7,n=8", NULL},
 {"gen:stencil27,n=3,dof=2", NULL},

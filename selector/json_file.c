@@ -11,7 +11,7 @@
 /* More digits than any time is known to. */
 enum { TIME_DIGITS = 6 };
 
-json_t *spt_json_text(const char *name) {
+json_t *spt_json_name(const char *name) {
     json_t *text = json_string(name);
     char *ascii = text == NULL ? strdup(name) : NULL;
     if (ascii != NULL) {

@@ -17,7 +17,7 @@ spt_status spt_json_check_target(const char *path, const char *what);
 spt_status spt_json_write(const char *path, const char *what, const json_t *root, size_t layout);
 
 /* A string from any bytes, such as a file's name: JSON must be UTF-8. */
-json_t *spt_json_text(const char *name);
+json_t *spt_json_name(const char *name);
 
 /* Appends `item` and gives the list; or releases both and gives NULL if either is NULL. */
 json_t *spt_json_appended(json_t *list, json_t *item);

@@ -36,7 +36,7 @@ static void turn_to(spt_medians *m, const spt_timing *t) {
         m->matrix =
             append(m->group, "matrices",
                    json_pack("{s:s, s:o, s:o, s:o?, s:{}}", "fingerprint", t->fingerprint, "source",
-                             spt_json_text(t->source), "group", spt_json_text(t->group), "features",
+                             spt_json_name(t->source), "group", spt_json_name(t->group), "features",
                              json_loads(t->features, 0, NULL), "times"));
     }
 }

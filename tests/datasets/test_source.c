@@ -166,6 +166,18 @@ static void standard_has_30_different_matrices_of_5_to_100_million_entries(void 
     }
 }
 
+static void training_has_400_matrices_with_60_above_5_million_entries(void **state) {
+    fixture *f = *state;
+    assert_int_equal(add(f, "@training"), SPT_OK);
+    assert_int_equal(f->list.count, 400);
+    int large = 0;
+    for (int i = 0; i < f->list.count; i++) {
+        assert_in_range(f->list.sources[i].weight, 1000, 65000000);
+        large += f->list.sources[i].weight > 5000000;
+    }
+    assert_in_range(large, 58, 62);
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_new_folder, remove_folder)
 
 int main(void) {
@@ -178,6 +190,7 @@ int main(void) {
         IN_FOLDER(what_names_nothing_is_refused),
         IN_FOLDER(large_has_the_published_classes_and_sizes),
         IN_FOLDER(standard_has_30_different_matrices_of_5_to_100_million_entries),
+        IN_FOLDER(training_has_400_matrices_with_60_above_5_million_entries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #include "core/backend.h"
 #include "kernels/registry.h"
 #include "selector/context.h"
+#include "selector/guard.h"
 #include "selector/rule.h"
 #include "tests/selector/fixture.h"
 
@@ -41,6 +42,28 @@ static void the_gpu_rule_offers_only_balanced_kernels_for_huge_rows(void **state
                     strncmp(name, "cusparse_c", 10) == 0);
         assert_true(2 * candidates[at].product_us < candidates[count - 1].product_us);
     }
+}
+
+static void the_guard_keeps_lanes_for_rows_off_skewed_matrices(void **state) {
+    (void)state;
+    const spt_features even = {.rows = 1000000, .nnz = 27000000, .row_max = 27, .group_slots = 1};
+    const spt_features skewed = {.rows = 1000000, .nnz = 9000000, .row_max = 90000};
+    const spt_features few_long = {.rows = 500, .nnz = 400000, .row_max = 800};
+    const spt_features thin = {.rows = 9000000, .nnz = 9000000, .row_max = 9, .group_slots = 5};
+    const char *const by_rows[] = {"csr",  "csr:lanes=32", "sellp",         "ell",       "dia",
+                                   "pdia", "hyb_dia",      "cusparse_sell", "unheard_of"};
+    const char *const shared_out[] = {"slices:depth=8", "csr_merge", "csr5", "cusparse_csr_alg1"};
+    for (int at = 0; at < SPT_COUNT(by_rows); at++) {
+        assert_ok(spt_guard(SPT_CUDA, by_rows[at], &even));
+        assert_fails(spt_guard(SPT_CUDA, by_rows[at], &skewed), SPT_ERROR_DECLINED, "90000");
+    }
+    for (int at = 0; at < SPT_COUNT(shared_out); at++) {
+        assert_ok(spt_guard(SPT_CUDA, shared_out[at], &skewed));
+    }
+    assert_ok(spt_guard(SPT_CUDA, "sellp:blocksize=1,alignment=32", &few_long));
+    assert_fails(spt_guard(SPT_CUDA, "sellp", &few_long), SPT_ERROR_DECLINED, "1 lane");
+    assert_fails(spt_guard(SPT_CUDA, "csr:lanes=32", &thin), SPT_ERROR_DECLINED, "idle");
+    assert_fails(spt_guard(SPT_CUDA, "cusparse_sell", &thin), SPT_ERROR_DECLINED, "padding");
 }
 
 static void assert_forcing_obeys(fixture *f, const spt_kernel *kernel, const sample *a) {
@@ -143,6 +166,7 @@ int test_choosing(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(the_rule_names_only_selectable_variants),
         cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
+        cmocka_unit_test(the_guard_keeps_lanes_for_rows_off_skewed_matrices),
         ON_EACH_DEVICE(a_forced_kernel_runs_or_says_why_not),
         ON_EACH_DEVICE(a_failed_allocation_falls_back_or_fails_and_never_leaks),
     };

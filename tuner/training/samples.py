@@ -37,7 +37,7 @@ class Sample:
 def stem(source: str) -> str:
     """A generator's name, or the letters that a file's name starts with, without numbers."""
     if source.startswith("gen:"):
-        grown = re.search(r",file=([^,]*)", source)
+        grown = re.search(r",file=(.*)", source)
         if not grown:
             name = re.sub(r"\d*(,.*)?$", "", source.removeprefix("gen:"))
             return "gen:" + KINDRED.get(name, name)

@@ -1,0 +1,250 @@
+"""Training a model and selecting with it, on real features with planted times."""
+
+import copy
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.sweeping import QUICKLY
+from tests.conftest import ROOT
+
+pytest.importorskip("sklearn")
+
+from tuner.training.forest import Forest
+from tuner.training.samples import Sample, families
+
+PYTHON = {"SPARSETUNE_PYTHON": sys.executable}
+LENGTHS = [2, 3, 4, 5, 30, 40, 50, 60]
+SHORT, LONG = "gen:uniform,rows=700,length=3", "gen:uniform,rows=300,length=45"
+CPU_VARIANTS = ["csr", "coo", "csr5", "sellp", "dia", "coo_segmented"]
+
+
+def matrices_with_rows_of(n):
+    return [
+        f"gen:uniform,rows={200 + n},length={n}",
+        f"gen:road,rows={900 - n},min={n},max={n + 1},width=90",
+        f"gen:circuit,rows={500 + n},min={n},max={n + 1},width=200,hubs=1,fill=0.1",
+        f"gen:ragged,rows=400,min={n},max={n + 2}",
+        f"gen:geometric,nodes=600,dim=2,degree={n + 3}",
+        f"gen:powerlaw,rows=800,edges={800 * n},skew=1",
+    ]
+
+
+@pytest.fixture(scope="module")
+def measured(program, tmp_path_factory):
+    """A folder with the database and the table of 48 matrices in 6 families, timed in csr."""
+    folder = tmp_path_factory.mktemp("model")
+    program("bench", *(m for n in LENGTHS for m in matrices_with_rows_of(n)), *QUICKLY, cwd=folder)
+    program("tune", "--save-medians", "table.json", cwd=folder, env={"SPARSETUNE_PYTHON": "true"})
+    return folder
+
+
+def by_row_length(matrix):
+    """coo wins on short rows and csr5 on long ones. The rule's csr is at 80% of either."""
+    short = matrix["features"]["row_mean"] < 15
+    return {"csr": 1.25, "coo": 1 if short else 2, "csr5": 2 if short else 1}
+
+
+def plant(measured, path, slowdowns):
+    table = json.loads((measured / "table.json").read_text())
+    for matrix in table["groups"][0]["matrices"]:
+        unit = (matrix["features"]["nnz"] + matrix["features"]["rows"]) / 1000
+        factors = dict.fromkeys(CPU_VARIANTS, 3) | slowdowns(matrix)
+        matrix["times"] = {name: [unit * f, 7 * unit] for name, f in factors.items()}
+        matrix["times"]["dia"] = "skipped"
+    path.write_text(json.dumps(table))
+    return table
+
+
+@pytest.fixture(scope="module")
+def trained(program, measured):
+    plant(measured, measured / "planted.json", by_row_length)
+    arguments = ("--medians", "planted.json", "--out", "model.json")
+    printed = program("tune", *arguments, cwd=measured, env=PYTHON).stdout
+    return json.loads((measured / "model.json").read_text()), printed
+
+
+@pytest.fixture
+def profile(trained):
+    return copy.deepcopy(trained[0])
+
+
+@pytest.fixture
+def select(sparsetune, tmp_path):
+    def run(profile, matrix, *options, code=0):
+        (tmp_path / "p.json").write_text(json.dumps(profile))
+        options = ("--device", "cpu", "--profile", "p.json", "--json", "--explain", *options)
+        result = sparsetune("select", matrix, *options, code=code)
+        return {**json.loads(result.stdout or "{}"), "warnings": result.stderr}
+
+    return run
+
+
+def test_the_evaluation_gives_the_planted_shares(trained):
+    rows = {line[29:]: line[:29].split() for line in trained[1].splitlines()}
+    assert "48 matrices in 6 families" in trained[1]
+    assert float(rows["the model, held out by family"][0].rstrip("%")) > 95
+    assert rows["the rule"][::2] == ["80.0%", "80.0%"]
+    assert rows["always the best single variant (csr)"][0] == "80.0%"
+
+
+@pytest.mark.parametrize(("matrix", "winner"), [(SHORT, "coo"), (LONG, "csr5")])
+def test_the_model_picks_and_predicts_for_an_unseen_matrix(select, profile, matrix, winner):
+    choice = select(profile, matrix)
+    assert (choice["variant"], choice["source"]) == (winner, "model")
+    [chosen] = [c for c in choice["candidates"] if c["outcome"] == "chosen"]
+    unit = (choice["features"]["nnz"] + choice["features"]["rows"]) / 1000
+    assert (chosen["product_us"], chosen["convert_us"]) == pytest.approx((unit, 7 * unit), rel=0.15)
+    assert select(profile, matrix, "--expected-calls", 1)["variant"] == "csr"
+    assert select(profile, matrix, "--measure")["source"] == "measured"
+    assert select(profile, matrix, "--deterministic")["source"] == "rule"
+
+
+def test_c_and_python_predict_the_same(measured, select, profile):
+    chance = random.Random(1)
+    samples = []
+    for matrix in json.loads((measured / "table.json").read_text())["groups"][0]["matrices"]:
+        times, conversions = ({v: chance.uniform(1, 9) for v in CPU_VARIANTS} for _ in range(2))
+        samples.append(Sample("", matrix["features"], times, conversions, CPU_VARIANTS, set()))
+    forest = Forest(samples, CPU_VARIANTS, 32)
+    profile["models"][0] |= forest.arrays()
+    for matrix in [SHORT, LONG, "gen:fem,n=4", "gen:rmat,scale=9", "gen:stencil5,n=20"]:
+        choice = select(profile, matrix)
+        in_c = {c["variant"]: [c["product_us"], c["convert_us"]] for c in choice["candidates"]}
+        [in_python] = forest.predict([Sample("", choice["features"], {}, {}, [], set())])
+        for variant, wanted in zip(forest.variants, in_python, strict=True):
+            assert in_c[variant] == pytest.approx(wanted, rel=1e-5)
+
+
+def test_no_prediction_gives_a_huge_row_to_one_thread(select, profile):
+    one_leaf = {"variants": ["csr", "csr5"], "roots": [-1], "input": [], "leaves": [0, 0, 5, 0]}
+    profile["models"][0] |= {**one_leaf, "most_nnz": 10**6}
+    assert select(profile, SHORT)["variant"] == "csr"
+    choice = select(profile, "gen:wide,rows=2,cols=99k,length=60k")
+    assert (choice["variant"], choice["source"]) == ("csr5", "model")
+    assert choice["candidates"][0]["outcome"].startswith("unsafe: a row of 60000 entries")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"device": "another"}, "another device"),
+        ({"precision": "f32"}, "another device, operation or precision"),
+        ({"most_nnz": 2000}, "this has 2100"),
+        ({"inputs": [["tomorrow", ""]] * 99}, "feature 'tomorrow'"),
+        ({"variants": ["new"], "roots": [-1], "input": [], "leaves": [0, 0]}, "the model's new"),
+    ],
+)
+def test_a_model_that_does_not_apply_is_passed_over_visibly(select, profile, change, words):
+    profile["models"][0] |= change
+    choice = select(profile, SHORT)
+    assert choice["source"] == "rule"
+    assert words in choice["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("left", 0),
+        ("right", 10**6),
+        ("roots", -(10**6)),
+        ("input", 99),
+        ("threshold", "x"),
+        ("leaves", 1e300),
+        ("variants", 3),
+        ("inputs", ["rows"]),
+    ],
+)
+def test_a_damaged_model_is_refused(select, profile, key, value):
+    profile["models"][0][key][0] = value
+    assert "damaged profile: model 1" in select(profile, SHORT, code=2)["warnings"]
+
+
+def test_saving_a_measurement_keeps_the_model(select, profile, tmp_path):
+    select(profile, SHORT, "--measure", "--save", "p.json")
+    saved = json.loads((tmp_path / "p.json").read_text())
+    assert (saved["models"], len(saved["entries"])) == (profile["models"], 1)
+
+
+def one_family_differs(slowdown):
+    """Only by having seen that family could a model know."""
+    return lambda m: {"csr": 1.01, "coo": slowdown if "gen:road" in m["source"] else 1}
+
+
+@pytest.mark.parametrize(
+    ("slowdowns", "words"),
+    [(one_family_differs(2.5), "unsafe"), (one_family_differs(1.5), "worse than the rule")],
+)
+def test_a_model_that_fails_its_evaluation_is_not_kept(
+    sparsetune, measured, tmp_path, slowdowns, words
+):
+    plant(measured, tmp_path / "t.json", slowdowns)
+    result = sparsetune("tune", "--medians", "t.json", env=PYTHON, code=2)
+    assert words in result.stdout.splitlines()[-1]
+    assert not (tmp_path / "profile.json").exists()
+
+
+def test_a_variant_that_was_ever_wrong_is_left_out(sparsetune, measured, tmp_path):
+    table = plant(measured, tmp_path / "t.json", by_row_length)
+    table["groups"][0]["matrices"][0]["times"]["coo"] = "wrong"
+    table["groups"][0]["vendor_default"] = "sellp"
+    (tmp_path / "t.json").write_text(json.dumps(table))
+    printed = sparsetune("tune", "--medians", "t.json", env=PYTHON).stdout
+    assert "always cuSPARSE CSR (sellp)" in printed
+    [model] = json.loads((tmp_path / "profile.json").read_text())["models"]
+    assert {"coo", "csr5"} & set(model["variants"]) == {"csr5"}
+
+
+def test_without_python_the_picks_are_still_written(sparsetune, measured, tmp_path):
+    database = measured / "sparsetune.db"
+    result = sparsetune("tune", "--db", database, env={"SPARSETUNE_PYTHON": "no-such-python"})
+    assert "The model was left out: cannot run no-such-python" in result.stdout
+    profile = json.loads((tmp_path / "profile.json").read_text())
+    assert (len(profile["entries"]), "models" in profile) == (48, False)
+
+
+def test_too_few_matrices_train_no_model(sparsetune):
+    sparsetune("bench", SHORT, *QUICKLY)
+    assert "too few matrices (1 of the 40 needed)" in sparsetune("tune").stdout
+
+
+def test_relatives_are_one_family():
+    kin = [
+        [("gen:stencil5,n=9", ""), ("gen:stencil27", "")],
+        [("gen:fem,n=3", ""), ("gen:mesh", "")],
+        [("a/cage11.mtx.gz", ""), ("gen:grow,nnz=1M,file=b/cage5.mtx", "")],
+        [("ss:HB/bcsstk13", "HB"), ("ss:HB/west0479", "HB"), ("c/bcsstk01.mtx", "")],
+    ]
+    found = iter(families([{"source": s, "group": g} for some in kin for s, g in some]))
+    names = [{next(found) for _ in some} for some in kin]
+    assert [len(some) for some in names] == [1] * 4
+    assert len(set.union(*names)) == 4
+
+
+def test_retraining_writes_source_that_holds_the_model(trained, measured, build, tmp_path):
+    if not (ROOT / "scripts/retrain").exists() or not shutil.which("cc"):
+        pytest.skip("needs the sources and a compiler")
+    environment = {**os.environ, **PYTHON, "SPARSETUNE_BUILD": str(build)}
+    command = [ROOT / "scripts/retrain", measured / "planted.json", tmp_path / "builtin.c"]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    (tmp_path / "main.c").write_text(r"""
+        #include <stdio.h>
+        #include "builtin.c"
+        int main(void) {
+            const spt_model *m = spt_builtin_models.items;
+            const spt_split *s = &m->splits[m->roots[m->tree_count - 1]];
+            printf("[\"%s\", \"%s\", %d, %d, %d, %.17g, %.17g]", m->device,
+                   m->variants[m->variant_count - 1], s->input, s->left, s->right, s->threshold,
+                   m->leaves[3]);
+        }""")
+    command = ["cc", "-Wall", "-Werror", f"-I{ROOT}", f"-I{ROOT}/include", "main.c"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    [model] = trained[0]["models"]
+    split = [model[key][model["roots"][-1]] for key in ("input", "left", "right", "threshold")]
+    wanted = [model["device"], model["variants"][-1], *split, model["leaves"][3]]
+    assert json.loads(subprocess.check_output([tmp_path / "a.out"])) == wanted
