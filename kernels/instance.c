@@ -30,6 +30,8 @@ static spt_status survey(spt_instance **surveyed, const spt_variant *variant,
         .rows = matrix->rows,
         .cols = matrix->cols,
         .nnz = matrix->nnz,
+        .borrows_pattern = problem->lends_pattern,
+        .device_scalars = problem->device_scalars && kernel->device == SPT_CUDA,
         .memory = {.device = problem->device, .limit = multiple * spt_conversion_limit(matrix)},
         .state = instance + 1};
     *surveyed = instance;
@@ -80,15 +82,18 @@ spt_footprint spt_instance_footprint(const spt_instance *instance) {
 }
 
 spt_status spt_instance_run(spt_instance *instance, const spt_operands *operands) {
-    if (instance->nnz > 0 && !spt_scalar_is(instance->type, operands->alpha, 0)) {
+    if (instance->nnz > 0 && !spt_scalar_known(instance, operands->alpha, 0)) {
         instance->backwards = instance->device->chains && !instance->backwards;
         return instance->variant.kernel->run(instance, operands);
     }
-    if (spt_scalar_is(instance->type, operands->beta, 1)) {
+    if (spt_scalar_known(instance, operands->beta, 1)) {
         return SPT_OK;
     }
-    const y_scaling scaling = {instance->type, spt_value_get(instance->type, operands->beta, 0),
-                               operands->y};
+    y_scaling scaling = {instance->type, {0, 0}, operands->beta, operands->y};
+    if (!instance->device_scalars) {
+        scaling.beta = spt_value_get(instance->type, operands->beta, 0);
+        scaling.device_beta = NULL;
+    }
     return scale_y(instance->device, &scaling, instance->rows);
 }
 

@@ -18,10 +18,12 @@ typedef enum spt_op { SPT_OP_SPMV = 1 } spt_op;
 typedef struct spt_problem {
     spt_op op;
     spt_device *device;
-    spt_matrix matrix; /* on the device; its type is the problem's */
+    spt_matrix matrix;   /* on the device; its type is the problem's */
+    bool lends_pattern;  /* row_ptr and col_idx outlive the instance, which may go on using them */
+    bool device_scalars; /* alpha and beta are on the device, and read in stream order */
 } spt_problem;
 
-/* One call's arguments. The scalars are on the host, the vectors on the device. */
+/* One call's arguments. The vectors are on the device, the scalars where the problem says. */
 typedef struct spt_operands {
     const void *alpha;
     const void *x;
@@ -83,7 +85,7 @@ typedef struct spt_kernel {
     spt_status (*prepare)(spt_instance *instance, const spt_matrix *matrix);
     /* Writes the values, given on the device in CSR order. Follows `prepare`. */
     spt_status (*update_values)(spt_instance *instance, const void *values);
-    /* Allocates nothing and never waits. Alpha is not zero. */
+    /* Allocates nothing and never waits. An alpha on the host is not zero. */
     spt_status (*run)(spt_instance *instance, const spt_operands *operands);
     /* Optional: frees what instance->memory does not hold. Also called after a failure. */
     void (*free)(spt_instance *instance);
@@ -109,11 +111,18 @@ struct spt_instance {
     int32_t rows;
     int32_t cols;
     int32_t nnz;
-    bool backwards; /* changes with every product; a kernel may take its rows in that order */
+    bool borrows_pattern;
+    bool device_scalars; /* only ever on a GPU */
+    bool backwards;      /* changes with every product; a kernel may take its rows in that order */
     spt_workspace memory;
     spt_values values;
     void *state;
 };
+
+/* Whether the host can see that an operand's scalar is the real number `re`. */
+static inline bool spt_scalar_known(const spt_instance *instance, const void *scalar, double re) {
+    return !instance->device_scalars && spt_scalar_is(instance->type, scalar, re);
+}
 
 SPT_END_C
 

@@ -8,15 +8,18 @@
 typedef struct y_scaling {
     spt_value_type type;
     spt_number beta;
+    const void *device_beta; /* instead, if not NULL */
     void *y;
 } y_scaling;
 
 SPT_STEP(scale_y, y_scaling, s, row) {
+    const spt_number beta =
+        s->device_beta != NULL ? spt_value_get(s->type, s->device_beta, 0) : s->beta;
     spt_number scaled = {0, 0};
-    if (s->beta.re != 0 || s->beta.im != 0) {
+    if (beta.re != 0 || beta.im != 0) {
         const spt_number y = spt_value_get(s->type, s->y, row);
-        scaled.re = s->beta.re * y.re - s->beta.im * y.im;
-        scaled.im = s->beta.re * y.im + s->beta.im * y.re;
+        scaled.re = beta.re * y.re - beta.im * y.im;
+        scaled.im = beta.re * y.im + beta.im * y.re;
     }
     spt_value_set(s->type, s->y, row, scaled);
 }

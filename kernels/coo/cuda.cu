@@ -131,7 +131,7 @@ Grid walking_grid(const spt_coo_layout &coo, int threads, int chunks) {
 template <class F>
 spt_status scale_then(const spt_instance *instance, const spt_operands *operands, F add) {
     return with_product(instance, operands, [&](auto p) {
-        if (!spt_scalar_is(instance->type, operands->beta, 1)) {
+        if (!spt_scalar_known(instance, operands->beta, 1)) {
             SPT_TRY(launch_product(instance, scale_rows<ValueOf<decltype(p)>>,
                                    grid_for(instance->rows, 2 * DEFAULT_THREADS), p));
         }

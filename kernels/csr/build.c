@@ -3,13 +3,20 @@
 
 spt_status spt_csr_survey(spt_instance *instance, const spt_matrix *matrix) {
     spt_csr_layout *csr = instance->state;
-    SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->row_ptr, matrix->rows + 1));
-    SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->col_idx, matrix->nnz));
+    if (instance->borrows_pattern) {
+        *csr = (spt_csr_layout){matrix->row_ptr, matrix->col_idx};
+    } else {
+        SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->row_ptr, matrix->rows + 1));
+        SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->col_idx, matrix->nnz));
+    }
     return spt_reserve_values(instance, matrix->nnz, SPT_IN_CSR_ORDER);
 }
 
 spt_status spt_csr_prepare(spt_instance *instance, const spt_matrix *matrix) {
     const spt_csr_layout *csr = instance->state;
+    if (instance->borrows_pattern) {
+        return SPT_OK;
+    }
     SPT_TRY(SPT_COPY(instance->device, csr->row_ptr, matrix->row_ptr, matrix->rows + 1));
     return SPT_COPY(instance->device, csr->col_idx, matrix->col_idx, matrix->nnz);
 }

@@ -1,4 +1,4 @@
-/* CSR: the caller's own layout, copied.
+/* CSR: the caller's own layout, copied or borrowed.
  *
  *     | a . b |     row_ptr  0 2 2 3
  *     | . . . |     col_idx  0 2 1

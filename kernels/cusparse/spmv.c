@@ -11,6 +11,9 @@ cudaDataType spt_cusparse_type(spt_value_type type) {
 spt_status spt_cusparse_begin(spt_instance *instance, cusparseSpMVAlg_t algorithm) {
     spt_cusparse_state *s = instance->state;
     s->algorithm = algorithm;
+    instance->borrows_pattern = false; /* it wants more alignment than a caller need give */
+    SPT_CHECK(!instance->device_scalars, SPT_ERROR_DECLINED,
+              "with alpha on the device, cuSPARSE does not promise that alpha = 0 ignores A and x");
     return spt_cusparse_of(instance->device, &s->library);
 }
 

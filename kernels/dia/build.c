@@ -31,7 +31,7 @@ static spt_status reserve(spt_instance *instance) {
 
 static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(begin(instance, matrix));
-    SPT_TRY(dia_mark(instance->device, instance->state, matrix->nnz));
+    SPT_TRY(dia_mark(instance->device, instance->state, spt_ceil_div(matrix->nnz, DIA_RUN)));
     SPT_TRY(rank_diagonals(instance));
     return reserve(instance);
 }
@@ -40,7 +40,7 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     dia_build *b = instance->state;
     b->slot_of = instance->values.slot_of;
     SPT_TRY(dia_list_offset(instance->device, b, possible_diagonals(instance)));
-    SPT_TRY(dia_place_entry(instance->device, b, matrix->nnz));
+    SPT_TRY(dia_place_run(instance->device, b, spt_ceil_div(matrix->nnz, DIA_RUN)));
     if (b->rest_ptr != NULL) {
         SPT_TRY(spt_coo_close(instance, &b->rest));
     }

@@ -21,8 +21,19 @@ SPT_IN_STEP int32_t *dia_rank_of(const dia_build *b, int32_t row, int64_t e) {
     return b->rank + ((int64_t)b->pattern.col_idx[e] - row + b->pattern.rows - 1);
 }
 
-SPT_STEP(dia_mark, dia_build, b, e) {
-    spt_atomic_max(dia_rank_of(b, spt_row_of(&b->pattern, e), e), 1);
+/* One search for the row serves a run of entries, which fill a sector. */
+enum { DIA_RUN = 8 };
+
+SPT_IN_STEP int32_t dia_row_after(const dia_build *b, int32_t row, int64_t e) {
+    return e < b->pattern.row_ptr[row + 1] ? row : spt_row_of(&b->pattern, e);
+}
+
+SPT_STEP(dia_mark, dia_build, b, run) {
+    int32_t row = -1;
+    for (int64_t e = run * DIA_RUN; e < spt_min((run + 1) * DIA_RUN, b->pattern.nnz); e++) {
+        row = dia_row_after(b, row, e);
+        spt_atomic_max(dia_rank_of(b, row, e), 1);
+    }
 }
 
 SPT_STEP(dia_count_sample, dia_build, b, i) {
@@ -43,17 +54,23 @@ SPT_STEP(dia_list_offset, dia_build, b, d) {
     }
 }
 
-SPT_STEP(dia_place_entry, dia_build, b, e) {
-    const int32_t row = spt_row_of(&b->pattern, e);
+SPT_IN_STEP int32_t dia_place_entry(const dia_build *b, int32_t row, int64_t e) {
     const int32_t *rank = dia_rank_of(b, row, e);
     if (b->rest_ptr == NULL || rank[0] != rank[1]) {
-        b->slot_of[e] = rank[0] * b->layout.pitch + row;
-        return;
+        return rank[0] * b->layout.pitch + row;
     }
     const int32_t i = b->rest_ptr[e];
     b->rest.row_idx[i] = row;
     b->rest.col_idx[i] = b->pattern.col_idx[e];
-    b->slot_of[e] = b->rest.first_slot + i;
+    return b->rest.first_slot + i;
+}
+
+SPT_STEP(dia_place_run, dia_build, b, run) {
+    int32_t row = -1;
+    for (int64_t e = run * DIA_RUN; e < spt_min((run + 1) * DIA_RUN, b->pattern.nnz); e++) {
+        row = dia_row_after(b, row, e);
+        b->slot_of[e] = dia_place_entry(b, row, e);
+    }
 }
 
 typedef struct dia_update {
@@ -71,12 +88,14 @@ SPT_STEP(dia_place_values, dia_update, u, row) {
     const int64_t slots = (int64_t)u->layout.diagonals * u->layout.pitch;
     const int32_t end = to->row_ptr[row + 1];
     int32_t e = to->row_ptr[row];
+    int32_t next = e < end ? to->slot_of[e] : -1;
     for (int64_t slot = row; slot < slots; slot += u->layout.pitch) {
-        if (e < end && to->slot_of[e] == slot) {
-            spt_value_copy(u->type, to->array, slot, u->from, e++);
-        } else {
-            spt_value_set(u->type, to->array, slot, zero);
+        spt_number value = zero;
+        if (slot == next) {
+            value = spt_value_get(u->type, u->from, e++);
+            next = e < end ? to->slot_of[e] : -1;
         }
+        spt_value_set(u->type, to->array, slot, value);
     }
     for (; e < end; e++) {
         if (to->slot_of[e] < slots) {

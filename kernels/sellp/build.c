@@ -1,8 +1,5 @@
 #include "kernels/sellp/steps.h"
 
-/* A thread copies about this many slots of a row: enough to use the sectors that it reads. */
-enum { SLOTS_PER_THREAD = 16, SPARE_THREADS = 1 << 18 };
-
 static spt_status sort_rows(spt_workspace *memory, spt_sellp_state *s, int32_t longest) {
     const int32_t rows = s->pattern.rows;
     const int window_bits = spt_ceil_log2(spt_ceil_div(rows, s->window));
@@ -42,9 +39,6 @@ spt_status spt_sellp_survey(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(SPT_FILL(instance->device, a->slice_ptr, 0, a->slices));
     SPT_TRY(sellp_widen_slice(instance->device, s, matrix->rows));
     SPT_TRY(spt_scan(memory, a->slice_ptr, a->slices, &s->slots));
-    s->parts = (int)spt_min(spt_ceil_div(s->cap, SLOTS_PER_THREAD),
-                            spt_ceil_div((int64_t)s->slots / SLOTS_PER_THREAD + SPARE_THREADS,
-                                         (int64_t)a->slices * a->height));
     if (s->cap < longest) {
         SPT_TRY(survey_rest(instance, s));
     }
@@ -53,8 +47,8 @@ spt_status spt_sellp_survey(spt_instance *instance, const spt_matrix *matrix) {
     return SPT_RESERVE(memory, SPT_KEPT, s->row_ptr, matrix->rows + 1);
 }
 
-static int64_t row_parts(const spt_sellp_state *s) {
-    return (int64_t)s->layout.slices * s->layout.height * s->parts;
+static int64_t copying_threads(const spt_sellp_state *s) {
+    return spt_ceil_div(s->slots / s->layout.height, SELLP_SLOTS_PER_THREAD) * s->layout.height;
 }
 
 spt_status spt_sellp_prepare(spt_instance *instance, const spt_matrix *matrix) {
@@ -64,12 +58,12 @@ spt_status spt_sellp_prepare(spt_instance *instance, const spt_matrix *matrix) {
         SPT_TRY(sellp_place_rest(instance->device, s, s->rest.entries));
         SPT_TRY(spt_coo_close(instance, &s->rest));
     }
-    return sellp_place_columns(instance->device, s, row_parts(s));
+    return sellp_place_columns(instance->device, s, copying_threads(s));
 }
 
 spt_status spt_sellp_update_values(spt_instance *instance, const void *values) {
     const spt_sellp_state *s = instance->state;
     const sellp_update update = {*s, instance->type, instance->values.array, values};
     SPT_TRY(sellp_place_rest_value(instance->device, &update, s->rest.entries));
-    return sellp_place_values(instance->device, &update, row_parts(s));
+    return sellp_place_values(instance->device, &update, copying_threads(s));
 }

@@ -32,7 +32,6 @@ typedef struct spt_sellp_state {
     int32_t window;
     int32_t cap;
     int32_t slots;
-    int parts;        /* threads that share a row while it is being copied */
     int32_t *row_ptr; /* kept, to find each slot's value again */
     spt_coo_layout rest;
     int32_t *rest_ptr;

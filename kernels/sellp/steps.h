@@ -12,36 +12,49 @@ typedef struct sellp_update {
     const void *from;
 } sellp_update;
 
-/* One thread's part of one padded row: `count` slots, `height` apart, of which `filled` hold the
- * entries from `entry` on. */
-typedef struct sellp_part {
+/* A thread copies this many slots, `height` apart: enough to use the sectors that it reads.
+ * Neighbouring threads take neighbouring rows, so that their writes coalesce. */
+enum { SELLP_SLOTS_PER_THREAD = 16 };
+
+typedef struct sellp_cursor {
     int64_t slot;
-    int32_t count;
-    int32_t entry;
-    int32_t filled;
-} sellp_part;
+    int64_t last_slot;
+    int32_t slice;
+    int32_t slice_end;
+    int32_t entry; /* the slot's, unless it has reached row_end */
+    int32_t row_end;
+} sellp_cursor;
 
 SPT_IN_STEP int32_t sellp_length(const spt_sellp_state *s, const int32_t *row_ptr, int64_t row) {
     return (int32_t)spt_min(row_ptr[row + 1] - row_ptr[row], s->cap);
 }
 
-/* Neighbouring threads take neighbouring rows, so that their writes coalesce. */
-SPT_IN_STEP sellp_part sellp_part_of(const spt_sellp_state *s, int64_t i) {
+SPT_IN_STEP sellp_cursor sellp_cursor_of(const spt_sellp_state *s, int64_t i) {
+    const int64_t height = s->layout.height;
+    const int64_t slot = i / height * height * SELLP_SLOTS_PER_THREAD + i % height;
+    const sellp_cursor c = {
+        slot, spt_min(slot + height * SELLP_SLOTS_PER_THREAD, s->slots), -1, 0, 0, 0};
+    return c;
+}
+
+/* The entry in the cursor's slot, or -1 for padding. */
+SPT_IN_STEP int32_t sellp_take_entry(const spt_sellp_state *s, sellp_cursor *c) {
     const spt_sellp_layout *a = &s->layout;
-    const int32_t local = (int32_t)(i % a->height);
-    const int32_t slice = (int32_t)(i / a->height / s->parts);
-    const int32_t width = (a->slice_ptr[slice + 1] - a->slice_ptr[slice]) / a->height;
-    const int32_t share = (width + s->parts - 1) / s->parts;
-    const int32_t k = (int32_t)(i / a->height % s->parts) * share;
-    const int32_t position = slice * a->height + local;
-    sellp_part part = {a->slice_ptr[slice] + (int64_t)k * a->height + local,
-                       (int32_t)spt_min(share, width - k), 0, 0};
-    if (position < s->pattern.rows && part.count > 0) {
-        const int32_t row = a->row_at != NULL ? a->row_at[position] : position;
-        part.filled = sellp_length(s, s->row_ptr, row) - k;
-        part.entry = part.filled > 0 ? s->row_ptr[row] + k : 0;
+    if (c->slot >= c->slice_end) {
+        const bool in_next = c->slot < a->slice_ptr[c->slice + 2];
+        c->slice = in_next ? c->slice + 1 : spt_range_of(a->slice_ptr, a->slices, c->slot);
+        c->slice_end = a->slice_ptr[c->slice + 1];
+        const int32_t within = (int32_t)c->slot - a->slice_ptr[c->slice];
+        const int32_t position = c->slice * a->height + within % a->height;
+        c->entry = c->row_end = 0;
+        if (position < s->pattern.rows) {
+            const int32_t row = a->row_at != NULL ? a->row_at[position] : position;
+            const int32_t length = sellp_length(s, s->row_ptr, row);
+            c->entry = s->row_ptr[row] + (int32_t)spt_min(within / a->height, length);
+            c->row_end = s->row_ptr[row] + length;
+        }
     }
-    return part;
+    return c->entry < c->row_end ? c->entry++ : -1;
 }
 
 SPT_STEP(sellp_key_row, spt_sellp_state, s, row) {
@@ -60,22 +73,21 @@ SPT_STEP(sellp_widen_slice, spt_sellp_state, s, position) {
 }
 
 SPT_STEP(sellp_place_columns, spt_sellp_state, s, i) {
-    const sellp_part part = sellp_part_of(s, i);
-    for (int32_t k = 0; k < part.count; k++) {
-        s->layout.col_idx[part.slot + (int64_t)k * s->layout.height] =
-            k < part.filled ? s->pattern.col_idx[part.entry + k] : -1;
+    for (sellp_cursor c = sellp_cursor_of(s, i); c.slot < c.last_slot; c.slot += s->layout.height) {
+        const int32_t e = sellp_take_entry(s, &c);
+        s->layout.col_idx[c.slot] = e >= 0 ? s->pattern.col_idx[e] : -1;
     }
 }
 
 SPT_STEP(sellp_place_values, sellp_update, u, i) {
-    const sellp_part part = sellp_part_of(&u->state, i);
+    const spt_sellp_state *s = &u->state;
     const spt_number zero = {0, 0};
-    for (int32_t k = 0; k < part.count; k++) {
-        const int64_t slot = part.slot + (int64_t)k * u->state.layout.height;
-        if (k < part.filled) {
-            spt_value_copy(u->type, u->to, slot, u->from, part.entry + k);
+    for (sellp_cursor c = sellp_cursor_of(s, i); c.slot < c.last_slot; c.slot += s->layout.height) {
+        const int32_t e = sellp_take_entry(s, &c);
+        if (e >= 0) {
+            spt_value_copy(u->type, u->to, c.slot, u->from, e);
         } else {
-            spt_value_set(u->type, u->to, slot, zero);
+            spt_value_set(u->type, u->to, c.slot, zero);
         }
     }
 }

@@ -45,6 +45,8 @@ struct trial {
     void *inputs[INPUTS];
     void *device_inputs[INPUTS];
     void *device_y;
+    spt_scalar scalars[2 * PRODUCTS]; /* alpha and beta for each product, packed */
+    void *device_scalars;
     void *y;
     expectation *expected;
 };
@@ -132,6 +134,18 @@ static expectation expect(const trial *t, int32_t row) {
     return e;
 }
 
+static void set_scalars(trial *t) {
+    for (int64_t product = 0; product < PRODUCTS; product++) {
+        const double complex alpha = product == SCALED ? t->alpha : product != NO_ALPHA;
+        const double complex beta = product == SCALED || product == NO_ALPHA ? t->beta : 0;
+        spt_value_set(t->host.type, t->scalars, 2 * product,
+                      (spt_number){creal(alpha), cimag(alpha)});
+        spt_value_set(t->host.type, t->scalars, 2 * product + 1,
+                      (spt_number){creal(beta), cimag(beta)});
+    }
+    must(spt_device_clone(t->device, &t->device_scalars, t->scalars, sizeof t->scalars));
+}
+
 trial *trial_create(spt_device *device, const spt_matrix *pattern, spt_value_type type) {
     trial *t = need(calloc(1, sizeof *t));
     t->device = device;
@@ -139,6 +153,7 @@ trial *trial_create(spt_device *device, const spt_matrix *pattern, spt_value_typ
     t->host.type = type;
     t->alpha = complex_of(2, spt_is_complex(type) ? -1 : 0);
     t->beta = complex_of(-3, spt_is_complex(type) ? 2 : 0);
+    set_scalars(t);
     t->stride = spt_round_up(pattern->rows + GUARD, 2);
     t->lengths[WHOLE_VALUES] = t->lengths[REAL_VALUES] = pattern->nnz;
     t->lengths[CLEAN_X] = t->lengths[POISONED_X] = pattern->cols + 2 * GUARD;
@@ -171,6 +186,7 @@ void trial_destroy(trial *t) {
     spt_matrix_release(t->device, &t->uploaded);
     spt_matrix_release(t->device, &t->lent);
     spt_device_free(t->device, t->device_y);
+    spt_device_free(t->device, t->device_scalars);
     free(t->y);
     free(t->expected);
     free(t);
@@ -180,9 +196,6 @@ typedef struct call {
     const trial *t;
     spt_instance *instance;
     int product;
-    int x;
-    double complex alpha;
-    double complex beta;
 } call;
 
 static void *device_y(const trial *t, int product) {
@@ -192,10 +205,11 @@ static void *device_y(const trial *t, int product) {
 static spt_status multiply(void *argument) {
     const call *c = argument;
     const trial *t = c->t;
-    const spt_scalar alpha = spt_scalar_of(t->host.type, creal(c->alpha), cimag(c->alpha));
-    const spt_scalar beta = spt_scalar_of(t->host.type, creal(c->beta), cimag(c->beta));
-    const spt_operands operands = {&alpha, (char *)t->device_inputs[c->x] + bytes_of(t, GUARD),
-                                   &beta, device_y(t, c->product)};
+    const char *alpha = c->instance->device_scalars ? t->device_scalars : (const void *)t->scalars;
+    alpha += bytes_of(t, 2 * (int64_t)c->product);
+    const int x = c->product == NO_ALPHA || c->product == POISONED ? POISONED_X : CLEAN_X;
+    const spt_operands operands = {alpha, (char *)t->device_inputs[x] + bytes_of(t, GUARD),
+                                   alpha + bytes_of(t, 1), device_y(t, c->product)};
     return spt_instance_run(c->instance, &operands);
 }
 
@@ -205,11 +219,11 @@ static spt_status multiply_all(const trial *t, spt_instance *instance, spt_batch
     SPT_TRY(spt_batch_time(graph, 1, &us));
     SPT_TRY(spt_device_copy(t->device, device_y(t, PLAIN), device_y(t, UPDATED),
                             bytes_of(t, t->host.rows)));
-    SPT_TRY(multiply(&(call){t, instance, SCALED, CLEAN_X, t->alpha, t->beta}));
-    SPT_TRY(multiply(&(call){t, instance, NO_ALPHA, POISONED_X, 0, t->beta}));
-    SPT_TRY(multiply(&(call){t, instance, POISONED, POISONED_X, 1, 0}));
+    SPT_TRY(multiply(&(call){t, instance, SCALED}));
+    SPT_TRY(multiply(&(call){t, instance, NO_ALPHA}));
+    SPT_TRY(multiply(&(call){t, instance, POISONED}));
     SPT_TRY(spt_instance_update_values(instance, t->device_inputs[REAL_VALUES]));
-    SPT_TRY(multiply(&(call){t, instance, UPDATED_AGAIN, CLEAN_X, 1, 0}));
+    SPT_TRY(multiply(&(call){t, instance, UPDATED_AGAIN}));
     SPT_TRY(spt_batch_time(graph, 1, &us));
     return spt_device_read(t->device, t->y, t->device_y, bytes_of(t, t->lengths[FIRST_Y]));
 }
@@ -257,8 +271,12 @@ static spt_status check_results(const trial *t, unsigned flags) {
     return SPT_OK;
 }
 
-static spt_status convert(trial *t, const spt_variant *variant, spt_instance **instance) {
-    const spt_problem problem = {SPT_OP_SPMV, t->device, t->lent};
+static spt_status convert(trial *t, const spt_variant *variant, bool device_scalars,
+                          spt_instance **instance) {
+    const spt_problem problem = {.op = SPT_OP_SPMV,
+                                 .device = t->device,
+                                 .matrix = t->lent,
+                                 .device_scalars = device_scalars};
     const spt_matrix *a = &t->uploaded;
     SPT_TRY(SPT_COPY(t->device, t->lent.row_ptr, a->row_ptr, a->rows + 1));
     SPT_TRY(SPT_COPY(t->device, t->lent.col_idx, a->col_idx, a->nnz));
@@ -269,11 +287,11 @@ static spt_status convert(trial *t, const spt_variant *variant, spt_instance **i
     return spt_device_fill(t->device, t->lent.values, 0xff, bytes_of(t, a->nnz));
 }
 
-spt_status trial_run(trial *t, const spt_variant *variant) {
+spt_status trial_run(trial *t, const spt_variant *variant, bool device_scalars) {
     spt_instance *instance = NULL;
     spt_batch *graph = NULL;
-    spt_status status = convert(t, variant, &instance);
-    call first = {t, instance, UPDATED, CLEAN_X, 1, 0};
+    spt_status status = convert(t, variant, device_scalars, &instance);
+    call first = {t, instance, UPDATED};
     if (status == SPT_OK) {
         status = spt_device_copy(t->device, t->device_y, t->device_inputs[FIRST_Y],
                                  bytes_of(t, t->lengths[FIRST_Y]));

@@ -12,6 +12,6 @@ trial *trial_create(spt_device *device, const spt_matrix *pattern, spt_value_typ
 void trial_destroy(trial *t);
 
 /* SPT_OK, SPT_ERROR_DECLINED, or another failure whose message names the broken promise. */
-spt_status trial_run(trial *t, const spt_variant *variant);
+spt_status trial_run(trial *t, const spt_variant *variant, bool device_scalars);
 
 #endif

@@ -30,7 +30,9 @@ static bool takes_every_matrix(const spt_kernel *kernel) {
 static bool hold_to_promises(trial *t, const spt_variant *variant, spt_value_type type,
                              const char *matrix, bool may_decline) {
     spt_set_error("%s", "");
-    const spt_status status = trial_run(t, variant);
+    static uint64_t trials; /* a seeded half of our own kernels' trials have device scalars */
+    const bool own = (variant->kernel->flags & SPT_KERNEL_VENDOR) == 0;
+    const spt_status status = trial_run(t, variant, own && draw(trials++, 0, 2) == 0);
     const bool has_reason = status == SPT_ERROR_DECLINED && spt_last_error()[0] != '\0';
     if (status != SPT_OK && !(has_reason && may_decline)) {
         fail_msg("%s in %s on '%s': %s", spt_variant_format(variant).text,
@@ -155,17 +157,17 @@ static void knows_its_memory_beforehand(void **state) {
     }
 }
 
-/* A rotation of x by SHIFT places, stored as 2 x 2 blocks on two diagonals so that all formats take
+/* A rotation of x by SHIFT places, stored as two 2 x 2 blocks side by side so that all formats take
  * it. It is too large for L2, so that products also alternate their direction. */
-enum { CHAIN_ROWS = 1000000, CHAIN_SHIFT = 30002, CHAIN_PAIRS = 8 };
+enum { CHAIN_ROWS = 600000, CHAIN_SHIFT = 30002, CHAIN_PAIRS = 8 };
 
 static spt_matrix rotation(void) {
     spt_matrix a;
-    assert_ok(spt_matrix_alloc(&a, CHAIN_ROWS, CHAIN_ROWS, (int64_t)2 * CHAIN_ROWS, SPT_F64));
+    assert_ok(spt_matrix_alloc(&a, CHAIN_ROWS, CHAIN_ROWS, (int64_t)4 * CHAIN_ROWS, SPT_F64));
     for (int32_t e = 0; e < a.nnz; e++) {
-        const int32_t from = (e / 2 + CHAIN_SHIFT) % CHAIN_ROWS;
-        a.row_ptr[e / 2 + 1] = e + 1;
-        a.col_idx[e] = from / 2 * 2 + e % 2;
+        const int32_t from = (e / 4 + CHAIN_SHIFT) % CHAIN_ROWS;
+        a.row_ptr[e / 4 + 1] = e + 1;
+        a.col_idx[e] = (from / 2 * 2 + e % 4) % CHAIN_ROWS;
         ((double *)a.values)[e] = a.col_idx[e] == from;
     }
     a.row_ptr[0] = 0;
