@@ -109,11 +109,15 @@ def history(group: Group) -> list[Moment]:
     ]
 
 
-def history_table(moments: list[Moment]) -> Table:
+def history_table(moments: list[Moment], of_imports: bool = False) -> Table:
     rows: list[list[Cell]] = [
         [m.run.label, m.run.commit_id, m.run.started[:19].replace("T", " "), *m[1:]]
         for m in moments
     ]
+    if of_imports:
+        titles = columns("Label", "Commit", "Imported (UTC)", "Benchmarks", "Speed")
+        caption = "Speed as a multiple of each benchmark's first run; geometric means."
+        return Table("history", "History", titles, [row[:-1] for row in rows], caption)
     titles = columns("Label", "Commit", "Started (UTC)", "Matrices", "Our best", "Vendor's best")
     caption = "Speed as a multiple of each matrix's first run; geometric means."
     return Table("history", "History", titles, rows, caption)

@@ -40,7 +40,7 @@ def _subsets(group: Group) -> dict[str, list[Problem]]:
 
 def summary_table(headlines: list[Headline]) -> Table:
     rows: list[list[Cell]] = []
-    for group in (headline.group for headline in headlines):
+    for group in (headline.group for headline in headlines if not headline.group.is_imported):
         for name, problems in _subsets(group).items():
             mean = mean_of(map(group.speedup, problems))
             over_default = geomean(p.speedup_over(p.vendor_default) for p in problems)

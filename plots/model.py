@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 VENDOR = "vendor"  # stands for the format of every vendor routine
 SELECTOR = "auto"  # the kernel that times the selector's own pick
+IMPORTED = "imported"  # the operation of Google Benchmark's runs
 PLAIN_CSR = "csr"  # the baseline where there is no vendor
 
 
@@ -184,7 +185,7 @@ class Setting(NamedTuple):
 
     @property
     def task(self) -> str:
-        op = {"spmv": "SpMV", "spmm": "SpMM"}.get(self.op, self.op)
+        op = {"spmv": "SpMV", "spmm": "SpMM", IMPORTED: "imported benchmarks"}.get(self.op, self.op)
         return ", ".join(part for part in (op, self.op_args, self.precision) if part)
 
     @property
@@ -199,6 +200,10 @@ class Group:
     setting: Setting
     runs: list[Run]  # oldest first
     problems: list[Problem]
+
+    @property
+    def is_imported(self) -> bool:
+        return self.setting.op == IMPORTED
 
     @cached_property
     def has_vendor(self) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jinja2
 
-from plots import database, details, history, listings, output, pairwise, summary, tables
+from plots import database, details, history, imported, listings, output, pairwise, summary, tables
 from plots.figures import comparisons, formats, speed
 from plots.figures.style import Chart, Palette, render
 from plots.model import Group, InputError, Results
@@ -51,6 +51,14 @@ def _slug(group: Group, taken: list[Section]) -> str:
     return f"{slug}-{len(taken)}" if any(section.slug == slug for section in taken) else slug
 
 
+def _imported_section(group: Group, slug: str, palette: Palette) -> Section:
+    moments = history.history(group)
+    charts = comparisons.over_time(moments, palette, of_imports=True), imported.histories(group)
+    further = [history.history_table(moments, of_imports=True)] if moments else []
+    table = imported.benchmarks_table(group)
+    return Section(group, slug, [chart for chart in charts if chart], [], table, further)
+
+
 def _sections(request: Request, results: Results, palette: Palette) -> list[Section]:
     sides = []
     if request.subject is not None:
@@ -59,6 +67,9 @@ def _sections(request: Request, results: Results, palette: Palette) -> list[Sect
         sides = [pairwise.find_side(glob, results, load_run) for glob in globs]
     sections: list[Section] = []
     for group in results.groups:
+        if group.is_imported:
+            sections.append(_imported_section(group, _slug(group, sections), palette))
+            continue
         duels = pairwise.duels(group, sides[0], sides[1:]) if sides else []
         subject = sides[0].text if sides else ""
         moments = history.history(group)

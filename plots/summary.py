@@ -35,6 +35,10 @@ class Headline:
     @property
     def sentence(self) -> str:
         group, mean = self.group, self.over_rival
+        if group.is_imported:
+            benchmarks = count_of(len(group.problems), "benchmark", "benchmarks")
+            runs = count_of(len(group.runs), "run", "runs")
+            return f"{group.setting.device}: {benchmarks} in {runs}"
         if mean.value is None:
             return (
                 f"{group.setting.title}: no speed-up, for want of a kernel or a baseline to compare"
@@ -83,6 +87,8 @@ def _some(names: list[str]) -> str:
 
 
 def _group_notices(group: Group) -> list[Notice]:
+    if group.is_imported:
+        return []
     left_out, apart, disturbed = [], [], []
     for problem in group.problems:
         own, rival = problem.own, group.rival(problem)
@@ -119,10 +125,12 @@ def notices(results: Results) -> list[Notice]:
         found.append(Notice(f"Not run to the end: {_some(unfinished)}.", is_fault=True))
     if not found:
         found.append(Notice("No case was wrong and none failed."))
+    some_imported = any(group.is_imported for group in results.groups)
+    done = "timed (imported ones were not verified)" if some_imported else "verified and timed"
     found.append(
         Notice(
-            f"Of {count_of(statuses.total(), 'case', 'cases')}, {statuses['ok']:,} were verified "
-            f"and timed, and {statuses['skipped']:,} skipped."
+            f"Of {count_of(statuses.total(), 'case', 'cases')}, {statuses['ok']:,} were {done}, "
+            f"and {statuses['skipped']:,} skipped."
         )
     )
     if debug := [run.title for run in results.runs if run.build_type == "Debug"]:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from plots.figures.style import (
@@ -17,7 +18,7 @@ from plots.figures.style import (
     panel_axes,
 )
 from plots.history import Moment, SideBySide
-from plots.model import VENDOR
+from plots.model import VENDOR, Run
 from plots.pairwise import Duel
 from plots.tables import count_of
 
@@ -71,26 +72,32 @@ def side_by_side(sides: SideBySide, palette: Palette) -> Chart:
     return Chart(sides.name, sides.title, caption, draw)
 
 
-def over_time(moments: list[Moment], palette: Palette) -> Chart | None:
+def label_runs(axes: Axes, runs: list[Run], most: int) -> None:
+    """Names some of the runs, which lie at x = 0, 1 and so on, and always the last."""
+    shown = range(len(runs) - 1, -1, -math.ceil(len(runs) / most))
+    names = [(runs[at].commit_id or "")[:8] or clipped(runs[at].label, 18) for at in shown]
+    axes.set_xticks(shown, names, rotation=35, ha="right", rotation_mode="anchor")
+
+
+def over_time(moments: list[Moment], palette: Palette, of_imports: bool = False) -> Chart | None:
     if not moments:
         return None
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        axes.plot([m.own or math.nan for m in moments], "o-", color=NEUTRAL, label="our best")
+        label = "all benchmarks" if of_imports else "our best"
+        axes.plot([m.own or math.nan for m in moments], "o-", color=NEUTRAL, label=label)
         if any(moment.vendor for moment in moments):
             axes.plot(
                 [m.vendor or math.nan for m in moments], ":", color=palette.colours[VENDOR],
                 marker=palette.markers[VENDOR], label="vendor's best",
             )  # fmt: skip
-        shown = range(len(moments) - 1, -1, -math.ceil(len(moments) / MOST_LABELS))
-        runs = [moments[at].run for at in shown]
-        names = [run.commit_id[:8] if run.commit_id else clipped(run.label, 18) for run in runs]
-        axes.set_xticks(shown, names, rotation=35, ha="right", rotation_mode="anchor")
+        label_runs(axes, [moment.run for moment in moments], MOST_LABELS)
         low, high = axes.get_ylim()
         axes.set_ylim(min(low, 0.95), max(high, 1.05))  # or noise would fill the chart
         axes.set(xlabel="Commit or label, oldest first", ylabel="Speed (times the first run's)")
         legend(axes)
 
-    caption = "Geometric means over the matrices that were measured more than once."
+    things = "benchmarks" if of_imports else "matrices"
+    caption = f"Geometric means over the {things} that were measured more than once."
     return Chart("history", "History", caption, draw)

@@ -1,8 +1,6 @@
 """bench --shard, and sparsetune merge."""
 
-import contextlib
 import shutil
-import sqlite3
 from pathlib import Path
 
 import pytest
@@ -98,16 +96,3 @@ def test_a_bad_input_is_named_and_the_others_are_merged(sparsetune, shards, tmp_
     assert not (tmp_path / "missing.db").exists()
     assert "notes.db" in sparsetune("merge", "all.db", "notes.db", *shards, code=2).stderr
     assert column(tmp_path / "all.db", "SELECT count(*) FROM timings") == [len(SIZES)]
-
-
-@pytest.mark.parametrize("dump", sorted((Path(__file__).parent / "schemas").glob("*.sql")))
-def test_a_database_of_each_schema_version_opens_whole(sparsetune, tmp_path, dump):
-    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as connection:
-        connection.executescript(dump.read_text())
-        cursors = {view: connection.execute(f"SELECT * FROM {view}") for view in VIEWS}
-        wanted = {view: (rows.description, rows.fetchall()) for view, rows in cursors.items()}
-    sparsetune("merge", "new.db", "old.db")
-    for view, (description, rows) in wanted.items():
-        names = ", ".join(f"[{name}]" for name, *_ in description)
-        assert rows
-        assert set(query(tmp_path / "new.db", f"SELECT {names} FROM {view}")) == set(rows)

@@ -1,34 +1,52 @@
--- A database as version 1 wrote it.
+-- A database as version 1 wrote it. make.py writes this file.
 PRAGMA application_id = 1397773397;
 PRAGMA user_version = 1;
-PRAGMA foreign_keys=OFF;
 BEGIN TRANSACTION;
-CREATE TABLE run (
-    id             INTEGER PRIMARY KEY,
-    uid            TEXT NOT NULL UNIQUE,
-    label          TEXT NOT NULL,
-    commit_id      TEXT,
-    started        TEXT NOT NULL,
-    job            TEXT NOT NULL,
-    shards         INTEGER NOT NULL,
-    repetition     INTEGER NOT NULL,
-    samples        INTEGER NOT NULL,
-    stops_early    INTEGER NOT NULL,
-    device         TEXT NOT NULL,
-    device_kind    TEXT NOT NULL,
-    threads        INTEGER,
-    cache_bytes    INTEGER,
-    memory_bytes   INTEGER,
-    driver         TEXT,
-    runtime        TEXT,
-    vendor_library TEXT,
-    version        TEXT,
-    compiler       TEXT,
-    build_type     TEXT,
-    build_id       TEXT,
-    accepted       TEXT
+CREATE TABLE bad_input (
+    part   INTEGER NOT NULL REFERENCES part,
+    source TEXT NOT NULL,
+    name   TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (part, source)
+) WITHOUT ROWID;
+INSERT INTO "bad_input" VALUES(1,'broken.mtx','broken','broken.mtx:2: 2 entries declared, 1 found; the file is cut short or this line is wrong');
+CREATE TABLE finalist (
+    problem        INTEGER NOT NULL REFERENCES problem,
+    role           TEXT NOT NULL,  -- own, vendor_best or vendor_default
+    variant        INTEGER NOT NULL REFERENCES variant,
+    warm_us        REAL,
+    warm_samples   BLOB,
+    stream_us      REAL,
+    stream_samples BLOB,
+    cold_us        REAL,
+    cold_samples   BLOB,
+    PRIMARY KEY (problem, role)
+) WITHOUT ROWID;
+INSERT INTO "finalist" VALUES(1,'own',1,5.16290843486785888671e-01,X'A32B043F4CC5063F98EE003F',0.532701849937439,X'98CB073FED44183F265F083F',9.22300052642822265625e+00,X'0AD71D4169911341285CDF40');
+INSERT INTO "finalist" VALUES(3,'own',3,2000.0,X'0040FB4400C0F8440000FA44',NULL,NULL,NULL,NULL);
+INSERT INTO "finalist" VALUES(4,'own',3,1.00099998474121093744e+02,X'CDCCC8429A99C7423333C842',NULL,NULL,NULL,NULL);
+CREATE TABLE matrix (
+    id           INTEGER PRIMARY KEY,
+    hash         TEXT NOT NULL UNIQUE,  -- of the pattern and the values
+    fingerprint  TEXT NOT NULL,         -- of the pattern, as profiles have it
+    name         TEXT NOT NULL,         -- the first that it was met under
+    group_name   TEXT,
+    kind         TEXT,
+    rows         INTEGER NOT NULL,
+    cols         INTEGER NOT NULL,
+    nnz          INTEGER NOT NULL,
+    is_complex   INTEGER NOT NULL,
+    row_min      INTEGER NOT NULL,
+    row_max      INTEGER NOT NULL,
+    row_stddev   REAL NOT NULL,
+    histogram    TEXT NOT NULL,         -- a JSON array; item b counts the rows whose length has b bits
+    features     TEXT,                  -- a JSON object: the selector's features by name
+    picture_rows INTEGER NOT NULL,
+    picture_cols INTEGER NOT NULL,
+    picture      BLOB NOT NULL          -- a byte a cell, row by row
 );
-INSERT INTO run VALUES(1,'7708b633e6767ebc','example','0123abc','2026-12-25T13:24:23.409Z','95a8c61dfed13284aa5fcd1ae58e473d',1,0,3,0,'AMD EPYC','cpu',2,33554432,25273536512,NULL,NULL,NULL,'0.1.0','GNU 12.2.0','Release','df4e2388a9db41d450dc57d804bb4ec01aaa1448',NULL);
+INSERT INTO "matrix" VALUES(1,'0d50ef6bf0bd09548ce799835f79167d','866d9bbe66b8169d126227d284589520','stencil5,n=2',NULL,NULL,4,4,12,0,3,3,0.0,'[0,0,4]','{"rows":4,"cols":4,"nnz":12,"row_mean":3,"row_variance":0,"row_max":3,"empty_rows":0,"diagonal_share":0.66666666666666663,"diagonal_fill":0.59999999999999998,"block_share":0.33333333333333331,"scattered_share":0,"diagonals_seen":5,"long_share":0,"unsorted_share":0,"length_bits":2,"distance_bits":1,"group_slots":1,"group_diagonals":0.41666666666666669,"group_sectors":0.083333015441894531,"group_lines":0.083333015441894531,"group_step_lines":0.25,"group_range_bits":0,"group_span_bits":2,"block_fill_2":0.75,"block_fill_3":0.3333336512250753,"block_fill_4":0.75000286103386316,"block_fill_5":0.48000183106167243,"block_fill_6":0.33333460490393918,"block_fill_7":0.24489889339881246,"block_fill_8":0.18750071525846579}',4,4,X'FFFFFF00FFFF00FFFF00FFFF00FFFFFF');
+INSERT INTO "matrix" VALUES(2,'7d01df5fc36ab5107e0d32aaff8dd315','e9488941ee5b98e174717200c2c0bbbc','complex',NULL,NULL,1,1,1,1,1,1,0.0,'[0,1]','{"rows":1,"cols":1,"nnz":1,"row_mean":1,"row_variance":0,"row_max":1,"empty_rows":0,"diagonal_share":0,"diagonal_fill":1,"block_share":0,"scattered_share":0,"diagonals_seen":1,"long_share":0,"unsorted_share":0,"length_bits":0,"distance_bits":0,"group_slots":1,"group_diagonals":1,"group_sectors":1,"group_lines":1,"group_step_lines":1,"group_range_bits":0,"group_span_bits":0,"block_fill_2":0.25,"block_fill_3":0.1111111111111111,"block_fill_4":0.0625,"block_fill_5":0.040000000000000001,"block_fill_6":0.027777777777777776,"block_fill_7":0.020408163265306121,"block_fill_8":0.015625}',1,1,X'FF');
 CREATE TABLE part (
     id        INTEGER PRIMARY KEY,
     uid       TEXT NOT NULL UNIQUE,
@@ -41,58 +59,54 @@ CREATE TABLE part (
     finished  TEXT,
     UNIQUE (run, shard)
 );
-INSERT INTO part VALUES(1,'f23a6fe08b417092',1,0,'node','sparsetune bench z.mtx bad.mtx --kernels csr --kernels coo --precision f64,c64 --samples 3 --label example --commit 0123abc',11.111655232329006537,'2026-12-25T13:24:23.410Z','2026-12-25T13:24:23.677Z');
-CREATE TABLE matrix (
-    id           INTEGER PRIMARY KEY,
-    hash         TEXT NOT NULL UNIQUE,
-    fingerprint  TEXT NOT NULL,
-    name         TEXT NOT NULL,
-    group_name   TEXT,
-    kind         TEXT,
-    rows         INTEGER NOT NULL,
-    cols         INTEGER NOT NULL,
-    nnz          INTEGER NOT NULL,
-    is_complex   INTEGER NOT NULL,
-    row_min      INTEGER NOT NULL,
-    row_max      INTEGER NOT NULL,
-    row_stddev   REAL NOT NULL,
-    histogram    TEXT NOT NULL,
-    features     TEXT,
-    picture_rows INTEGER NOT NULL,
-    picture_cols INTEGER NOT NULL,
-    picture      BLOB NOT NULL
-);
-INSERT INTO matrix VALUES(1,'65345460d97a82a1555e03515fc50497','1d24aafabffffeebd23ed58cd9a30e93','z',NULL,NULL,2,2,2,1,1,1,0.0,'[0,2]','{"rows":2}',2,2,X'ff00ff00');
-CREATE TABLE variant (
-    id                INTEGER PRIMARY KEY,
-    name              TEXT NOT NULL,
-    kernel            TEXT NOT NULL,
-    format            TEXT NOT NULL,
-    is_vendor         INTEGER NOT NULL,
-    is_vendor_default INTEGER NOT NULL,
-    is_selectable     INTEGER NOT NULL,
-    is_deterministic  INTEGER NOT NULL,
-    UNIQUE (name, kernel, format, is_vendor, is_vendor_default, is_selectable, is_deterministic)
-);
-INSERT INTO variant VALUES(1,'csr','csr','csr',0,0,1,1);
-INSERT INTO variant VALUES(2,'coo','coo','coo',0,0,1,0);
+INSERT INTO "part" VALUES(1,'61c62023fd99b2cf',1,0,'node','sparsetune bench gen:stencil5,n=2 complex.mtx broken.mtx --device cpu --kernels csr --kernels dia --samples 3 --label first --commit 0123abc',2.77845355796983355394e+01,'2026-12-25T14:00:44.454Z','2026-12-25T14:00:44.645Z');
+INSERT INTO "part" VALUES(2,'08bde4a268ce3a3e',2,0,NULL,NULL,NULL,'2026-12-25T14:00:44.665Z','2026-12-25T14:00:44.665Z');
 CREATE TABLE problem (
     id          INTEGER PRIMARY KEY,
     run         INTEGER NOT NULL REFERENCES run,
     part        INTEGER NOT NULL REFERENCES part,
-    matrix      INTEGER REFERENCES matrix,
+    matrix      INTEGER REFERENCES matrix,  -- NULL for an operation without one
     name        TEXT NOT NULL,
-    source      TEXT NOT NULL,
+    source      TEXT NOT NULL,              -- a path or a generator
     op          TEXT NOT NULL,
     op_args     TEXT NOT NULL,
     precision   TEXT NOT NULL,
     flops       INTEGER,
     moved_bytes INTEGER,
     floor_bytes INTEGER,
-    disturbance TEXT
+    disturbance TEXT                        -- why the times may be off: throttling, a shared GPU
 );
-INSERT INTO problem VALUES(1,1,1,1,'z','z.mtx','spmv','','f64',4,68,48,NULL);
-INSERT INTO problem VALUES(2,1,1,1,'z','z.mtx','spmv','','c64',16,68,48,NULL);
+INSERT INTO "problem" VALUES(1,1,1,1,'stencil5,n=2','gen:stencil5,n=2','spmv','','f64',24,228,160,NULL);
+INSERT INTO "problem" VALUES(2,1,1,2,'complex','complex.mtx','spmv','','f64',2,36,24,NULL);
+INSERT INTO "problem" VALUES(3,2,2,NULL,'BM_setup','steady.json','imported','','',NULL,NULL,NULL,NULL);
+INSERT INTO "problem" VALUES(4,2,2,NULL,'BM_solve/64','steady.json','imported','','',NULL,NULL,NULL,NULL);
+CREATE TABLE run (
+    id             INTEGER PRIMARY KEY,
+    uid            TEXT NOT NULL UNIQUE,  -- survives merging
+    label          TEXT NOT NULL,
+    commit_id      TEXT,                  -- the user's, not this project's
+    started        TEXT NOT NULL,         -- ISO 8601, UTC, with milliseconds
+    job            TEXT NOT NULL,         -- a hash of what was asked for, equal on all shards
+    shards         INTEGER NOT NULL,
+    repetition     INTEGER NOT NULL,      -- from 0
+    samples        INTEGER NOT NULL,
+    stops_early    INTEGER NOT NULL,
+    device         TEXT NOT NULL,         -- the model
+    device_kind    TEXT NOT NULL,
+    threads        INTEGER,               -- OpenMP threads, or multiprocessors
+    cache_bytes    INTEGER,
+    memory_bytes   INTEGER,
+    driver         TEXT,
+    runtime        TEXT,
+    vendor_library TEXT,
+    version        TEXT,
+    compiler       TEXT,
+    build_type     TEXT,
+    build_id       TEXT,
+    accepted       TEXT                   -- when history was made to start here
+);
+INSERT INTO "run" VALUES(1,'addfc19f352f39eb','first','0123abc','2026-12-25T14:00:44.454Z','3c000d79029bd545ec982ced12092850',1,0,3,0,'AMD EPYC','cpu',2,33554432,25273536512,NULL,NULL,NULL,'0.1.0','GNU 12.2.0','Release','3a52dad2938a27874925c6ee25e7374e45b580e5',NULL);
+INSERT INTO "run" VALUES(2,'6a1b3484ffcfe2e5','imported',NULL,'2026-12-25T14:00:44.665Z','0459c91502ee036d',1,0,3,0,'8 CPUs','imported',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'2026-12-25T14:00:44.676Z');
 CREATE TABLE timing (
     problem        INTEGER NOT NULL REFERENCES problem,
     variant        INTEGER NOT NULL REFERENCES variant,
@@ -111,31 +125,26 @@ CREATE TABLE timing (
     PRIMARY KEY (problem, variant),
     CHECK (status = 'ok' OR coalesce(warm_us, stream_us, cold_us, convert_us) IS NULL)
 ) WITHOUT ROWID;
-INSERT INTO timing VALUES(1,1,'skipped','the matrix is complex and f64 is real; use c64 or c128',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO timing VALUES(1,2,'skipped','the matrix is complex and f64 is real; use c64 or c128',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO timing VALUES(2,1,'ok',NULL,0.39803788065910339355,X'99fed23e9fcbcb3e826fca3e',0.39951723814010620117,X'868dcc3e96bf1a40ac4ecb3e',5.4679999351501464843,X'85ebd940dbf9ae40560e4d40',1.2820000648498535156,36,36,4.5212662058702335343e-08);
-INSERT INTO timing VALUES(2,2,'ok',NULL,0.95133626461029052734,X'5cd2833fc68a733f3a406e3f',0.95385259389877319335,X'af2f743fbad5713fd79b743f',6.1989998817443847656,X'7268cd40355ec640e5d09a40',2.6339998245239257812,36,44,4.5212662058702335343e-08);
-CREATE TABLE finalist (
-    problem        INTEGER NOT NULL REFERENCES problem,
-    role           TEXT NOT NULL,
-    variant        INTEGER NOT NULL REFERENCES variant,
-    warm_us        REAL,
-    warm_samples   BLOB,
-    stream_us      REAL,
-    stream_samples BLOB,
-    cold_us        REAL,
-    cold_samples   BLOB,
-    PRIMARY KEY (problem, role)
-) WITHOUT ROWID;
-INSERT INTO finalist VALUES(2,'own',1,0.40984132885932922363,X'b9d6d13efe7dde3e2f67d03e',0.41965636610984802246,X'9f59de3e33ddd63e8a65d33e',6.4400000572204589843,X'4c37a940a01aff407b14ce40');
-CREATE TABLE bad_input (
-    part   INTEGER NOT NULL REFERENCES part,
-    source TEXT NOT NULL,
-    name   TEXT NOT NULL,
-    reason TEXT NOT NULL,
-    PRIMARY KEY (part, source)
-) WITHOUT ROWID;
-INSERT INTO bad_input VALUES(1,'bad.mtx','bad','bad.mtx:1: the file ends before its size line; it may be cut short');
+INSERT INTO "timing" VALUES(1,1,'ok',NULL,5.86619973182678222656e-01,X'BA2C163F752A143F8DDC163F',6.521396636962890625e-01,X'3E68293F3833143FA0F2263F',9.2530002593994140625e+00,X'5EBA0B414A0C1441D34D1641',1.50199985504150390625e+00,164,164,5.56225095940421658188e-17);
+INSERT INTO "timing" VALUES(1,2,'ok',NULL,5.93644976615905761718e-01,X'ED3C1E3FABD5153F1EF9173F',6.37419104576110839843e-01,X'24313A3FE62D233FD7A71A3F',1.10869998931884765629e+01,X'5A643141C0CA3741DBF92A41',6.35900020599365234375e+00,1368,1408,5.56225095940421658188e-17);
+INSERT INTO "timing" VALUES(2,1,'skipped','the matrix is complex and f64 is real; use c64 or c128',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "timing" VALUES(2,2,'skipped','the matrix is complex and f64 is real; use c64 or c128',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "timing" VALUES(3,3,'ok',NULL,2000.0,X'0040FB4400C0F8440000FA44',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "timing" VALUES(4,3,'ok',NULL,1.00099998474121093744e+02,X'CDCCC8429A99C7423333C842',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE variant (
+    id                INTEGER PRIMARY KEY,
+    name              TEXT NOT NULL,
+    kernel            TEXT NOT NULL,
+    format            TEXT NOT NULL,
+    is_vendor         INTEGER NOT NULL,
+    is_vendor_default INTEGER NOT NULL,
+    is_selectable     INTEGER NOT NULL,
+    is_deterministic  INTEGER NOT NULL,
+    UNIQUE (name, kernel, format, is_vendor, is_vendor_default, is_selectable, is_deterministic)
+);
+INSERT INTO "variant" VALUES(1,'csr','csr','csr',0,0,1,1);
+INSERT INTO "variant" VALUES(2,'dia','dia','dia',0,0,1,1);
+INSERT INTO "variant" VALUES(3,'imported','imported','imported',0,0,0,0);
 CREATE UNIQUE INDEX problem_key ON problem (run, ifnull(matrix, 0), name, op, op_args, precision);
 CREATE INDEX problem_source ON problem (part, source);
 CREATE VIEW runs AS
@@ -145,7 +154,8 @@ SELECT r.uid AS run, r.label, r.commit_id, r.started,
        avg(p.read_gbps) AS read_gbps,
        r.driver, r.runtime, r.vendor_library, r.version, r.compiler, r.build_type, r.build_id,
        group_concat(DISTINCT p.host) AS host, min(p.command) AS command,
-       r.samples, r.stops_early, r.repetition, r.shards, count(p.finished) AS shards_finished
+       r.samples, r.stops_early, r.repetition, r.shards, count(p.finished) AS shards_finished,
+       r.accepted
 FROM run r LEFT JOIN part p ON p.run = r.id
 GROUP BY r.id;
 CREATE VIEW matrices AS

@@ -1,0 +1,73 @@
+"""Google Benchmark's JSON, in the database and in the report."""
+
+import csv
+import io
+import json
+
+import pytest
+
+
+def exported(sparsetune):
+    return list(csv.DictReader(io.StringIO(sparsetune("export").stdout)))
+
+
+def test_aggregates_are_ignored_and_units_honoured(sparsetune, tmp_path):
+    units = ((2e6, "ns"), (3e3, "us"), (1, "ms"), (0.5, "s"))
+    rows = [
+        *({"name": "NaN", "real_time": time, "time_unit": unit} for time, unit in units),
+        {"name": "NaN_cv", "run_type": "aggregate", "real_time": float("nan")},
+        {"name": "NaN_BigO", "run_type": "aggregate", "real_coefficient": -float("inf")},
+        {"name": "NaN_mean", "real_time": 7},
+        {"name": "row_mean", "run_type": "iteration", "real_time": 0, "iterations": 2**70},
+    ]
+    (tmp_path / "a.json").write_text(json.dumps({"benchmarks": rows}), encoding="utf-8-sig")
+    sparsetune("import", "a.json", "--label", "main", "--commit", "abc", "--device", "Xeon")
+    keys = "label", "commit_id", "device", "matrix", "warm_us", "warm_samples", "bytes"
+    assert [tuple(map(row.get, keys)) for row in exported(sparsetune)] == [
+        ("main", "abc", "Xeon", "NaN", "2500.0", "2000 3000 1000 500000", ""),
+        ("main", "abc", "Xeon", "row_mean", "0.0", "0", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ('{"benchmarks": [\n{"name": "a", "real', "bad.json:2: not JSON"),
+        ("[]", "not Google Benchmark's"),
+        ('{"benchmarks": []}', "no benchmarks"),
+        ('{"benchmarks": [7]}', "no name"),
+        ('{"benchmarks": [{"name": "a", "run_type": "aggregate"}]}', "only aggregates"),
+        ('{"benchmarks": [{"name": "a", "real_time": NaN}]}', "real_time of a"),
+        ('{"benchmarks": [{"name": "a", "real_time": -1}]}', "real_time of a"),
+        ('{"benchmarks": [{"name": "a", "real_time": 1, "time_unit": "h"}]}', "time_unit of a"),
+        ('{"benchmarks": [{"name": "a", "real_time": 1}]}', "other hardware"),
+    ],
+)
+def test_a_bad_file_is_named_and_nothing_is_stored(sparsetune, write, tmp_path, text, message):
+    (tmp_path / "bad.json").write_text(text)
+    error = sparsetune("import", write({"a": [1]}), "bad.json", code=2).stderr
+    assert "bad.json" in error
+    assert message in error
+    assert not (tmp_path / "sparsetune.db").exists()
+
+
+def test_names_stay_text_in_csv(sparsetune, write):
+    sparsetune("import", write({'a,"b"\nc': [1], "=1+1": [1]}))
+    assert [row["matrix"] for row in exported(sparsetune)] == ["'=1+1", 'a,"b"\nc']
+
+
+def test_imported_runs_get_history_and_figures(sparsetune, write, tmp_path):
+    pytest.importorskip("matplotlib")
+    for commit, time in enumerate((8, 8, 2)):
+        cases = {"BM<$x$>": [time], "steady": [5], "zero": [0], "bad": {"error_occurred": True}}
+        sparsetune("import", write(cases), "--commit", f"c{commit}", "--device", "box")
+    assert "4 benchmarks in 3 runs" in sparsetune("report").stdout
+
+    def table(name):
+        with (tmp_path / f"report/tables/box-imported-{name}.csv").open() as file:
+            return list(csv.DictReader(file))
+
+    assert [float(row["Speed"]) for row in table("history")] == pytest.approx([1, 1, 2])
+    assert [row["Speed-up"] for row in table("benchmarks")] == ["", "4.0", "1.0", ""]
+    assert "BM&lt;$x$&gt;" in (tmp_path / "report/figures/box-imported-benchmarks.svg").read_text()

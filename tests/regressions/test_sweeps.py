@@ -1,0 +1,151 @@
+"""`compare` and `export` on what `bench` stored, with the times replaced by known ones."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import sqlite3
+import struct
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+CSR, DIA = (f"stencil5,n=3/spmv/f64/{variant}" for variant in ("csr", "dia"))
+BENCH = ("bench", "gen:stencil5,n=3", "--kernels", "csr", "--kernels", "dia", "--samples", 3)
+OF_NEW_CSR = """WHERE variant = (SELECT id FROM variant WHERE name = 'csr') AND problem IN
+    (SELECT p.id FROM problem p JOIN run r ON r.id = p.run WHERE label = 'new')"""
+
+
+def samples(time):
+    return f"x'{struct.pack('<3f', time, time, time).hex()}'"
+
+
+def change(database, sql):
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript(sql)
+
+
+@pytest.fixture(scope="module")
+def swept(program, tmp_path_factory, device):
+    path = tmp_path_factory.mktemp("swept") / "sparsetune.db"
+    for label in ("base", "new"):
+        program(*BENCH, "--device", device, "--label", label, "--repeat", 2, cwd=path.parent)
+    ten = samples(10)
+    change(
+        path,
+        f"""UPDATE timing SET warm_samples = {ten}, cold_samples = {ten}, stream_samples = {ten},
+            convert_us = 10, bytes = 1000""",
+    )
+    return path
+
+
+@pytest.fixture
+def db(swept, tmp_path):
+    return shutil.copy(swept, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("metric", "setting"),
+    [
+        *((name, f"{name}_samples = {samples(12)}") for name in ("warm", "cold", "stream")),
+        ("conversion", "convert_us = 12"),
+        ("bytes", "bytes = 1200"),
+    ],
+)
+def test_only_the_chosen_metric_counts(db, compare, metric, setting):
+    change(db, f"UPDATE timing SET {setting} {OF_NEW_CSR}")
+    result = compare("base", "new", "--metric", metric, code=1)
+    assert result["findings"] == {CSR: "larger" if metric == "bytes" else "slower", DIA: "same"}
+    assert result["cases"][CSR]["ratio"] == pytest.approx(1.2)
+    assert result["new"]["processes"] == 2
+    compare("base", "new", code=int(metric == "warm"))
+
+
+def test_a_time_that_was_not_taken_is_no_pass(db, compare):
+    change(db, f"UPDATE timing SET cold_samples = NULL {OF_NEW_CSR}")
+    assert compare("base", "new", "--metric", "cold", code=2)["findings"][CSR] == "undecided"
+
+
+def test_one_wrong_process_fails_and_cannot_be_accepted(sparsetune, db, compare):
+    change(
+        db,
+        f"""UPDATE timing SET status = 'wrong', reason = 'row 3', warm_us = NULL, cold_us = NULL,
+            stream_us = NULL, convert_us = NULL
+            {OF_NEW_CSR} AND problem = (SELECT max(id) FROM problem)""",
+    )
+    assert compare("base", "new", "--accept", code=1)["cases"][CSR]["reason"] == "row 3"
+    compare("base", "new", "--mute", "csr")
+    sparsetune("export", "--out", "new.json")
+    assert compare("base", "new.json", code=1)["findings"] == {CSR: "wrong", DIA: "same"}
+
+
+def test_a_matrix_is_known_by_its_content(sparsetune, db, compare, tmp_path):
+    change(db, "UPDATE problem SET name = 'renamed' WHERE run > 2")
+    assert compare("base", "new")["counts"]["same"] == 2
+    other = shutil.copy(db, tmp_path / "other.db")
+    change(other, "UPDATE matrix SET hash = 'other'")
+    counts = compare("new", other, code=1)["counts"]
+    assert (counts["missing"], counts["new"]) == (2, 2)
+
+
+def test_matrices_that_share_a_name_stay_apart(sparsetune, compare, tmp_path):
+    for size in (2, 3):
+        (tmp_path / f"m{size}").mkdir()
+        sparsetune("convert", f"gen:stencil5,n={size}", f"m{size}/a.mtx")
+    sparsetune("bench", "m2", "m3", "--device", "cpu", "--kernels", "csr", "--samples", 3)
+    sparsetune("export", "--out", "a.json")
+    assert compare("sparsetune.db", "a.json")["counts"]["same"] == 2
+
+
+@pytest.mark.parametrize(("base_us", "finding", "code"), [(1e9, "cleared", 0), (1e-8, "slower", 1)])
+def test_suspects_are_judged_by_fresh_times(db, compare, base_us, finding, code):
+    """Any real time lies far between the two baselines."""
+    change(db, f"UPDATE timing SET warm_samples = {samples(base_us)}")
+    change(db, f"UPDATE timing SET warm_samples = {samples(2 * base_us)} {OF_NEW_CSR}")
+    compare("base", "new", code=1)
+    cases = compare("base", "new", "--remeasure", 2, code=code)["cases"]
+    assert (cases[CSR]["finding"], cases[CSR]["remeasured"]) == (finding, True)
+    assert (cases[DIA]["finding"], cases[DIA]["remeasured"]) == ("same", False)
+    assert compare("base", "new", code=1)["new"]["processes"] == 2
+
+
+def test_only_the_same_build_on_the_same_hardware_measures_again(sparsetune, db):
+    change(db, f"UPDATE timing SET warm_samples = {samples(20)} {OF_NEW_CSR}")
+    for column, words in (("device", "the new run had other"), ("build_id", "another build")):
+        change(db, f"UPDATE run SET {column} = 'other'")
+        assert words in sparsetune("compare", "base", "new", "--remeasure", 1, code=2).stderr
+
+
+def test_an_unfinished_run_is_no_history(db, compare):
+    assert compare("--history", 5)["baselines"] == 1
+    change(db, "UPDATE part SET finished = NULL WHERE run = 2")
+    assert compare("--history", 5)["baselines"] == 0
+
+
+def test_export_gives_every_sample(sparsetune, db):
+    rows = list(csv.DictReader(io.StringIO(sparsetune("export").stdout)))
+    assert [(row["label"], row["variant"], row["cold_samples"]) for row in rows] == [
+        (label, variant, "10 10 10")
+        for label in ("base", "base", "new", "new")
+        for variant in ("csr", "dia")
+    ]
+    assert len(sparsetune("export", "--run", "base").stdout.splitlines()) == 5
+    for options, count in (([], 6), (["--medians", "--metric", "cold"], 1)):
+        rows = json.loads(sparsetune("export", "--format", "json", *options).stdout)["benchmarks"]
+        assert [row["name"] for row in rows] == count * [CSR] + count * [DIA]
+        keys = "real_time", "cpu_time", "time_unit", "iterations", "threads", "run_type"
+        assert {tuple(map(row.get, keys)) for row in rows} == {(10, 10, "us", 1, 1, "iteration")}
+    assert "is the database" in sparsetune("export", "--out", db, code=2).stderr
+
+
+def test_the_count_of_alarms_runs(build, tmp_path):
+    script = Path(__file__).with_name("alarms.py")
+    options = "--device cpu --matrix gen:stencil5,n=3 --least-cases 1 --processes 3 --samples 3"
+    command = [sys.executable, script, "measure", build, tmp_path / "a.db", *options.split()]
+    text = subprocess.check_output(command, text=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+    assert "No change: of 1 comparisons" in text
+    assert "Planted: of 2 comparisons" in text
