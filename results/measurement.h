@@ -56,11 +56,11 @@ spt_status spt_store_find(spt_store *store, const char *name, const char *device
 /* Makes history start at the measurement. */
 spt_status spt_store_accept(spt_store *store, const spt_measurement *measurement);
 
-/* What is read of a case. The first three are the metrics that have samples. */
+/* What is read of a case. Only the first three have more than one sample in a run. */
 typedef enum spt_quantity {
-    SPT_QUANTITY_WARM = SPT_WARM,
-    SPT_QUANTITY_STREAM = SPT_STREAM,
-    SPT_QUANTITY_COLD = SPT_COLD,
+    SPT_QUANTITY_WARM,
+    SPT_QUANTITY_STREAM,
+    SPT_QUANTITY_COLD,
     SPT_QUANTITY_CONVERSION,
     SPT_QUANTITY_BYTES,
     SPT_QUANTITIES

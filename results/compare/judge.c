@@ -1,4 +1,5 @@
 /* From the observations to a finding for each case. */
+#include <assert.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
@@ -115,6 +116,8 @@ static spt_finding weigh(court *c, dossier *d, double roughness) {
     const spt_observations newest = d->remeasured.count > 0 ? d->remeasured : d->candidate;
     const spt_reading *base = worst_of(d->base);
     const spt_reading *candidate = worst_of(newest);
+    const spt_reading *about = candidate != NULL ? candidate : base;
+    assert(about != NULL); /* open_dossiers keeps no case without either */
     roughness = fmax(roughness, spt_history_roughness(d->base, c->scratch));
     const double tolerance = fmax(log1p(request->threshold), STEP_DEVIATIONS * roughness);
     if (request->quantity == SPT_QUANTITY_BYTES) { /* exact, so only the newest counts */
@@ -122,7 +125,7 @@ static spt_finding weigh(court *c, dossier *d, double roughness) {
     }
     d->contrast = (spt_contrast){spt_side_of(d->base, tolerance, c->scratch),
                                  spt_side_of(newest, tolerance, c->scratch)};
-    spt_finding f = {.about = candidate != NULL ? *candidate : d->base.items->reading,
+    spt_finding f = {.about = *about,
                      .change = change_of_outcome(base, candidate),
                      .base = exp(d->contrast.base.median),
                      .candidate = exp(d->contrast.candidate.median),
