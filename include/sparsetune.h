@@ -63,9 +63,13 @@ typedef struct spt_options {
     int exclude_vendor;     /* never choose cuSPARSE */
     int deterministic;      /* bitwise equal results from run to run and from plan to plan */
     int64_t memory_limit;   /* most bytes that the plan may keep; 0 means no limit */
+    /* The caller keeps row_ptr and col_idx alive and unchanged as long as the plan, which may then
+     * use them in place. Values are always copied. */
+    int borrow;
+    spt_location scalar_location; /* of alpha and beta in every product */
 } spt_options;
 
-#define SPT_OPTIONS_INIT {sizeof(spt_options), SPT_EFFORT_PREDICT, 0, NULL, 0, 0, 0}
+#define SPT_OPTIONS_INIT {sizeof(spt_options), SPT_EFFORT_PREDICT, 0, NULL, 0, 0, 0, 0, SPT_HOST}
 
 typedef struct spt_context spt_context;
 typedef struct spt_plan spt_plan;
@@ -104,15 +108,15 @@ SPT_API spt_status spt_context_set_allocator(spt_context *context, spt_allocate_
 SPT_API void spt_context_destroy(spt_context *context);
 
 /* Chooses a variant and converts the matrix. May synchronise. `options` may be NULL.
- * The plan does not depend on the caller's arrays afterwards. */
+ * Unless it may borrow, the plan does not depend on the caller's arrays afterwards. */
 SPT_API spt_status spt_plan_create(spt_plan **plan, spt_context *context, const spt_csr *matrix,
                                    const spt_options *options);
 
-/* y = alpha A x + beta y. The scalars have the plan's type and are read on the host at the call;
- * x and y live on the context's device and do not overlap. With beta = 0, y is not read; with
- * alpha = 0, A and x are not. Allocates nothing, never synchronises, and can be captured in a
- * CUDA graph. On a GPU, a complex x and y are aligned to a whole value.
- * Runs of one plan must not overlap. */
+/* y = alpha A x + beta y. The scalars have the plan's type and are read on the host at the call,
+ * or on the device in stream order if the plan's options say so; x and y live on the context's
+ * device and do not overlap. With beta = 0, y is not read; with alpha = 0, A and x are not.
+ * Allocates nothing, never synchronises, and can be captured in a CUDA graph. On a GPU, a complex x
+ * and y are aligned to a whole value. Runs of one plan must not overlap. */
 SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta,
                             void *y);
 

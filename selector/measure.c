@@ -127,12 +127,20 @@ spt_status spt_measure(spt_shortlist *list, const spt_request *request, spt_inst
     spt_workspace memory = {.device = request->problem.device};
     void *x = NULL;
     void *y = NULL;
+    void *scalars = NULL;
     spt_status status = take_vector(&memory, matrix->cols * spt_value_bytes(matrix->type), &x);
     if (status == SPT_OK) {
         status = take_vector(&memory, matrix->rows * spt_value_bytes(matrix->type), &y);
     }
+    spt_operands operands = {&one, x, &zero, y};
+    if (status == SPT_OK && (*instance)->device_scalars) {
+        status = take_vector(&memory, 2 * sizeof one, &scalars);
+        status =
+            status == SPT_OK ? spt_device_copy(memory.device, scalars, &one, sizeof one) : status;
+        operands = (spt_operands){scalars, x, (char *)scalars + sizeof one, y};
+    }
     if (status == SPT_OK) {
-        contest c = {.product.operands = {&one, x, &zero, y}, .results = results};
+        contest c = {.product.operands = operands, .results = results};
         status = hold(&c, list, request, instance);
     }
     spt_workspace_free(&memory);

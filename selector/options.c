@@ -30,6 +30,9 @@ spt_status spt_options_read(const spt_options *given, spt_options *options) {
     SPT_CHECK(options->memory_limit >= 0, SPT_ERROR_INVALID,
               "memory_limit is %lld; use a number of bytes, or 0 for no limit",
               (long long)options->memory_limit);
+    SPT_CHECK(options->scalar_location == SPT_HOST || options->scalar_location == SPT_DEVICE,
+              SPT_ERROR_INVALID, "scalar_location is %d; use SPT_HOST or SPT_DEVICE",
+              (int)options->scalar_location);
     return SPT_OK;
 }
 

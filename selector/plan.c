@@ -44,6 +44,12 @@ static spt_status make(spt_plan *plan, spt_context *context, const spt_csr *matr
     plan->context = context;
     spt_status status = spt_import_csr(&memory, matrix, &request->problem.matrix);
     if (status == SPT_OK) {
+        spt_problem *problem = &request->problem;
+        /* Indices that had to be copied or narrowed are scratch, and not the caller's to lend. */
+        problem->lends_pattern = request->options.borrow &&
+                                 problem->matrix.row_ptr == matrix->row_ptr &&
+                                 problem->matrix.col_idx == matrix->col_idx;
+        problem->device_scalars = request->options.scalar_location == SPT_DEVICE;
         status = choose(plan, request);
     }
     status = finish(&memory, status);
@@ -98,7 +104,7 @@ static spt_status check_vector(const spt_instance *instance, const char *name, c
 
 static spt_status check_vectors(const spt_instance *instance, const spt_operands *operands) {
     SPT_TRY(check_vector(instance, "y", operands->y));
-    if (instance->nnz == 0 || spt_scalar_is(instance->type, operands->alpha, 0)) {
+    if (instance->nnz == 0 || spt_scalar_known(instance, operands->alpha, 0)) {
         return SPT_OK;
     }
     SPT_TRY(check_vector(instance, "x", operands->x));
@@ -122,9 +128,14 @@ spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void
     }
     /* Copies, since the caller's may be less aligned than a kernel's type, or lie inside y. */
     _Alignas(sizeof(spt_scalar)) spt_scalar scalars[2];
-    memcpy(&scalars[0], alpha, (size_t)spt_value_bytes(instance->type));
-    memcpy(&scalars[1], beta, (size_t)spt_value_bytes(instance->type));
-    const spt_operands operands = {&scalars[0], x, &scalars[1], y};
+    spt_operands operands = {alpha, x, beta, y};
+    if (instance->device_scalars) {
+        SPT_TRY(check_vector(instance, "alpha", alpha));
+        SPT_TRY(check_vector(instance, "beta", beta));
+    } else {
+        operands.alpha = memcpy(&scalars[0], alpha, (size_t)spt_value_bytes(instance->type));
+        operands.beta = memcpy(&scalars[1], beta, (size_t)spt_value_bytes(instance->type));
+    }
     SPT_TRY(check_vectors(instance, &operands));
     int previous = 0;
     SPT_TRY(spt_device_enter(instance->device, &previous));

@@ -224,8 +224,45 @@ static void separate_contexts_work_from_separate_threads(void **state) {
     }
 }
 
+static void a_borrowed_pattern_is_not_copied_but_values_are(void **state) {
+    fixture *f = begin(state);
+    const sample a = random_sample(f, 500, 400, 9);
+    spt_options options = SPT_OPTIONS_INIT;
+    options.variant = "csr";
+    options.borrow = 1;
+    for (int base = 0; base <= 1; base++) { /* indices from 1 have to be rewritten */
+        const spt_csr csr = spell(f, &a, (spelling){SPT_F64, SPT_I32, base, SPT_DEVICE});
+        const size_t value_bytes = sizeof(double) * (size_t)a.nnz;
+        spt_plan *plan = plan_for(f, &csr, &options);
+        assert_int_equal(spt_plan_bytes(plan),
+                         value_bytes + base * sizeof(int32_t) * (size_t)(a.rows + 1 + a.nnz));
+        overwrite(f, SPT_DEVICE, (void *)csr.values, host_block(f, value_bytes), value_bytes);
+        assert_multiplies(f, plan, &a, SPT_F64);
+        spt_plan_destroy(plan);
+    }
+}
+
+static void scalars_may_live_on_the_device(void **state) {
+    fixture *f = begin(state);
+    const sample a = random_sample(f, 500, 400, 9);
+    spt_options options = SPT_OPTIONS_INIT;
+    options.scalar_location = SPT_DEVICE;
+    for (spt_value_type type = SPT_F32; type <= SPT_C128; type++) {
+        const spt_csr csr = spell(f, &a, (spelling){type, SPT_I32, 0, SPT_HOST});
+        const product p = product_for(f, &a, type);
+        options.effort = type % 2 == 0 ? SPT_EFFORT_MEASURE : SPT_EFFORT_PREDICT;
+        spt_plan *plan = plan_for(f, &csr, &options);
+        assert_ok(spt_spmv(plan, copy_to(f, SPT_DEVICE, p.alpha, value_size(type)), p.x,
+                           copy_to(f, SPT_DEVICE, p.beta, value_size(type)), p.y));
+        assert_result(f, &p, type);
+        spt_plan_destroy(plan);
+    }
+}
+
 int test_plans(void) {
     const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(a_borrowed_pattern_is_not_copied_but_values_are),
+        ON_EACH_DEVICE(scalars_may_live_on_the_device),
         ON_EACH_DEVICE(every_spelling_of_a_matrix_multiplies),
         ON_EACH_DEVICE(edge_shapes_multiply_at_either_effort),
         ON_EACH_DEVICE(what_is_not_read_may_be_null_or_nan),
