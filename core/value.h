@@ -12,11 +12,11 @@ typedef struct spt_number {
     double im;
 } spt_number;
 
-/* Room for one value of any type. */
+/* Room for one value of any type, aligned as cuSPARSE reads a c128. */
 typedef union spt_scalar {
     float f32[2];
     double f64[2];
-} spt_scalar;
+} __attribute__((aligned(16))) spt_scalar;
 
 SPT_INLINE bool spt_is_complex(spt_value_type type) { return type == SPT_C64 || type == SPT_C128; }
 SPT_INLINE bool spt_is_single(spt_value_type type) { return type == SPT_F32 || type == SPT_C64; }

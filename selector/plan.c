@@ -127,7 +127,7 @@ spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void
         return SPT_OK;
     }
     /* Copies, since the caller's may be less aligned than a kernel's type, or lie inside y. */
-    _Alignas(sizeof(spt_scalar)) spt_scalar scalars[2];
+    spt_scalar scalars[2];
     spt_operands operands = {alpha, x, beta, y};
     if (instance->device_scalars) {
         SPT_TRY(check_vector(instance, "alpha", alpha));
