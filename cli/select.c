@@ -43,7 +43,9 @@ static const cli_option options[] = {
     {0},
 };
 
-static void warn_of_profile(const spt_explanation *why) {
+static void warn_of_profile(const spt_preview *preview) {
+    const spt_explanation *why = &preview->explanation;
+    const bool by_model = preview->source != NULL && strcmp(preview->source, "model") == 0;
     for (int at = 0; at < why->count; at++) {
         const spt_verdict *verdict = &why->verdicts[at];
         if (verdict->stale) {
@@ -55,7 +57,8 @@ static void warn_of_profile(const spt_explanation *why) {
         cli_error("warning: passed over the model: %s", why->model_unused);
     }
     if (why->profile_unused[0] != '\0') {
-        cli_error("warning: passed over the profile: %s", why->profile_unused);
+        cli_error("warning: passed over the profile%s: %s", by_model ? "'s entries" : "",
+                  why->profile_unused);
     }
 }
 
@@ -140,7 +143,7 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     wanted.memory_limit = given.memory_limit;
     const spt_status status =
         spt_preview_plan(context, matrix, type, &wanted, given.save, &preview);
-    warn_of_profile(&preview.explanation);
+    warn_of_profile(&preview);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
     if (given.save != NULL && strcmp(preview.source, "measured") != 0) {
         cli_error("warning: nothing was measured, so nothing was saved to %s", given.save);

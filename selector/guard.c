@@ -1,5 +1,6 @@
 #include "selector/guard.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,11 +14,17 @@ enum {
     MOST_LANES_AN_ENTRY = 4,
     /* On a CPU, a shorter row costs less than sharing it out. */
     LONG_CPU_ROW = 50000,
+    /* In a smaller matrix, one irregular group of rows can outlast all the others. */
+    LEAST_GROUPED_NNZ = 1000000,
     DEFAULT_CSR_LANES = 8
 };
 
 /* Only the vendor's format is allowed so much padding that it matters here. */
 static const double MOST_VENDOR_SLOTS = 2;
+
+/* Formats that store whole diagonals or blocks must find them about a third and a half full. */
+static const double MOST_GROUP_DIAGONALS = 3.0 / 32;
+static const double LEAST_BLOCK_FILL = 0.5;
 
 /* These share a long row out among threads. */
 static const char *const balanced[] = {"slices",
@@ -27,7 +34,6 @@ static const char *const balanced[] = {"slices",
                                        "csr5",
                                        "coo",
                                        "coo_segmented",
-                                       "coo_atomic",
                                        "cusparse_csr_alg1",
                                        "cusparse_csr_alg2",
                                        "cusparse_coo_alg1",
@@ -63,7 +69,25 @@ static spt_status guard_gpu(const char *variant, const spt_features *f) {
     return SPT_OK;
 }
 
+static spt_status guard_gpu_structure(const char *variant, const spt_features *f) {
+    const bool by_blocks = is_of(variant, "bcsr");
+    const bool by_groups = is_of(variant, "hdia") || is_of(variant, "pdia");
+    const bool by_diagonals = by_groups || is_of(variant, "dia") || is_of(variant, "hyb_dia");
+    double fill = 0;
+    for (int at = 0; at < SPT_EDGES; at++) {
+        fill = fmax(fill, f->block_fill[at]);
+    }
+    SPT_CHECK(!by_blocks || fill >= LEAST_BLOCK_FILL, SPT_ERROR_DECLINED,
+              "unsafe: the matrix has no dense blocks");
+    SPT_CHECK(!by_diagonals || f->group_diagonals <= MOST_GROUP_DIAGONALS, SPT_ERROR_DECLINED,
+              "unsafe: neighbouring rows share few diagonals");
+    SPT_CHECK(!(by_blocks || by_groups) || f->nnz >= LEAST_GROUPED_NNZ, SPT_ERROR_DECLINED,
+              "unsafe: the matrix is too small to hide its slowest warp");
+    return SPT_OK;
+}
+
 spt_status spt_guard(spt_device_kind device, const char *variant, const spt_features *features) {
+    SPT_TRY(device == SPT_CUDA ? guard_gpu_structure(variant, features) : SPT_OK);
     for (int at = 0; at < SPT_COUNT(balanced); at++) {
         if (is_of(variant, balanced[at])) {
             return SPT_OK;

@@ -1,4 +1,4 @@
-/* What no prediction may overrule: a variant whose work cannot be spread over the device. */
+/* What no prediction may overrule: a variant that the matrix's shape plainly does not suit. */
 #ifndef SPT_SELECTOR_GUARD_H
 #define SPT_SELECTOR_GUARD_H
 

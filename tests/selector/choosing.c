@@ -50,8 +50,9 @@ static void the_guard_keeps_lanes_for_rows_off_skewed_matrices(void **state) {
     const spt_features skewed = {.rows = 1000000, .nnz = 9000000, .row_max = 90000};
     const spt_features few_long = {.rows = 500, .nnz = 400000, .row_max = 800};
     const spt_features thin = {.rows = 9000000, .nnz = 9000000, .row_max = 9, .group_slots = 5};
-    const char *const by_rows[] = {"csr",  "csr:lanes=32", "sellp",         "ell",       "dia",
-                                   "pdia", "hyb_dia",      "cusparse_sell", "unheard_of"};
+    const char *const by_rows[] = {"csr",        "csr:lanes=32", "sellp",   "ell",
+                                   "dia",        "pdia",         "hyb_dia", "cusparse_sell",
+                                   "coo_atomic", "unheard_of"};
     const char *const shared_out[] = {"slices:depth=8", "csr_merge", "csr5", "cusparse_csr_alg1"};
     for (int at = 0; at < SPT_COUNT(by_rows); at++) {
         assert_ok(spt_guard(SPT_CUDA, by_rows[at], &even));
@@ -64,6 +65,21 @@ static void the_guard_keeps_lanes_for_rows_off_skewed_matrices(void **state) {
     assert_fails(spt_guard(SPT_CUDA, "sellp", &few_long), SPT_ERROR_DECLINED, "1 lane");
     assert_fails(spt_guard(SPT_CUDA, "csr:lanes=32", &thin), SPT_ERROR_DECLINED, "idle");
     assert_fails(spt_guard(SPT_CUDA, "cusparse_sell", &thin), SPT_ERROR_DECLINED, "padding");
+}
+
+static void the_guard_keeps_structured_formats_to_large_structured_matrices(void **state) {
+    (void)state;
+    spt_features f = {.rows = 1000000, .nnz = 9000000, .row_max = 9, .group_diagonals = 0.5};
+    assert_fails(spt_guard(SPT_CUDA, "bcsr:depth=8", &f), SPT_ERROR_DECLINED, "blocks");
+    assert_fails(spt_guard(SPT_CUDA, "pdia", &f), SPT_ERROR_DECLINED, "diagonals");
+    f.block_fill[1] = 1;
+    f.group_diagonals = 1.0 / 32;
+    assert_ok(spt_guard(SPT_CUDA, "bcsr:depth=8", &f));
+    assert_ok(spt_guard(SPT_CUDA, "pdia", &f));
+    f.rows = 10000;
+    f.nnz = 90000;
+    assert_fails(spt_guard(SPT_CUDA, "pdia", &f), SPT_ERROR_DECLINED, "too small");
+    assert_ok(spt_guard(SPT_CUDA, "dia", &f));
 }
 
 static void assert_forcing_obeys(fixture *f, const spt_kernel *kernel, const sample *a) {
@@ -167,6 +183,7 @@ int test_choosing(void) {
         ON_EACH_DEVICE(the_rule_names_only_selectable_variants),
         cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
         cmocka_unit_test(the_guard_keeps_lanes_for_rows_off_skewed_matrices),
+        cmocka_unit_test(the_guard_keeps_structured_formats_to_large_structured_matrices),
         ON_EACH_DEVICE(a_forced_kernel_runs_or_says_why_not),
         ON_EACH_DEVICE(a_failed_allocation_falls_back_or_fails_and_never_leaks),
     };
