@@ -11,6 +11,7 @@ import argparse
 import itertools
 import json
 import os
+import random
 import sqlite3
 import statistics
 import subprocess
@@ -31,6 +32,7 @@ MATRICES = [
 ]
 COMPARISONS = 20
 HISTORY = 5
+REPEATS = 3
 
 
 def slowed_program(build, scratch):
@@ -104,6 +106,31 @@ def tally(given, title, comparisons):
         )
 
 
+def judge_repeats(given, plain, slowed, scratch):
+    """Sides of several processes, as from --repeat, drawn so that they never share one."""
+    program, draw, numbers = given.build / "sparsetune", random.Random(1), itertools.count()
+    for run in plain + slowed:
+        out = scratch / f"{run}.json"
+        subprocess.run(
+            [program, "export", "--db", given.db, "--run", run, "--out", out], check=True
+        )
+
+    def side(runs):
+        database = scratch / f"{next(numbers)}.db"
+        files = [scratch / f"{run}.json" for run in runs]
+        subprocess.check_output([program, "import", *files, "--db", database])
+        return database
+
+    unchanged, planted = [], []
+    for _ in range(COMPARISONS):
+        runs = draw.sample(plain, 2 * REPEATS)
+        base = side(runs[:REPEATS])
+        unchanged.append((base, side(runs[REPEATS:])))
+        planted.append((base, side(draw.sample(slowed, REPEATS))))
+    tally(given, f"No change, {REPEATS} processes a side", unchanged)
+    tally(given, f"Planted, {REPEATS} processes a side", planted)
+
+
 def judge(given):
     runs = query(given.db, "SELECT run, label FROM runs WHERE finished NOT NULL ORDER BY started")
     ids = [run for run, _ in runs]
@@ -114,6 +141,9 @@ def judge(given):
     history = ("--history", str(HISTORY), "--history-label")
     tally(given, "No change, history", [(*history, label, run) for run, label in runs[4:]])
     tally(given, "Planted, history", [(*history, "plain", run) for run in slowed[1:]])
+    if len(plain) >= 2 * REPEATS:
+        with tempfile.TemporaryDirectory() as scratch:
+            judge_repeats(given, plain, slowed, Path(scratch))
     if given.all_pairs:
         alike = [*itertools.permutations(plain, 2), *itertools.permutations(slowed, 2)]
         tally(given, "No change, all pairs", alike)
