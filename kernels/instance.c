@@ -38,16 +38,22 @@ static spt_status survey(spt_instance **surveyed, const spt_variant *variant,
     return matrix->nnz > 0 ? kernel->survey(instance, matrix) : SPT_OK;
 }
 
-static spt_status convert(spt_instance *instance, const spt_matrix *matrix, int64_t byte_limit) {
+static spt_status check_bytes(const spt_instance *instance, int64_t byte_limit) {
     const int64_t bytes = spt_workspace_kept(&instance->memory);
     SPT_CHECK(byte_limit == 0 || bytes <= byte_limit, SPT_ERROR_DECLINED,
               "would keep %lld bytes, over the memory limit of %lld", (long long)bytes,
               (long long)byte_limit);
+    return SPT_OK;
+}
+
+static spt_status convert(spt_instance *instance, const spt_matrix *matrix, int64_t byte_limit) {
+    SPT_TRY(check_bytes(instance, byte_limit));
     if (matrix->nnz == 0) {
         return SPT_OK;
     }
     SPT_TRY(spt_workspace_allocate(&instance->memory));
     SPT_TRY(instance->variant.kernel->prepare(instance, matrix));
+    SPT_TRY(check_bytes(instance, byte_limit)); /* a vendor sizes its buffer only now */
     SPT_TRY(spt_instance_update_values(instance, matrix->values));
     spt_workspace_free_scratch(&instance->memory);
     return spt_device_sync(instance->device);

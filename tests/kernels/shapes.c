@@ -113,6 +113,7 @@ const shape shapes[] = {
     {"blocks of 6", 120, 240, block_lengths, blocked, 6},
     {"blocks of 7", 140, 210, block_lengths, blocked, 7},
     {"blocks of 8", 160, 320, block_lengths, blocked, 8},
+    {"more repeats than places", 6, 4, constant, jumbled, 9},
     {"unsorted with repeats", 200, 60, up_to, jumbled, 50},
     {"unsorted band with repeats", 500, 500, up_to, jumbled_band, 9},
     {NULL, 0, 0, NULL, NULL, 0},
