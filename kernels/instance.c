@@ -35,7 +35,16 @@ static spt_status survey(spt_instance **surveyed, const spt_variant *variant,
         .memory = {.device = problem->device, .limit = multiple * spt_conversion_limit(matrix)},
         .state = instance + 1};
     *surveyed = instance;
-    return matrix->nnz > 0 ? kernel->survey(instance, matrix) : SPT_OK;
+    if (matrix->nnz == 0) {
+        return SPT_OK;
+    }
+    SPT_TRY(kernel->survey(instance, matrix));
+    if (!instance->device_scalars) {
+        return SPT_OK;
+    }
+    instance->memory.limit +=
+        matrix->rows * spt_value_bytes(matrix->type); /* no part of converting */
+    return spt_reserve_sums(instance, &instance->plain_product, matrix->rows);
 }
 
 static spt_status check_bytes(const spt_instance *instance, int64_t byte_limit) {
@@ -87,20 +96,42 @@ spt_footprint spt_instance_footprint(const spt_instance *instance) {
     return (spt_footprint){spt_workspace_kept(&instance->memory), instance->memory.peak};
 }
 
-spt_status spt_instance_run(spt_instance *instance, const spt_operands *operands) {
-    if (instance->nnz > 0 && !spt_scalar_known(instance, operands->alpha, 0)) {
-        instance->backwards = instance->device->chains && !instance->backwards;
-        return instance->variant.kernel->run(instance, operands);
+static spt_status run_kernel(spt_instance *instance, const spt_operands *operands) {
+    instance->backwards = instance->device->chains && !instance->backwards;
+    return instance->variant.kernel->run(instance, operands);
+}
+
+/* A pass of its own applies the scalars. Letting the kernels look for them instead was measured to
+ * slow every small product by 5%. */
+static spt_status run_with_device_scalars(spt_instance *instance, const spt_operands *operands) {
+    const spt_scalar one = spt_scalar_of(instance->type, 1, 0);
+    const spt_scalar zero = spt_scalar_of(instance->type, 0, 0);
+    if (instance->nnz > 0) {
+        SPT_TRY(run_kernel(instance,
+                           &(spt_operands){&one, operands->x, &zero, instance->plain_product}));
     }
-    if (spt_scalar_known(instance, operands->beta, 1)) {
+    const y_update update = {.type = instance->type,
+                             .device_beta = operands->beta,
+                             .device_alpha = operands->alpha,
+                             .product = instance->plain_product,
+                             .y = operands->y};
+    return update_y(instance->device, &update, instance->rows);
+}
+
+spt_status spt_instance_run(spt_instance *instance, const spt_operands *operands) {
+    if (instance->device_scalars) {
+        return run_with_device_scalars(instance, operands);
+    }
+    if (instance->nnz > 0 && !spt_scalar_is(instance->type, operands->alpha, 0)) {
+        return run_kernel(instance, operands);
+    }
+    if (spt_scalar_is(instance->type, operands->beta, 1)) {
         return SPT_OK;
     }
-    y_scaling scaling = {instance->type, {0, 0}, operands->beta, operands->y};
-    if (!instance->device_scalars) {
-        scaling.beta = spt_value_get(instance->type, operands->beta, 0);
-        scaling.device_beta = NULL;
-    }
-    return scale_y(instance->device, &scaling, instance->rows);
+    const y_update update = {.type = instance->type,
+                             .beta = spt_value_get(instance->type, operands->beta, 0),
+                             .y = operands->y};
+    return update_y(instance->device, &update, instance->rows);
 }
 
 spt_status spt_instance_update_values(spt_instance *instance, const void *values) {

@@ -85,7 +85,7 @@ typedef struct spt_kernel {
     spt_status (*prepare)(spt_instance *instance, const spt_matrix *matrix);
     /* Writes the values, given on the device in CSR order. Follows `prepare`. */
     spt_status (*update_values)(spt_instance *instance, const void *values);
-    /* Allocates nothing and never waits. An alpha on the host is not zero. */
+    /* Allocates nothing and never waits. The scalars are on the host, and alpha is not zero. */
     spt_status (*run)(spt_instance *instance, const spt_operands *operands);
     /* Optional: frees what instance->memory does not hold. Also called after a failure. */
     void (*free)(spt_instance *instance);
@@ -114,15 +114,11 @@ struct spt_instance {
     bool borrows_pattern;
     bool device_scalars; /* only ever on a GPU */
     bool backwards;      /* changes with every product; a kernel may take its rows in that order */
+    void *plain_product; /* A x, for scalars on the device */
     spt_workspace memory;
     spt_values values;
     void *state;
 };
-
-/* Whether the host can see that an operand's scalar is the real number `re`. */
-static inline bool spt_scalar_known(const spt_instance *instance, const void *scalar, double re) {
-    return !instance->device_scalars && spt_scalar_is(instance->type, scalar, re);
-}
 
 SPT_END_C
 

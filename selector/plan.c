@@ -104,7 +104,8 @@ static spt_status check_vector(const spt_instance *instance, const char *name, c
 
 static spt_status check_vectors(const spt_instance *instance, const spt_operands *operands) {
     SPT_TRY(check_vector(instance, "y", operands->y));
-    if (instance->nnz == 0 || spt_scalar_known(instance, operands->alpha, 0)) {
+    if (instance->nnz == 0 ||
+        (!instance->device_scalars && spt_scalar_is(instance->type, operands->alpha, 0))) {
         return SPT_OK;
     }
     SPT_TRY(check_vector(instance, "x", operands->x));

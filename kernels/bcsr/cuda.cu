@@ -9,7 +9,7 @@ spt_status spt_bcsr_run_cuda(spt_instance *instance, const spt_operands *operand
         case 2:
             return launch_slices<4, 2>(instance, p);
         case 3:
-            return launch_slices<sizeof *p.x <= 8 ? 9 : 3, 3>(instance, p);
+            return launch_slices<sizeof p.alpha <= 8 ? 9 : 3, 3>(instance, p);
         case 4:
             return launch_slices<4, 4>(instance, p);
         case 5:

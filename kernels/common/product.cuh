@@ -15,10 +15,8 @@ namespace spt {
 template <class T> struct Product {
     using Value = T;
 
-    T host_alpha;
-    T host_beta;
-    const T *device_alpha; // these two instead, if not null
-    const T *device_beta;
+    T alpha;
+    T beta;
     const T *values;
     const T *x;
     T *y;
@@ -47,25 +45,17 @@ template <class T> struct Product {
     }
     __device__ T gather(int32_t col) const { return gather(col, col >= 0); }
 
-    // alpha sum. An alpha on the device may turn out to be 0, which must hide an Inf or NaN.
-    __device__ T scaled(T sum) const {
-        if (device_alpha == nullptr) {
-            return host_alpha * sum;
-        }
-        const T alpha = *device_alpha;
-        return is_zero(alpha) ? T{} : alpha * sum;
+    // y[row] = alpha sum + beta y[row], without reading y if beta is 0
+    __device__ void finish(int64_t row, T sum) const {
+        y[row] = is_zero(beta) ? alpha * sum : alpha * sum + beta * y[row];
     }
 
-    // beta y[row], without reading y if beta is 0
-    __device__ T kept(int64_t row) const {
-        const T beta = device_beta == nullptr ? host_beta : *device_beta;
-        return is_zero(beta) ? T{} : beta * y[row];
-    }
+    // y[row] = beta y[row], likewise
+    __device__ void scale(int64_t row) const { y[row] = is_zero(beta) ? T{} : beta * y[row]; }
 
-    __device__ void finish(int64_t row, T sum) const { y[row] = scaled(sum) + kept(row); }
-    __device__ void scale(int64_t row) const { y[row] = kept(row); }
-    __device__ void add(int64_t row, T sum) const { y[row] += scaled(sum); }
-    __device__ void add_shared(int64_t row, T sum) const { add_atomically(&y[row], scaled(sum)); }
+    // y[row] += alpha sum
+    __device__ void add(int64_t row, T sum) const { y[row] += alpha * sum; }
+    __device__ void add_shared(int64_t row, T sum) const { add_atomically(&y[row], alpha * sum); }
 };
 
 // The share of the matrix that fits beside x and y in half of L2, which is what one multiprocessor
@@ -84,13 +74,8 @@ inline float resident_share(const spt_instance *instance) {
 template <class T>
 Product<T> product_of(const spt_instance *instance, const spt_operands *operands) {
     Product<T> product{};
-    if (instance->device_scalars) {
-        product.device_alpha = static_cast<const T *>(operands->alpha);
-        product.device_beta = static_cast<const T *>(operands->beta);
-    } else {
-        memcpy(&product.host_alpha, operands->alpha, sizeof(T));
-        memcpy(&product.host_beta, operands->beta, sizeof(T));
-    }
+    memcpy(&product.alpha, operands->alpha, sizeof(T));
+    memcpy(&product.beta, operands->beta, sizeof(T));
     product.values = static_cast<const T *>(instance->values.array);
     product.x = static_cast<const T *>(operands->x);
     product.y = static_cast<T *>(operands->y);

@@ -17,9 +17,9 @@
 namespace spt {
 
 // Programmatic dependent launch. A product lets the next kernel on the stream be launched while it
-// still runs, and itself reads its matrix before it waits for the kernel ahead of it. Only x, y,
-// scalars and scratch arrays need the wait, so they must never be read through __ldg or
-// __restrict__, which would let the compiler move the read above it.
+// still runs, and itself reads its matrix before it waits for the kernel ahead of it. Only x, y and
+// scratch arrays need the wait, so they must never be read through __ldg or __restrict__, which
+// would let the compiler move the read above it.
 __device__ inline void release_next_kernel() {
 #if SPT_ARCH >= 900
     asm volatile("griddepcontrol.launch_dependents;");

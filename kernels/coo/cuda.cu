@@ -16,8 +16,12 @@ template <class T> struct Carry {
 template <class T> __global__ void scale_rows(Product<T> p) {
     p.begin();
     await_operands();
-    if (thread_index() < p.rows) {
-        p.scale(thread_index());
+    const int64_t first = int64_t{blockIdx.x} * blockDim.x * BATCH + threadIdx.x;
+#pragma unroll
+    for (int64_t i = 0; i < BATCH; i++) {
+        if (first + i * blockDim.x < p.rows) {
+            p.scale(first + i * blockDim.x);
+        }
     }
 }
 
@@ -131,9 +135,10 @@ Grid walking_grid(const spt_coo_layout &coo, int threads, int chunks) {
 template <class F>
 spt_status scale_then(const spt_instance *instance, const spt_operands *operands, F add) {
     return with_product(instance, operands, [&](auto p) {
-        if (!spt_scalar_known(instance, operands->beta, 1)) {
+        if (!spt_scalar_is(instance->type, operands->beta, 1)) {
             SPT_TRY(launch_product(instance, scale_rows<ValueOf<decltype(p)>>,
-                                   grid_for(instance->rows, 2 * DEFAULT_THREADS), p));
+                                   grid_for(spt_ceil_div(instance->rows, BATCH), DEFAULT_THREADS),
+                                   p));
         }
         const int *parameters = instance->variant.parameters;
         return add(p, layout_of<spt_coo_layout>(instance), parameters[SPT_COO_THREADS],

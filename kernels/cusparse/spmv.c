@@ -12,8 +12,6 @@ spt_status spt_cusparse_begin(spt_instance *instance, cusparseSpMVAlg_t algorith
     spt_cusparse_state *s = instance->state;
     s->algorithm = algorithm;
     instance->borrows_pattern = false; /* it wants more alignment than a caller need give */
-    SPT_CHECK(!instance->device_scalars, SPT_ERROR_DECLINED,
-              "with alpha on the device, cuSPARSE does not promise that alpha = 0 ignores A and x");
     SPT_CHECK(instance->nnz <= (int64_t)instance->rows * instance->cols, SPT_ERROR_DECLINED,
               "repeats make more entries than rows x columns, which cuSPARSE refuses");
     return spt_cusparse_of(instance->device, &s->library);

@@ -80,22 +80,36 @@ typedef struct dia_update {
     const void *from;
 } dia_update;
 
+SPT_IN_STEP int32_t dia_slot_of(const spt_values *values, int32_t e, int32_t end) {
+    return e < end ? values->slot_of[e] : -1;
+}
+
 /* A thread writes its row's slot of every diagonal, zeros too, so that the writes coalesce. A row
  * that is sorted and wholly on the diagonals is then done; any other adds the entries left over. */
 SPT_STEP(dia_place_values, dia_update, u, row) {
     const spt_values *to = &u->to;
     const spt_number zero = {0, 0};
-    const int64_t slots = (int64_t)u->layout.diagonals * u->layout.pitch;
+    const int64_t pitch = u->layout.pitch;
+    const int64_t slots = u->layout.diagonals * pitch;
     const int32_t end = to->row_ptr[row + 1];
     int32_t e = to->row_ptr[row];
-    int32_t next = e < end ? to->slot_of[e] : -1;
-    for (int64_t slot = row; slot < slots; slot += u->layout.pitch) {
-        spt_number value = zero;
-        if (slot == next) {
-            value = spt_value_get(u->type, u->from, e++);
-            next = e < end ? to->slot_of[e] : -1;
+    int32_t next = dia_slot_of(to, e, end);
+    for (int64_t first = row; first < slots; first += DIA_RUN * pitch) {
+        int32_t
+            entries[DIA_RUN]; /* a run's values are read together, while their sectors are in L1 */
+        spt_number values[DIA_RUN];
+        for (int i = 0; i < DIA_RUN; i++) {
+            entries[i] = next == first + i * pitch && next < slots ? e++ : -1;
+            next = entries[i] < 0 ? next : dia_slot_of(to, e, end);
         }
-        spt_value_set(u->type, to->array, slot, value);
+        for (int i = 0; i < DIA_RUN; i++) {
+            values[i] = entries[i] >= 0 ? spt_value_get(u->type, u->from, entries[i]) : zero;
+        }
+        for (int i = 0; i < DIA_RUN; i++) {
+            if (first + i * pitch < slots) {
+                spt_value_set(u->type, to->array, first + i * pitch, values[i]);
+            }
+        }
     }
     for (; e < end; e++) {
         if (to->slot_of[e] < slots) {

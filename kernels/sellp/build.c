@@ -48,7 +48,8 @@ spt_status spt_sellp_survey(spt_instance *instance, const spt_matrix *matrix) {
 }
 
 static int64_t copying_threads(const spt_sellp_state *s) {
-    return spt_ceil_div(s->slots / s->layout.height, SELLP_SLOTS_PER_THREAD) * s->layout.height;
+    const int64_t stride = sellp_stride(&s->layout);
+    return spt_ceil_div(s->slots, stride * SELLP_SLOTS_PER_THREAD) * stride;
 }
 
 spt_status spt_sellp_prepare(spt_instance *instance, const spt_matrix *matrix) {

@@ -12,9 +12,14 @@ typedef struct sellp_update {
     const void *from;
 } sellp_update;
 
-/* A thread copies this many slots, `height` apart: enough to use the sectors that it reads.
- * Neighbouring threads take neighbouring rows, so that their writes coalesce. */
-enum { SELLP_SLOTS_PER_THREAD = 16 };
+/* A thread copies this many slots, a stride apart: enough to use the sectors that it reads. */
+enum { SELLP_SLOTS_PER_THREAD = 16, SELLP_LEAST_STRIDE = 32 };
+
+/* Whole columns of a slice, so that a thread stays in its row; and at least a warp, so that the
+ * writes coalesce. */
+SPT_INLINE int32_t sellp_stride(const spt_sellp_layout *a) {
+    return a->height > SELLP_LEAST_STRIDE ? a->height : SELLP_LEAST_STRIDE;
+}
 
 typedef struct sellp_cursor {
     int64_t slot;
@@ -30,19 +35,28 @@ SPT_IN_STEP int32_t sellp_length(const spt_sellp_state *s, const int32_t *row_pt
 }
 
 SPT_IN_STEP sellp_cursor sellp_cursor_of(const spt_sellp_state *s, int64_t i) {
-    const int64_t height = s->layout.height;
-    const int64_t slot = i / height * height * SELLP_SLOTS_PER_THREAD + i % height;
+    const int64_t stride = sellp_stride(&s->layout);
+    const int64_t slot = i / stride * stride * SELLP_SLOTS_PER_THREAD + i % stride;
     const sellp_cursor c = {
-        slot, spt_min(slot + height * SELLP_SLOTS_PER_THREAD, s->slots), -1, 0, 0, 0};
+        slot, spt_min(slot + stride * SELLP_SLOTS_PER_THREAD, s->slots), -1, 0, 0, 0};
     return c;
+}
+
+/* The slice that holds a slot: most likely `first` or one soon after, so the search gallops. */
+SPT_IN_STEP int32_t sellp_slice_from(const spt_sellp_layout *a, int32_t first, int64_t slot) {
+    int64_t reach = first == 0 ? a->slices : 1;
+    while (first + reach < a->slices && a->slice_ptr[first + reach] <= slot) {
+        reach *= 4;
+    }
+    return first +
+           spt_range_of(a->slice_ptr + first, (int32_t)spt_min(reach, a->slices - first), slot);
 }
 
 /* The entry in the cursor's slot, or -1 for padding. */
 SPT_IN_STEP int32_t sellp_take_entry(const spt_sellp_state *s, sellp_cursor *c) {
     const spt_sellp_layout *a = &s->layout;
     if (c->slot >= c->slice_end) {
-        const bool in_next = c->slot < a->slice_ptr[c->slice + 2];
-        c->slice = in_next ? c->slice + 1 : spt_range_of(a->slice_ptr, a->slices, c->slot);
+        c->slice = sellp_slice_from(a, c->slice + 1, c->slot);
         c->slice_end = a->slice_ptr[c->slice + 1];
         const int32_t within = (int32_t)c->slot - a->slice_ptr[c->slice];
         const int32_t position = c->slice * a->height + within % a->height;
@@ -54,7 +68,12 @@ SPT_IN_STEP int32_t sellp_take_entry(const spt_sellp_state *s, sellp_cursor *c) 
             c->row_end = s->row_ptr[row] + length;
         }
     }
-    return c->entry < c->row_end ? c->entry++ : -1;
+    if (c->entry >= c->row_end) {
+        return -1;
+    }
+    const int32_t e = c->entry;
+    c->entry += sellp_stride(a) / a->height;
+    return e;
 }
 
 SPT_STEP(sellp_key_row, spt_sellp_state, s, row) {
@@ -73,7 +92,8 @@ SPT_STEP(sellp_widen_slice, spt_sellp_state, s, position) {
 }
 
 SPT_STEP(sellp_place_columns, spt_sellp_state, s, i) {
-    for (sellp_cursor c = sellp_cursor_of(s, i); c.slot < c.last_slot; c.slot += s->layout.height) {
+    for (sellp_cursor c = sellp_cursor_of(s, i); c.slot < c.last_slot;
+         c.slot += sellp_stride(&s->layout)) {
         const int32_t e = sellp_take_entry(s, &c);
         s->layout.col_idx[c.slot] = e >= 0 ? s->pattern.col_idx[e] : -1;
     }
@@ -82,7 +102,8 @@ SPT_STEP(sellp_place_columns, spt_sellp_state, s, i) {
 SPT_STEP(sellp_place_values, sellp_update, u, i) {
     const spt_sellp_state *s = &u->state;
     const spt_number zero = {0, 0};
-    for (sellp_cursor c = sellp_cursor_of(s, i); c.slot < c.last_slot; c.slot += s->layout.height) {
+    for (sellp_cursor c = sellp_cursor_of(s, i); c.slot < c.last_slot;
+         c.slot += sellp_stride(&s->layout)) {
         const int32_t e = sellp_take_entry(s, &c);
         if (e >= 0) {
             spt_value_copy(u->type, u->to, c.slot, u->from, e);

@@ -30,9 +30,8 @@ static bool takes_every_matrix(const spt_kernel *kernel) {
 static bool hold_to_promises(trial *t, const spt_variant *variant, spt_value_type type,
                              const char *matrix, bool may_decline) {
     spt_set_error("%s", "");
-    static uint64_t trials; /* a seeded half of our own kernels' trials have device scalars */
-    const bool own = (variant->kernel->flags & SPT_KERNEL_VENDOR) == 0;
-    const spt_status status = trial_run(t, variant, own && draw(trials++, 0, 2) == 0);
+    static uint64_t trials; /* a seeded eighth of them have their scalars on the device */
+    const spt_status status = trial_run(t, variant, draw(trials++, 0, 8) == 0);
     const bool has_reason = status == SPT_ERROR_DECLINED && spt_last_error()[0] != '\0';
     if (status != SPT_OK && !(has_reason && may_decline)) {
         fail_msg("%s in %s on '%s': %s", spt_variant_format(variant).text,

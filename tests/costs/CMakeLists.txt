@@ -1,0 +1,6 @@
+if(SPT_HAVE_CUDA)
+  add_executable(selector_costs costs.c)
+  target_link_libraries(selector_costs PRIVATE spt_selector spt_datasets)
+  set_target_properties(selector_costs PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
