@@ -53,5 +53,7 @@ spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
     SPT_TRY(rekey_by_column(memory->device, &query, pattern->nnz));
     pattern->col_idx = (const int32_t *)query.pairs.keys;
     pattern->origin = query.pairs.items;
+    SPT_TRY(ask(memory, pattern, find_disorder, pattern->nnz, &disorder));
+    pattern->repeats = disorder != 0;
     return SPT_OK;
 }

@@ -18,6 +18,7 @@ typedef struct spt_pattern {
     const int32_t *col_idx;
     int32_t *row_hint; /* after spt_pattern_index */
     int32_t *origin;   /* after spt_pattern_sort: each entry's place before, or NULL if the same */
+    bool repeats;      /* after spt_pattern_sort: whether a row has a column twice */
 } spt_pattern;
 
 /* Shares the matrix's arrays. */

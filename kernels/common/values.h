@@ -16,10 +16,9 @@ typedef enum spt_value_order {
     SPT_MAPPED_SHARED /* the same, and repeated columns share a slot */
 } spt_value_order;
 
-/* For a format with one slot for each position, after spt_pattern_sort: only a pattern that was
- * out of order can have repeats. */
+/* For a format with one slot for each position, after spt_pattern_sort. */
 static inline spt_value_order spt_order_for(const spt_pattern *sorted) {
-    return sorted->origin != NULL ? SPT_MAPPED_SHARED : SPT_MAPPED;
+    return sorted->repeats ? SPT_MAPPED_SHARED : SPT_MAPPED;
 }
 
 /* Reserves instance->values for `slots` values, padding included. */

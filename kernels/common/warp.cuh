@@ -52,13 +52,26 @@ template <class T> __device__ T segmented_sum(T value, unsigned ends) {
     return value;
 }
 
-// The sum of the run of terms that starts at `first` and lasts while `belongs(i)`, in lane 0.
-template <class T, class F> __device__ T run_sum(const T *terms, int first, F belongs) {
+// The sum of terms[first, last), in lane 0.
+template <class T> __device__ T run_sum(const T *terms, int first, int last) {
     T sum{};
-    for (int i = first + lane_index(); belongs(i); i += WARP) {
+#pragma unroll 8
+    for (int i = first + lane_index(); i < last; i += WARP) {
         sum += terms[i];
     }
     return warp_sum(sum);
+}
+
+// Where the run that starts at `first` stops satisfying `belongs`. It gallops, as most are short.
+template <class F> __device__ int run_end(int first, F belongs) {
+    int stride = 1;
+    for (; belongs(first + stride); stride *= 2) {
+        first += stride;
+    }
+    for (stride /= 2; stride > 0; stride /= 2) {
+        first += belongs(first + stride) ? stride : 0;
+    }
+    return first + 1;
 }
 
 } // namespace spt

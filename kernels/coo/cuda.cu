@@ -120,8 +120,8 @@ template <class T> __global__ void add_carries(spt_coo_layout a, Product<T> p) {
     if (row < 0 || (block > 0 && a.carry_row[block - 1] == row)) {
         return;
     }
-    const T sum = run_sum(static_cast<const T *>(a.carry_sum), block,
-                          [&](int i) { return i < a.blocks && a.carry_row[i] == row; });
+    const int last = run_end(block, [&](int i) { return i < a.blocks && a.carry_row[i] == row; });
+    const T sum = run_sum(static_cast<const T *>(a.carry_sum), block, last);
     if (lane_index() == 0) {
         p.add(row, sum);
     }

@@ -33,7 +33,7 @@ __device__ void sum_long_row(const spt_merge_layout &a, const Product<T> &p, con
                              spt_merge_cut from, spt_merge_cut to, int32_t row, int32_t start,
                              int32_t end) {
     const int last = min(end, to.entry) - from.entry;
-    T sum[1] = {run_sum(products, max(start - from.entry, 0), [=](int i) { return i < last; })};
+    T sum[1] = {run_sum(products, max(start - from.entry, 0), last)};
     bool whole = start >= from.entry && row < to.row;
     if (!whole) {
         const auto stride = static_cast<uint32_t>(a.stride);

@@ -127,10 +127,9 @@ template <class T> __global__ void calibrate(spt_csr5_layout a, Product<T> p) {
     T sum = leads ? calibrator[i] : T{};
     for (; runs != 0; runs &= runs - 1) {
         const int owner = __ffs(static_cast<int>(runs)) - 1;
-        const int32_t shared_row = from_lane(row, owner);
-        const T total = from_lane(run_sum(calibrator, static_cast<int>(i) - lane_index() + owner,
-                                          [&](int tile) { return row_of(tile) == shared_row; }),
-                                  0);
+        const int first = static_cast<int>(i) - lane_index() + owner;
+        const int32_t last_entry = a.row_ptr[from_lane(row, owner) + 1] - 1;
+        const T total = from_lane(run_sum(calibrator, first, last_entry / (WARP * a.sigma) + 1), 0);
         sum = lane_index() == owner ? total : sum;
     }
     if (starts_row) {

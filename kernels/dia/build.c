@@ -19,11 +19,10 @@ static spt_status rank_diagonals(spt_instance *instance) {
     return spt_scan(&instance->memory, b->rank, possible_diagonals(instance), &b->layout.diagonals);
 }
 
-static spt_status reserve(spt_instance *instance) {
+static spt_status reserve(spt_instance *instance, spt_value_order order) {
     dia_build *b = instance->state;
     const int64_t slots = (int64_t)b->layout.diagonals * b->layout.pitch;
-    const spt_status status =
-        spt_reserve_values(instance, slots + b->rest.entries, SPT_MAPPED_SHARED);
+    const spt_status status = spt_reserve_values(instance, slots + b->rest.entries, order);
     SPT_CHECK(status == SPT_OK, status, "%d diagonals: %s", b->layout.diagonals, spt_last_error());
     b->rest.first_slot = (int32_t)slots;
     return SPT_RESERVE(&instance->memory, SPT_KEPT, b->layout.offsets, b->layout.diagonals);
@@ -33,7 +32,7 @@ static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(begin(instance, matrix));
     SPT_TRY(dia_mark(instance->device, instance->state, spt_ceil_div(matrix->nnz, DIA_RUN)));
     SPT_TRY(rank_diagonals(instance));
-    return reserve(instance);
+    return reserve(instance, SPT_MAPPED_SHARED);
 }
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
@@ -53,13 +52,12 @@ static spt_status update_values(spt_instance *instance, const void *values) {
     return dia_place_values(instance->device, &update, instance->rows);
 }
 
-#define DIAGONALS                                                                                  \
-    .op = SPT_OP_SPMV, .state_bytes = sizeof(dia_build), .prepare = prepare,                       \
-    .update_values = update_values
+#define DIAGONALS .op = SPT_OP_SPMV, .state_bytes = sizeof(dia_build), .prepare = prepare
 
 #define DIA_KERNEL                                                                                 \
     DIAGONALS, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns",      \
-        .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey
+        .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey,                    \
+        .update_values = update_values
 
 const spt_kernel spt_dia_cpu = {DIA_KERNEL, .device = SPT_CPU, .run = spt_dia_run_cpu};
 
@@ -79,6 +77,7 @@ static spt_status survey_hybrid(spt_instance *instance, const spt_matrix *matrix
     dia_build *b = instance->state;
     int32_t rest = 0;
     SPT_TRY(begin(instance, matrix));
+    SPT_TRY(spt_pattern_sort(&instance->memory, &b->pattern));
     b->samples = (int32_t)spt_min(matrix->nnz, MOST_SAMPLES);
     b->enough = (int32_t)spt_ceil_div((int64_t)b->samples * matrix->rows, 2 * (int64_t)matrix->nnz);
     SPT_TRY(dia_count_sample(instance->device, b, b->samples));
@@ -91,7 +90,7 @@ static spt_status survey_hybrid(spt_instance *instance, const spt_matrix *matrix
               "only %d of %d entries lie on diagonals that are half full", matrix->nnz - rest,
               matrix->nnz);
     SPT_TRY(spt_coo_reserve(instance, &b->rest, rest));
-    return reserve(instance);
+    return reserve(instance, spt_order_for(&b->pattern));
 }
 
 static spt_status run_hybrid(spt_instance *instance, const spt_operands *operands) {
@@ -109,6 +108,7 @@ const spt_kernel spt_hyb_dia_cuda = {
     .flags = SPT_KERNEL_FILLS,
     .axes = {SPT_THREADS_AXIS},
     .survey = survey_hybrid,
+    .update_values = spt_update_values, /* not row by row, since the rest may hold a huge one */
     .run = run_hybrid,
 };
 #endif

@@ -5,7 +5,8 @@ namespace spt {
 namespace {
 
 // A thread for each row. x is read without waiting for the value, and dropped if that is padding.
-template <int Batch, class T> __global__ void multiply_dia(spt_dia_layout a, Product<T> p) {
+template <int Batch, class T>
+__global__ void __launch_bounds__(512) multiply_dia(spt_dia_layout a, Product<T> p) {
     const Reader reader = p.begin();
     const int32_t row = p.thread();
     if (row >= p.rows) {

@@ -69,7 +69,7 @@ SPT_STEP(dia_place_run, dia_build, b, run) {
     int32_t row = -1;
     for (int64_t e = run * DIA_RUN; e < spt_min((run + 1) * DIA_RUN, b->pattern.nnz); e++) {
         row = dia_row_after(b, row, e);
-        b->slot_of[e] = dia_place_entry(b, row, e);
+        b->slot_of[spt_origin_of(&b->pattern, e)] = dia_place_entry(b, row, e);
     }
 }
 
@@ -85,7 +85,7 @@ SPT_IN_STEP int32_t dia_slot_of(const spt_values *values, int32_t e, int32_t end
 }
 
 /* A thread writes its row's slot of every diagonal, zeros too, so that the writes coalesce. A row
- * that is sorted and wholly on the diagonals is then done; any other adds the entries left over. */
+ * that is sorted and without repeats is then done; any other adds the entries left over. */
 SPT_STEP(dia_place_values, dia_update, u, row) {
     const spt_values *to = &u->to;
     const spt_number zero = {0, 0};
@@ -99,7 +99,7 @@ SPT_STEP(dia_place_values, dia_update, u, row) {
             entries[DIA_RUN]; /* a run's values are read together, while their sectors are in L1 */
         spt_number values[DIA_RUN];
         for (int i = 0; i < DIA_RUN; i++) {
-            entries[i] = next == first + i * pitch && next < slots ? e++ : -1;
+            entries[i] = next == first + i * pitch ? e++ : -1;
             next = entries[i] < 0 ? next : dia_slot_of(to, e, end);
         }
         for (int i = 0; i < DIA_RUN; i++) {
@@ -112,11 +112,7 @@ SPT_STEP(dia_place_values, dia_update, u, row) {
         }
     }
     for (; e < end; e++) {
-        if (to->slot_of[e] < slots) {
-            spt_value_add(u->type, to->array, to->slot_of[e], u->from, e);
-        } else {
-            spt_value_copy(u->type, to->array, to->slot_of[e], u->from, e);
-        }
+        spt_value_add(u->type, to->array, to->slot_of[e], u->from, e);
     }
 }
 

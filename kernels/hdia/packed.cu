@@ -11,7 +11,8 @@ constexpr int LINE_BYTES = 128;
 // unless all are prefetched. With more, a prefetched line may be evicted before it is used.
 constexpr int64_t PREFETCHED_BYTES = 4096;
 
-template <bool Prefetch, class T> __global__ void multiply_packed(spt_hdia_layout a, Product<T> p) {
+template <bool Prefetch, class T>
+__global__ void __launch_bounds__(512) multiply_packed(spt_hdia_layout a, Product<T> p) {
     constexpr int BATCH = Prefetch ? 4 : 9;
     constexpr int AT_ONCE = WARP / BATCH * BATCH;
     const Reader reader = p.begin();

@@ -89,6 +89,19 @@ static spt_status deal_accumulators(spt_workspace *memory, panels_build *b) {
     return spt_scan(memory, b->heavy_ptr, rows, NULL);
 }
 
+static spt_status check_crowding(spt_workspace *memory, panels_build *b) {
+    enum { HARMLESS_CHUNKS = 256, HARMLESS_DIVISOR = 16 };
+    int32_t crowded = 0;
+    SPT_TRY(spt_take_counters(memory, &b->crowded, 1));
+    SPT_TRY(panels_count_crowded(memory->device, b, b->chunks));
+    SPT_TRY(SPT_READ(memory->device, crowded, b->crowded));
+    SPT_CHECK(crowded <= spt_max(b->chunks / HARMLESS_DIVISOR, HARMLESS_CHUNKS), SPT_ERROR_DECLINED,
+              "rows have ranges of columns to themselves, so in %d of %d chunks a warp would add "
+              "to one sum",
+              crowded, b->chunks);
+    return SPT_OK;
+}
+
 static spt_status cut_into_blocks(spt_workspace *memory, panels_build *b) {
     spt_panels_layout *a = &b->layout;
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->block_chunk, a->blocks + 1));
@@ -111,6 +124,7 @@ static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(measure_chunks(memory, b));
     SPT_TRY(choose_words(memory, b, &wide));
     SPT_TRY(deal_accumulators(memory, b));
+    SPT_TRY(check_crowding(memory, b));
     SPT_TRY(cut_into_blocks(memory, b));
     const int64_t slots = (int64_t)b->chunks * SPT_PANEL_CHUNK;
     SPT_TRY(spt_reserve_values(instance, slots, SPT_MAPPED));

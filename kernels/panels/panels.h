@@ -80,6 +80,7 @@ typedef struct panels_build {
     int32_t heavy_length; /* a longer row is heavy */
     int32_t *entry_ptr;   /* each panel's first sorted entry */
     int32_t *heavy_ptr;   /* the heavy panel's accumulators before each row */
+    int32_t *crowded;     /* counts the chunks in which half a warp would add to one accumulator */
     int32_t *span;        /* of each chunk's columns */
     int32_t *spare_ptr;   /* spares before each row */
     int32_t *high_ptr;

@@ -21,6 +21,9 @@ enum { PANELS_SNAP_DIVISOR = 32 };
 /* A row this short keeps to one accumulator, however light its panel. */
 enum { PANELS_SHORT_ROW = 32 };
 
+/* This many neighbouring entries of one row make a warp's additions take turns for too long. */
+enum { PANELS_CROWD = 16 };
+
 SPT_IN_STEP int32_t panels_entries_in(const panels_build *b, int64_t panel) {
     return b->entry_ptr[panel + 1] - b->entry_ptr[panel];
 }
@@ -88,6 +91,21 @@ SPT_STEP(panels_measure_chunk, panels_build, b, chunk) {
                                    (s.panel < a->panels ? PANELS_GATHER_COST : PANELS_SWEEP_COST) *
                                        sectors / SPT_PANEL_CHUNK +
                                    write_cost * (nth + 1) / siblings - write_cost * nth / siblings);
+}
+
+/* Spares serve rows with a large share of their panel. A row that has a range of columns to itself
+ * fills whole warps without one. */
+SPT_STEP(panels_count_crowded, panels_build, b, chunk) {
+    const panels_stretch s = panels_stretch_of(b, chunk);
+    if (s.panel < b->layout.panels && s.count > PANELS_CROWD) {
+        const int32_t e = b->order.items[s.first];
+        const int32_t row = spt_row_of(&b->pattern, e);
+        if (b->order.items[s.first + PANELS_CROWD] == e + PANELS_CROWD &&
+            e + PANELS_CROWD < b->pattern.row_ptr[row + 1] &&
+            b->spare_ptr[row + 1] - b->spare_ptr[row] < PANELS_CROWD / 4) {
+            spt_atomic_add(b->crowded, 1);
+        }
+    }
 }
 
 SPT_STEP(panels_mark_wide, panels_build, b, chunk) {

@@ -38,7 +38,7 @@ SPT_STEP(slices_key_row, spt_slices_build, b, row) {
     const int32_t lanes = slices_lanes_for(&b->layout, length);
     const uint32_t window = lanes > SPT_SLICE_LANES ? 0 : (uint32_t)(row >> b->window_bits) + 1;
     const uint32_t work = (uint32_t)slices_class_of(&b->layout, lanes) << b->step_bits |
-                          (uint32_t)((length + lanes - 1) / lanes);
+                          (uint32_t)spt_ceil_div(length, lanes);
     b->order.keys[row] = ((window + 1) << (SLICES_CLASS_BITS + b->step_bits)) - 1 - work;
     b->order.items[row] = (int32_t)row;
 }

@@ -40,7 +40,7 @@ static int32_t block_lengths(const shape *s, int32_t row) {
     return (row / s->size == 7 ? s->cols / s->size - 1 : 3) * s->size;
 }
 
-/* Columns. All but the last two rise strictly. */
+/* Columns. They rise strictly, unless their names say otherwise. */
 
 /* The k-th of `count`, drawn from its own stretch of [0, range). */
 static int32_t stratified(uint64_t stream, int32_t k, int32_t count, int32_t range) {
@@ -69,6 +69,10 @@ static int32_t strayed(const shape *s, int32_t row, int32_t k, int32_t length) {
 static int32_t distant_bands(const shape *s, int32_t row, int32_t k, int32_t length) {
     const int bands = row < s->rows / 2 ? 8 : 9;
     return k * bands / length * 20000 + row * 20 + k;
+}
+
+static int32_t falling(const shape *s, int32_t row, int32_t k, int32_t length) {
+    return banded(s, row, length - 1 - k, length);
 }
 
 static int32_t blocked(const shape *s, int32_t row, int32_t k, int32_t length) {
@@ -113,6 +117,7 @@ const shape shapes[] = {
     {"blocks of 6", 120, 240, block_lengths, blocked, 6},
     {"blocks of 7", 140, 210, block_lengths, blocked, 7},
     {"blocks of 8", 160, 320, block_lengths, blocked, 8},
+    {"unsorted without repeats", 240, 240, constant, falling, 6},
     {"more repeats than places", 6, 4, constant, jumbled, 9},
     {"unsorted with repeats", 200, 60, up_to, jumbled, 50},
     {"unsorted band with repeats", 500, 500, up_to, jumbled_band, 9},

@@ -133,6 +133,24 @@ static void only_slices_that_eight_ranges_cannot_cover_are_wide(void **state) {
     spt_instance_destroy(instance);
 }
 
+static void panels_decline_rows_with_columns_to_themselves(void **state) {
+    (void)state;
+    (void)device_of_kind(SPT_CUDA);
+    enum { ROWS = 1000, LENGTH = 200, NNZ = ROWS * LENGTH };
+    spt_instance *instance = NULL;
+    spt_matrix a;
+    assert_ok(spt_matrix_alloc(&a, ROWS, NNZ, NNZ, SPT_F64));
+    a.row_ptr[0] = 0;
+    for (int32_t e = 0; e < NNZ; e++) {
+        a.row_ptr[e / LENGTH + 1] = e + 1;
+        a.col_idx[e] = e;
+        ((double *)a.values)[e] = 1;
+    }
+    assert_int_equal(convert(SPT_CUDA, "panels", &a, SPT_F64, &instance), SPT_ERROR_DECLINED);
+    assert_non_null(strstr(spt_last_error(), "to themselves"));
+    spt_matrix_free(&a);
+}
+
 static void every_variant_has_one_name_that_parses_back(void **state) {
     (void)state;
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
@@ -179,6 +197,7 @@ int main(void) {
         cmocka_unit_test_prestate(formats_that_would_blow_up_decline, &kinds[1]),
         cmocka_unit_test(bcsr_finds_the_edge_despite_a_dense_block_row),
         cmocka_unit_test(only_slices_that_eight_ranges_cannot_cover_are_wide),
+        cmocka_unit_test(panels_decline_rows_with_columns_to_themselves),
         cmocka_unit_test(every_variant_has_one_name_that_parses_back),
         cmocka_unit_test(names_drop_defaults_and_errors_give_the_choices),
     };
