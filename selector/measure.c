@@ -4,17 +4,16 @@
 
 #include "core/clock.h"
 
-enum {
-    SAMPLES = 3,
-    SAMPLE_US = 200, /* long against the clock's grain, short against the budget */
-    MOST_CALLS = 100,
-    BUDGET_US = 50000,    /* any matrix may take this long, */
-    BUDGET_PRODUCTS = 200 /* and a large one this many products more, */
-};
-static const double BUDGET_SHARE = 0.2; /* but none more than this share of the expected calls */
+enum { MOST_CALLS = 100 };
+static const double BUDGET_SHARE = 0.2; /* of the expected calls' time, which no budget exceeds */
 
-static const double MOST_BEHIND = 2;   /* a finalist expected to be further behind is not tried */
-static const double LEAST_GAIN = 0.98; /* a rival must win by more than noise */
+const spt_measuring spt_measuring_limits = {.samples = 3,
+                                            .sample_us = 200,
+                                            .budget_us = 50000,
+                                            .budget_products = 200,
+                                            .most_behind = 2,
+                                            .least_gain = 0.98};
+static const spt_measuring *const limits = &spt_measuring_limits;
 
 typedef struct product {
     spt_instance *instance;
@@ -28,13 +27,14 @@ typedef struct contest {
 } contest;
 
 static double budget_us(const spt_options *options, double product_us) {
-    const double most = BUDGET_US + BUDGET_PRODUCTS * product_us;
+    const double most = limits->budget_us + limits->budget_products * product_us;
     const double calls = (double)options->expected_calls;
     return calls > 0 ? fmin(most, BUDGET_SHARE * calls * product_us) : most;
 }
 
 static double trial_us(const spt_candidate *candidate) {
-    return candidate->convert_us + (SAMPLES + 1) * fmax(candidate->product_us, SAMPLE_US);
+    return candidate->convert_us +
+           (limits->samples + 1) * fmax(candidate->product_us, limits->sample_us);
 }
 
 bool spt_worth_measuring(const spt_shortlist *list, const spt_request *request) {
@@ -52,8 +52,8 @@ static spt_status multiply(void *argument) {
 static spt_status time_product(product *p, double *product_us) {
     const spt_work work = {multiply, p};
     SPT_TRY(spt_time_calls(p->instance->device, work, 1, product_us));
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        const int calls = (int)fmin(MOST_CALLS, 1 + SAMPLE_US / fmax(*product_us, 1));
+    for (int sample = 0; sample < limits->samples; sample++) {
+        const int calls = (int)fmin(MOST_CALLS, 1 + limits->sample_us / fmax(*product_us, 1));
         double us = 0;
         SPT_TRY(spt_time_calls(p->instance->device, work, calls, &us));
         *product_us = fmin(*product_us, us);
@@ -69,7 +69,7 @@ static spt_status enter(contest *c, const spt_shortlist *list, spt_instance *ins
     entrant->bytes = spt_instance_footprint(instance).bytes;
     c->product.instance = instance;
     SPT_TRY(time_product(&c->product, &entrant->product_us));
-    if (entrant->product_us < LEAST_GAIN * c->results->timed[c->winner].product_us) {
+    if (entrant->product_us < limits->least_gain * c->results->timed[c->winner].product_us) {
         c->winner = c->results->count;
     }
     c->results->count++;
@@ -100,7 +100,7 @@ static spt_status hold(contest *c, spt_shortlist *list, const spt_request *reque
         spt_now_us() + budget_us(&request->options, c->results->timed[0].product_us);
     while (list->next < list->count) {
         const spt_candidate *next = &list->finalists[list->next].candidate;
-        if (next->product_us > MOST_BEHIND * expected_us ||
+        if (next->product_us > limits->most_behind * expected_us ||
             spt_now_us() + trial_us(next) > deadline) {
             break;
         }

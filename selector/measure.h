@@ -6,6 +6,18 @@
 
 SPT_BEGIN_C
 
+typedef struct spt_measuring {
+    int samples;
+    double sample_us;       /* long against the clock's grain, short against the budget */
+    double budget_us;       /* any matrix may take this long, */
+    double budget_products; /* and a large one this many products more */
+    double most_behind;     /* a finalist expected to be further behind is not tried */
+    double least_gain;      /* a rival must win by more than noise */
+} spt_measuring;
+
+/* The evaluation of a model plays measuring through with these. */
+extern const spt_measuring spt_measuring_limits;
+
 /* The finalists that were timed, with the times that they took. */
 typedef struct spt_measurements {
     spt_candidate timed[SPT_MAX_CANDIDATES];

@@ -15,8 +15,55 @@ const spt_model *spt_model_find(spt_models models, const spt_problem *problem) {
     return NULL;
 }
 
-static spt_status look_up(const spt_named_features *named, const char *name, double *value) {
+typedef struct quantity {
+    const char *name;
+    double value;
+} quantity;
+
+enum { DERIVED = 14 };
+
+typedef struct quantities {
+    quantity items[DERIVED + SPT_NAMED_FEATURES];
+} quantities;
+
+static double power_of_two(double least) { return exp2(ceil(log2(fmax(least, 1)))); }
+
+/* The features, and what tuner/training/inputs.py derives from them. Models keep the names, so a
+ * name never changes its meaning. */
+static quantities quantities_of(const spt_features *f) {
+    const double rows = fmax((double)f->rows, 1);
+    const double nnz = fmax((double)f->nnz, 1);
+    const double mean = nnz / rows;
+    const double filled_mean = nnz / fmax(rows - (double)f->empty_rows, 1);
+    double large_fill = 0;
+    for (int at = 1; at < SPT_EDGES; at++) {
+        large_fill = fmax(large_fill, f->block_fill[at]);
+    }
+    quantities all = {{
+        {"filled_row_mean", filled_mean},
+        {"row_spread", 20 * sqrt(f->row_variance) / mean},
+        {"empty_share", (double)f->empty_rows / rows},
+        {"words", 3 * nnz + 3 * rows + 2 * (double)f->cols},
+        {"best_block_fill", fmax(large_fill, f->block_fill[0])},
+        {"best_large_block_fill", large_fill},
+        {"group_diagonals_percent", 100 * f->group_diagonals},
+        {"sectors", f->group_sectors * nnz},
+        {"lanes_4", rows * power_of_two(mean / 4)},
+        {"lanes_8", rows * power_of_two(mean / 8)},
+        {"lanes_16", rows * power_of_two(mean / 16)},
+        {"steps_4", filled_mean / power_of_two(filled_mean / 4)},
+        {"steps_8", filled_mean / power_of_two(filled_mean / 8)},
+        {"row_max_rounded", power_of_two((double)f->row_max)},
+    }};
+    const spt_named_features named = spt_features_by_name(f);
     for (int at = 0; at < SPT_NAMED_FEATURES; at++) {
+        all.items[DERIVED + at] = (quantity){named.items[at].name, named.items[at].value};
+    }
+    return all;
+}
+
+static spt_status look_up(const quantities *named, const char *name, double *value) {
+    for (int at = 0; at < SPT_COUNT(named->items); at++) {
         if (strcmp(named->items[at].name, name) == 0) {
             *value = named->items[at].value;
             return SPT_OK;
@@ -28,7 +75,7 @@ static spt_status look_up(const spt_named_features *named, const char *name, dou
 
 /* In single precision, as scikit-learn has them. */
 static spt_status find_inputs(const spt_model *model, const spt_features *features, float *inputs) {
-    const spt_named_features named = spt_features_by_name(features);
+    const quantities named = quantities_of(features);
     for (int at = 0; at < model->input_count; at++) {
         const spt_model_input *input = &model->inputs[at];
         double of = 0;

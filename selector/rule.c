@@ -45,33 +45,50 @@ static bool suits_gpu_hdia(const spt_features *f) {
 }
 
 static bool suits_gpu_pdia(const spt_features *f) {
-    return is_large(f) && has_threads_enough(f) && f->group_diagonals <= 2.5 / 32;
+    return f->nnz >= 8000000 && is_large(f) && has_threads_enough(f) &&
+           f->group_diagonals <= 2.5 / 32;
 }
 
 static bool has_even_rows(const spt_features *f) { return (double)f->row_max <= 8 * f->row_mean; }
 
+/* A lane takes whole blocks, so it needs more entries than the others to fill the card. */
 static bool suits_gpu_bcsr(const spt_features *f) {
     bool has_blocks = false;
     for (int i = 0; i < SPT_EDGES; i++) {
         has_blocks = has_blocks || f->block_fill[i] >= 0.9;
     }
-    return is_large(f) && has_blocks;
+    return is_large(f) && f->nnz >= 4000000 && has_blocks;
 }
 
 /* Most entries need a sector of x to themselves, and x does not fit in L1. */
 static bool is_scattered(const spt_features *f) {
-    return f->nnz >= 4000000 && f->group_sectors >= 0.6 && f->cols > 32768;
+    return f->nnz >= 2000000 && f->group_sectors >= 0.6 && f->cols > 32768;
+}
+
+static bool is_large_and_scattered_far(const spt_features *f) {
+    return is_scattered(f) && f->nnz >= 4000000 && f->group_span_bits > 17;
+}
+
+static bool is_scattered_far(const spt_features *f) {
+    return is_scattered(f) && f->group_span_bits > 14;
 }
 
 /* Columns near the diagonal share lines even in a short panel. */
 static bool is_scattered_nearby(const spt_features *f) {
-    return is_scattered(f) && f->group_span_bits <= 17;
+    return is_scattered(f) && f->nnz >= 4000000 && f->group_span_bits <= 17;
 }
 
 static bool has_long_rows(const spt_features *f) { return is_large(f) && f->row_mean >= 512; }
 
 /* Larger blocks let fewer of the long rows be shared between blocks. */
 static bool is_small_and_skewed(const spt_features *f) { return is_small(f) && f->row_max > 1024; }
+
+/* The fewer the entries, the fewer each lane and each block should take. */
+static bool is_tiny(const spt_features *f) { return f->nnz <= 420000 && is_small(f); }
+
+static bool is_middling(const spt_features *f) {
+    return f->cache_load >= 0.2 && f->row_mean >= 1 && is_small(f);
+}
 
 static bool suits_gpu_sellp(const spt_features *f) {
     return has_even_rows(f) && has_threads_enough(f);
@@ -84,13 +101,16 @@ static bool has_dominant_row(const spt_features *f) {
 
 static const spt_clause gpu_clauses[] = {
     {"dia", suits_gpu_dia, 0.50, 15},
-    {"hdia", suits_gpu_hdia, 0.56, 25},
-    {"bcsr", suits_gpu_bcsr, 0.58, 30},
+    {"hdia:hack=128", suits_gpu_hdia, 0.56, 25},
+    {"bcsr:depth=8", suits_gpu_bcsr, 0.58, 30},
     {"pdia", suits_gpu_pdia, 0.60, 25},
-    {"panels:kib=64,threads=512", is_scattered_nearby, 0.62, 25},
-    {"panels", is_scattered, 0.63, 25},
+    {"panels:kib=32,threads=512", is_scattered_nearby, 0.61, 25},
+    {"panels", is_large_and_scattered_far, 0.62, 25},
+    {"panels:kib=64", is_scattered_far, 0.63, 25},
     {"slices:depth=8,window=256,threads=512", is_small_and_skewed, 0.64, 100},
-    {"slices:depth=8,window=32", is_small, 0.65, 100},
+    {"slices:depth=16,window=256,threads=512", is_middling, 0.642, 100},
+    {"slices:depth=8,window=32,threads=128", is_tiny, 0.645, 100},
+    {"slices:depth=8,window=256", is_small, 0.65, 100},
     {"slices:depth=128", has_long_rows, 0.75, 15},
     {"slices", is_large, 0.78, 15},
     {"sellp", suits_gpu_sellp, 0.98, 20},

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "selector/measure.h"
 #include "tuner/medians.h"
 
 /* With fewer, an evaluation says too little to trust a model on. */
@@ -72,8 +73,14 @@ static spt_status exchange(spt_trainer trainer, const json_t *question, const in
 static spt_status ask(spt_trainer trainer, json_t *groups, json_t **answer) {
     SPT_CHECK(trainer.script != NULL, SPT_ERROR_IO,
               "the folder tuner/training/ must lie beside the program");
-    json_t *question = json_pack("{s:i, s:i, s:O}", "least_matrices", LEAST_MATRICES,
-                                 "most_variants", SPT_MAX_CANDIDATES, "groups", groups);
+    const spt_measuring *m = &spt_measuring_limits;
+    json_t *measuring =
+        json_pack("{s:i, s:f, s:f, s:f, s:f, s:f}", "samples", m->samples, "sample_us",
+                  m->sample_us, "budget_us", m->budget_us, "budget_products", m->budget_products,
+                  "most_behind", m->most_behind, "least_gain", m->least_gain);
+    json_t *question =
+        json_pack("{s:i, s:i, s:o, s:O}", "least_matrices", LEAST_MATRICES, "most_variants",
+                  SPT_MAX_CANDIDATES, "measuring", measuring, "groups", groups);
     const int files[2] = {memfd_create("question", MFD_CLOEXEC),
                           memfd_create("answer", MFD_CLOEXEC)};
     const spt_status status = exchange(trainer, question, files, answer);

@@ -38,3 +38,9 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
+
+
+def default_source(choice):
+    """Where a choice of `select --json` comes from without a profile, for 500 entries or more."""
+    trained_on = (choice["device"], choice["precision"]) == ("NVIDIA H100 80GB HBM3", "f64")
+    return "model" if trained_on else "rule"

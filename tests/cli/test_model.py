@@ -89,6 +89,8 @@ def test_the_evaluation_gives_the_planted_shares(trained):
     rows = {line[29:]: line[:29].split() for line in trained[1].splitlines()}
     assert "48 matrices in 6 families" in trained[1]
     assert float(rows["the model, held out by family"][0].rstrip("%")) > 95
+    [timed] = [row for title, row in rows.items() if "with its best timed" in title]
+    assert timed[0] == "100.0%"
     assert rows["the rule"][::2] == ["80.0%", "80.0%"]
     assert rows["always the best single variant (csr)"][0] == "80.0%"
 

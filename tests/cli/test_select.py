@@ -5,7 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.cli.sweeping import default_source
+
 MATRIX = "gen:stencil5,n=20"
+PLAIN_CSR = ("csr", "csr_merge", "cusparse_csr_alg1", "cusparse_csr_alg2")
 
 
 @pytest.fixture
@@ -36,13 +39,14 @@ def profile(select, tmp_path):
     return write
 
 
-def test_without_a_profile_the_rule_decides(sparsetune, select, device):
+def test_without_a_profile_the_built_in_model_or_the_rule_decides(sparsetune, select, device):
     choice = select()
-    assert (choice["source"], choice["precision"], choice["warnings"]) == ("rule", "f64", "")
+    source = default_source(choice)
+    assert (choice["source"], choice["precision"], choice["warnings"]) == (source, "f64", "")
     lines = sparsetune("select", MATRIX, "--device", device).stdout.splitlines()
     assert [line.split() for line in lines[:2]] == [
         ["variant", choice["variant"]],
-        ["source", "rule"],
+        ["source", source],
     ]
 
 
@@ -63,13 +67,13 @@ def test_what_is_passed_over_is_told(select, profile):
         (select("--profile", "p.json", "--deterministic"), "deterministic"),
         (select("--profile", profile("csr", device="Abacus 9000")), "Abacus 9000"),
     ]:
-        assert choice["source"] == "rule"
+        assert choice["source"] == default_source(choice)
         assert words in choice["warnings"]
 
 
 def test_options_reach_the_library(select):
     assert select("--measure", "--exclude-vendor")["source"] == "measured"
-    assert select("--expected-calls", 1)["variant"] in ("csr", "csr_merge")
+    assert select("--expected-calls", 1)["variant"].split(":")[0] in PLAIN_CSR
     assert select("--variant", "csr")["source"] == "forced"
     csr_bytes = 4 * 401 + 12 * 1920
     assert 0 < select("--memory-limit", csr_bytes)["bytes"] <= csr_bytes

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.sweeping import default_source
+
 MATRIX = "gen:stencil5,n=30"
 SMALL = ["--kernels", "[cd][soi][roa]", "--samples", 1]  # csr, coo and dia
 
@@ -74,7 +76,7 @@ def test_select_and_the_example_get_the_fastest_variant(sparsetune, build, datab
     assert (known["product"], unknown["product"], unknown["source"]) == (
         "correct",
         "correct",
-        "rule",
+        default_source(choice),
     )
 
 

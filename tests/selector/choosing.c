@@ -3,6 +3,7 @@
 #include "kernels/registry.h"
 #include "selector/context.h"
 #include "selector/guard.h"
+#include "selector/model.h"
 #include "selector/rule.h"
 #include "tests/selector/fixture.h"
 
@@ -15,6 +16,18 @@ static void the_rule_names_only_selectable_variants(void **state) {
         spt_variant variant;
         assert_ok(spt_variant_parse(clause->variant, kind, SPT_OP_SPMV, &variant));
         assert_false(variant.kernel->flags & SPT_KERNEL_TIMED_ONLY);
+    }
+}
+
+static void built_in_models_name_only_selectable_variants(void **state) {
+    (void)begin(state);
+    for (int n = 0; n < spt_builtin_models.count; n++) {
+        const spt_model *model = &spt_builtin_models.items[n];
+        for (int at = 0; at < model->variant_count; at++) {
+            spt_variant variant;
+            assert_ok(spt_variant_parse(model->variants[at], SPT_CUDA, SPT_OP_SPMV, &variant));
+            assert_false(variant.kernel->flags & SPT_KERNEL_TIMED_ONLY);
+        }
     }
 }
 
@@ -181,6 +194,7 @@ static void a_failed_allocation_falls_back_or_fails_and_never_leaks(void **state
 int test_choosing(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(the_rule_names_only_selectable_variants),
+        ON("cuda", built_in_models_name_only_selectable_variants),
         cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
         cmocka_unit_test(the_guard_keeps_lanes_for_rows_off_skewed_matrices),
         cmocka_unit_test(the_guard_keeps_structured_formats_to_large_structured_matrices),

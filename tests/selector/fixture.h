@@ -12,7 +12,7 @@
 /* cmocka.h needs the standard headers above. */
 #include <cmocka.h>
 
-enum { MOST_BLOCKS = 4096 };
+enum { MOST_BLOCKS = 32768 };
 
 typedef struct fixture {
     const char *device;
@@ -70,6 +70,9 @@ extern const spelling usual; /* f64, 32-bit, from 0, on the host */
 
 size_t value_size(spt_value_type type);
 spt_csr spell(fixture *f, const sample *a, spelling how);
+
+/* Where the choice comes from without a profile: "model" or "rule". For 500 entries or more. */
+const char *default_source(const fixture *f, spt_value_type type);
 
 /* Checks that creation succeeds. The caller destroys the plan. */
 spt_plan *plan_for(fixture *f, const spt_csr *csr, const spt_options *options);

@@ -14,7 +14,9 @@ HEAD = """/* Written by scripts/retrain. Do not edit. */
 #include "selector/model.h"
 
 // clang-format off
+// NOLINTBEGIN
 """
+TAIL = "// NOLINTEND\n"
 
 
 def text(value: str) -> str:
@@ -27,7 +29,8 @@ def text(value: str) -> str:
 
 
 def array(kind: str, name: str, items: Iterable[str]) -> str:
-    body = textwrap.fill(", ".join(items), 100, break_long_words=False, break_on_hyphens=False)
+    body = textwrap.fill(", ".join(items), 110, break_long_words=False, break_on_hyphens=False)
+    body = body.replace(", ", ",")  # no string has a space: `text` puts them in octal
     return f"static {kind} {name}[] = {{\n{body}}};\n"
 
 
@@ -64,12 +67,13 @@ def descriptor(model: dict[str, Any], n: int) -> str:
 
 def source(models: list[dict[str, Any]]) -> str:
     if not models:
-        return HEAD + "const spt_models spt_builtin_models = {NULL, 0};\n"
+        return HEAD + "const spt_models spt_builtin_models = {NULL, 0};\n" + TAIL
     return (
         HEAD
         + "".join(arrays(model, n) for n, model in enumerate(models))
         + array("const spt_model", "models", (descriptor(m, n) for n, m in enumerate(models)))
         + "const spt_models spt_builtin_models = {models, SPT_COUNT(models)};\n"
+        + TAIL
     )
 
 

@@ -1,17 +1,20 @@
 """Trying a model on families that it has not seen, and deciding whether a profile may carry it."""
 
-from statistics import geometric_mean
+from statistics import geometric_mean, median_low
 from typing import NamedTuple
 
 from sklearn.model_selection import GroupKFold
 
 from tuner.training.forest import Forest
+from tuner.training.measuring import Forecast, Measuring
 from tuner.training.samples import Json, Sample, samples_of
 
 LEAST_FAMILIES = 5
 MOST_FOLDS = 10
 GOOD_SHARE = 0.8
 SAFE_SHARE = 0.5
+# The rule is not held out: it was written from the matrices of @training, which flatters it there.
+RULE_ALLOWANCE = 0.015
 
 
 class Score(NamedTuple):
@@ -31,18 +34,20 @@ def score(samples: list[Sample], picks: list[str]) -> Score:
     return Score(geometric_mean(shares), good, min(shares))
 
 
-def held_out_picks(samples: list[Sample], variants: list[str], most_variants: int) -> list[str]:
+def held_out(samples: list[Sample], variants: list[str], most_variants: int) -> list[Forecast]:
     families = [sample.family for sample in samples]
-    picks = [""] * len(samples)
-    for seen, unseen in GroupKFold(min(MOST_FOLDS, len(set(families)))).split(
-        picks, groups=families
-    ):
+    found: dict[int, Forecast] = {}
+    folds = GroupKFold(min(MOST_FOLDS, len(set(families))))
+    for seen, unseen in folds.split(families, groups=families):
         forest = Forest([samples[at] for at in seen], variants, most_variants)
-        for at, ranking in zip(
-            unseen, forest.rankings([samples[at] for at in unseen]), strict=True
-        ):
-            picks[at] = samples[at].pick(ranking)
-    return picks
+        found.update(zip(unseen, forest.forecasts([samples[at] for at in unseen]), strict=True))
+    return [found[at] for at in range(len(samples))]
+
+
+def measured(samples: list[Sample], forecasts: list[Forecast], measuring: Measuring) -> str:
+    winners, counts = zip(*map(measuring.play, samples, forecasts), strict=True)
+    title = f"the same, with its best timed (typically {median_low(counts)})"
+    return score(samples, list(winners)).line(title)
 
 
 def baselines(samples: list[Sample], vendor_default: str | None) -> list[str]:
@@ -60,10 +65,12 @@ def baselines(samples: list[Sample], vendor_default: str | None) -> list[str]:
 def objection(model: Score, rule: Score) -> str | None:
     if model.worst < SAFE_SHARE:
         return f"it is unsafe, since a pick had under {SAFE_SHARE:.0%} of the best speed"
-    return "it is worse than the rule" if model.mean < rule.mean else None
+    return "it is worse than the rule" if model.mean < rule.mean - RULE_ALLOWANCE else None
 
 
-def train(group: Json, least_matrices: int, most_variants: int) -> tuple[Json | None, list[str]]:
+def train(
+    group: Json, least_matrices: int, most_variants: int, measuring: Measuring
+) -> tuple[Json | None, list[str]]:
     """The group's model if it passes, and the lines that say how it did."""
     key = {name: group[name] for name in ("device", "op", "precision")}
     title = ", ".join(key.values())
@@ -75,12 +82,14 @@ def train(group: Json, least_matrices: int, most_variants: int) -> tuple[Json | 
             f"({len(samples)} in {families} families; {least_matrices} in {LEAST_FAMILIES} are "
             "needed); `bench @training` measures enough"
         ]
-    model = score(samples, held_out_picks(samples, variants, most_variants))
+    forecasts = held_out(samples, variants, most_variants)
+    model = score(samples, [s.pick(list(f)) for s, f in zip(samples, forecasts, strict=True)])
     rule = score(samples, [sample.pick([]) for sample in samples])
     lines = [
         f"Share of the best speed for {title}: {len(samples)} matrices in {families} families",
         f"    mean  above {GOOD_SHARE:.0%}   worst",
         model.line("the model, held out by family"),
+        measured(samples, forecasts, measuring),
         rule.line("the rule"),
         *baselines(samples, group.get("vendor_default")),
     ]

@@ -10,26 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesRegressor
 
+from tuner.training.inputs import choose_inputs, values
+from tuner.training.measuring import Forecast
 from tuner.training.samples import Json, Sample
 
 Array = NDArray[np.float64]
 
 MOST_TREES, LEAST_TREES = 64, 16
-MOST_SPLITS = 32768  # trades accuracy for the time that a profile takes to load
-DIGITS = 6  # what a profile keeps of a number
+MOST_SPLITS = 22000  # trades accuracy for the size of a profile and of the library
+DIGITS = 4  # of a threshold
 REACH = 4  # a model speaks for matrices this many times smaller and larger than it has seen
-DECLINED = 3  # times the best: about what a format costs at the padding where it declines
-FAR_BEHIND = 2  # times the best; trees need not tell apart degrees of losing
+DECLINED = 1.5  # times the best; not more, since the library just goes on to the next variant
+SHARPNESS = 4  # trees split on this power of the share, since degrees of losing matter little
+SPEED_WEIGHT = 0.05  # of the best time itself, which matters only against converting
 LEAST_GAIN = 0.001  # in the mean logarithm of the time, for a variant to earn its place
-
-RATIOS = [
-    ("row_max", "row_mean"),
-    ("row_max", "nnz"),
-    ("row_variance", "row_mean"),
-    ("empty_rows", "rows"),
-    ("cols", "rows"),
-    ("nnz", "cols"),
-]
 
 
 def regrets(samples: list[Sample], variants: list[str]) -> Array:
@@ -67,26 +61,23 @@ def fit_offset(size: Array, log_us: Array) -> float:
 class Forest:
     def __init__(self, samples: list[Sample], variants: list[str], most_variants: int) -> None:
         self.variants = choose_variants(samples, variants, most_variants)
-        names = sorted(set.intersection(*(set(sample.features) for sample in samples)))
-        self.inputs = [(name, "") for name in names] + RATIOS
+        self.inputs = choose_inputs([sample.features for sample in samples])
         self.nnz = [sample.features["nnz"] for sample in samples]
         regret = regrets(samples, self.variants)
         targets = self._targets(samples, regret)
         inputs = self._inputs(samples)
         trees = int(np.clip(MOST_SPLITS // len(samples), LEAST_TREES, MOST_TREES))
-        self.forest = ExtraTreesRegressor(trees, max_features=0.5, random_state=0)
+        self.forest = ExtraTreesRegressor(trees, max_features=1.0, random_state=0)
         speed = targets[:, :, 0].min(axis=1)
         self.forest.fit(
-            inputs, np.column_stack([np.minimum(regret, np.log(FAR_BEHIND)), speed / 2])
+            inputs, np.column_stack([np.exp(-SHARPNESS * regret), SPEED_WEIGHT * speed])
         )
         self._fill_leaves(self.forest.apply(inputs), targets)
         for tree in self.forest.estimators_:
             tree.tree_.threshold[:] = [float(f"{t:.{DIGITS}g}") for t in tree.tree_.threshold]
 
     def _inputs(self, samples: list[Sample]) -> Array:
-        pairs = [[(s.features[a], s.features.get(b, 0)) for a, b in self.inputs] for s in samples]
-        logarithms: Array = np.log1p(np.array(pairs, dtype=float))
-        return logarithms[:, :, 0] - logarithms[:, :, 1]
+        return np.array([values(self.inputs, sample.features) for sample in samples])
 
     def _targets(self, samples: list[Sample], regret: Array) -> Array:
         size = sizes(samples)
@@ -114,6 +105,7 @@ class Forest:
                 {n: known.setdefault(tuple(m), len(known)) for n, m in members.items()}
             )
         self.leaves = np.round([targets[list(held)].mean(axis=0) for held in known], 3)
+        self.leaves[:, :, 1] = self.leaves[:, :, 1].round(2)  # converting varies more
 
     def predict(self, samples: list[Sample]) -> Array:
         """Microseconds for each sample and variant: a product, and converting."""
@@ -126,13 +118,14 @@ class Forest:
     def reach(self) -> tuple[int, int]:
         return max(1, int(min(self.nnz) / REACH)), int(max(self.nnz) * REACH)
 
-    def rankings(self, samples: list[Sample]) -> list[list[str]]:
-        """Fastest first; empty for a matrix that the model does not speak for."""
+    def forecasts(self, samples: list[Sample]) -> list[Forecast]:
+        """Empty for a matrix that the model does not speak for."""
         least, most = self.reach
-        orders = self.predict(samples)[:, :, 0].argsort(axis=1, kind="stable")
         return [
-            [self.variants[at] for at in order] if least <= sample.features["nnz"] <= most else []
-            for sample, order in zip(samples, orders, strict=True)
+            {self.variants[at]: (us[at, 0], us[at, 1]) for at in us[:, 0].argsort(kind="stable")}
+            if least <= sample.features["nnz"] <= most
+            else {}
+            for sample, us in zip(samples, self.predict(samples), strict=True)
         ]
 
     def arrays(self) -> Json:
