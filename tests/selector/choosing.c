@@ -1,7 +1,10 @@
 /* The rule, forced variants, and running out of memory. */
+#include <math.h>
+
 #include "core/backend.h"
 #include "kernels/registry.h"
 #include "selector/context.h"
+#include "selector/explanation.h"
 #include "selector/guard.h"
 #include "selector/model.h"
 #include "selector/rule.h"
@@ -29,6 +32,39 @@ static void built_in_models_name_only_selectable_variants(void **state) {
             assert_false(variant.kernel->flags & SPT_KERNEL_TIMED_ONLY);
         }
     }
+}
+
+/* The variant with the least predicted product among those that the guard allows. */
+static spt_candidate built_in_pick(const spt_features *features) {
+    const spt_model *model = &spt_builtin_models.items[0];
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    spt_candidate best = {.product_us = INFINITY};
+    assert_ok(spt_model_predict(model, features, candidates));
+    for (int at = 0; at < model->variant_count; at++) {
+        if (candidates[at].product_us < best.product_us &&
+            spt_guard(SPT_CUDA, candidates[at].name.text, features) == SPT_OK) {
+            best = candidates[at];
+        }
+    }
+    return best;
+}
+
+static void the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix(void **state) {
+    fixture *f = begin(state);
+    const sample a = banded_sample(f, 3000, 1);
+    const spt_csr csr = spell(f, &a, usual);
+    spt_explanation *why = host_block(f, sizeof *why);
+    spt_plan *plan = NULL;
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
+    spt_plan_destroy(plan);
+    assert_int_equal(spt_builtin_models.count, 1);
+    const spt_candidate pick = built_in_pick(&why->features);
+    assert_true(strncmp(pick.name.text, "slices", 6) == 0 || strcmp(pick.name.text, "dia") == 0);
+    assert_true(pick.product_us > 0.5 && pick.product_us < 3); /* about a launch */
+
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    assert_fails(spt_model_predict(spt_builtin_models.items, &(spt_features){0}, candidates),
+                 SPT_ERROR_DECLINED, "this has 0");
 }
 
 /* Formats that give a row to a thread or a warp take milliseconds on such a matrix. */
@@ -195,6 +231,7 @@ int test_choosing(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(the_rule_names_only_selectable_variants),
         ON("cuda", built_in_models_name_only_selectable_variants),
+        ON("cpu", the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix),
         cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
         cmocka_unit_test(the_guard_keeps_lanes_for_rows_off_skewed_matrices),
         cmocka_unit_test(the_guard_keeps_structured_formats_to_large_structured_matrices),
