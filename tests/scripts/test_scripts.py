@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -95,3 +96,10 @@ def test_a_moved_bundle_runs_on_its_own_shared_objects(build, tmp_path):
             env={**os.environ, "SPARSETUNE_PYTHON": sys.executable},
         )
         assert tested.returncode == 0, tested.stdout + tested.stderr
+
+
+def test_the_performance_page_has_the_tables_of_the_kept_run():
+    script = runpy.run_path(str(SCRIPTS / "performance.py"))
+    page = script["PAGE"].read_text(encoding="utf-8")
+    assert "| `@large` (9) | f64 |" in page
+    assert script["page_with_tables"]() == page
