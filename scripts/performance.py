@@ -99,7 +99,7 @@ def summary(rows: list[Row]) -> str:
                     f"**{mean(chosen):.2f}**",
                     f"{mean(chosen, 'vendor_default_us'):.2f}",
                     f"{ratio(worst):.2f} `{worst['matrix']}`",
-                    f"{mean(unchained):.2f}" if unchained else "",
+                    f"{mean(unchained):.2f}" if len(unchained) == len(chosen) else "",
                     f"{mean(chosen, 'vendor_stream_us', 'own_stream_us'):.2f}",
                     f"{mean(chosen, 'vendor_cold_us', 'own_cold_us'):.2f}",
                     f"{mean(chosen, 'floor_us'):.0%}",
