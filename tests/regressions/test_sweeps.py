@@ -14,10 +14,12 @@ from pathlib import Path
 
 import pytest
 
-CSR, DIA = (f"stencil5,n=3/spmv/f64/{variant}" for variant in ("csr", "dia"))
-BENCH = ("bench", "gen:stencil5,n=3", "--kernels", "csr", "--kernels", "dia", "--samples", 3)
-OF_NEW_CSR = """WHERE variant = (SELECT id FROM variant WHERE name = 'csr') AND problem IN
-    (SELECT p.id FROM problem p JOIN run r ON r.id = p.run WHERE label = 'new')"""
+# Exact variants, since a kernel's name stands for more of them on a GPU than on a CPU.
+VARIANTS = ("csr5:sigma=32", "sellp:blocksize=64")
+CSR, SELLP = (f"stencil5,n=3/spmv/f64/{variant}" for variant in VARIANTS)
+BENCH = ("bench", "gen:stencil5,n=3", *(f"--kernels={v}" for v in VARIANTS), "--samples", 3)
+OF_NEW_CSR = f"""WHERE variant = (SELECT id FROM variant WHERE name = '{VARIANTS[0]}')
+    AND problem IN (SELECT p.id FROM problem p JOIN run r ON r.id = p.run WHERE label = 'new')"""
 
 
 def samples(time):
@@ -59,7 +61,7 @@ def db(swept, tmp_path):
 def test_only_the_chosen_metric_counts(db, compare, metric, setting):
     change(db, f"UPDATE timing SET {setting} {OF_NEW_CSR}")
     result = compare("base", "new", "--metric", metric, code=1)
-    assert result["findings"] == {CSR: "larger" if metric == "bytes" else "slower", DIA: "same"}
+    assert result["findings"] == {CSR: "larger" if metric == "bytes" else "slower", SELLP: "same"}
     assert result["cases"][CSR]["ratio"] == pytest.approx(1.2)
     assert result["new"]["processes"] == 2
     compare("base", "new", code=int(metric == "warm"))
@@ -78,9 +80,9 @@ def test_one_wrong_process_fails_and_cannot_be_accepted(sparsetune, db, compare)
             {OF_NEW_CSR} AND problem = (SELECT max(id) FROM problem)""",
     )
     assert compare("base", "new", "--accept", code=1)["cases"][CSR]["reason"] == "row 3"
-    compare("base", "new", "--mute", "csr")
+    compare("base", "new", "--mute", "csr5")
     sparsetune("export", "--out", "new.json")
-    assert compare("base", "new.json", code=1)["findings"] == {CSR: "wrong", DIA: "same"}
+    assert compare("base", "new.json", code=1)["findings"] == {CSR: "wrong", SELLP: "same"}
 
 
 def test_a_matrix_is_known_by_its_content(sparsetune, db, compare, tmp_path):
@@ -109,7 +111,7 @@ def test_suspects_are_judged_by_fresh_times(db, compare, base_us, finding, code)
     compare("base", "new", code=1)
     cases = compare("base", "new", "--remeasure", 2, code=code)["cases"]
     assert (cases[CSR]["finding"], cases[CSR]["remeasured"]) == (finding, True)
-    assert (cases[DIA]["finding"], cases[DIA]["remeasured"]) == ("same", False)
+    assert (cases[SELLP]["finding"], cases[SELLP]["remeasured"]) == ("same", False)
     assert compare("base", "new", code=1)["new"]["processes"] == 2
 
 
@@ -131,12 +133,12 @@ def test_export_gives_every_sample(sparsetune, db):
     assert [(row["label"], row["variant"], row["cold_samples"]) for row in rows] == [
         (label, variant, "10 10 10")
         for label in ("base", "base", "new", "new")
-        for variant in ("csr", "dia")
+        for variant in VARIANTS
     ]
     assert len(sparsetune("export", "--run", "base").stdout.splitlines()) == 5
     for options, count in (([], 6), (["--medians", "--metric", "cold"], 1)):
         rows = json.loads(sparsetune("export", "--format", "json", *options).stdout)["benchmarks"]
-        assert [row["name"] for row in rows] == count * [CSR] + count * [DIA]
+        assert [row["name"] for row in rows] == count * [CSR] + count * [SELLP]
         keys = "real_time", "cpu_time", "time_unit", "iterations", "threads", "run_type"
         assert {tuple(map(row.get, keys)) for row in rows} == {(10, 10, "us", 1, 1, "iteration")}
     assert "is the database" in sparsetune("export", "--out", db, code=2).stderr
