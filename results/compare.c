@@ -63,6 +63,21 @@ static void note_disturbances(spt_comparison *c) {
     }
 }
 
+static bool is_slower_than_one_process(const spt_comparison *c) {
+    return c->counts[SPT_CHANGE_SLOWER] > 0 && c->request.quantity != SPT_QUANTITY_BYTES &&
+           c->baselines == 1 && c->base.runs == 1;
+}
+
+/* Measuring NEW again is no cure, since it may be the baseline's process that was lucky. */
+static spt_status conclude_with_caution(spt_comparison *c) {
+    SPT_TRY(conclude(c));
+    if (is_slower_than_one_process(c)) {
+        spt_note(c, "One process cannot tell an erratic case from a slowdown: measure both sides "
+                    "with `bench --repeat 3` (or `import` three files), or use --history.");
+    }
+    return SPT_OK;
+}
+
 spt_status spt_compare(spt_comparison *comparison, const spt_compare_request *request) {
     *comparison = (spt_comparison){.request = *request};
     comparison->evidence = calloc(1, sizeof *comparison->evidence);
@@ -74,7 +89,7 @@ spt_status spt_compare(spt_comparison *comparison, const spt_compare_request *re
               "Google Benchmark's runs have one time, which counts as warm; leave out --metric %s",
               spt_quantity_names[request->quantity]);
     note_disturbances(comparison);
-    return conclude(comparison);
+    return conclude_with_caution(comparison);
 }
 
 bool spt_is_suspect(const spt_finding *finding) {
@@ -129,11 +144,14 @@ static spt_status add_remeasured(spt_comparison *c, spt_store *store) {
 spt_status spt_compare_again(spt_comparison *comparison, const char *database) {
     spt_store *store = NULL;
     SPT_TRY(spt_store_open(&store, database, SPT_STORE_EXISTING));
+    if (is_slower_than_one_process(comparison)) {
+        comparison->note_count--; /* the caution, which the new findings may not need */
+    }
     const spt_status status = add_remeasured(comparison, store);
     spt_store_close(store);
     SPT_TRY(status);
     spt_evidence_sort(comparison->evidence);
-    return conclude(comparison);
+    return conclude_with_caution(comparison);
 }
 
 spt_status spt_compare_accept(spt_comparison *comparison) {

@@ -80,7 +80,7 @@ def measure(given, program):
 
 def tally(given, title, comparisons):
     """Prints how many comparisons failed on the kernel's cases, and how many on any other."""
-    on_kernel = on_others = caught = 0
+    failed = on_kernel = on_others = caught = 0
     ratios = []
     for arguments in comparisons:
         command = [given.build / "sparsetune", "compare", *arguments, "--db", given.db, "--json"]
@@ -94,13 +94,15 @@ def tally(given, title, comparisons):
         hits = sum(case["finding"] in failing for case in kernels)
         strays = [case for case in others if case["finding"] in failing]
         on_kernel, on_others = on_kernel + bool(hits), on_others + bool(strays)
+        failed += bool(hits or strays)
         caught += hits
         ratios += [case["ratio"] for case in kernels if case["ratio"]]
         for case in strays if given.verbose else []:
             print(f"    {case['finding']}: {case['name']}, {case['base']} to {case['new']} us")
     if ratios:
         print(
-            f"{title}: of {len(comparisons)} comparisons, {on_kernel} failed on {given.kernel} "
+            f"{title}: of {len(comparisons)} comparisons, {failed} failed: "
+            f"{on_kernel} on {given.kernel} "
             f"({caught} of its {len(ratios)} cases; median ratio {statistics.median(ratios):.3f}) "
             f"and {on_others} on another kernel"
         )

@@ -43,6 +43,15 @@ def test_one_case(write, compare, new, options, finding, code):
     assert result["findings"] == {"a": finding}
 
 
+def test_a_failure_against_one_process_names_the_way_out(sparsetune, write, history):
+    base, slow = write({"a": around(10)}), write({"a": around(12)})
+    for form in ("table", "markdown", "junit", "json"):
+        assert "--repeat 3" in sparsetune("compare", base, slow, "--format", form, code=1).stdout
+    assert "erratic" not in sparsetune("compare", slow, base).stdout
+    history(10, 10, 10, 12)
+    assert "erratic" not in sparsetune("compare", "--history", 3, code=1).stdout
+
+
 def test_too_few_samples_are_said_in_every_form(sparsetune, write):
     files = write({"a": [10]}), write({"a": [10]})
     for form in ("table", "markdown", "junit"):
