@@ -44,15 +44,19 @@ def summary_table(headlines: list[Headline]) -> Table:
         for name, problems in _subsets(group).items():
             mean = mean_of(map(group.speedup, problems))
             over_default = geomean(p.speedup_over(p.vendor_default) for p in problems)
+            cold = mean_of(map(group.cold_speedup, problems))
             rows.append([
                 group.setting.device, group.setting.task, name, mean.matrices, group.rival_name,
                 mean.value, mean.losses, mean.worst, over_default,
+                cold.value, cold.losses if cold.value else None,
             ])  # fmt: skip
     titles = columns(
         "Device", "Operation", "Subset", "Matrices", "Baseline", Column("Speed-up", True), "Losses",
         Column("Worst", True), Column("Over vendor's default", True),
+        Column("Cold speed-up", True), "Cold losses",
     )  # fmt: skip
-    return Table("summary", "Speed-ups", titles, rows, "Geometric means of warm times.")
+    caption = "Geometric means of warm times. The cold columns are of the same variants."
+    return Table("summary", "Speed-ups", titles, rows, caption)
 
 
 def runs_table(results: Results) -> Table:

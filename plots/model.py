@@ -233,6 +233,10 @@ class Group:
     def speedup(self, problem: Problem) -> float | None:
         return problem.speedup_over(self.rival(problem))
 
+    def cold_speedup(self, problem: Problem) -> float | None:
+        own, rival = problem.own, self.rival(problem)
+        return ratio(rival.cold_us, own.cold_us) if own and rival else None
+
     def calls_to_repay(self, problem: Problem, case: Case | None) -> float | None:
         """The calls after which converting beats the untuned choice; None if none do."""
         untuned = self.untuned(problem)

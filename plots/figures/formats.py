@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from plots.figures.style import (
     INK,
+    MANY_POINTS,
     Chart,
     Palette,
     clipped,
@@ -39,6 +40,9 @@ def winners(group: Group, palette: Palette) -> Chart | None:
                 if winner == family
             ]
             palette.scatter(axes, family, points, f"{family} ({len(points):,})")
+        if len(won) > MANY_POINTS:  # or the format that wins most would be the faintest
+            for line in axes.lines:
+                line.set(markersize=4, alpha=0.75)
         log_axis(axes, "x", "Stored entries (nnz)")
         log_axis(axes, "y", "Row lengths' deviation (times their mean)")
         legend(axes)
