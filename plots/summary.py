@@ -121,7 +121,7 @@ def notices(results: Results) -> list[Notice]:
     ]
     if unread := [source for _, source, _ in results.bad_inputs]:
         found.append(Notice(f"{count_of(len(unread))} could not be read: {_some(unread)}.", True))
-    if unfinished := [run.title for run in results.runs if not run.finished]:
+    if unfinished := [run.title or "the run" for run in results.runs if not run.finished]:
         found.append(Notice(f"Not run to the end: {_some(unfinished)}.", is_fault=True))
     if not found:
         found.append(Notice("No case was wrong and none failed."))
