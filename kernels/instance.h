@@ -20,7 +20,8 @@ int64_t spt_conversion_limit(const spt_matrix *matrix);
 spt_status spt_instance_estimate(const spt_variant *variant, const spt_problem *problem,
                                  spt_footprint *footprint);
 
-/* Converts, and waits until that is done; the instance then no longer needs the problem's arrays.
+/* Converts, and waits until that is done; the instance then needs none of the problem's arrays
+ * but a pattern that it was lent.
  * Declines, before allocating the format, if it does not apply or would keep more than
  * `byte_limit` (0 for none). */
 spt_status spt_instance_create(spt_instance **instance, const spt_variant *variant,

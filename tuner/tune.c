@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "tuner/medians.h"
 #include "tuner/picks.h"
@@ -101,23 +100,16 @@ static spt_status fill(const spt_tuning *tuning, spt_profile *profile, json_t **
     return SPT_OK;
 }
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static spt_status check_files(const spt_tuning *tuning) {
     const char *input = tuning->medians != NULL ? tuning->medians : tuning->database;
     const char *table = tuning->save_medians;
-    SPT_CHECK(!same_file(input, tuning->out), SPT_ERROR_INVALID,
+    SPT_CHECK(!spt_is_same_file(input, tuning->out), SPT_ERROR_INVALID,
               "%s is the %s; the profile needs a file of its own", tuning->out,
               tuning->medians != NULL ? "table of medians" : "database");
-    SPT_CHECK(table == NULL || !(same_file(table, input) || same_file(table, tuning->out) ||
-                                 strcmp(table, tuning->out) == 0),
-              SPT_ERROR_INVALID, "%s is in use; the table of medians needs a file of its own",
-              table);
+    SPT_CHECK(
+        table == NULL || !(spt_is_same_file(table, input) || spt_is_same_file(table, tuning->out) ||
+                           strcmp(table, tuning->out) == 0),
+        SPT_ERROR_INVALID, "%s is in use; the table of medians needs a file of its own", table);
     return SPT_OK;
 }
 
