@@ -6,10 +6,14 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_subdirectory(conformance)
 
 spt_module(harness
-  SOURCES answer.c auto.c contest.c describe.c job.c ledger.c lineup.c loader.c machine.c monitor.c
-          operation.c product.c remeasure.c repetitions.cc runner.c sbatch.c shell.c slurm.c supervisor.c sweep.c
-          task.c trial.c worker.c
-          check.c check_choice.c child.c examiner.c plugins.c
+  SOURCES answer.c auto.c describe.c job.c lineup.c machine.c operation.c plugins.c remeasure.c
+          shell.c sweep.c task.c trial.c
+          check/check.c check/choice.c check/examiner.c
+          slurm/plan.c slurm/sbatch.c
+          timing/contest.c timing/repetitions.cc timing/runner.c
+          workers/child.c workers/ledger.c workers/loader.c workers/monitor.c workers/supervisor.c
+          workers/worker.c
+          workloads/product.c
   CUDA_SOURCES steps.cu
   USES spt_conformance spt_datasets spt_results spt_selector Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(spt_harness PRIVATE benchmark::benchmark ${XXHASH_LIBRARY})

@@ -3,7 +3,7 @@
 #ifndef SPT_HARNESS_CHECK_H
 #define SPT_HARNESS_CHECK_H
 
-#include "harness/examiner.h"
+#include "harness/check/examiner.h"
 #include "kernels/plugin/guests.h"
 #include "kernels/registry.h"
 

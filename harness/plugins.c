@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 #include "datasets/span.h"
-#include "harness/child.h"
+#include "harness/workers/child.h"
 
 static spt_status hash_open_file(int file, spt_plugin *plugin) {
     struct stat about;

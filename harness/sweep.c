@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/machine.h"
-#include "harness/supervisor.h"
+#include "harness/workers/supervisor.h"
 
 /* For the time left: the smallest matrix takes about as long as this many entries add. */
 enum { CPU_FIXED_WEIGHT = 1000000, GPU_FIXED_WEIGHT = 10000000 };

@@ -1,6 +1,6 @@
 /* Which variants get which times. Where times matter, the planted kernels' clock gives them. */
 #include "core/backend.h"
-#include "harness/ledger.h"
+#include "harness/workers/ledger.h"
 #include "tests/harness/harness.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "datasets/read/user_cache.h"
-#include "harness/loader.h"
+#include "harness/workers/loader.h"
 #include "tests/harness/harness.h"
 
 static const spt_source small = {.spec = "gen:rmat,scale=5"};

@@ -1,5 +1,5 @@
 /* The monitor, with this program standing in for NVIDIA's management library. */
-#include "harness/monitor.h"
+#include "harness/workers/monitor.h"
 
 #include "tests/harness/harness.h"
 

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/supervisor.h"
 #include "harness/sweep.h"
+#include "harness/workers/supervisor.h"
 #include "tests/harness/planted.h"
 
 static char database[256];

@@ -6,10 +6,10 @@
 #include <xxhash.h>
 
 #include "harness/auto.h"
-#include "harness/contest.h"
 #include "harness/describe.h"
 #include "harness/machine.h"
 #include "harness/operation.h"
+#include "harness/timing/contest.h"
 #include "harness/workloads/solve/outcome.h"
 #include "selector/context.h"
 

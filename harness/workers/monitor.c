@@ -1,4 +1,4 @@
-#include "harness/monitor.h"
+#include "harness/workers/monitor.h"
 
 #include <stdio.h>
 

@@ -1,10 +1,10 @@
-#include "harness/runner.h"
+#include "harness/timing/runner.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "harness/auto.h"
-#include "harness/repetitions.h"
+#include "harness/timing/repetitions.h"
 
 /* Long enough that starting a sample (a few microseconds on a GPU) is under 1% of it. */
 static const double SAMPLE_US = 800;

@@ -1,4 +1,4 @@
-#include "harness/supervisor.h"
+#include "harness/workers/supervisor.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,9 +8,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "harness/child.h"
 #include "harness/operation.h"
-#include "harness/worker.h"
+#include "harness/workers/child.h"
+#include "harness/workers/worker.h"
 
 enum {
     TICK_MS = 100,

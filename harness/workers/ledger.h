@@ -2,12 +2,12 @@
  *
  * The worker writes results here as it gets them, so they outlive its crash, and the next worker
  * finds what is left to do. Workers are forked, so pointers mean the same on both sides. */
-#ifndef SPT_HARNESS_LEDGER_H
-#define SPT_HARNESS_LEDGER_H
+#ifndef SPT_HARNESS_WORKERS_LEDGER_H
+#define SPT_HARNESS_WORKERS_LEDGER_H
 
-#include "harness/contest.h"
 #include "harness/job.h"
-#include "harness/loader.h"
+#include "harness/timing/contest.h"
+#include "harness/workers/loader.h"
 
 typedef enum spt_stage {
     SPT_STAGE_STARTING,

@@ -1,4 +1,4 @@
-#include "harness/child.h"
+#include "harness/workers/child.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 /* Loading and describing a matrix, now or on a thread. */
-#ifndef SPT_HARNESS_LOADER_H
-#define SPT_HARNESS_LOADER_H
+#ifndef SPT_HARNESS_WORKERS_LOADER_H
+#define SPT_HARNESS_WORKERS_LOADER_H
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -2,10 +2,10 @@
  *
  * Each packet from the sweep means "do the ledger's order". The worker replies once when it has
  * started and once to each order, and may send warnings at any time. */
-#ifndef SPT_HARNESS_WORKER_H
-#define SPT_HARNESS_WORKER_H
+#ifndef SPT_HARNESS_WORKERS_WORKER_H
+#define SPT_HARNESS_WORKERS_WORKER_H
 
-#include "harness/ledger.h"
+#include "harness/workers/ledger.h"
 
 typedef enum spt_message_kind {
     SPT_MESSAGE_WARNING,

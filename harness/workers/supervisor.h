@@ -1,10 +1,10 @@
 /* Keeping a worker process at work, whatever the kernels do to it. */
-#ifndef SPT_HARNESS_SUPERVISOR_H
-#define SPT_HARNESS_SUPERVISOR_H
+#ifndef SPT_HARNESS_WORKERS_SUPERVISOR_H
+#define SPT_HARNESS_WORKERS_SUPERVISOR_H
 
 #include <sys/types.h>
 
-#include "harness/ledger.h"
+#include "harness/workers/ledger.h"
 
 /* Start with the first four members set. */
 typedef struct spt_supervisor {

@@ -1,6 +1,6 @@
 /* Doing a task in a forked process, so that its crash or its hang is only a failure. */
-#ifndef SPT_HARNESS_CHILD_H
-#define SPT_HARNESS_CHILD_H
+#ifndef SPT_HARNESS_WORKERS_CHILD_H
+#define SPT_HARNESS_WORKERS_CHILD_H
 
 #include <sys/types.h>
 

@@ -1,4 +1,4 @@
-#include "harness/repetitions.h"
+#include "harness/timing/repetitions.h"
 
 #include <benchmark/benchmark.h>
 

@@ -3,11 +3,11 @@
  * Every variant is verified and gets a few warm samples. Those near the best of their camp (own or
  * vendor) are then timed in full, and last the winners are timed afresh beside each other. All
  * progress is kept in the record, so another process can carry on where one has died. */
-#ifndef SPT_HARNESS_CONTEST_H
-#define SPT_HARNESS_CONTEST_H
+#ifndef SPT_HARNESS_TIMING_CONTEST_H
+#define SPT_HARNESS_TIMING_CONTEST_H
 
 #include "harness/lineup.h"
-#include "harness/runner.h"
+#include "harness/timing/runner.h"
 
 enum { SPT_NO_CASE = -1 };
 

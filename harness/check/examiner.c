@@ -1,4 +1,4 @@
-#include "harness/examiner.h"
+#include "harness/check/examiner.h"
 
 #include <stdlib.h>
 #include <string.h>

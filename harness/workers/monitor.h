@@ -1,6 +1,6 @@
 /* Noticing a throttled or shared GPU, through NVIDIA's management library. */
-#ifndef SPT_HARNESS_MONITOR_H
-#define SPT_HARNESS_MONITOR_H
+#ifndef SPT_HARNESS_WORKERS_MONITOR_H
+#define SPT_HARNESS_WORKERS_MONITOR_H
 
 #include "core/device.h"
 

@@ -1,6 +1,6 @@
 /* One variant on one trial: converting, verifying and taking samples. */
-#ifndef SPT_HARNESS_RUNNER_H
-#define SPT_HARNESS_RUNNER_H
+#ifndef SPT_HARNESS_TIMING_RUNNER_H
+#define SPT_HARNESS_TIMING_RUNNER_H
 
 #include <stdatomic.h>
 

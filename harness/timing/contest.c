@@ -1,4 +1,4 @@
-#include "harness/contest.h"
+#include "harness/timing/contest.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "harness/loader.h"
+#include "harness/workers/loader.h"
 
 #include <omp.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
-#include "harness/ledger.h"
+#include "harness/workers/ledger.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "harness/child.h"
+#include "harness/workers/child.h"
 
 int spt_ledger_cases(const spt_ledger *ledger, spt_device_kind kind) {
     int cases = 0;

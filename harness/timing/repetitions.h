@@ -1,6 +1,6 @@
 /* Google Benchmark, for C. One thread at a time may use it. */
-#ifndef SPT_HARNESS_REPETITIONS_H
-#define SPT_HARNESS_REPETITIONS_H
+#ifndef SPT_HARNESS_TIMING_REPETITIONS_H
+#define SPT_HARNESS_TIMING_REPETITIONS_H
 
 #include "core/status.h"
 

@@ -1,4 +1,4 @@
-#include "harness/worker.h"
+#include "harness/workers/worker.h"
 
 #include <errno.h>
 #include <omp.h>
@@ -9,8 +9,8 @@
 
 #include "harness/machine.h"
 #include "harness/mkl/baseline.h"
-#include "harness/monitor.h"
 #include "harness/operation.h"
+#include "harness/workers/monitor.h"
 
 typedef struct worker {
     spt_ledger *ledger;

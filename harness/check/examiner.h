@@ -1,9 +1,9 @@
 /* Running one trial of a conformance suite at a time, in a process that a kernel may take down. */
-#ifndef SPT_HARNESS_EXAMINER_H
-#define SPT_HARNESS_EXAMINER_H
+#ifndef SPT_HARNESS_CHECK_EXAMINER_H
+#define SPT_HARNESS_CHECK_EXAMINER_H
 
-#include "harness/child.h"
 #include "harness/conformance/suite.h"
+#include "harness/workers/child.h"
 
 typedef struct spt_exam {
     spt_variant variant;
