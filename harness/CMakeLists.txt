@@ -10,7 +10,8 @@ spt_module(harness
           shell.c sweep.c task.c trial.c
           check/check.c check/choice.c check/examiner.c
           slurm/plan.c slurm/sbatch.c
-          timing/contest.c timing/repetitions.cc timing/runner.c
+          timing/final.c timing/heats.c timing/repetitions.cc timing/runner.c timing/standings.c
+          timing/turn.c
           workers/child.c workers/ledger.c workers/loader.c workers/monitor.c workers/supervisor.c
           workers/worker.c
           workloads/product.c

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "results/benchmark_json.h"
-#include "results/compare/statistics.h"
 #include "results/measurement.h"
 #include "results/sql.h"
 #include "results/write.h"
@@ -42,20 +41,17 @@ static spt_status insert_run(spt_store *store, const spt_import_request *request
 /* One repetition that was skipped or failed makes the benchmark so. */
 static spt_status gather(const spt_benchmark_row *rows, int count, spt_case_record *record) {
     spt_series *warm = &record->times[SPT_WARM];
-    double *sorted = calloc((size_t)count, sizeof *sorted);
     warm->samples_us = calloc((size_t)count, sizeof *warm->samples_us);
-    for (int at = 0; at < count && sorted != NULL && warm->samples_us != NULL; at++) {
-        sorted[at] = warm->samples_us[warm->count++] = rows[at].real_us;
+    SPT_CHECK(warm->samples_us != NULL, SPT_ERROR_MEMORY, "out of host memory for %d samples",
+              count);
+    for (int at = 0; at < count; at++) {
+        warm->samples_us[warm->count++] = rows[at].real_us;
         if (rows[at].outcome > record->outcome) {
-            record->outcome = rows[at].outcome;
-            (void)snprintf(record->reason, sizeof record->reason, "%s",
-                           rows[at].reason != NULL ? rows[at].reason : "");
+            spt_case_settle(record, rows[at].outcome,
+                            rows[at].reason != NULL ? rows[at].reason : "");
         }
     }
-    warm->median_us = spt_quantile(sorted, warm->count, 0.5);
-    free(sorted);
-    SPT_CHECK(warm->count == count, SPT_ERROR_MEMORY, "out of host memory for %d samples", count);
-    return SPT_OK;
+    return spt_series_set_median(warm);
 }
 
 static spt_status insert_benchmark(spt_store *store, spt_part part, const char *path,

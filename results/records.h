@@ -65,6 +65,9 @@ typedef struct spt_series {
     double median_us;
 } spt_series;
 
+/* From its samples, of which there is at least one. They keep their order. */
+spt_status spt_series_set_median(spt_series *series);
+
 typedef enum spt_outcome {
     SPT_CASE_PENDING = 0, /* never stored */
     SPT_CASE_OK,
@@ -98,6 +101,11 @@ typedef struct spt_case_record {
     double error;
 } spt_case_record;
 
+void spt_case_settle(spt_case_record *record, spt_outcome outcome, const char *reason);
+
+/* Takes a case back to pending. */
+void spt_case_reset(spt_case_record *record);
+
 typedef enum spt_role { SPT_OWN, SPT_VENDOR_BEST, SPT_VENDOR_DEFAULT, SPT_ROLES } spt_role;
 
 typedef struct spt_finalist_record {
@@ -122,6 +130,11 @@ typedef struct spt_problem_record {
     int case_count;
     spt_finalist_record finalists[SPT_ROLES];
 } spt_problem_record;
+
+void spt_problem_clear_finalists(spt_problem_record *record);
+
+/* For a problem that cannot be set up: settles all its cases that have no worse outcome. */
+void spt_problem_abandon(spt_problem_record *record, spt_outcome outcome, const char *reason);
 
 /* All that was measured on one matrix. */
 typedef struct spt_source_record {

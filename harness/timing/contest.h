@@ -39,17 +39,13 @@ typedef struct spt_contest {
     spt_trial *trial; /* closed, or open for the same matrix; left for the caller to close */
 } spt_contest;
 
+/* Just past the last metric that is taken. */
+static inline spt_metric spt_end_of_metrics(const spt_contest *contest) {
+    return contest->skips_cold ? SPT_COLD : SPT_METRICS;
+}
+
 /* What befalls a variant goes into the record. These two fail only if the device is lost. */
 spt_status spt_contest_run_heats(spt_contest *contest);
 spt_status spt_contest_run_final(spt_contest *contest);
-
-/* Gives a case an outcome other than ok. */
-void spt_case_settle(spt_case_record *record, spt_outcome outcome, const char *reason);
-
-/* Takes a case back to pending. */
-void spt_case_reset(spt_case_record *record);
-
-/* For a problem that cannot be set up: settles all its cases that have no worse outcome. */
-void spt_problem_abandon(spt_problem_record *record, spt_outcome outcome, const char *reason);
 
 #endif

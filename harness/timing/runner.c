@@ -1,7 +1,6 @@
 #include "harness/timing/runner.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "harness/auto.h"
 #include "harness/timing/repetitions.h"
@@ -91,23 +90,6 @@ static spt_status sample_cold(void *argument, double *us) {
     return spt_time_cold(runner->trial->problem.device, work_of(runner), us);
 }
 
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-static spt_status set_median(spt_series *series) {
-    const size_t count = (size_t)series->count;
-    float *sorted = malloc(count * sizeof *sorted);
-    SPT_CHECK(sorted != NULL, SPT_ERROR_MEMORY, "out of host memory for %zu samples", count);
-    for (size_t at = 0; at < count; at++) {
-        sorted[at] = series->samples_us[at];
-    }
-    qsort(sorted, count, sizeof *sorted, compare_floats);
-    series->median_us = ((double)sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-    free(sorted);
-    return SPT_OK;
-}
-
 spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *series, int count,
                              bool checked) {
     static const spt_sampler samplers[SPT_METRICS] = {
@@ -120,7 +102,7 @@ spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *
     SPT_TRY(spt_run_repetitions(samplers[has_no_graph && metric == SPT_WARM ? SPT_STREAM : metric],
                                 runner, count - series->count, series->samples_us + series->count));
     series->count = count;
-    SPT_TRY(set_median(series));
+    SPT_TRY(spt_series_set_median(series));
     if (checked && runner->trial->accumulates) {
         SPT_TRY(spt_trial_poison(runner->trial));
         SPT_TRY(call_once(runner));

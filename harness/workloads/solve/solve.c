@@ -5,12 +5,13 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "core/clock.h"
 #include "harness/auto.h"
 #include "harness/describe.h"
 #include "harness/machine.h"
 #include "harness/operation.h"
-#include "harness/timing/contest.h"
 #include "harness/workloads/solve/outcome.h"
+#include "kernels/registry.h"
 #include "selector/context.h"
 
 /* Enough for a first run to load all the code that the timed ones need. */
