@@ -87,13 +87,18 @@ static bool leads_a_plugin(const spt_contest *contest, int at) {
     return cases[at].variant->plugin != NULL;
 }
 
+/* The metrics are taken in order. */
+static bool has_full_times(const spt_contest *contest, const spt_case_record *record) {
+    return record->times[spt_end_of_metrics(contest) - 1].count == contest->samples;
+}
+
 int spt_next_contender(const spt_contest *contest) {
     const double own_limit = contender_limit_us(contest, false);
     const double vendor_limit = contender_limit_us(contest, true);
     int next = SPT_NO_CASE;
     for (int at = 0; at < contest->record->case_count; at++) {
         const spt_case_record *record = &contest->record->cases[at];
-        if (record->outcome == SPT_CASE_OK && record->times[SPT_STREAM].count == 0 &&
+        if (record->outcome == SPT_CASE_OK && !has_full_times(contest, record) &&
             (warm_us(contest, at) <= (record->variant->is_vendor ? vendor_limit : own_limit) ||
              leads_a_plugin(contest, at)) &&
             warm_us(contest, at) < warm_us(contest, next)) {

@@ -175,6 +175,19 @@ static void without_early_stopping_all_are_timed_in_full(void **state) {
     }
 }
 
+static void
+beside_an_uncapturable_kernel_all_get_stream_times_and_the_best_full_ones(void **state) {
+    (void)state;
+    const plant plants[] = {{"plain", .flags = SPT_KERNEL_NO_GRAPH, .call_us = 110},
+                            {"best", .call_us = 100},
+                            {"far", .call_us = 500}};
+    const spt_problem_record *problem = hold(NULL, plants, SPT_COUNT(plants), true);
+    assert_samples(&problem->cases[0], SAMPLES, SAMPLES);
+    assert_samples(&problem->cases[1], SAMPLES, SAMPLES);
+    assert_int_equal(problem->cases[2].times[SPT_STREAM].count, 3);
+    assert_int_equal(problem->cases[2].times[SPT_COLD].count, 0);
+}
+
 static void where_long_calls_are_steady_fewer_are_made(void **state) {
     (void)state;
     const plant plants[] = {{"best", .call_us = 1000},
@@ -255,6 +268,7 @@ int test_contest(void) {
         ON_EACH_DEVICE(faulty_kernels_are_told_apart_and_harm_no_other),
         cmocka_unit_test(only_those_near_their_camps_best_are_timed_in_full),
         cmocka_unit_test(without_early_stopping_all_are_timed_in_full),
+        cmocka_unit_test(beside_an_uncapturable_kernel_all_get_stream_times_and_the_best_full_ones),
         cmocka_unit_test(where_long_calls_are_steady_fewer_are_made),
         cmocka_unit_test(a_call_of_many_launches_is_not_stopped_for_their_cost),
         cmocka_unit_test(without_early_stopping_an_odd_graph_spoils_only_one_sample),
