@@ -1,7 +1,10 @@
 /* libsparsetune: multiply by a sparse matrix with the fastest kernel for that matrix and device.
  *
  * Calls that can fail return spt_status, and spt_last_error then says why. The library never
- * prints, exits or aborts. Separate contexts work from separate threads. */
+ * prints, exits or aborts. Separate contexts work from separate threads.
+ *
+ * Names and enum values never change, though an enum may gain values. Only a struct that carries
+ * its size ever grows; new kinds of input get new structs. */
 #ifndef SPARSETUNE_H
 #define SPARSETUNE_H
 
@@ -133,13 +136,16 @@ typedef struct spt_plan spt_plan;
 /* The library's version, as "major.minor.patch". */
 SPT_API const char *spt_version(void);
 
-/* Why this thread's last failed call failed. Valid until the thread's next call. */
+/* Why this thread's last call failed. Any later call may change it, even one that succeeds. */
 SPT_API const char *spt_last_error(void);
 
 /* `device` is "cpu", "cuda", "cuda:N", or NULL for the first GPU, else the CPU.
  * Loads the profile that SPARSETUNE_PROFILE names, if it is set, and fails if that fails.
  * If SPARSETUNE_DUMP names a folder, the context writes there each matrix that it plans for. */
 SPT_API spt_status spt_context_create(spt_context **context, const char *device);
+
+/* "cpu" or "cuda:N": where the context's vectors must live. Valid as long as the context. */
+SPT_API const char *spt_context_device(const spt_context *context);
 
 /* Later calls are ordered on `stream`, a cudaStream_t. NULL is CUDA's default stream, which a
  * new context uses. Ordering the new stream after the old one is up to the caller. */
@@ -152,7 +158,7 @@ SPT_API spt_status spt_context_load_profile(spt_context *context, const char *pa
  * `bytes` is a multiple of 256. */
 typedef void *spt_allocate_function(void *user, size_t bytes, void *stream);
 
-/* Work already on `stream` may still use the memory, as with cudaFreeAsync. */
+/* Takes it back. Work already on `stream` may still use the memory, as with cudaFreeAsync. */
 typedef void spt_release_function(void *user, void *memory, void *stream);
 
 /* Plans then take their arrays and their scratch memory from these functions; two NULLs bring back

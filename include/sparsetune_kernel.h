@@ -3,8 +3,9 @@
  * Fill in an spt_plugin_kernel. Then either export it from a shared object with SPT_EXPORT_KERNELS,
  * which needs this header but no library, or register it with a context. Valid C11 and C++.
  *
- * The structs grow only at their ends, and zero in a new member means what its absence did. The
- * version changes only if older plug-ins can no longer work. */
+ * The structs grow only at their ends, and zero in a new member means what its absence did; but
+ * spt_plugin_axis, which stands in arrays, never grows. The version changes only if older plug-ins
+ * can no longer work. */
 #ifndef SPARSETUNE_KERNEL_H
 #define SPARSETUNE_KERNEL_H
 

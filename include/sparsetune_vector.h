@@ -29,7 +29,7 @@ typedef struct spt_vectors {
 } spt_vectors;
 
 /* Initialises a spt_vectors for single vectors, with scalars on the host. */
-#define SPT_VECTORS_INIT(value_type, length) {(value_type), (length), 1, 0, SPT_HOST}
+#define SPT_VECTORS_INIT(value_type, length) {(value_type), (int64_t)(length), 1, 0, SPT_HOST}
 
 /* The sum of x y. dotc conjugates x. */
 SPT_API spt_status spt_vec_dot(spt_context *context, const spt_vectors *shape, const void *x,

@@ -18,7 +18,8 @@ target_link_libraries(sparsetune_library PRIVATE spt_selector)
 target_link_options(sparsetune_library PRIVATE LINKER:--version-script=${exports})
 set_target_properties(sparsetune_library PROPERTIES OUTPUT_NAME sparsetune LINK_DEPENDS ${exports})
 if(NOT SKBUILD) # a wheel cannot hold a link, and would have the library twice
-  set_target_properties(sparsetune_library PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+  # Not the project's version: a program linked to any release runs with every later one.
+  set_target_properties(sparsetune_library PROPERTIES SOVERSION 0)
 endif()
 
 # The archive's needs are plain flags, not imported targets. They then serve pkg-config too, and a

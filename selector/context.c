@@ -1,5 +1,6 @@
 #include "selector/context.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static spt_status note_dump_folder(spt_context *context) {
@@ -11,20 +12,21 @@ static spt_status note_dump_folder(spt_context *context) {
     return SPT_OK;
 }
 
+static spt_status start(spt_context *context, const char *name, const char *path) {
+    SPT_TRY(spt_device_open(&context->device, name));
+    spt_device *device = context->device;
+    (void)snprintf(context->device_name, sizeof context->device_name,
+                   device->kind == SPT_CUDA ? "cuda:%d" : "cpu", device->ordinal);
+    SPT_TRY(spt_vector_state_open(&context->vectors, device));
+    device->stream = NULL;
+    SPT_TRY(path != NULL ? spt_context_load_profile(context, path) : SPT_OK);
+    return note_dump_folder(context);
+}
+
 spt_status spt_context_open(spt_context **context, const char *device, const char *path) {
     *context = calloc(1, sizeof **context);
     SPT_CHECK(*context != NULL, SPT_ERROR_MEMORY, "out of host memory while making a context");
-    spt_status status = spt_device_open(&(*context)->device, device);
-    if (status == SPT_OK) {
-        status = spt_vector_state_open(&(*context)->vectors, (*context)->device);
-    }
-    if (status == SPT_OK) {
-        (*context)->device->stream = NULL;
-        status = path != NULL ? spt_context_load_profile(*context, path) : SPT_OK;
-    }
-    if (status == SPT_OK) {
-        status = note_dump_folder(*context);
-    }
+    const spt_status status = start(*context, device, path);
     if (status != SPT_OK) {
         spt_context_destroy(*context);
         *context = NULL;
@@ -46,6 +48,10 @@ spt_status spt_context_create(spt_context **context, const char *device) {
         spt_set_error("SPARSETUNE_PROFILE: %s", spt_last_error());
     }
     return status;
+}
+
+const char *spt_context_device(const spt_context *context) {
+    return context != NULL ? context->device_name : "";
 }
 
 /* Neither stream is touched: the old one may be gone, and the new one may be capturing. */

@@ -11,6 +11,7 @@ SPT_BEGIN_C
 
 struct spt_context {
     spt_device *device;
+    char device_name[sizeof "cuda:-2147483648"];
     spt_profile *profile; /* NULL until one is loaded */
     char *dump_folder;    /* NULL for no dumps */
     spt_allocator allocator;
@@ -20,8 +21,7 @@ struct spt_context {
     spt_vector_state vectors;
 };
 
-/* spt_context_create, with the profile at `path` (none if NULL) in place of SPARSETUNE_PROFILE's.
- */
+/* spt_context_create, with the profile at `path` (none if NULL) and not SPARSETUNE_PROFILE's. */
 spt_status spt_context_open(spt_context **context, const char *device, const char *path);
 
 SPT_END_C

@@ -6,7 +6,7 @@ if(SPT_HAVE_CUDA)
 endif()
 
 # As a user would: the public header, the shared library, and CUDA's runtime for vectors.
-spt_test(library SOURCES fixture.c hooks.c library.c plans.c refusals.c streams.c
+spt_test(library SOURCES abi.c fixture.c hooks.c library.c plans.c refusals.c streams.c
          USES sparsetune_library Threads::Threads m ${runtime})
 
 spt_test(vectors SOURCES fixture.c vectors.c USES sparsetune_library m ${runtime})

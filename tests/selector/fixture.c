@@ -8,7 +8,7 @@
 #if SPT_HAVE_CUDA
 #include <cuda_runtime_api.h>
 
-static bool has_gpu(void) {
+bool has_gpu(void) {
     int count = 0;
     return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
 }
@@ -33,7 +33,7 @@ static void gpu_copy(void *to, const void *from, size_t bytes) {
     assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
 }
 #else
-static bool has_gpu(void) { return false; }
+bool has_gpu(void) { return false; }
 static bool is_trained_on(void) { return false; }
 static void *gpu_alloc(size_t bytes) { return malloc(bytes); }
 static void gpu_free(void *memory) { free(memory); }

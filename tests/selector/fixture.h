@@ -32,6 +32,8 @@ int tear_down(void **state);
 #define ON(device, test) {#test " on " device, test, set_up, tear_down, (void *)(device)}
 #define ON_EACH_DEVICE(test) ON("cpu", test), ON("cuda", test)
 
+bool has_gpu(void);
+
 /* Skips the test if its device is absent. */
 fixture *begin(void **state);
 
@@ -99,6 +101,7 @@ void write_file(const char *path, const char *text);
 void check_status(spt_status got, spt_status wanted, const char *words, const char *file, int line);
 
 /* Each file of tests runs its own group and gives the number that failed. */
+int test_abi(void);
 int test_plans(void);
 int test_refusals(void);
 int test_streams(void);

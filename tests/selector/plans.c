@@ -262,8 +262,18 @@ static void scalars_may_live_on_the_device(void **state) {
     }
 }
 
+static void a_context_names_its_device_and_the_best_is_a_gpu(void **state) {
+    const fixture *f = begin(state);
+    assert_string_equal(spt_context_device(f->context), f->on_gpu ? "cuda:0" : "cpu");
+    spt_context *best = NULL;
+    assert_ok(spt_context_create(&best, NULL));
+    assert_string_equal(spt_context_device(best), has_gpu() ? "cuda:0" : "cpu");
+    spt_context_destroy(best);
+}
+
 int test_plans(void) {
     const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(a_context_names_its_device_and_the_best_is_a_gpu),
         ON_EACH_DEVICE(a_borrowed_pattern_is_not_copied_but_values_are),
         ON_EACH_DEVICE(scalars_may_live_on_the_device),
         ON_EACH_DEVICE(every_spelling_of_a_matrix_multiplies),
