@@ -6,23 +6,28 @@
 
 enum { LONGEST_NAME = 32 };
 
-/* Levenshtein's, between the first `length` characters of `typed` and `name`. */
+/* The edits between the first `length` characters of `typed` and `name`. Swapping two neighbours
+ * counts as one. */
 static int edit_distance(const char *typed, int length, const char *name) {
     const int width = (int)strnlen(name, LONGEST_NAME);
-    int row[LONGEST_NAME + 1];
-    for (int j = 0; j <= LONGEST_NAME; j++) {
-        row[j] = j;
+    int rows[3][LONGEST_NAME + 1] = {{0}}; /* the newest three of the table */
+    for (int j = 0; j <= width; j++) {
+        rows[0][j] = j;
     }
     for (int i = 1; i <= length; i++) {
-        int diagonal = row[0];
+        const int letter = tolower((unsigned char)typed[i - 1]);
+        const int *above = rows[(i - 1) % 3];
+        int *row = rows[i % 3];
         row[0] = i;
         for (int j = 1; j <= width; j++) {
-            const int replaced = diagonal + (tolower((unsigned char)typed[i - 1]) != name[j - 1]);
-            diagonal = row[j];
-            row[j] = (int)spt_min(replaced, spt_min(row[j], row[j - 1]) + 1);
+            const int replaced = above[j - 1] + (letter != name[j - 1]);
+            row[j] = (int)spt_min(replaced, spt_min(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && letter == name[j - 2] && typed[i - 2] == name[j - 1]) {
+                row[j] = (int)spt_min(row[j], rows[(i - 2) % 3][j - 2] + 1);
+            }
         }
     }
-    return row[width];
+    return rows[length % 3][width];
 }
 
 void spt_consider(spt_guess *guess, const char *name) {
