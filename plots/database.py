@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -42,8 +43,12 @@ def _choose_runs(db: sqlite3.Connection, path: Path, names: Sequence[str]) -> li
     runs = [Run(*row) for row in rows]
     wanted = {printable(name) for name in names}
     for name in sorted(wanted - {known for run in runs for known in (run.run, run.label)}):
-        labels = ", ".join(list(dict.fromkeys(r.label or r.run for r in reversed(runs)))[:10])
-        raise InputError(f"{path}: no run has the id or label '{name}'; the newest are: {labels}")
+        labels = list(dict.fromkeys(r.label or r.run for r in reversed(runs)))
+        newest = ", ".join(labels[:10])
+        hint = "".join(f"; did you mean {label}?" for label in get_close_matches(name, labels, 1))
+        raise InputError(
+            f"{path}: no run has the id or label '{name}'; the newest are: {newest}{hint}"
+        )
     return [run for run in runs if not wanted or wanted & {run.run, run.label}]
 
 

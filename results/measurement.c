@@ -61,12 +61,39 @@ spt_status spt_store_measurements(spt_store *store, const char *name, spt_measur
         SPT_CELLS(sql_if(name != NULL, sql_text(name))), add_measurement, found);
 }
 
-static spt_status pick(const spt_store *store, spt_measurements list, const char *name,
+typedef struct nearest_label {
+    const char *typed;
+    spt_hint hint;
+    int distance;
+} nearest_label;
+
+static spt_status consider_label(void *argument, sqlite3_stmt *row) {
+    nearest_label *nearest = argument;
+    spt_guess guess = {.typed = nearest->typed}; /* its name lasts only as long as the row */
+    spt_consider(&guess, spt_sql_text(row, 0));
+    if (guess.best != NULL && guess.distance < nearest->distance) {
+        nearest->hint = spt_hint_of(&guess);
+        nearest->distance = guess.distance;
+    }
+    return SPT_OK;
+}
+
+spt_hint spt_store_label_hint(spt_store *store, const char *typed) {
+    nearest_label nearest = {.typed = typed, .distance = INT32_MAX};
+    (void)spt_sql_each(store,
+                       "SELECT label FROM run WHERE label != ''"
+                       " AND NOT EXISTS (SELECT * FROM run WHERE label = ?)"
+                       " GROUP BY label ORDER BY max(started) DESC",
+                       SPT_CELLS(sql_text(typed)), consider_label, &nearest);
+    return nearest.hint;
+}
+
+static spt_status pick(spt_store *store, spt_measurements list, const char *name,
                        const char *device, spt_measurement *found) {
     SPT_CHECK(list.count > 0 || name != NULL, SPT_ERROR_INVALID, "%s: holds no runs", store->path);
     SPT_CHECK(list.count > 0, SPT_ERROR_INVALID,
-              "%s: no run has the label, id or commit '%s'; the view `runs` lists them",
-              store->path, name);
+              "%s: no run has the label, id or commit '%s'; the view `runs` lists them%s",
+              store->path, name, spt_store_label_hint(store, name).text);
     *found = list.items[0];
     for (int at = list.count - 1; at >= 0 && device != NULL; at--) {
         if (strcmp(list.items[at].facts[SPT_FACT_DEVICE], device) == 0) {

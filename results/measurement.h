@@ -3,6 +3,7 @@
 #ifndef SPT_RESULTS_MEASUREMENT_H
 #define SPT_RESULTS_MEASUREMENT_H
 
+#include "core/guess.h"
 #include "results/records.h"
 #include "results/store.h"
 
@@ -53,6 +54,9 @@ spt_status spt_store_measurements(spt_store *store, const char *name, spt_measur
 /* The newest of those, on `device` if that is not NULL and there is one. None is an error. */
 spt_status spt_store_find(spt_store *store, const char *name, const char *device,
                           spt_measurement *found);
+
+/* The label that `typed` may have meant; nothing if a run has that very label. */
+spt_hint spt_store_label_hint(spt_store *store, const char *typed);
 
 /* Makes history start at the measurement. */
 spt_status spt_store_accept(spt_store *store, const spt_measurement *measurement);

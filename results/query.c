@@ -1,5 +1,6 @@
 #include "results/query.h"
 
+#include "results/measurement.h"
 #include "results/sql.h"
 
 typedef struct timing_walk {
@@ -18,8 +19,8 @@ static spt_status choose_runs(spt_store *store, const char *const *runs, int run
         SPT_TRY(spt_sql_run(store, "INSERT INTO chosen SELECT id FROM run WHERE ? IN (uid, label)",
                             SPT_CELLS(sql_text(runs[at]))));
         SPT_CHECK(sqlite3_changes(store->db) > 0, SPT_ERROR_INVALID,
-                  "%s: no run has the id or label '%s'; the view `runs` lists them", store->path,
-                  runs[at]);
+                  "%s: no run has the id or label '%s'; the view `runs` lists them%s", store->path,
+                  runs[at], spt_store_label_hint(store, runs[at]).text);
     }
     return SPT_OK;
 }

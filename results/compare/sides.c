@@ -137,6 +137,19 @@ static void sift(spt_comparison *c, spt_measurements *list) {
     }
 }
 
+/* A mistyped label would make every run a first run, which passes. */
+static void note_first_run(spt_comparison *c) {
+    spt_store *store = c->evidence->base_store;
+    const char *label = c->request.history_label;
+    spt_note(c, "No history: %s has no earlier run of these cases, so this is a first run.",
+             c->request.database);
+    if (store != NULL && label != NULL) {
+        const spt_hint hint = spt_store_label_hint(store, label);
+        spt_note(c, "Only runs with the label '%s' count%s", label,
+                 hint.text[0] != '\0' ? hint.text : ".");
+    }
+}
+
 static spt_status read_history(spt_comparison *c, spt_measurements *list) {
     spt_evidence *e = c->evidence;
     struct stat file;
@@ -164,8 +177,7 @@ static spt_status read_history(spt_comparison *c, spt_measurements *list) {
         }
     }
     if (c->baselines == 0) {
-        spt_note(c, "No history: %s has no earlier run of these cases, so this is a first run.",
-                 c->request.database);
+        note_first_run(c);
     }
     return SPT_OK;
 }

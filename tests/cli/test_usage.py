@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,7 @@ def test_version(sparsetune):
         (["bench", "@qick"], "did you mean @quick?"),
         (["bench", SMALL, "--kernels", "selp"], "did you mean sellp?"),
         (["bench", SMALL, "--op", "vectors"], "did you mean vector?"),
+        (["bench", SMALL, "--op", "spvm"], "did you mean spmv?"),
         (["select", SMALL, "--variant", "sellp:block_size=8"], "did you mean blocksize?"),
         (["check", "--kernels", "slicse"], "did you mean slices?"),
         (["check", "--op", "vector"], "check takes --op spmv or spmm"),
@@ -62,6 +64,20 @@ def test_bad_usage_is_exit_2_with_the_cause(sparsetune, arguments, message):
     result = sparsetune(*arguments, code=2)
     assert message in result.stderr
     assert result.stdout == ""
+
+
+def test_a_mistyped_label_gets_the_nearest(sparsetune):
+    for label in ("nightly", "main", "mainly"):
+        sparsetune("bench", SMALL, *QUICKLY, "--label", label)
+    for command in ("tune --run", "export --run", "report --run", "compare main"):
+        refusal = sparsetune(
+            *command.split(), "nigthly", env={"SPARSETUNE_PYTHON": sys.executable}, code=2
+        )
+        assert "did you mean nightly?" in refusal.stderr
+    assert "did you mean" not in sparsetune("tune", "--run", "release", code=2).stderr
+    history = ("compare", "--history", 3, "--history-label")
+    assert "did you mean main?" in sparsetune(*history, "mian").stdout
+    assert "did you mean" not in sparsetune(*history, "main", "main").stdout
 
 
 def test_options_may_come_before_or_after_operands(sparsetune):
