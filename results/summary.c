@@ -96,11 +96,16 @@ spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *sum
     /* Beside min(), SQLite takes the other columns from the row that has the minimum. */
     return spt_sql_each(
         store,
-        "SELECT t.status, v.kernel, " SUBJECT ", " KIND ", v.name, t.reason, count(*),"
+        "WITH unfit AS (SELECT p.id FROM problem p JOIN timing t ON t.problem = p.id"
+        "  JOIN variant v ON v.id = t.variant WHERE p.part = ?1 GROUP BY p.id HAVING"
+        "  min(t.status = 'skipped') AND count(DISTINCT t.reason) = 1"
+        "  AND count(DISTINCT v.kernel) > 1)"
+        " SELECT t.status, iif(p.id IN unfit, 'every kernel', v.kernel) AS who, " SUBJECT ", " KIND
+        ", v.name, t.reason, count(*),"
         "  count(DISTINCT p.source), min(p.id)"
         " FROM problem p JOIN timing t ON t.problem = p.id JOIN variant v ON v.id = t.variant"
-        " WHERE p.part = ? AND t.status != 'ok' GROUP BY t.status, v.kernel"
-        " ORDER BY instr('skipped wrong failed', t.status), v.kernel",
+        " WHERE p.part = ?1 AND t.status != 'ok' GROUP BY t.status, who"
+        " ORDER BY instr('skipped wrong failed', t.status), p.id NOT IN unfit, who",
         SPT_CELLS(sql_integer(part.id)), keep_mishap, summary);
 }
 

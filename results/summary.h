@@ -30,7 +30,8 @@ typedef struct spt_mean {
     int count;
 } spt_mean;
 
-/* The cases of one kernel that are not ok and have the same status. */
+/* The cases of one kernel that are not ok and have the same status. Problems that all kernels
+ * skipped for one reason are apart, under the kernel "every kernel". */
 typedef struct spt_mishap {
     char *status;
     char *kernel;

@@ -154,6 +154,14 @@ def test_a_complex_matrix_is_skipped_in_real_precisions(sparsetune, tmp_path, db
     assert pair[0] == "ok"
 
 
+def test_a_matrix_that_every_kernel_skips_takes_one_line(sparsetune, small, tmp_path):
+    matrix = write_matrix(tmp_path / "z.mtx", [(1, 1, 1, 2)], (1, 1), "complex")
+    table = sparsetune("bench", matrix, small, *QUICKLY, "--kernels=coo", "--kernels=ell").stdout
+    [line] = [line for line in table.splitlines() if "skipped:" in line]
+    assert line.startswith("  skipped: every kernel, 3 cases on 1 matrix;")
+    assert "the matrix is complex" in line
+
+
 def test_a_bad_file_is_named_and_the_sweep_goes_on(sparsetune, small, tmp_path, db, device):
     write_matrix(tmp_path / "bad.mtx", [(9, 1, 1)], (2, 2))
     matrices = ("gen:rmat,scale=5", "bad.mtx", small)
