@@ -31,8 +31,8 @@ def main() -> int:
     missing = [n for n in ("matplotlib", "Jinja2") if not importlib.util.find_spec(n.lower())]
     if missing:
         return fail(
-            f"a report needs {' and '.join(missing)}, which {sys.executable} lacks; run "
-            "scripts/setup report, or set SPARSETUNE_PYTHON to another Python",
+            f"a report needs {' and '.join(missing)}, which {sys.executable} lacks; install that "
+            "(in a checkout: scripts/setup report), or set SPARSETUNE_PYTHON to another Python",
             EXIT_MACHINE,
         )
 
