@@ -5,12 +5,15 @@ import signal
 import sys
 from pathlib import Path
 
+from ._library import package_folders
+
 EXIT_MACHINE = 3
 
 
 def main() -> int:
     """Becomes the program, and so returns only if that cannot be run."""
-    program = Path(__file__).with_name("bin") / "sparsetune"
+    programs = [folder / "bin/sparsetune" for folder in package_folders()]
+    program = next(filter(Path.exists, programs), programs[0])
     # `report` and `tune` need what was installed with the wheel, on PATH or not.
     if not os.environ.get("SPARSETUNE_PYTHON"):
         os.environ["SPARSETUNE_PYTHON"] = sys.executable

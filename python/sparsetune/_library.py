@@ -103,9 +103,14 @@ def _under(prefix: Path) -> list[Path]:
     return [prefix / "lib", prefix / "lib64", *prefix.glob("lib/*-linux-gnu")]
 
 
+def package_folders() -> list[Path]:
+    """One, but two after `pip install -e`: the sources', and that of what was built."""
+    return [Path(folder).resolve() for folder in sys.modules["sparsetune"].__path__]
+
+
 def _folders() -> Iterator[Path]:
     package = Path(__file__).resolve().parent
-    yield package / "lib"  # a wheel
+    yield from (folder / "lib" for folder in package_folders())  # a wheel
     if build := os.environ.get("SPARSETUNE_BUILD"):
         yield Path(build)
     if package.parent.name == "python":  # a bundle, or a checkout

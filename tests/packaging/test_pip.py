@@ -1,4 +1,4 @@
-"""pip, from a wheel and from a git URL. Their dependencies come from this Python, not an index."""
+"""pip, from a wheel, a git URL and a checkout. Dependencies come from this Python, not an index."""
 
 import json
 import shutil
@@ -26,13 +26,13 @@ print(*{x.split(None, 5)[5] for x in open("/proc/self/maps") if "libsparsetune" 
 """
 
 
-def install(machine, name, what):
+def install(machine, name, *what):
     """Gives a new virtual environment that has it."""
     venv = machine.home / name
     machine.run(sys.executable, "-m", "venv", "--without-pip", venv)
     (packages,) = venv.glob("lib/python*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    machine.run(venv / "bin/python", "-m", "pip", "install", *OFFLINE, what, **SETTINGS)
+    machine.run(venv / "bin/python", "-m", "pip", "install", *OFFLINE, *what, **SETTINGS)
     return venv
 
 
@@ -52,7 +52,18 @@ def from_git(machine, repository):
     return install(machine, "from git", f"git+{repository}")
 
 
-@pytest.mark.parametrize("route", ["from_wheel", "from_git"])
+@pytest.fixture(scope="module")
+def editable(machine, repository):
+    """The Python package stays in the clone, but what was built must not be looked for there."""
+    pytest.importorskip("scikit_build_core")
+    clone = machine.home / "edited-clone"
+    machine.run("git", "clone", repository, clone)
+    venv = install(machine, "editable", "--editable", clone)
+    shutil.rmtree(clone / "build")
+    return venv
+
+
+@pytest.mark.parametrize("route", ["from_wheel", "from_git", "editable"])
 def test_pip_gives_the_command_and_the_package(machine, route, request, tmp_path):
     venv = request.getfixturevalue(route)
     machine.work(venv / "bin/sparsetune", tmp_path, python="")
