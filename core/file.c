@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,12 +24,18 @@ static int put_and_close(FILE *file, writing w, bool sync) {
     return fclose(file) != 0 && ok ? errno : cause;
 }
 
+/* Differs between threads, between processes, and by the time between hosts that share a disk. */
+static uint64_t draft_number(void) {
+    static atomic_uint drafts;
+    const uint64_t own = (uint64_t)getpid() << 32 | atomic_fetch_add(&drafts, 1);
+    return spt_mix(own) ^ (uint64_t)spt_now_us();
+}
+
 /* The draft is hidden, so that one left by a kill is not taken for a matrix of its folder. */
 static int put_by_draft(const char *target, const struct stat *old, writing w) {
     char draft[PATH_MAX + 32];
     (void)snprintf(draft, sizeof draft, "%.*s.sparsetune-%016llx", (int)(basename(target) - target),
-                   target,
-                   (unsigned long long)(spt_mix((uint64_t)getpid()) ^ (uint64_t)spt_now_us()));
+                   target, (unsigned long long)draft_number());
     FILE *file = fopen(draft, "wxe");
     if (file == NULL) {
         return errno;
@@ -69,11 +76,15 @@ static int put(const char *path, writing w) {
     return put_by_draft(target, &old, w);
 }
 
-spt_status spt_write_file(const char *path, spt_file_writer *writer, const void *content) {
-    const int cause = put(path, (writing){writer, content});
+spt_status spt_status_of_errno(int cause) {
     const bool misnamed = cause == ENOENT || cause == ENOTDIR || cause == EISDIR ||
                           cause == ENAMETOOLONG || cause == ELOOP || cause == EACCES;
-    SPT_CHECK(cause == 0, misnamed ? SPT_ERROR_INVALID : SPT_ERROR_IO, "%s: cannot write: %s", path,
+    return misnamed ? SPT_ERROR_INVALID : SPT_ERROR_IO;
+}
+
+spt_status spt_write_file(const char *path, spt_file_writer *writer, const void *content) {
+    const int cause = put(path, (writing){writer, content});
+    SPT_CHECK(cause == 0, spt_status_of_errno(cause), "%s: cannot write: %s", path,
               strerror(cause));
     return SPT_OK;
 }

@@ -11,9 +11,11 @@ SPT_BEGIN_C
 /* Gives false, with the cause in errno, if a write fails. */
 typedef bool spt_file_writer(FILE *file, const void *content);
 
-/* A file is replaced only once the new one is whole, and keeps its links and permissions. A pipe,
- * a terminal or the standard output is written directly. A path that cannot be used is
- * SPT_ERROR_INVALID, and a failure of the disk is SPT_ERROR_IO. */
+/* A path that cannot be used is SPT_ERROR_INVALID, and a failure of the disk is SPT_ERROR_IO. */
+spt_status spt_status_of_errno(int cause);
+
+/* A file is replaced only once the new one is whole, and keeps its symbolic links and permissions.
+ * A pipe, a terminal or the standard output is written directly. */
 spt_status spt_write_file(const char *path, spt_file_writer *writer, const void *content);
 
 SPT_END_C

@@ -52,8 +52,9 @@ spt_status spt_dump(const char *folder, const spt_problem *problem) {
     if (access(path, F_OK) == 0) {
         return SPT_OK;
     }
-    SPT_CHECK(mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST, SPT_ERROR_IO,
-              "%s: cannot make the folder: %s", folder, strerror(errno));
+    const int cause = mkdir(folder, ACCESSPERMS) == 0 ? 0 : errno;
+    SPT_CHECK(cause == 0 || cause == EEXIST, spt_status_of_errno(cause),
+              "%s: cannot make the folder: %s", folder, strerror(cause));
     spt_matrix host = {.type = problem->matrix.type};
     const spt_status status = download_and_write(problem, &host, path);
     spt_matrix_free(&host);

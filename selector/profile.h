@@ -73,7 +73,7 @@ spt_status spt_profile_parse(struct json_t *root, const char *path, spt_profile 
 spt_status spt_profile_write(const spt_profile *profile, const char *path);
 
 /* Puts an entry into the file, in the place of any with its key, and keeps all else that is there.
- * Savers take turns by a lock on PATH.lock. */
+ * Savers take turns by a lock on PATH.lock, which is there only meanwhile. */
 spt_status spt_profile_save_entry(const spt_profile_entry *entry, const char *path);
 
 SPT_END_C

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/file.h"
 #include "selector/json_file.h"
 #include "selector/profile.h"
 
@@ -62,11 +63,7 @@ static spt_status put_entry(json_t *root, const spt_profile_entry *entry, const 
     return spt_json_write(path, "profile", added ? root : NULL, JSON_INDENT(2));
 }
 
-static spt_status save_in_turn(int lock, const spt_profile_entry *entry, const char *path) {
-    while (flock(lock, LOCK_EX) != 0) {
-        SPT_CHECK(errno == EINTR, SPT_ERROR_IO, "%s: cannot lock the profile: %s", path,
-                  strerror(errno));
-    }
+static spt_status save_in_turn(const spt_profile_entry *entry, const char *path) {
     struct stat about;
     json_t *root = NULL;
     if (stat(path, &about) == 0 ? about.st_size == 0 : errno == ENOENT) {
@@ -80,20 +77,47 @@ static spt_status save_in_turn(int lock, const spt_profile_entry *entry, const c
     return status;
 }
 
+static void unlock(int lock) {
+    (void)flock(lock, LOCK_UN); /* a child forked meanwhile would otherwise hold it */
+    (void)close(lock);
+}
+
+static bool still_has_name(int file, const char *name) {
+    struct stat held;
+    struct stat named;
+    return fstat(file, &held) == 0 && stat(name, &named) == 0 && held.st_dev == named.st_dev &&
+           held.st_ino == named.st_ino;
+}
+
+/* A holder removes the file before it unlocks, so one who waited for that file must start again. */
+static spt_status take_lock(const char *name, int *lock) {
+    for (;;) {
+        *lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+        const int cause = *lock >= 0 && flock(*lock, LOCK_EX) == 0 ? 0 : errno;
+        SPT_CHECK(*lock >= 0, spt_status_of_errno(cause), "%s: cannot make the profile's lock: %s",
+                  name, strerror(cause));
+        if (cause == 0 && still_has_name(*lock, name)) {
+            return SPT_OK;
+        }
+        unlock(*lock);
+        SPT_CHECK(cause == 0 || cause == EINTR, SPT_ERROR_IO, "%s: cannot lock the profile: %s",
+                  name, strerror(cause));
+    }
+}
+
 /* The lock is a file of its own, since each save replaces the profile's. */
 spt_status spt_profile_save_entry(const spt_profile_entry *entry, const char *path) {
     char resolved[PATH_MAX];
     char name[PATH_MAX + 8];
+    int lock = -1;
     SPT_TRY(spt_json_check_target(path, "profile"));
     (void)snprintf(name, sizeof name, "%s.lock",
                    realpath(path, resolved) != NULL ? resolved : path);
-    const int lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
-    SPT_CHECK(lock >= 0,
-              errno == ENOENT || errno == ENOTDIR || errno == EACCES ? SPT_ERROR_INVALID
-                                                                     : SPT_ERROR_IO,
-              "%s: cannot make the profile's lock: %s", name, strerror(errno));
-    const spt_status status = save_in_turn(lock, entry, path);
-    (void)flock(lock, LOCK_UN); /* a child forked meanwhile would otherwise hold it */
-    (void)close(lock);
+    SPT_TRY(take_lock(name, &lock));
+    const spt_status status = save_in_turn(entry, path);
+    if (lseek(lock, 0, SEEK_END) == 0) { /* one with content is somebody else's */
+        (void)unlink(name);
+    }
+    unlock(lock);
     return status;
 }

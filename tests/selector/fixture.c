@@ -60,9 +60,11 @@ int set_up(void **state) {
     f->on_gpu = strcmp(f->device, "cpu") != 0;
     *state = f;
     const char *folder = getenv("TMPDIR");
-    (void)snprintf(f->path, sizeof f->path, "%s/sparsetune-XXXXXX",
+    (void)snprintf(f->folder, sizeof f->folder, "%s/sparsetune-XXXXXX",
                    folder != NULL ? folder : "/tmp");
-    assert_int_equal(close(mkstemp(f->path)), 0);
+    assert_non_null(mkdtemp(f->folder));
+    (void)snprintf(f->path, sizeof f->path, "%s/file", f->folder);
+    write_file(f->path, "");
     assert_int_equal(unsetenv("SPARSETUNE_PROFILE"), 0);
     if (!f->on_gpu || has_gpu()) {
         assert_ok(spt_context_create(&f->context, f->device));
@@ -77,8 +79,9 @@ int tear_down(void **state) {
         (f->blocks[at].on_gpu ? gpu_free : free)(f->blocks[at].memory);
     }
     (void)unlink(f->path);
+    const int left_files = rmdir(f->folder);
     free(f);
-    return 0;
+    return left_files;
 }
 
 fixture *begin(void **state) {

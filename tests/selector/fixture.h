@@ -18,7 +18,8 @@ typedef struct fixture {
     const char *device;
     bool on_gpu;
     spt_context *context; /* NULL if the device is absent */
-    char path[256];       /* an empty file of the test's own */
+    char folder[256];     /* the test's own; it fails if anything but `path` is left there */
+    char path[256 + 8];   /* an empty file in it */
     struct {
         void *memory;
         bool on_gpu;

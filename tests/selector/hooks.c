@@ -141,6 +141,9 @@ static void each_pattern_is_dumped_once(void **state) {
     reopen_to_dump(f, f->path); /* a file */
     assert_fails(spt_plan_create(&plan, f->context, &csr, NULL), SPT_ERROR_INVALID,
                  "SPARSETUNE_DUMP");
+    reopen_to_dump(f, pattern); /* in a folder that is gone */
+    assert_fails(spt_plan_create(&plan, f->context, &csr, NULL), SPT_ERROR_INVALID,
+                 "cannot make the folder");
 }
 
 typedef struct saver {
@@ -177,9 +180,6 @@ static void measured_plans_are_saved_from_many_threads_and_found_again(void **st
         assert_int_equal(pthread_join(s->thread, NULL), 0);
         assert_ok(s->status);
     }
-    char lock[sizeof f->path + 16];
-    (void)snprintf(lock, sizeof lock, "%s.lock", f->path);
-    assert_int_equal(unlink(lock), 0);
     assert_ok(spt_context_load_profile(f->context, f->path));
     for (saver *s = savers; s < savers + SAVERS; s++) {
         spt_plan *plan = plan_for(f, &s->csr, &options);
@@ -191,8 +191,25 @@ static void measured_plans_are_saved_from_many_threads_and_found_again(void **st
     }
 }
 
+static void saving_keeps_a_file_that_has_the_locks_name(void **state) {
+    fixture *f = begin(state);
+    const sample a = banded_sample(f, 100, 1);
+    const spt_csr csr = spell(f, &a, usual);
+    spt_options options = SPT_OPTIONS_INIT;
+    options.effort = SPT_EFFORT_MEASURE;
+    char other[sizeof f->path + 16];
+    (void)snprintf(other, sizeof other, "%s.lock", f->path);
+    write_file(other, "precious");
+    spt_plan *plan = plan_for(f, &csr, &options);
+    assert_ok(spt_plan_save_profile(plan, f->path));
+    spt_plan_destroy(plan);
+    assert_string_equal(text_of_file(f, other), "precious");
+    assert_int_equal(unlink(other), 0);
+}
+
 int test_hooks(void) {
     const struct CMUnitTest tests[] = {
+        ON("cpu", saving_keeps_a_file_that_has_the_locks_name),
         ON_EACH_DEVICE(a_plan_lives_in_the_callers_memory_and_gives_it_all_back),
         ON_EACH_DEVICE(an_allocator_that_fails_or_misaligns_is_named),
         ON_EACH_DEVICE(each_pattern_is_dumped_once),
