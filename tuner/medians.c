@@ -19,10 +19,12 @@ static json_t *append(json_t *object, const char *key, json_t *item) {
     return json_array_append_new(json_object_get(object, key), item) == 0 ? item : NULL;
 }
 
+spt_medians spt_medians_start(void) {
+    return (spt_medians){
+        .table = json_pack("{s:s, s:i, s:[]}", "format", FORMAT, "version", VERSION, "groups")};
+}
+
 static void turn_to(spt_medians *m, const spt_timing *t) {
-    if (m->table == NULL) {
-        m->table = json_pack("{s:s, s:i, s:[]}", "format", FORMAT, "version", VERSION, "groups");
-    }
     if (!has(m->group, "device", t->device) || !has(m->group, "op", t->op) ||
         !has(m->group, "precision", t->precision)) {
         m->matrix = NULL;

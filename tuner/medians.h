@@ -5,12 +5,14 @@
 #include "results/query.h"
 #include "selector/json_file.h"
 
-/* Start from {0}, and release `table` with json_decref. */
 typedef struct spt_medians {
     json_t *table;
     json_t *group;  /* the last, */
     json_t *matrix; /* and its last */
 } spt_medians;
+
+/* A table without groups. Release it with json_decref. */
+spt_medians spt_medians_start(void);
 
 /* Cases come in the order of spt_store_newest. Those that no model learns from are left out. */
 spt_status spt_medians_add(spt_medians *medians, const spt_timing *timing);

@@ -85,7 +85,7 @@ static spt_status gather(void *visitor, const spt_timing *timing) {
 static spt_status fill(const spt_tuning *tuning, spt_profile *profile, json_t **table) {
     spt_store *store = NULL;
     SPT_TRY(spt_store_open(&store, tuning->database, SPT_STORE_EXISTING));
-    gathering g = {.profile = profile};
+    gathering g = {.profile = profile, .medians = spt_medians_start()};
     spt_status status = spt_store_newest(store, tuning->runs, tuning->run_count, gather, &g);
     if (status == SPT_OK) {
         status = close_entry(&g);
