@@ -7,6 +7,7 @@
 
 SPT_BEGIN_C
 
+/* A CPU leaves NULL what only a device with streams and memory of its own needs. */
 typedef struct spt_backend {
     spt_status (*open)(spt_device *device);
     void (*close)(spt_device *device);
@@ -18,6 +19,7 @@ typedef struct spt_backend {
     spt_status (*copy)(spt_device *device, void *to, const void *from, size_t bytes);
     spt_status (*fill)(spt_device *device, void *memory, int byte, size_t bytes);
     spt_status (*sync)(spt_device *device);
+    spt_status (*sync_all)(spt_device *device);
     bool (*reaches)(spt_device *device, const void *pointer);
 
     /* Times `calls` calls. `before`, if it has a call, runs first and is not counted. */

@@ -151,6 +151,11 @@ static spt_status sync_cuda(spt_device *device) {
     return SPT_CUDA_CALL(cudaStreamSynchronize(device->stream));
 }
 
+static spt_status sync_all_cuda(spt_device *device) {
+    (void)device;
+    return SPT_CUDA_CALL(cudaDeviceSynchronize());
+}
+
 static bool reaches_cuda(spt_device *device, const void *pointer) {
     struct cudaPointerAttributes found;
     if (cudaPointerGetAttributes(&found, pointer) != cudaSuccess) {
@@ -240,6 +245,7 @@ const spt_backend spt_cuda_backend = {
     .copy = copy_cuda,
     .fill = fill_cuda,
     .sync = sync_cuda,
+    .sync_all = sync_all_cuda,
     .reaches = reaches_cuda,
     .time = time_cuda,
     .read_through = spt_cuda_read_through,

@@ -71,6 +71,9 @@ spt_status spt_device_fill(spt_device *device, void *memory, int byte, int64_t b
 /* Waits for the stream, and reports any fault in the work on it. */
 spt_status spt_device_sync(spt_device *device);
 
+/* The same for every stream of the device. */
+spt_status spt_device_sync_all(spt_device *device);
+
 /* Copies and waits. */
 spt_status spt_device_read(spt_device *device, void *to, const void *from, int64_t bytes);
 

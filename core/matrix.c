@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* Fewer values than this are not worth waking threads for. */
+enum { PARALLEL_VALUES = 1 << 16 };
+
 static int64_t index_bytes(int64_t count) { return count * (int64_t)sizeof(int32_t); }
 
 int64_t spt_matrix_bytes(const spt_matrix *matrix) {
@@ -51,7 +54,7 @@ static spt_status upload_values(spt_device *device, const spt_matrix *host, spt_
     }
     void *values = host_array(bytes);
     SPT_CHECK(values != NULL, SPT_ERROR_MEMORY, "out of host memory for %d values", host->nnz);
-#pragma omp parallel for schedule(static) if (host->nnz > 65536)
+#pragma omp parallel for schedule(static) if (host->nnz > PARALLEL_VALUES)
     for (int32_t e = 0; e < host->nnz; e++) {
         spt_value_set(type, values, e, spt_value_get(host->type, host->values, e));
     }

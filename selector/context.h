@@ -5,7 +5,7 @@
 #include "kernels/plugin/guests.h"
 #include "selector/allocator.h"
 #include "selector/profile.h"
-#include "selector/vectors.h"
+#include "selector/vector_state.h"
 
 SPT_BEGIN_C
 

@@ -3,6 +3,9 @@
 #include "selector/import.h"
 #include "selector/import_steps.h"
 
+/* What a pitch of 0 rounds the rows up to a multiple of. */
+enum { DEFAULT_PITCH_MULTIPLE = 32 };
+
 static spt_status import_part(spt_workspace *memory, const spt_input *input, int64_t first,
                               int64_t count, spt_input_part *part) {
     const spt_dia *dia = input->description;
@@ -58,7 +61,8 @@ spt_status spt_open_dia(spt_workspace *memory, const void *description, spt_inpu
     SPT_TRY(spt_check_shape(input));
     SPT_TRY(spt_check_size("diagonals", dia->diagonals, SPT_MAX_SIZE));
     SPT_TRY(spt_check_indexing(dia->index_type, false, dia->index_base));
-    input->unit_slots = dia->pitch != 0 ? dia->pitch : spt_round_up(dia->rows, 32);
+    input->unit_slots =
+        dia->pitch != 0 ? dia->pitch : spt_round_up(dia->rows, DEFAULT_PITCH_MULTIPLE);
     SPT_TRY(
         spt_check_size("pitch", input->unit_slots, SPT_MOST_VALUES / spt_max(dia->diagonals, 1)));
     SPT_CHECK(input->unit_slots >= dia->rows, SPT_ERROR_INVALID,

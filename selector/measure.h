@@ -30,8 +30,7 @@ typedef struct spt_measurements {
 bool spt_worth_measuring(const spt_shortlist *list, const spt_request *request);
 
 /* *instance is the finalist last tried. Times it and those after it while the budget lasts, and
- * leaves the fastest there. Declines, having changed nothing, if there is no memory to time with.
- */
+ * leaves the fastest there. Declines, with nothing changed, if there is no memory to time with. */
 spt_status spt_measure(spt_shortlist *list, const spt_request *request, spt_instance **instance,
                        spt_measurements *results);
 

@@ -3,14 +3,20 @@
 /* No version of the struct will be larger, so such a size was never set. */
 enum { MOST_OPTIONS_BYTES = 1024 };
 
+static spt_status refuse_newer_field(void) {
+    return SPT_FAIL(SPT_ERROR_INVALID,
+                    "the options set a field that is newer than this library, version %s",
+                    spt_version());
+}
+
 static spt_status copy_known_part(const spt_options *given, spt_options *options) {
     const size_t size = given->size;
     SPT_CHECK(size > 0 && size <= MOST_OPTIONS_BYTES && size % sizeof(size_t) == 0,
               SPT_ERROR_INVALID, "options.size is %zu; start from SPT_OPTIONS_INIT", size);
     for (size_t at = sizeof *options; at < size; at++) {
-        SPT_CHECK(((const unsigned char *)given)[at] == 0, SPT_ERROR_INVALID,
-                  "the options set a field that is newer than this library, version %s",
-                  spt_version());
+        if (((const unsigned char *)given)[at] != 0) {
+            return refuse_newer_field();
+        }
     }
     memcpy(options, given, size < sizeof *options ? size : sizeof *options);
     return SPT_OK;
@@ -52,9 +58,7 @@ spt_status spt_options_read(const spt_options *given, spt_options *options) {
     SPT_TRY(spt_check_order("dense_order", options->dense_order));
     SPT_CHECK(options->dense_cols >= 0, SPT_ERROR_INVALID,
               "dense_cols is %lld; use a count, or 0 for vectors", (long long)options->dense_cols);
-    SPT_CHECK(options->reserved == 0, SPT_ERROR_INVALID,
-              "the options set a field that is newer than this library, version %s", spt_version());
-    return SPT_OK;
+    return options->reserved == 0 ? SPT_OK : refuse_newer_field();
 }
 
 spt_problem spt_options_problem(const spt_options *options, spt_device *device) {

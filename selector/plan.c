@@ -7,10 +7,6 @@
 #include "selector/import.h"
 #include "selector/options.h"
 
-#if SPT_HAVE_CUDA
-#include "core/cuda.h"
-#endif
-
 #define OUT_OF_MEMORY "out of host memory while making a plan"
 
 typedef spt_status open_function(spt_workspace *memory, const void *description, spt_input *input);
@@ -251,11 +247,7 @@ int64_t spt_plan_bytes(const spt_plan *plan) { return plan != NULL ? plan->bytes
  * device's own stream. */
 static void destroy_when_idle(spt_plan *plan) {
     spt_device *device = plan->device;
-#if SPT_HAVE_CUDA
-    if (device->kind == SPT_CUDA) {
-        (void)SPT_CUDA_CALL(cudaDeviceSynchronize());
-    }
-#endif
+    (void)spt_device_sync_all(device);
     void *stream = device->stream;
     device->stream = device->own_stream;
     free_plan(plan);

@@ -1,14 +1,10 @@
-#include "selector/vectors.h"
+#include "selector/vector_state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/variant.h"
 #include "kernels/vector/kernels.h"
-
-#if SPT_HAVE_CUDA
-#include "core/cuda.h"
-#endif
 
 /* A measurement says little of lengths over 2 to this power times longer or shorter. */
 enum { MOST_CLASSES_APART = 4 };
@@ -36,11 +32,9 @@ void spt_vector_state_close(spt_vector_state *state, spt_device *device) {
     if (state->scratch == NULL || spt_device_enter(device, &previous) != SPT_OK) {
         return;
     }
-#if SPT_HAVE_CUDA
     if (state->scratch_is_used) {
-        (void)SPT_CUDA_CALL(cudaDeviceSynchronize());
+        (void)spt_device_sync_all(device);
     }
-#endif
     device->stream = device->own_stream;
     spt_device_free(device, state->scratch);
     spt_device_leave(device, previous);

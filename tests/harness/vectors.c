@@ -5,7 +5,7 @@
 #include "kernels/instance.h"
 #include "kernels/variant.h"
 #include "kernels/vector/kernels.h"
-#include "selector/vectors.h"
+#include "selector/vector_state.h"
 #include "tests/harness/harness.h"
 
 enum { LENGTH = 3001 };

@@ -1,6 +1,6 @@
 /* What a context keeps for its vector operations. */
-#ifndef SPT_SELECTOR_VECTORS_H
-#define SPT_SELECTOR_VECTORS_H
+#ifndef SPT_SELECTOR_VECTOR_STATE_H
+#define SPT_SELECTOR_VECTOR_STATE_H
 
 #include "kernels/vector/vector.h"
 #include "selector/profile.h"
