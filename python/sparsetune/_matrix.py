@@ -39,10 +39,19 @@ class Matrix:
         return made
 
     def has_pattern_of(self, other: "Matrix") -> bool:
-        pairs = ((self.row_indices, other.row_indices), (self.col_idx, other.col_idx))
-        return (self.shape, self.is_csr) == (other.shape, other.is_csr) and all(
-            mine.shape == theirs.shape and bool((mine == theirs).all()) for mine, theirs in pairs
+        """Whether each value of the two matrices' data is for the same entry."""
+        return (
+            (self.shape, self.is_csr) == (other.shape, other.is_csr)
+            and _equal(self.row_indices, other.row_indices)
+            and _equal(self.col_idx, other.col_idx)
+            and _equal(self.places, other.places)
         )
+
+
+def _equal(a: Array | None, b: Array | None) -> bool:
+    if a is None or b is None:
+        return a is b
+    return bool(a.shape == b.shape and (a == b).all())
 
 
 def entries_of(arrays: Arrays, data: Array, places: Array | None) -> Array:

@@ -230,6 +230,13 @@ def test_an_update_with_another_pattern_changes_nothing():
     np.testing.assert_array_equal(plan @ np.eye(COLS), sample().toarray())
 
 
+def test_an_update_with_diagonals_in_another_order_is_refused():
+    a = scipy.sparse.dia_array((numbers((2, 5)), [0, 1]), shape=(5, 5))
+    swapped = scipy.sparse.dia_array((a.data[::-1], [1, 0]), shape=(5, 5))
+    with pytest.raises(ValueError, match="order of entries"):
+        sparsetune.plan(a).update_values(swapped)
+
+
 def damaged(form, **arrays):
     a = sample(form=form)
     for name, change in arrays.items():
