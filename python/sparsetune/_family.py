@@ -8,7 +8,15 @@ from ctypes import byref, c_void_p
 from typing import Any, NamedTuple
 
 from ._arrays import Array, Arrays
-from ._library import ON_DEVICE, Options, check, library
+from ._library import (
+    CONJUGATE_TRANSPOSE,
+    NO_TRANSPOSE,
+    ON_DEVICE,
+    TRANSPOSE,
+    Options,
+    check,
+    library,
+)
 from ._matrix import Matrix, entries_of
 
 
@@ -17,6 +25,11 @@ class Form(NamedTuple):
 
     transposed: bool
     conjugated: bool
+
+    def as_option(self) -> int:
+        if not self.transposed:
+            return NO_TRANSPOSE
+        return CONJUGATE_TRANSPOSE if self.conjugated else TRANSPOSE
 
 
 # Destroying waits for the GPU, which would ruin a graph that is being captured, and Python may
@@ -100,7 +113,7 @@ class Family:
                 if (matrix := self.matrix) is None:
                     raise ValueError("the plan was made with transposable=False")
                 values = self._values_for(form, entries_of(self.arrays, matrix.data, self.places))
-                self.options.transpose = 1 + form.conjugated if form.transposed else 0
+                self.options.transpose = form.as_option()
                 create = self.c.spt_plan_create if matrix.is_csr else self.c.spt_plan_create_coo
                 made, described = c_void_p(), matrix.described(values)
                 check(create(byref(made), self._context, byref(described), byref(self.options)))

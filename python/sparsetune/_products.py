@@ -5,7 +5,7 @@ from typing import Any
 
 from ._arrays import Array, Arrays, type_name
 from ._family import Family
-from ._library import ORDERS, Dense, check
+from ._library import NO_TRANSPOSE, ORDERS, Dense, check
 
 
 def scalar(name: str, value: complex, value_type: str) -> Any:
@@ -82,7 +82,7 @@ def multiply(
         if b.cols == 1:
             check(family.c.spt_spmv(handle, alpha, b.values, beta, c.values))
         else:
-            check(family.c.spt_spmm(handle, alpha, 0, byref(b), beta, byref(c)))
+            check(family.c.spt_spmm(handle, alpha, NO_TRANSPOSE, byref(b), beta, byref(c)))
         if y is not out:
             arrays.assign(out, y)
     return out

@@ -19,7 +19,7 @@ PACKAGE = Path(sparsetune.__file__).parent
 
 def python(code, folder, **environment):
     environment = {"PATH": "", "PYTHONPATH": folder, **environment}
-    command = [sys.executable, "-c", f"import sparsetune, sys; print({code})"]
+    command = [sys.executable, "-c", f"import sparsetune, sys\n{code}"]
     inherited = {name: value for name, value in os.environ.items() if "SPARSETUNE" not in name}
     return subprocess.run(
         command, env=inherited | environment, capture_output=True, text=True, check=False
@@ -27,8 +27,27 @@ def python(code, folder, **environment):
 
 
 def test_importing_loads_no_framework():
-    code = "{'numpy', 'scipy', 'cupy', 'torch', 'pandas'} & set(sys.modules)"
+    code = "print({'numpy', 'scipy', 'cupy', 'torch', 'pandas'} & set(sys.modules))"
     assert python(code, PACKAGE.parent).stdout == "set()\n"
+
+
+FORKING = """
+import os, signal, numpy, scipy.sparse
+plan = sparsetune.plan(scipy.sparse.eye_array(200_000, format="csr"))
+x = plan @ numpy.ones(200_000)
+if os.fork() == 0:
+    signal.alarm(60)
+else:
+    os.wait()
+print((plan @ x).sum())
+"""
+
+
+def test_a_forked_child_and_its_parent_both_multiply():
+    said = python(
+        FORKING, PACKAGE.parent, SPARSETUNE_LIBRARY=sparsetune.library_path(), OMP_NUM_THREADS="2"
+    )
+    assert said.stdout == "200000.0\n" * 2, said.stderr
 
 
 @pytest.mark.parametrize(
@@ -46,7 +65,7 @@ def test_the_library_is_found_in_each_layout(build, tmp_path, site, library):
     file = tmp_path / library / "libsparsetune.so.0"
     file.parent.mkdir(parents=True, exist_ok=True)
     file.symlink_to(build / file.name)
-    assert python("sparsetune.library_path()", tmp_path / site).stdout == f"{file}\n"
+    assert python("print(sparsetune.library_path())", tmp_path / site).stdout == f"{file}\n"
 
 
 def test_a_missing_library_is_named(tmp_path):
