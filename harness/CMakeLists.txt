@@ -12,8 +12,8 @@ spt_module(harness
           slurm/plan.c slurm/sbatch.c
           timing/final.c timing/heats.c timing/repetitions.cc timing/runner.c timing/standings.c
           timing/turn.c
-          workers/child.c workers/ledger.c workers/loader.c workers/monitor.c workers/supervisor.c
-          workers/worker.c
+          workers/child.c workers/ledger.c workers/loader.c workers/monitor.c workers/process.c
+          workers/supervisor.c workers/worker.c
           workloads/product.c
   CUDA_SOURCES steps.cu
   USES spt_conformance spt_datasets spt_results spt_selector Threads::Threads ${CMAKE_DL_LIBS})

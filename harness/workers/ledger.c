@@ -1,9 +1,6 @@
 #include "harness/workers/ledger.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-
-#include "harness/workers/child.h"
+#include "harness/workers/process.h"
 
 int spt_ledger_cases(const spt_ledger *ledger, spt_device_kind kind) {
     int cases = 0;
@@ -89,9 +86,7 @@ void spt_ledger_destroy(spt_ledger *ledger) {
     if (ledger != NULL) {
         spt_lineups_free(ledger->lineups[SPT_CPU], SPT_MOST_TASKS);
         spt_lineups_free(ledger->lineups[SPT_CUDA], SPT_MOST_TASKS);
-        if (ledger->cases != NULL) {
-            (void)munmap(ledger->cases, ledger->bytes);
-        }
-        (void)munmap(ledger, sizeof *ledger);
+        spt_unshare(ledger->cases, ledger->bytes);
+        spt_unshare(ledger, sizeof *ledger);
     }
 }

@@ -1,38 +1,22 @@
 #include "harness/workers/supervisor.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "harness/operation.h"
-#include "harness/workers/child.h"
 #include "harness/workers/worker.h"
 
 enum {
-    TICK_MS = 100,
     LEAVING_MS = 10000,
     /* Starting a device, reading a file or computing a reference gets this many time limits. */
     SLOW_STEP_LIMITS = 30
 };
 
-static _Noreturn void become_worker(spt_ledger *ledger, int channel, pid_t parent) {
-    if (spt_settle_child(parent)) {
-        spt_worker_serve(ledger, channel);
-    }
+static void become_worker(void *ledger, int channel) {
+    spt_worker_serve(ledger, channel);
     spt_ledger_destroy(ledger); /* this process's hold on it */
     exit(EXIT_SUCCESS);         /* not _exit, so that profilers and sanitizers can report */
-}
-
-/* Ends the worker. Gives its status as waitpid does: that of its own death, if it is dead. */
-static int reap(spt_supervisor *supervisor) {
-    const int status = spt_reap_child(supervisor->worker);
-    (void)close(supervisor->channel);
-    supervisor->worker = 0;
-    return status;
 }
 
 static void explain_death(int status, spt_message *message) {
@@ -57,17 +41,16 @@ static double time_limit_s(const spt_ledger *ledger) {
 
 typedef enum ending { ANSWERED, DIED, HUNG, INTERRUPTED } ending;
 
-/* Waits for a message other than a warning. If the worker dies or hangs, the text says how. Time
- * is counted in ticks, so that a sweep which is suspended and continued blames no one. */
+/* Waits for a message other than a warning. If the worker dies or hangs, the text says how. */
 static ending await_answer(spt_supervisor *supervisor, spt_message *message) {
     const spt_ledger *ledger = supervisor->ledger;
     int pulse = ledger->signs.pulse;
     int64_t silent_ms = 0;
     while (supervisor->tick(supervisor->argument)) {
-        struct pollfd channel = {.fd = supervisor->channel, .events = POLLIN};
-        const int ready = poll(&channel, 1, TICK_MS);
-        if (ready > 0 && recv(channel.fd, message, sizeof *message, 0) != sizeof *message) {
-            explain_death(reap(supervisor), message);
+        const int ready = spt_process_poll(&supervisor->worker, SPT_TICK_MS);
+        if (ready > 0 &&
+            recv(supervisor->worker.channel, message, sizeof *message, 0) != sizeof *message) {
+            explain_death(spt_process_end(&supervisor->worker), message);
             return DIED;
         }
         if (ready > 0 && message->kind != SPT_MESSAGE_WARNING) {
@@ -78,16 +61,16 @@ static ending await_answer(spt_supervisor *supervisor, spt_message *message) {
         }
         const double limit_s = time_limit_s(ledger);
         const int latest = ledger->signs.pulse;
-        silent_ms = latest != pulse ? 0 : silent_ms + (ready == 0 ? TICK_MS : 0);
+        silent_ms = latest != pulse ? 0 : silent_ms + (ready == 0 ? SPT_TICK_MS : 0);
         pulse = latest;
         if ((double)silent_ms >= 1e3 * limit_s) {
-            (void)reap(supervisor);
+            (void)spt_process_end(&supervisor->worker);
             (void)snprintf(message->text, sizeof message->text,
                            "no progress for %g s; if it is only slow, raise --time-limit", limit_s);
             return HUNG;
         }
     }
-    (void)reap(supervisor);
+    (void)spt_process_end(&supervisor->worker);
     return INTERRUPTED;
 }
 
@@ -101,28 +84,11 @@ static spt_status await(spt_supervisor *supervisor, spt_message *message, ending
 
 spt_status spt_supervisor_start(spt_supervisor *supervisor) {
     spt_ledger *ledger = supervisor->ledger;
-    int ends[2];
-    SPT_CHECK(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0, SPT_ERROR_IO,
-              "cannot start a worker process: %s", strerror(errno));
     ledger->stage = SPT_STAGE_STARTING;
     ledger->signs.at_case = SPT_NO_CASE;
     ledger->signs.is_preparing = false;
     ledger->is_loading_next = false;
-    (void)fflush(NULL); /* or else the worker would write what is buffered again */
-    const pid_t parent = getpid();
-    const pid_t child = fork();
-    if (child == 0) {
-        (void)close(ends[0]);
-        become_worker(ledger, ends[1], parent);
-    }
-    const int cause = errno;
-    (void)close(ends[1]);
-    if (child < 0) {
-        (void)close(ends[0]);
-        return SPT_FAIL(SPT_ERROR_MEMORY, "cannot start a worker process: %s", strerror(cause));
-    }
-    supervisor->worker = child;
-    supervisor->channel = ends[0];
+    SPT_TRY(spt_process_start(&supervisor->worker, become_worker, ledger));
     spt_message reply;
     ending end = ANSWERED;
     SPT_TRY(await(supervisor, &reply, &end));
@@ -173,9 +139,9 @@ spt_status spt_supervisor_run(spt_supervisor *supervisor, bool *loaded) {
                   ledger->device.model, spt_last_error());
         spt_message answer;
         ending end = ANSWERED;
-        SPT_TRY(supervisor->worker == 0 ? spt_supervisor_start(supervisor) : SPT_OK);
+        SPT_TRY(supervisor->worker.id == 0 ? spt_supervisor_start(supervisor) : SPT_OK);
         ledger->stage = SPT_STAGE_LOADING;
-        (void)send(supervisor->channel, "", 1, MSG_NOSIGNAL); /* a dead worker shows below */
+        (void)send(supervisor->worker.channel, "", 1, MSG_NOSIGNAL); /* a dead worker shows below */
         SPT_TRY(await(supervisor, &answer, &end));
         if (end == HUNG && open_ended_step(ledger) != NULL) {
             give_up_on_problem(ledger);
@@ -183,7 +149,7 @@ spt_status spt_supervisor_run(spt_supervisor *supervisor, bool *loaded) {
             *loaded = lay_blame(ledger, answer.text);
             spt_set_error("%s: while loading it, %s", ledger->source->spec, answer.text);
         } else if (answer.kind == SPT_MESSAGE_DEVICE_LOST) {
-            (void)reap(supervisor);
+            (void)spt_process_end(&supervisor->worker);
             spt_set_error("%s", answer.text);
         } else {
             *loaded = answer.status == SPT_OK;
@@ -194,10 +160,9 @@ spt_status spt_supervisor_run(spt_supervisor *supervisor, bool *loaded) {
 }
 
 void spt_supervisor_stop(spt_supervisor *supervisor) {
-    if (supervisor->worker != 0) {
-        struct pollfd channel = {.fd = supervisor->channel, .events = POLLIN};
-        (void)shutdown(channel.fd, SHUT_WR);
-        (void)poll(&channel, 1, LEAVING_MS); /* its end closes when it has exited */
-        (void)reap(supervisor);
+    if (supervisor->worker.id != 0) {
+        (void)shutdown(supervisor->worker.channel, SHUT_WR);
+        (void)spt_process_poll(&supervisor->worker, LEAVING_MS); /* until it has exited */
+        (void)spt_process_end(&supervisor->worker);
     }
 }

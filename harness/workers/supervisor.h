@@ -2,9 +2,8 @@
 #ifndef SPT_HARNESS_WORKERS_SUPERVISOR_H
 #define SPT_HARNESS_WORKERS_SUPERVISOR_H
 
-#include <sys/types.h>
-
 #include "harness/workers/ledger.h"
+#include "harness/workers/process.h"
 
 /* Start with the first four members set. */
 typedef struct spt_supervisor {
@@ -13,8 +12,7 @@ typedef struct spt_supervisor {
     bool (*tick)(void *argument); /* called several times a second; false interrupts */
     void *argument;
 
-    pid_t worker; /* 0 if there is none */
-    int channel;
+    spt_process worker;
 } spt_supervisor;
 
 /* Starts a worker, which tells the ledger of the device. */

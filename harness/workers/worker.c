@@ -11,6 +11,7 @@
 #include "harness/mkl/baseline.h"
 #include "harness/operation.h"
 #include "harness/workers/monitor.h"
+#include "harness/workers/process.h"
 
 typedef struct worker {
     spt_ledger *ledger;
@@ -147,15 +148,6 @@ static bool carry_out_order(worker *w) {
     return measured == SPT_OK;
 }
 
-static bool await_order(const worker *w) {
-    char order = 0;
-    ssize_t received = 0;
-    do {
-        received = recv(w->channel, &order, 1, 0);
-    } while (received < 0 && errno == EINTR);
-    return received == 1;
-}
-
 void spt_worker_serve(spt_ledger *ledger, int channel) {
     worker w = {.ledger = ledger,
                 .channel = channel,
@@ -164,7 +156,7 @@ void spt_worker_serve(spt_ledger *ledger, int channel) {
                            .pulse = &ledger->signs.pulse}};
     const spt_status status = start(&w);
     say(&w, SPT_MESSAGE_REPLY, status, spt_last_error());
-    while (status == SPT_OK && await_order(&w) && carry_out_order(&w)) {
+    while (status == SPT_OK && spt_await_order(channel) && carry_out_order(&w)) {
     }
     spt_loader_wait(&w.loader);
     spt_matrix_free(&w.loader.matrix);
