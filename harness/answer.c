@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "harness/parallel.h"
 #include "harness/steps.h"
 
 enum {
@@ -15,12 +16,16 @@ enum {
     FLUSHES_PER_TERM = 6
 };
 
+double spt_unit_roundoff(spt_value_type type) {
+    return (spt_is_single(type) ? FLT_EPSILON : DBL_EPSILON) / 2;
+}
+
 spt_expected spt_expect_sum(const spt_sum *sum, spt_value_type type) {
     if (!isfinite(sum->magnitude)) {
         return (spt_expected){.value = {NAN, NAN}, .range = SPT_NOT_FINITE};
     }
     const bool single = spt_is_single(type);
-    const double rounding = (single ? FLT_EPSILON : DBL_EPSILON) / 2;
+    const double rounding = spt_unit_roundoff(type);
     const long double smallest = single ? FLT_MIN : DBL_MIN;
     const long double largest = single ? FLT_MAX : DBL_MAX;
     const double terms = (double)sum->terms;
@@ -43,7 +48,7 @@ static double random_part(uint64_t counter, int digits) {
 void spt_fill_random(spt_value_type type, void *values, int64_t count, uint64_t seed,
                      int spare_bits) {
     const int digits = (spt_is_single(type) ? FLT_MANT_DIG : DBL_MANT_DIG) - spare_bits;
-#pragma omp parallel for schedule(static) if (count > 65536)
+#pragma omp parallel for schedule(static) if (count > SPT_MOST_SERIAL_WORK)
     for (int64_t i = 0; i < count; i++) {
         const uint64_t counter = (seed << 40) + 2 * (uint64_t)i;
         spt_value_set(type, values, i,

@@ -7,6 +7,7 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
+#include "harness/parallel.h"
 #include "selector/features.h"
 #include "selector/fingerprint.h"
 
@@ -76,7 +77,7 @@ static void draw(const spt_matrix *matrix, spt_matrix_record *record) {
     const int height = record->picture_rows = (int)spt_min(matrix->rows, SPT_PICTURE_EDGE);
     const int width = record->picture_cols = (int)spt_min(matrix->cols, SPT_PICTURE_EDGE);
     int32_t counts[SPT_PICTURE_EDGE * SPT_PICTURE_EDGE] = {0};
-#pragma omp parallel for schedule(dynamic) if (matrix->nnz > 65536)
+#pragma omp parallel for schedule(dynamic) if (matrix->nnz > SPT_MOST_SERIAL_WORK)
     for (int band = 0; band < height; band++) {
         const int32_t first = matrix->row_ptr[spt_ceil_div((int64_t)band * matrix->rows, height)];
         const int32_t last =

@@ -16,8 +16,7 @@ typedef struct spt_selection {
     const char *const *patterns;
     int pattern_count;
     const spt_variant_list *sweep_instead; /* NULL for the registry's */
-    /* May be NULL. If one was refused, patterns that match nothing may be its, and are passed over.
-     */
+    /* May be NULL. If one was refused, patterns that match nothing are taken to be its. */
     const spt_plugins *plugins;
 } spt_selection;
 
@@ -47,8 +46,7 @@ spt_status spt_lineups_choose(spt_lineup *lineups, const spt_selection *selectio
 /* Writes nothing, since each process that shares them frees its own copy of the entrants. */
 void spt_lineups_free(const spt_lineup *lineups, int count);
 
-/* What a sweep has beside the registry: baselines, and the kernels of `plugins`, which may be NULL.
- */
+/* What a sweep has beside the registry: baselines, and the kernels of `plugins` (or NULL). */
 spt_guests spt_lineup_guests(const spt_plugins *plugins);
 
 #endif

@@ -10,8 +10,7 @@ typedef struct spt_submission {
     const char *const *matrices; /* as the user named them */
     int matrix_count;
     const char *database;
-    const char
-        *folder; /* for the scripts, the tasks' databases and the logs; NULL for the default */
+    const char *folder; /* for the scripts, shards and logs; NULL for the default */
 
     const char *partition; /* these four may be NULL */
     const char *account;

@@ -35,8 +35,7 @@ typedef struct output_verdict {
     int32_t error_bits;      /* the largest error, a float: these order as their bits do */
 } output_verdict;
 
-/* An iteration checks this many of a row's columns, so that they share its reading of `expected`.
- */
+/* An iteration checks this many of a row's columns, which share its reading of `expected`. */
 enum { COLUMNS_EACH = 8 };
 
 typedef struct output_check {

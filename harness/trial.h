@@ -16,8 +16,8 @@ typedef struct spt_trial {
     spt_scalar alpha;      /* 1 */
     spt_scalar beta;       /* 0 */
     spt_counts counts;
-    bool accumulates; /* a call builds on its last output, so only one after a poisoning is checked
-                       */
+    /* Whether a call builds on its last output, so that only one after a poisoning is checked. */
+    bool accumulates;
     char note[SPT_REASON_BYTES]; /* what `prepare` found out, if anything, for ok cases' reasons */
     spt_instance *checked; /* during a check, what made the output; the check may run it again */
 

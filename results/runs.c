@@ -83,8 +83,7 @@ static spt_status take_up(void *argument, sqlite3_stmt *row) {
     return SPT_OK;
 }
 
-static spt_status find_or_spt_insert_run(spt_store *store, const spt_run_record *run,
-                                         spt_part *part) {
+static spt_status find_or_insert_run(spt_store *store, const spt_run_record *run, spt_part *part) {
     resumption r = {store, run, part};
     *part = (spt_part){0, 0};
     /* Other matrices may join a whole run, but would move the borders between shards. */
@@ -111,7 +110,7 @@ static spt_status find_or_spt_insert_run(spt_store *store, const spt_run_record 
 
 spt_status spt_store_resume_run(spt_store *store, const spt_run_record *run, spt_part *part) {
     SPT_TRY(spt_sql_begin(store));
-    return spt_sql_end(store, find_or_spt_insert_run(store, run, part));
+    return spt_sql_end(store, find_or_insert_run(store, run, part));
 }
 
 spt_status spt_store_has_source(spt_store *store, spt_part part, const char *source, bool *has) {

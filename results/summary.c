@@ -9,8 +9,9 @@
 /* Of the problem p, what headlines and mishaps have. */
 #define SUBJECT "iif(p.matrix IS NULL, p.op_args, p.name)"
 #define KIND                                                                                       \
-    "iif(p.op = 'spmv' AND p.op_args = '', '', p.op || ' ' || iif(p.matrix IS NULL OR p.op_args "  \
-    "= '', '', p.op_args || ' ')) || p.precision"
+    "iif(p.op = 'spmv' AND p.op_args = '', '',"                                                    \
+    "  p.op || ' ' || iif(p.matrix IS NULL OR p.op_args = '', '', p.op_args || ' '))"              \
+    " || p.precision"
 
 static const char out_of_memory[] = "out of host memory while summing up the run";
 

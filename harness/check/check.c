@@ -191,10 +191,7 @@ static spt_status check(checking *c) {
 }
 
 spt_status spt_check(const spt_check_request *request, spt_check_report *report) {
-    checking c;
-    memset(&c, 0, sizeof c);
-    c.request = request;
-    c.report = report;
+    checking c = {.request = request, .report = report};
     const spt_status status = check(&c);
     spt_examiner_destroy(c.examiner);
     for (int at = 0; at < c.specimen_count; at++) {

@@ -58,8 +58,8 @@ static int by_matrix(const void *a, const void *b) {
     return strcmp(about(a)->source, about(b)->source);
 }
 
-typedef int (*pooling)(const void *,
-                       const void *); /* an order, in which a pool's cases are equal */
+/* An order in which a pool's cases are equal. */
+typedef int (*pooling)(const void *, const void *);
 
 /* Drops each pool that has too many slowdowns for chance. Gives how many findings are left. */
 static int drop_slowed_pools(spt_finding **findings, int count, pooling order, double threshold,

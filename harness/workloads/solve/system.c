@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "core/file.h"
+#include "harness/parallel.h"
 
 /* Gives whether the line is one number, or a real and an imaginary part. */
 static bool parse_line(const char *line, spt_number *value, bool *is_pair) {
@@ -105,7 +106,7 @@ spt_status spt_system_make(spt_system *system, const spt_matrix *a, const char *
 double spt_system_residual(const spt_system *system, spt_value_type type, const void *x) {
     const spt_matrix *a = system->a;
     long double squares = 0;
-#pragma omp parallel for schedule(static) reduction(+ : squares) if (a->nnz > 65536)
+#pragma omp parallel for schedule(static) reduction(+ : squares) if (a->nnz > SPT_MOST_SERIAL_WORK)
     for (int32_t row = 0; row < a->rows; row++) {
         long double re = system->b[row].re;
         long double im = system->b[row].im;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "harness/parallel.h"
 #include "harness/workloads/vector/steps.h"
 #include "kernels/vector/kernels.h"
 
@@ -53,10 +54,6 @@ typedef struct operands {
 
 #define IS_INDEXED(op) ((op) == SPT_VECTOR_GATHER || (op) == SPT_VECTOR_SCATTER)
 
-static double rounding_of(spt_value_type type) {
-    return (spt_is_single(type) ? FLT_EPSILON : DBL_EPSILON) / 2;
-}
-
 static int64_t count_of(const spt_task *task) { return spt_max(task->arguments.count, 1); }
 
 /* In an operand, up to just past the most that can be posed. */
@@ -82,7 +79,7 @@ static spt_expected expect_reduction(const vector_problem *p, int64_t first, int
     long double im = 0;
     double most = 0;
 #pragma omp parallel for schedule(static) reduction(+ : re, im)                                    \
-    reduction(max : most) if (length > 65536)
+    reduction(max : most) if (length > SPT_MOST_SERIAL_WORK)
     for (int64_t i = first; i < first + length; i++) {
         const spt_number x = vector_element(p, 0, i);
         const spt_number y = is_dot ? vector_element(p, 1, i) : x;
@@ -94,7 +91,7 @@ static spt_expected expect_reduction(const vector_problem *p, int64_t first, int
     const double value = p->op == SPT_VECTOR_AMAX   ? sqrt(most)
                          : p->op == SPT_VECTOR_NRM2 ? (double)sqrtl(re)
                                                     : (double)re;
-    const double tolerance = SUM_ROUNDINGS * rounding_of(p->type);
+    const double tolerance = SUM_ROUNDINGS * spt_unit_roundoff(p->type);
     return (spt_expected){{value, (double)im},
                           tolerance * (fabs(value) + fabs((double)im)),
                           (float)tolerance,
@@ -209,7 +206,7 @@ static spt_status check_output_at(spt_trial *trial, int at, spt_verdict *verdict
     const vector_problem *p = &o->problem;
     spt_device *device = trial->problem.device;
     const vector_operand output = {*p, at, o->call.outputs[at],
-                                   ELEMENT_ROUNDINGS * rounding_of(p->type), o->verdict};
+                                   ELEMENT_ROUNDINGS * spt_unit_roundoff(p->type), o->verdict};
     vector_verdict counted;
     float error = 0;
     SPT_TRY(SPT_FILL(device, o->verdict, 0, 1));
