@@ -1,15 +1,10 @@
-/* What to submit. */
-#include "harness/slurm.h"
-
-#include <errno.h>
+/* What to submit: the shards that are due, and the sbatch commands. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "datasets/fetch.h"
 #include "datasets/span.h"
-#include "harness/shell.h"
+#include "harness/slurm/scripts.h"
 #include "results/write.h"
 
 enum { MOST_OWN_WORDS = 12 }; /* of an sbatch command, with the NULL */
@@ -78,100 +73,6 @@ static spt_status write_array(FILE *stream, const spt_submission *s, spt_slurm_p
     return SPT_OK;
 }
 
-static void write_option(FILE *stream, const char *name, const char *value) {
-    if (value != NULL) {
-        (void)fprintf(stream, " \\\n    --%s=", name);
-        spt_shell_quote(stream, value);
-    }
-}
-
-static void write_assignment(FILE *stream, const char *name, const char *value) {
-    (void)fprintf(stream, "%s=", name);
-    spt_shell_quote(stream, value);
-    (void)fputc('\n', stream);
-}
-
-/* A script opens its own log, since Slurm reads % and \ in the name of one. */
-static spt_status write_head(FILE *stream, const spt_slurm_plan *plan, const char *log) {
-    char *program = realpath("/proc/self/exe", NULL);
-    char *here = getcwd(NULL, 0);
-    const int cause = errno;
-    const bool known = program != NULL && here != NULL;
-    if (known) {
-        (void)fputs("#!/bin/sh\nset -eu\n", stream);
-        write_assignment(stream, "program", program);
-        write_assignment(stream, "here", here);
-        write_assignment(stream, "folder", plan->folder);
-        (void)fprintf(stream, "cd \"$here\"\nexec >>\"$folder/%s.log\" 2>&1\n", log);
-    }
-    free(program);
-    free(here);
-    SPT_CHECK(known, SPT_ERROR_IO, "cannot find this program or folder: %s", strerror(cause));
-    return SPT_OK;
-}
-
-static spt_status write_tasks(FILE *stream, const spt_submission *s, spt_slurm_plan *plan) {
-    const spt_job *job = s->job;
-    const char *mirror = getenv(SPT_MIRROR_VARIABLE);
-    SPT_TRY(write_head(stream, plan, "shard-$SLURM_ARRAY_TASK_ID"));
-    (void)fprintf(stream,
-                  "exec \"$program\" bench --resume --shard=\"$SLURM_ARRAY_TASK_ID/%d\" \\\n"
-                  "    --db=\"$folder/shard-$SLURM_ARRAY_TASK_ID.db\" \\\n"
-                  "    --repeat=%d --time-limit=%.15g",
-                  job->shards, s->repetitions, job->time_limit_s);
-    (void)fputs(job->selection.sweep == SPT_SWEEP_EXHAUSTIVE ? " --exhaustive" : "", stream);
-    (void)fputs(job->skips_cold ? " --no-cold" : "", stream);
-    if (job->threads > 0) {
-        (void)fprintf(stream, " --threads=%d", job->threads);
-    }
-    if (!job->stops_early) {
-        (void)fprintf(stream, " --samples=%d", job->samples);
-    }
-    write_option(stream, "op", job->asked.op);
-    write_option(stream, "precision", job->asked.precision);
-    write_option(stream, "transpose", job->asked.transpose);
-    write_option(stream, "dense-cols", job->asked.dense_cols);
-    write_option(stream, "order", job->asked.order);
-    write_option(stream, "lengths", job->asked.lengths);
-    write_option(stream, "counts", job->asked.counts);
-    write_option(stream, "memory-limit", job->asked.memory_limit);
-    /* A task that was given a GPU and cannot see it must not time the CPU instead. */
-    write_option(stream, "device", job->device == NULL && s->gpus != NULL ? "cuda" : job->device);
-    write_option(stream, "mirror", mirror != NULL && mirror[0] != '\0' ? mirror : NULL);
-    write_option(stream, "label", job->label);
-    write_option(stream, "commit", job->commit);
-    for (int at = 0; at < job->selection.pattern_count; at++) {
-        write_option(stream, "kernels", job->selection.patterns[at]);
-    }
-    const spt_plugins *plugins = job->selection.plugins;
-    for (const spt_plugin *plugin = plugins != NULL ? plugins->list : NULL; plugin != NULL;
-         plugin = plugin->next) {
-        write_option(stream, "plugin", plugin->path);
-    }
-    (void)fputs(" --", stream);
-    for (int at = 0; at < s->matrix_count; at++) {
-        (void)fputs(" \\\n    ", stream);
-        spt_shell_quote(stream, s->matrices[at]);
-    }
-    (void)fputc('\n', stream);
-    return SPT_OK;
-}
-
-static spt_status write_merge(FILE *stream, const spt_submission *s, spt_slurm_plan *plan) {
-    SPT_TRY(write_head(stream, plan, "merge"));
-    write_assignment(stream, "database", s->database);
-    (void)fprintf(stream,
-                  "set --\n"
-                  "for shard in $(seq 0 %d); do\n"
-                  "    if [ -s \"$folder/shard-$shard.db\" ]; then\n"
-                  "        set -- \"$@\" \"$folder/shard-$shard.db\"\n"
-                  "    fi\n"
-                  "done\n"
-                  "exec \"$program\" merge -- \"$database\" \"$@\"\n",
-                  s->job->shards - 1);
-    return SPT_OK;
-}
-
 typedef spt_status (*writer)(FILE *stream, const spt_submission *s, spt_slurm_plan *plan);
 
 static spt_status compose(char **text, writer write_text, const spt_submission *s,
@@ -236,8 +137,8 @@ spt_status spt_slurm_prepare(const spt_submission *s, spt_slurm_plan *plan) {
     SPT_CHECK(plan->folder != NULL, SPT_ERROR_MEMORY, "%s", out_of_memory);
     SPT_TRY(check_selection(s->job));
     SPT_TRY(check_database(s->database));
-    SPT_TRY(compose(&plan->jobs[SPT_TASKS].script, write_tasks, s, plan));
-    SPT_TRY(compose(&plan->jobs[SPT_MERGE].script, write_merge, s, plan));
+    SPT_TRY(compose(&plan->jobs[SPT_TASKS].script, spt_write_tasks_script, s, plan));
+    SPT_TRY(compose(&plan->jobs[SPT_MERGE].script, spt_write_merge_script, s, plan));
     char *array = NULL;
     spt_status status = compose(&array, write_array, s, plan);
     if (status == SPT_OK) {
