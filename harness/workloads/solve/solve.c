@@ -3,15 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "core/clock.h"
 #include "harness/auto.h"
-#include "harness/describe.h"
-#include "harness/machine.h"
 #include "harness/operation.h"
 #include "harness/workloads/solve/outcome.h"
-#include "kernels/registry.h"
+#include "harness/workloads/solve/report.h"
 #include "selector/context.h"
 
 /* Enough for a first run to load all the code that the timed ones need. */
@@ -167,54 +164,6 @@ static spt_status send_system(workload *w) {
     return spt_device_clone(device, &w->b, w->on_host, vector_bytes(w));
 }
 
-static spt_status store_report(workload *w, spt_store *store) {
-    const spt_solve_job *job = w->job;
-    spt_solve_report *report = w->report;
-    char arguments[SPT_SOLVE_ARGUMENTS_BYTES];
-    char hash[SPT_HASH_BYTES];
-    char vendor[64];
-    spt_matrix_record matrix;
-    SPT_TRY(spt_describe_matrix(job->matrix, &matrix));
-    spt_solve_settings_format(&report->settings, w->system.rhs_name, arguments);
-    spt_vendor_version(w->context->device, vendor, sizeof vendor);
-    (void)snprintf(hash, sizeof hash, "%016llx%.16s",
-                   (unsigned long long)XXH3_64bits(arguments, strlen(arguments)), matrix.hash);
-    spt_run_record run = {.label = job->label,
-                          .commit = job->commit,
-                          .command = job->command,
-                          .job = hash,
-                          .shards = 1,
-                          .samples = job->samples,
-                          .device = w->context->device,
-                          .vendor_library = vendor};
-    spt_describe_build(&run);
-    const spt_counts each = w->trial.operation->counts(&w->trial.task, job->matrix);
-    const int64_t products = report->solves[SPT_SIDE_OWN].products;
-    spt_problem_record problem = {
-        .op = SPT_SOLVE_OP,
-        .op_args = arguments,
-        .precision = spt_value_type_name(report->settings.type),
-        .counts = {products * each.flops, products * each.moved_bytes, products * each.floor_bytes},
-        .cases = report->timings,
-        .case_count = SPT_SIDES};
-    for (int role = 0; role < SPT_ROLES; role++) {
-        const spt_case_record *timing =
-            &report->timings[role == SPT_OWN ? SPT_SIDE_OWN : SPT_SIDE_BASELINE];
-        if (timing->outcome == SPT_CASE_OK && timing->variant->is_vendor == (role != SPT_OWN)) {
-            problem.finalists[role] =
-                (spt_finalist_record){timing->variant, {timing->times[SPT_WARM]}};
-        }
-    }
-    const spt_source_record source = {job->source->name,
-                                      job->source->spec,
-                                      job->source->group,
-                                      job->source->kind,
-                                      &matrix,
-                                      &problem,
-                                      1};
-    return spt_store_add_solve(store, &run, &source, report->solves);
-}
-
 /* The database is opened once the input has proved good, and before the long part. */
 static spt_status measure(workload *w, spt_store **store) {
     SPT_TRY(name_sides(w));
@@ -229,7 +178,9 @@ static spt_status measure(workload *w, spt_store **store) {
     for (int at = 0; at < SPT_SIDES; at++) {
         keep_middle_sample(w, at);
     }
-    return store_report(w, *store);
+    const spt_counts product = w->trial.operation->counts(&w->trial.task, w->job->matrix);
+    return spt_solve_report_store(w->report, w->job, w->context->device, w->system.rhs_name,
+                                  product, *store);
 }
 
 static spt_status check_solution_path(const spt_solve_job *job) {
@@ -282,23 +233,4 @@ spt_status spt_solve(const spt_solve_job *job, spt_solve_report *report) {
     spt_context_destroy(w.context);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", job->source->name, spt_last_error());
     return SPT_OK;
-}
-
-bool spt_solve_has_finding(const spt_solve_report *report) {
-    const bool counts_only = report->settings.rtol == 0 && report->settings.atol == 0;
-    for (int at = 0; at < SPT_SIDES; at++) {
-        const spt_outcome timed = report->timings[at].outcome;
-        const spt_solve_outcome ended = report->solves[at].outcome;
-        if (timed == SPT_CASE_WRONG || (timed == SPT_CASE_OK && ended != SPT_SOLVE_CONVERGED &&
-                                        !(counts_only && ended == SPT_SOLVE_NOT_CONVERGED))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void spt_solve_report_free(spt_solve_report *report) {
-    for (int at = 0; at < SPT_SIDES; at++) {
-        free(report->solves[at].history.points);
-    }
 }

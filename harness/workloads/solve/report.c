@@ -1,0 +1,83 @@
+#include "harness/workloads/solve/report.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "harness/describe.h"
+#include "harness/machine.h"
+#include "kernels/registry.h"
+
+/* The sides took turns, so their times serve as the finalists' too. */
+static spt_problem_record problem_of(spt_solve_report *report, const char *arguments,
+                                     spt_counts each) {
+    const int64_t products = report->solves[SPT_SIDE_OWN].products;
+    spt_problem_record problem = {
+        .op = SPT_SOLVE_OP,
+        .op_args = arguments,
+        .precision = spt_value_type_name(report->settings.type),
+        .counts = {products * each.flops, products * each.moved_bytes, products * each.floor_bytes},
+        .cases = report->timings,
+        .case_count = SPT_SIDES};
+    for (int role = 0; role < SPT_ROLES; role++) {
+        const spt_case_record *timing =
+            &report->timings[role == SPT_OWN ? SPT_SIDE_OWN : SPT_SIDE_BASELINE];
+        if (timing->outcome == SPT_CASE_OK && timing->variant->is_vendor == (role != SPT_OWN)) {
+            problem.finalists[role] =
+                (spt_finalist_record){timing->variant, {timing->times[SPT_WARM]}};
+        }
+    }
+    return problem;
+}
+
+spt_status spt_solve_report_store(spt_solve_report *report, const spt_solve_job *job,
+                                  spt_device *device, const char *rhs_name, spt_counts product,
+                                  spt_store *store) {
+    char arguments[SPT_SOLVE_ARGUMENTS_BYTES];
+    char hash[SPT_HASH_BYTES];
+    char vendor[64];
+    spt_matrix_record matrix;
+    SPT_TRY(spt_describe_matrix(job->matrix, &matrix));
+    spt_solve_settings_format(&report->settings, rhs_name, arguments);
+    spt_vendor_version(device, vendor, sizeof vendor);
+    (void)snprintf(hash, sizeof hash, "%016llx%.16s",
+                   (unsigned long long)XXH3_64bits(arguments, strlen(arguments)), matrix.hash);
+    spt_run_record run = {.label = job->label,
+                          .commit = job->commit,
+                          .command = job->command,
+                          .job = hash,
+                          .shards = 1,
+                          .samples = job->samples,
+                          .device = device,
+                          .vendor_library = vendor};
+    spt_describe_build(&run);
+    const spt_problem_record problem = problem_of(report, arguments, product);
+    const spt_source_record source = {.name = job->source->name,
+                                      .source = job->source->spec,
+                                      .group = job->source->group,
+                                      .kind = job->source->kind,
+                                      .matrix = &matrix,
+                                      .problems = &problem,
+                                      .problem_count = 1};
+    return spt_store_add_solve(store, &run, &source, report->solves);
+}
+
+bool spt_solve_has_finding(const spt_solve_report *report) {
+    const bool counts_only = report->settings.rtol == 0 && report->settings.atol == 0;
+    for (int at = 0; at < SPT_SIDES; at++) {
+        const spt_outcome timed = report->timings[at].outcome;
+        const spt_solve_outcome ended = report->solves[at].outcome;
+        if (timed == SPT_CASE_WRONG || (timed == SPT_CASE_OK && ended != SPT_SOLVE_CONVERGED &&
+                                        !(counts_only && ended == SPT_SOLVE_NOT_CONVERGED))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void spt_solve_report_free(spt_solve_report *report) {
+    for (int at = 0; at < SPT_SIDES; at++) {
+        free(report->solves[at].history.points);
+    }
+}
