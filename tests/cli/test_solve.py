@@ -181,6 +181,7 @@ def test_blocks_are_inverted_with_pivoting(solve):
     ("text", "wanted"),
     [
         ("# b\n1\r\n-2e0\n\n3", [1, -2, 3]),
+        pytest.param(f"# {'7' * 300}\n1\n2.{'0' * 300}\n3\n", [1, 2, 3], id="long lines"),
         ("1 1\n2,0\n3\t-1\n", [1 + 1j, 2, 3 - 1j]),
         ("%%MatrixMarket matrix coordinate real general\n1 3 1\n1 2 5\n", [0, 5, 0]),
     ],

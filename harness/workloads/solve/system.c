@@ -20,11 +20,12 @@ static bool parse_line(const char *line, spt_number *value, bool *is_pair) {
     return middle != line && (!*is_pair || second != middle) && end[strspn(end, " \t\r\n")] == '\0';
 }
 
-/* Sets *count to 0 for a file that does not start as a plain list of values. */
-static spt_status read_list(spt_system *system, const char *path, FILE *file, int64_t *count) {
-    char line[256];
-    for (int64_t number = 1; fgets(line, sizeof line, file) != NULL; number++) {
-        const char *text = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+/* Sets *count to 0 for a file that does not start as a plain list of values. free() *line. */
+static spt_status read_list(spt_system *system, const char *path, FILE *file, char **line,
+                            int64_t *count) {
+    size_t room = 0;
+    for (int64_t number = 1; getline(line, &room, file) >= 0; number++) {
+        const char *text = *line + (strncmp(*line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
         spt_number value;
         bool is_pair = false;
         text += strspn(text, " \t\r\n");
@@ -71,7 +72,9 @@ static spt_status read_rhs(spt_system *system, const char *path, spt_warnings wa
     struct stat about; /* a pipe can be read only once */
     FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
     if (file != NULL) {
-        const spt_status status = read_list(system, path, file, &count);
+        char *line = NULL;
+        const spt_status status = read_list(system, path, file, &line, &count);
+        free(line);
         (void)fclose(file);
         SPT_TRY(status);
     }
