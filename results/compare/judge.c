@@ -6,69 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/compare/contrast.h"
 #include "results/compare/erratic.h"
-
-enum { LEAST_CASES_FOR_SPREAD = 12 };
+#include "results/compare/noise.h"
 
 /* Two runs are at one level unless they are this many standard deviations of a run apart. */
 static const double STEP_DEVIATIONS = 5;
-/* The width of the densest third of a normal distribution, in standard deviations. */
-static const double DENSEST_THIRD = 0.8615;
 /* So that rounding does not take a change of exactly the threshold over it. */
 static const double ROUNDING = 1e-6;
 
-typedef struct dossier {
-    spt_observations remeasured;
-    spt_observations candidate;
-    spt_observations base;
-    spt_contrast contrast;
-    bool is_control;
-} dossier;
-
 typedef struct court {
     spt_comparison *comparison;
-    dossier *dossiers; /* beside the findings */
+    spt_dossier *dossiers; /* beside the findings */
     int count;
     double *scratch;              /* for twice the observations */
     double *numbers;              /* one for each case */
     double **p_values;            /* the same */
     spt_finding **on_one_process; /* the same */
 } court;
-
-static void open_dossiers(court *c) {
-    const spt_evidence *e = c->comparison->evidence;
-    for (int at = 0; at < e->count; at++) {
-        const spt_observation *o = &e->observations[at];
-        c->count += at == 0 || strcmp(o->key, o[-1].key) != 0;
-        dossier *d = &c->dossiers[c->count - 1];
-        spt_observations *side = o->age == SPT_AGE_REMEASURED  ? &d->remeasured
-                                 : o->age == SPT_AGE_CANDIDATE ? &d->candidate
-                                                               : &d->base;
-        side->items = side->count++ == 0 ? o : side->items;
-    }
-    int kept = 0; /* a case that left before the newest baseline is not missing now */
-    for (int at = 0; at < c->count; at++) {
-        const dossier *d = &c->dossiers[at];
-        if (d->candidate.count > 0 || (d->base.count > 0 && d->base.items->age == 1)) {
-            c->dossiers[kept++] = *d;
-        }
-    }
-    c->count = kept;
-}
-
-/* The worst observation of the side's newest measurement, or NULL. */
-static const spt_reading *worst_of(spt_observations side) {
-    static const int badness[] = {
-        [SPT_CASE_SKIPPED] = 1, [SPT_CASE_FAILED] = 2, [SPT_CASE_WRONG] = 3};
-    const spt_reading *worst = NULL;
-    for (int at = 0; at < side.count && side.items[at].age == side.items->age; at++) {
-        const spt_reading *reading = &side.items[at].reading;
-        worst =
-            worst == NULL || badness[reading->outcome] > badness[worst->outcome] ? reading : worst;
-    }
-    return worst;
-}
 
 static bool matches(spt_globs globs, const spt_reading *reading) {
     char kernel[128];
@@ -113,13 +67,13 @@ static double typical_roughness(court *c) {
     return spt_quantile(c->numbers, count, 0.5);
 }
 
-static spt_finding weigh(court *c, dossier *d, double roughness) {
+static spt_finding weigh(court *c, spt_dossier *d, double roughness) {
     const spt_compare_request *request = &c->comparison->request;
     const spt_observations newest = d->remeasured.count > 0 ? d->remeasured : d->candidate;
-    const spt_reading *base = worst_of(d->base);
-    const spt_reading *candidate = worst_of(newest);
+    const spt_reading *base = spt_worst_reading(d->base);
+    const spt_reading *candidate = spt_worst_reading(newest);
     const spt_reading *about = candidate != NULL ? candidate : base;
-    assert(about != NULL); /* open_dossiers keeps no case without either */
+    assert(about != NULL);
     roughness = fmax(roughness, spt_history_roughness(d->base, c->scratch));
     const double tolerance = fmax(log1p(request->threshold), STEP_DEVIATIONS * roughness);
     if (request->quantity == SPT_QUANTITY_BYTES) { /* exact, so only the newest counts */
@@ -146,75 +100,6 @@ static spt_finding weigh(court *c, dossier *d, double roughness) {
     return f;
 }
 
-static bool is_tested(const spt_finding *f) {
-    return f->change == SPT_CHANGE_SAME && !isnan(f->ratio);
-}
-
-/* Each of the next three gives a variance between processes, or NaN if it has nothing to go by. */
-static double noise_of_repeats(court *c) {
-    int count = 0;
-    for (int at = 0; at < c->count; at++) {
-        const spt_contrast *contrast = &c->dossiers[at].contrast;
-        const int freedom = spt_contrast_freedom(contrast);
-        if (is_tested(&c->comparison->findings[at]) && freedom > 0) {
-            /* The median of chi-squared over its degrees of freedom, by Wilson and Hilferty. */
-            c->numbers[count++] = spt_contrast_between(contrast) / pow(1 - 2.0 / (9 * freedom), 3);
-        }
-    }
-    return spt_quantile(c->numbers, count, 0.5);
-}
-
-static double noise_of_controls(const court *c) {
-    double sum = 0;
-    int count = 0;
-    for (int at = 0; at < c->count; at++) {
-        if (c->dossiers[at].is_control) {
-            sum += pow(log(c->comparison->findings[at].ratio), 2) /
-                   spt_contrast_scale(&c->dossiers[at].contrast);
-            count++;
-        }
-    }
-    return count > 0 ? sum / count : NAN;
-}
-
-/* Real changes must not pass for noise: only the densest third of the ratios counts, and the
- * noise is at most half the threshold. */
-static double noise_of_spread(court *c) {
-    int count = 0;
-    for (int at = 0; at < c->count; at++) {
-        if (is_tested(&c->comparison->findings[at])) {
-            c->numbers[count++] = log(c->comparison->findings[at].ratio);
-        }
-    }
-    if (count < LEAST_CASES_FOR_SPREAD) {
-        return NAN;
-    }
-    (void)spt_quantile(c->numbers, count, 0); /* sorts */
-    double width = INFINITY;
-    for (int at = count / 3; at < count; at++) {
-        width = fmin(width, c->numbers[at] - c->numbers[at - count / 3]);
-    }
-    const double deviation = width / DENSEST_THIRD / M_SQRT2;
-    return pow(fmin(deviation, c->comparison->request.threshold / 2), 2);
-}
-
-static spt_status estimate_noise(court *c) {
-    spt_comparison *out = c->comparison;
-    const double repeats = noise_of_repeats(c);
-    const double controls = noise_of_controls(c);
-    SPT_CHECK(!isnan(controls) || out->request.controls.count == 0 || out->baselines == 0,
-              SPT_ERROR_INVALID, "--control '%s' matches no case that both sides timed",
-              out->request.controls.patterns[0]);
-    double variance = fmax(repeats, controls);
-    out->noise_source = variance == controls ? "controls" : "repeats";
-    if (isnan(variance)) {
-        variance = noise_of_spread(c);
-        out->noise_source = isnan(variance) ? "assumed" : "spread";
-    }
-    out->noise = fmax(sqrt(variance), out->request.noise);
-    return SPT_OK;
-}
-
 static spt_change change_of_numbers(const spt_compare_request *request, const spt_finding *f,
                                     int tested) {
     const double limit = (1 + request->threshold) * (1 + ROUNDING);
@@ -239,7 +124,7 @@ static int test_cases(court *c) {
     for (int at = 0; at < c->count; at++) {
         spt_finding *f = &out->findings[at];
         const spt_contrast *contrast = &c->dossiers[at].contrast;
-        f->p_value = is_tested(f) ? spt_contrast_test(contrast, out->noise * out->noise) : NAN;
+        f->p_value = spt_is_tested(f) ? spt_contrast_test(contrast, out->noise * out->noise) : NAN;
         if (!isnan(f->p_value) && contrast->base.processes == 1 && !out->evidence->by_name) {
             c->on_one_process[count++] = f;
         }
@@ -258,13 +143,13 @@ static int test_cases(court *c) {
 
 static spt_status try_cases(court *c) {
     spt_comparison *out = c->comparison;
-    open_dossiers(c);
+    c->count = spt_open_dossiers(out->evidence, c->dossiers);
     const double roughness = typical_roughness(c);
     for (int at = 0; at < c->count; at++) {
         out->findings[at] = weigh(c, &c->dossiers[at], roughness);
     }
     out->finding_count = c->count;
-    SPT_TRY(estimate_noise(c));
+    SPT_TRY(spt_estimate_noise(out, c->dossiers, c->numbers));
     const int tested = out->request.quantity != SPT_QUANTITY_BYTES ? test_cases(c) : 0;
     for (spt_finding *f = out->findings; f < out->findings + c->count; f++) {
         if (f->change == SPT_CHANGE_SAME) {
