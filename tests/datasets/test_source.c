@@ -178,6 +178,35 @@ static void training_has_400_matrices_with_60_above_5_million_entries(void **sta
     assert_in_range(large, 58, 62);
 }
 
+static uint64_t add_to_hash(uint64_t hash, const char *text) {
+    for (; *text != '\0'; text++) {
+        hash = spt_mix(hash ^ (unsigned char)*text);
+    }
+    return spt_mix(hash);
+}
+
+/* Published figures name these. A weight stands for the default sizes, which a spec leaves out. */
+static void generated_collections_are_as_released(void **state) {
+    static const struct {
+        const char *name;
+        uint64_t hash;
+    } released[] = {{"@quick", 0x4c8604268fdbb249U},
+                    {"@large", 0xf72beb4e6f5c6f7cU},
+                    {"@standard", 0x197f11a68437f079U},
+                    {"@training", 0x2d3a30f84c76a6b0U}};
+    fixture *f = *state;
+    for (int c = 0; c < SPT_COUNT(released); c++) {
+        assert_int_equal(add(f, released[c].name), SPT_OK);
+        uint64_t hash = 0;
+        for (int i = 0; i < f->list.count; i++) {
+            const spt_source *source = &f->list.sources[i];
+            hash = add_to_hash(hash + (uint64_t)source->weight, source->spec);
+            hash = add_to_hash(hash, source->name);
+        }
+        assert_int_equal(hash, released[c].hash);
+    }
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_new_folder, remove_folder)
 
 int main(void) {
@@ -191,6 +220,7 @@ int main(void) {
         IN_FOLDER(large_has_the_published_classes_and_sizes),
         IN_FOLDER(standard_has_30_different_matrices_of_5_to_100_million_entries),
         IN_FOLDER(training_has_400_matrices_with_60_above_5_million_entries),
+        IN_FOLDER(generated_collections_are_as_released),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
