@@ -3,21 +3,29 @@
 #include "datasets/collections.h"
 #include "datasets/fetch.h"
 #include "datasets/generate.h"
+#include "datasets/read/input.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { LINE_BYTES = 2 * SPT_PATH_BYTES, ARGUMENT_BYTES = LINE_BYTES + SPT_PATH_BYTES };
 
-/* Without a byte order mark, a comment, or the spaces around what is left. */
+static bool is_over(const char *rest) {
+    rest += strspn(rest, " \t\r");
+    return rest[0] == '\0' || rest[0] == '#';
+}
+
+/* Without a comment, or the spaces or quotes around what is left. */
 static char *trimmed(char *line) {
-    static const char mark[] = "\xEF\xBB\xBF";
-    line += spt_begins_with(line, mark) ? strlen(mark) : 0;
     line += strspn(line, " \t");
-    char *end = line;
+    char *end = line[0] == '"' || line[0] == '\'' ? strchr(line + 1, line[0]) : NULL;
+    if (end != NULL && is_over(end + 1)) {
+        *end = '\0';
+        return line + 1;
+    }
+    end = line;
     while (*end != '\0' && !(*end == '#' && (end == line || isblank((unsigned char)end[-1])))) {
         end++;
     }
@@ -58,38 +66,59 @@ static void resolve(const char *list, const char *line, char argument[ARGUMENT_B
 
 typedef struct list_file {
     const char *path;
-    FILE *file;
-    int line_number;
+    spt_input input;
     char argument[ARGUMENT_BYTES]; /* the latest; empty at the end */
 } list_file;
 
-static spt_status advance(list_file *list) {
+static spt_status take_argument(list_file *list, spt_text text) {
+    const spt_input *input = &list->input;
+    const size_t length = (size_t)spt_text_length(text);
+    SPT_EXPECT(length < LINE_BYTES && memchr(text.at, '\0', length) == NULL, input, input->line,
+               "not a line of UTF-8 or ASCII text; a list has one MATRIX a line");
     char line[LINE_BYTES];
-    list->argument[0] = '\0';
-    while (list->argument[0] == '\0' && !feof(list->file) &&
-           fgets(line, sizeof line, list->file) != NULL) {
-        list->line_number++;
-        SPT_CHECK(strchr(line, '\n') != NULL || feof(list->file), SPT_ERROR_INVALID,
-                  "%s:%d: not a line of text; a list has one MATRIX a line", list->path,
-                  list->line_number);
-        SPT_CHECK(!spt_begins_with(line, "%%"), SPT_ERROR_INVALID,
-                  "%s is a matrix, not a list; leave out the @", list->path);
-        const char *text = trimmed(line);
-        if (text[0] != '\0') {
-            resolve(list->path, text, list->argument);
-        }
+    memcpy(line, text.at, length);
+    line[length] = '\0';
+    SPT_CHECK(!spt_begins_with(line, "%%"), SPT_ERROR_INVALID,
+              "%s is a matrix, not a list; leave out the @", list->path);
+    const char *argument = trimmed(line);
+    if (argument[0] != '\0') {
+        resolve(list->path, argument, list->argument);
     }
-    SPT_CHECK(!ferror(list->file), SPT_ERROR_INVALID, "%s: %s", list->path, strerror(errno));
+    return SPT_OK;
+}
+
+static spt_status advance(list_file *list) {
+    list->argument[0] = '\0';
+    while (list->argument[0] == '\0') {
+        spt_text text;
+        SPT_TRY(spt_input_take_line(&list->input, &text));
+        if (text.at == NULL) {
+            break;
+        }
+        SPT_TRY(take_argument(list, text));
+    }
+    return SPT_OK;
+}
+
+/* Moves to the first MATRIX. Close the input even after a failure. */
+static spt_status open_list(list_file *list) {
+    const char *member = NULL;
+    SPT_TRY(spt_input_open(&list->input, list->path, (spt_warnings){0}));
+    SPT_TRY(spt_input_next_member(&list->input, list->path, &member));
+    SPT_CHECK(member == NULL || member[0] == '\0', SPT_ERROR_INVALID,
+              "%s is an archive, not a list; leave out the @", list->path);
+    SPT_TRY(spt_input_refuse_utf16(&list->input));
+    SPT_TRY(advance(list));
+    SPT_CHECK(list->argument[0] != '\0', SPT_ERROR_INVALID, "%s: no matrices in this list",
+              list->path);
     return SPT_OK;
 }
 
 static spt_status visit_lines(list_file *list, spt_list_visitor *visit, void *context) {
-    SPT_TRY(advance(list));
-    SPT_CHECK(list->argument[0] != '\0', SPT_ERROR_INVALID, "%s: no matrices in this list",
-              list->path);
+    SPT_TRY(open_list(list));
     while (list->argument[0] != '\0') {
         const spt_status status = visit(context, list->argument);
-        SPT_CHECK(status == SPT_OK, status, "%s:%d: %s", list->path, list->line_number,
+        SPT_CHECK(status == SPT_OK, status, "%s:%lld: %s", list->path, (long long)list->input.line,
                   spt_last_error());
         SPT_TRY(advance(list));
     }
@@ -97,20 +126,19 @@ static spt_status visit_lines(list_file *list, spt_list_visitor *visit, void *co
 }
 
 spt_status spt_list_file_read(const char *path, spt_list_visitor *visit, void *context) {
-    list_file list = {.path = path, .file = fopen(path, "re")};
-    SPT_CHECK(list.file != NULL, SPT_ERROR_INVALID, "%s: %s", path, strerror(errno));
+    list_file list = {.path = path};
     const spt_status status = visit_lines(&list, visit, context);
-    (void)fclose(list.file);
+    spt_input_close(&list.input);
     return status;
 }
 
 bool spt_looks_like_list(const char *path) {
-    list_file list = {.path = path, .file = fopen(path, "re")};
-    if (list.file == NULL) {
+    if (spt_looks_like_matrix(path)) {
         return false;
     }
-    const bool names_some =
-        advance(&list) == SPT_OK && (has_prefix(list.argument) || access(list.argument, F_OK) == 0);
-    (void)fclose(list.file);
-    return names_some && !spt_looks_like_matrix(path);
+    list_file list = {.path = path};
+    const bool names_some = open_list(&list) == SPT_OK &&
+                            (has_prefix(list.argument) || access(list.argument, F_OK) == 0);
+    spt_input_close(&list.input);
+    return names_some;
 }

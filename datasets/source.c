@@ -41,10 +41,10 @@ static void free_source(spt_source *source) {
     free(source->kind);
 }
 
-/* Takes over the strings of `source`, even if it fails. */
 spt_status spt_sources_append(spt_source_list *list, spt_source source) {
     spt_source *sources = NULL;
     if (source.spec != NULL && source.name != NULL) {
+        /* The size changes only at powers of two, which keeps appending linear. */
         sources = realloc(list->sources, sizeof source << spt_ceil_log2(list->count + 1));
     }
     if (sources == NULL) {

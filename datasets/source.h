@@ -6,8 +6,6 @@
 
 SPT_BEGIN_C
 
-enum { SPT_PATH_BYTES = 4096 };
-
 /* One matrix, not yet loaded. */
 typedef struct spt_source {
     char *spec; /* a path, "gen:..." or "ss:Group/Name"; as a MATRIX it names this matrix alone */
@@ -35,8 +33,6 @@ void spt_sources_free(spt_source_list *list);
 /* Gives a host matrix as spt_read_matrix does. Free it with spt_matrix_free. A SuiteSparse
  * matrix is downloaded if the cache lacks it. */
 spt_status spt_source_load(const spt_source *source, spt_warnings warnings, spt_matrix *matrix);
-
-void spt_warn(spt_warnings warnings, const char *format, ...) SPT_PRINTF(2, 3);
 
 SPT_END_C
 

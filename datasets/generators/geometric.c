@@ -76,8 +76,7 @@ static int32_t neighbours(const void *context, int32_t node, int32_t *columns, i
     for (int32_t layer = z - (z > 0); layer <= z + (z < c->layers - 1); layer++) {
         for (int32_t line = y - (y > 0); line <= y + (y < c->side - 1); line++) {
             const int32_t *cell = &c->cells.row_ptr[(layer * c->side + line) * c->side + x];
-            /* The search writes one past its last find. The node finds itself, so scratch has room.
-             */
+            /* This writes one past its last find. A node finds itself, so scratch has room. */
             length += near_among(c, p, cell[-(x > 0)], cell[1 + (x < c->side - 1)],
                                  scratch != NULL ? scratch + length : NULL);
         }
@@ -151,10 +150,11 @@ static const char *const orders[] = {
 /* A degree of 5 or more keeps the cells fewer than the nodes. */
 #define MESH_SETTINGS(nodes, unknowns)                                                             \
     {                                                                                              \
-        SPT_SIZE("nodes", nodes), {.name = "dim", .initial = 3, .least = 2, .most = 3},            \
-            {.name = "degree", .initial = 14, .least = 5, .most = 1000}, SPT_UNKNOWNS(unknowns), { \
-            .name = "order", .initial = SPT_ORDER_RCM, .choices = orders                           \
-        }                                                                                          \
+        [NODES] = SPT_SIZE("nodes", nodes),                                                        \
+        [DIMENSIONS] = {.name = "dim", .initial = 3, .least = 2, .most = 3},                       \
+        [DEGREE] = {.name = "degree", .initial = 14, .least = 5, .most = 1000},                    \
+        [UNKNOWNS] = SPT_UNKNOWNS(unknowns),                                                       \
+        [ORDER] = {.name = "order", .initial = SPT_ORDER_RCM, .choices = orders},                  \
     }
 
 const spt_generator spt_gen_geometric = {

@@ -5,6 +5,7 @@
 #define SPT_DATASETS_GENERATORS_PATTERN_H
 
 #include "core/matrix.h"
+#include "datasets/generators/indices.h"
 #include "datasets/generators/random.h"
 
 /* Refuses a matrix that is past the limit on size. */

@@ -37,10 +37,4 @@ void spt_random_subset(spt_random *random, int32_t first, int32_t last, int32_t 
 /* Where a random permutation of [0, count) sends `index`. */
 int32_t spt_random_label(uint64_t seed, int32_t count, int32_t index);
 
-/* Sorts numbers that are not negative. `scratch` has room for `count`. */
-void spt_sort_indices(int32_t *indices, int32_t count, int32_t *scratch);
-
-/* Drops the repeats from ascending numbers, and gives how many are left. */
-int32_t spt_drop_repeats(int32_t *indices, int32_t count);
-
 #endif

@@ -142,10 +142,8 @@ static bool read_entry(const slot *s, FILE *file, header *head, spt_matrix *matr
 }
 
 static void replay_warnings(const slot *s, const header *head) {
-    for (int64_t at = 0; at < head->warning_bytes && s->warnings.warn != NULL;) {
-        char message[PATH_MAX + WARNING_BYTES];
-        (void)snprintf(message, sizeof message, "%s%s", s->source, head->warnings + at);
-        s->warnings.warn(s->warnings.listener, message);
+    for (int64_t at = 0; at < head->warning_bytes;) {
+        spt_warn(s->warnings, "%s%s", s->source, head->warnings + at);
         at += (int64_t)strlen(head->warnings + at) + 1;
     }
 }
@@ -177,9 +175,7 @@ static void record_warning(void *listener, const char *message) {
     } else {
         s->lost_a_warning = true;
     }
-    if (s->warnings.warn != NULL) {
-        s->warnings.warn(s->warnings.listener, message);
-    }
+    spt_warn(s->warnings, "%s", message);
 }
 
 static bool source_is_unchanged(const slot *s) {

@@ -25,10 +25,8 @@ bool spt_cache_folder_find(spt_cache_folder *folder, spt_warnings warnings) {
     int64_t mib = DEFAULT_MIB;
     if (setting != NULL && setting[0] != '\0' &&
         !(spt_word_to_integer(spt_text_of(setting), &mib) && mib >= 0)) {
-        if (warnings.warn != NULL) {
-            warnings.warn(warnings.listener, "SPARSETUNE_CACHE_MIB is not a whole number of MiB, "
-                                             "such as 4096, so the cache is not used");
-        }
+        spt_warn(warnings, "SPARSETUNE_CACHE_MIB is not a whole number of MiB, such as 4096, so "
+                           "the cache is not used");
         return false;
     }
     folder->most_bytes = spt_min(mib, INT32_MAX) << 20;

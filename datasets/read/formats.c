@@ -24,8 +24,7 @@ spt_status spt_read_any_format(spt_input *input, spt_entries *entries) {
     SPT_EXPECT(head.at < head.end, input, 0, "is empty");
     SPT_EXPECT(!spt_npy_fits(head), input, 0,
                "is a dense NumPy array; write it with scipy.sparse.save_npz");
-    SPT_EXPECT(!spt_take_prefix(&head, "\xff\xfe") && !spt_take_prefix(&head, "\xfe\xff"), input, 1,
-               "the text is in UTF-16; save it as UTF-8 or ASCII");
+    SPT_TRY(spt_input_refuse_utf16(input));
     const spt_file_format *format = spt_recognise(head, SPT_LOOSE_FIT);
     SPT_EXPECT(format != NULL, input, 1,
                "'%s' starts no known format: Matrix Market (which starts with %%%%MatrixMarket), "

@@ -7,7 +7,7 @@
 
 #include "datasets/read/memory.h"
 
-enum { LONGEST_LINE_MIB = 16, MESSAGE_BYTES = 4096 + 1024 };
+enum { LONGEST_LINE_MIB = 16, MESSAGE_BYTES = SPT_PATH_BYTES + 1024 };
 
 spt_status spt_input_open(spt_input *input, const char *path, spt_warnings warnings) {
     *input = (spt_input){.warnings = warnings};
@@ -48,6 +48,13 @@ spt_status spt_input_next_member(spt_input *input, const char *path, const char 
     input->bare_returns = !has(head, '\n') && !has(head, '\0') && has(head, '\r');
     mend_line_ends(input, input->buffer, spt_text_length(head));
     (void)spt_take_prefix(&input->window, "\xef\xbb\xbf");
+    return SPT_OK;
+}
+
+spt_status spt_input_refuse_utf16(const spt_input *input) {
+    spt_text head = input->window;
+    SPT_EXPECT(!spt_take_prefix(&head, "\xff\xfe") && !spt_take_prefix(&head, "\xfe\xff"), input, 1,
+               "the text is in UTF-16; save it as UTF-8 or ASCII");
     return SPT_OK;
 }
 
@@ -127,7 +134,5 @@ void spt_input_warn(const spt_input *input, int64_t line, const char *format, ..
     va_start(arguments, format);
     compose(message, input, line, format, arguments);
     va_end(arguments);
-    if (input->warnings.warn != NULL) {
-        input->warnings.warn(input->warnings.listener, message);
-    }
+    spt_warn(input->warnings, "%s", message);
 }

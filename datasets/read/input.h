@@ -12,11 +12,11 @@ enum { SPT_HEAD_BYTES = 1 << 16 };
 typedef struct spt_input {
     spt_unpacker *unpacker;
     spt_warnings warnings;
-    char name[4096 + 256]; /* "a.mtx", or "a.tar.gz(a/a.mtx)" */
-    int64_t line;          /* the number of the last line taken */
-    spt_text window;       /* read ahead, and not yet taken */
-    bool drained;          /* nothing follows the window */
-    bool bare_returns;     /* lines end in CR alone, which is turned into LF */
+    char name[SPT_PATH_BYTES + 256]; /* "a.mtx", or "a.tar.gz(a/a.mtx)" */
+    int64_t line;                    /* the number of the last line taken */
+    spt_text window;                 /* read ahead, and not yet taken */
+    bool drained;                    /* nothing follows the window */
+    bool bare_returns;               /* lines end in CR alone, which is turned into LF */
     char *buffer;
     int64_t capacity;
 } spt_input;
@@ -28,6 +28,9 @@ void spt_input_close(spt_input *input);
 /* Moves on as spt_unpacker_next does, with SPT_HEAD_BYTES in the window and past any UTF-8
  * byte-order mark. */
 spt_status spt_input_next_member(spt_input *input, const char *path, const char **member);
+
+/* For the start of a member that should be text. */
+spt_status spt_input_refuse_utf16(const spt_input *input);
 
 static inline bool spt_input_is_over(const spt_input *input) {
     return input->drained && input->window.at == input->window.end;

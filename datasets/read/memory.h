@@ -13,8 +13,7 @@ bool spt_resize(void **array, int64_t bytes);
 /* Makes an array of *capacity bytes hold at least `bytes`, in steps that keep appending linear. */
 spt_status spt_grow(const char *what, void **array, int64_t *capacity, int64_t bytes);
 
-/* For an array or a matrix not yet filled: saves page faults, and TLB misses on scattered writes.
- */
+/* For memory not yet filled: saves page faults, and TLB misses on scattered writes. */
 void spt_advise_huge_pages(void *array, int64_t bytes);
 void spt_prefer_huge_pages(const spt_matrix *matrix);
 

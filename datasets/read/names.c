@@ -42,8 +42,7 @@ static bool same(spt_text a, spt_text b) {
            memcmp(a.at, b.at, (size_t)spt_text_length(a)) == 0;
 }
 
-/* Cuts "Name/Name_b.mtx.gz" to "Name/Name_b". False if it is in neither of SuiteSparse's formats.
- */
+/* Cuts "Name/Name_b.mtx.gz" to "Name/Name_b". False unless it is .mtx or .rb. */
 static bool drop_extensions(spt_text *path) {
     (void)drop_suffix(path, compressions);
     return drop_suffix(path, suitesparse_formats);

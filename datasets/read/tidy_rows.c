@@ -6,6 +6,9 @@
 /* Up to this length, insertion beats merging. */
 enum { SHORT_RUN = 16 };
 
+/* Below this many entries, starting threads costs more than they save. */
+enum { THREADED_ENTRIES = 1 << 16 };
+
 /* A thread's room for two arrays of 8-byte words, each as long as a row. */
 typedef struct scratch {
     uint64_t *words;
@@ -109,7 +112,7 @@ bool spt_tidy_rows(spt_matrix *matrix) {
     const int parts = spt_is_complex(matrix->type) ? 2 : 1;
     bool failed = false;
     bool repeats = false;
-#pragma omp parallel reduction(|| : failed, repeats) if (matrix->nnz > 65536)
+#pragma omp parallel reduction(|| : failed, repeats) if (matrix->nnz > THREADED_ENTRIES)
     {
         scratch room = {NULL, 0};
 #pragma omp for schedule(dynamic, 256)

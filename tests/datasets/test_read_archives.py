@@ -101,6 +101,12 @@ def test_archive_without_one_good_matrix_is_refused(read, members, message):
     assert message in read.refusal(tarball(members))
 
 
+def test_list_may_come_through_a_pipe_but_is_never_an_archive(sparsetune, tmp_path):
+    assert "27 x 27" in sparsetune("info", "@/dev/stdin", input="gen:stencil7,n=3\n").stdout
+    (tmp_path / "a.tgz").write_bytes(tarball({"a.mtx": MATRIX}))
+    assert "a.tgz is an archive, not a list" in sparsetune("info", "@a.tgz", code=2).stderr
+
+
 def test_pipe_can_be_read(read):
     assert read(Path("/dev/stdin"), input=MATRIX) == EXPECTED
 

@@ -105,6 +105,14 @@ static void a_list_has_comments_and_paths_relative_to_itself(void **state) {
                  "grow,file=top,nnz=9=gen:grow,file=d/../top.mtx,nnz=9 ");
 }
 
+static void a_list_may_have_any_line_ends_and_quoted_paths(void **state) {
+    put("a #1.mtx", matrix);
+    put("'b' c.mtx", matrix);
+    put("list", "# mine\r\"a #1.mtx\" # why\r'gen:fem'\r'b' c.mtx\r");
+    assert_names(*state, "@list", "a #1=a #1.mtx fem=gen:fem 'b' c='b' c.mtx ");
+    assert_names(*state, "list", "a #1=a #1.mtx fem=gen:fem 'b' c='b' c.mtx ");
+}
+
 static void a_list_is_recognised_without_its_at_sign(void **state) {
     assert_int_equal(mkdir("@d", S_IRWXU), 0);
     put("@d/a.mtx", matrix);
@@ -133,7 +141,10 @@ static void what_names_nothing_is_refused(void **state) {
     assert_refused(*state, "@empty", "empty: no matrices in this list");
     assert_refused(*state, "@bad", "bad:2: absent.mtx: No such file");
     assert_refused(*state, "@a.mtx", "leave out the @");
-    assert_refused(*state, "@d", "Is a directory");
+    assert_refused(*state, "@d", "d: is a folder, not a file");
+    put("wide", "\xFF\xFE"
+                "a");
+    assert_refused(*state, "@wide", "wide:1: the text is in UTF-16");
     assert_refused(*state, "@huge", "@quick, @large, @standard");
 }
 
@@ -214,6 +225,7 @@ int main(void) {
         IN_FOLDER(a_folder_gives_its_matrices_in_order),
         IN_FOLDER(links_are_followed_but_not_in_circles),
         IN_FOLDER(a_list_has_comments_and_paths_relative_to_itself),
+        IN_FOLDER(a_list_may_have_any_line_ends_and_quoted_paths),
         IN_FOLDER(a_list_is_recognised_without_its_at_sign),
         IN_FOLDER(a_list_may_repeat_another_but_not_include_itself),
         IN_FOLDER(what_names_nothing_is_refused),

@@ -1,3 +1,4 @@
+/* Any description is refused, or gives a valid matrix. */
 #include <stdio.h>
 #include <stdlib.h>
 

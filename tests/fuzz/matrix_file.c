@@ -1,3 +1,4 @@
+/* Any bytes give a valid matrix, or a message that names the file. */
 #include <string.h>
 
 #include "datasets/read.h"

@@ -1,3 +1,4 @@
+/* Any bytes give a profile, or a message that names the file. */
 #include <string.h>
 
 #include "selector/profile.h"

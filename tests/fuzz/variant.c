@@ -1,3 +1,4 @@
+/* Any text is refused, or has a canonical name that parses to itself. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "datasets/source.h"
+/* Telling a listener of something odd. */
+#include "datasets/read.h"
 
 #include <stdarg.h>
 #include <stdio.h>
