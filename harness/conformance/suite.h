@@ -22,6 +22,12 @@ typedef struct spt_breaches {
 void spt_note_breach(spt_breaches *breaches, const char *promise, const char *format, ...)
     SPT_PRINTF(3, 4);
 
+/* Whether a kernel's rows may see each other's Inf and NaN. Only those of ours and the vendor's
+ * that are never selected are excused. */
+static inline bool spt_may_leak(unsigned flags) {
+    return (flags & (SPT_KERNEL_TIMED_ONLY | SPT_KERNEL_PLUGIN)) == SPT_KERNEL_TIMED_ONLY;
+}
+
 typedef struct spt_suite {
     spt_op op;
     /* Puts operands on the device and works out the right results. Uses only the matrix's pattern,
