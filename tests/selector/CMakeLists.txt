@@ -9,9 +9,10 @@ endif()
 spt_test(library SOURCES abi.c fixture.c hooks.c library.c plans.c refusals.c streams.c
          USES sparsetune_library Threads::Threads m ${runtime})
 
-spt_test(vectors SOURCES fixture.c vectors.c USES sparsetune_library m ${runtime})
+spt_test(vectors SOURCES fixture.c formulas.c numbers.c vectors.c
+         USES sparsetune_library OpenMP::OpenMP_C m ${runtime})
 
-spt_test(selector SOURCES choosing.c fixture.c measuring.c patterns.c profiles.c selector.c
+spt_test(selector SOURCES choosing.c fixture.c measuring.c patterns.c profiles.c rules.c selector.c
          USES spt_selector m ${runtime})
 
 spt_test(products SOURCES dense.c fixture.c forms.c products.c USES spt_selector m ${runtime})

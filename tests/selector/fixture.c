@@ -177,8 +177,9 @@ sample banded_sample(fixture *f, int32_t block_rows, int32_t edge) {
     return a;
 }
 
-static int parts_of(spt_value_type type) { return type == SPT_C64 || type == SPT_C128 ? 2 : 1; }
-static bool is_single(spt_value_type type) { return type == SPT_F32 || type == SPT_C64; }
+bool is_complex(spt_value_type type) { return type == SPT_C64 || type == SPT_C128; }
+bool is_single(spt_value_type type) { return type == SPT_F32 || type == SPT_C64; }
+static int parts_of(spt_value_type type) { return is_complex(type) ? 2 : 1; }
 
 size_t value_size(spt_value_type type) {
     return (size_t)parts_of(type) * (is_single(type) ? sizeof(float) : sizeof(double));
@@ -238,7 +239,7 @@ spt_plan *plan_for(fixture *f, const spt_csr *csr, const spt_options *options) {
 
 /* sum += a b */
 static void add_product(double *sum, const double *a, const double *b, spt_value_type type) {
-    sum[0] += a[0] * b[0] - (parts_of(type) == 2 ? a[1] * b[1] : 0);
+    sum[0] += a[0] * b[0] - (is_complex(type) ? a[1] * b[1] : 0);
     sum[1] += a[0] * b[1] + a[1] * b[0];
 }
 

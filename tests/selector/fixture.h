@@ -71,6 +71,8 @@ typedef struct spelling {
 
 extern const spelling usual; /* f64, 32-bit, from 0, on the host */
 
+bool is_complex(spt_value_type type);
+bool is_single(spt_value_type type);
 size_t value_size(spt_value_type type);
 spt_csr spell(fixture *f, const sample *a, spelling how);
 
@@ -107,6 +109,8 @@ int test_plans(void);
 int test_refusals(void);
 int test_streams(void);
 int test_hooks(void);
+int test_formulas(void);
+int test_rules(void);
 int test_choosing(void);
 int test_measuring(void);
 int test_patterns(void);

@@ -1,5 +1,7 @@
+/* The tests that look inside the selector. */
 #include "tests/selector/fixture.h"
 
 int main(void) {
-    return test_patterns() + test_profiles() + test_choosing() + test_measuring() > 0;
+    return test_patterns() + test_profiles() + test_rules() + test_choosing() + test_measuring() >
+           0;
 }

@@ -96,6 +96,32 @@ static void a_graph_captured_at_the_first_call_sees_later_values(void **state) {
     assert_replays(f, &scattered, &options);
 }
 
+/* Each call needs all that the one before wrote, though it is launched before that has ended. */
+static void a_chain_of_vector_calls_replays_from_a_graph(void **state) {
+    enum { LENGTH = 1 << 22, REPLAYS = 10 };
+    fixture *f = begin(state);
+    double *x = copy_to(f, SPT_DEVICE, host_block(f, LENGTH * sizeof *x), LENGTH * sizeof *x);
+    double *k = copy_to(f, SPT_DEVICE, (double[]){1, 0}, 2 * sizeof *k);
+    const spt_vectors all = {SPT_F64, LENGTH, 1, 0, SPT_DEVICE};
+    const spt_vectors on_host = SPT_VECTORS_INIT(SPT_F64, LENGTH);
+    cudaStream_t stream = use_new_stream(f);
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t ready = NULL;
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    assert_ok(spt_vec_fill(f->context, &all, 1, LENGTH, 1, k, x));
+    assert_ok(spt_vec_scal(f->context, &on_host, &(double){-0x1p-10}, x, x));
+    assert_ok(spt_vec_nrm2(f->context, &all, x, k)); /* twice what it was */
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_cuda(cudaGraphInstantiate(&ready, graph, 0));
+    for (int at = 0; at < REPLAYS; at++) {
+        assert_cuda(cudaGraphLaunch(ready, stream));
+    }
+    assert_true(*(double *)download(f, k, sizeof *k) == 1 << REPLAYS);
+    assert_cuda(cudaGraphExecDestroy(ready));
+    assert_cuda(cudaGraphDestroy(graph));
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
 static void a_plan_may_be_destroyed_with_work_pending_on_a_stream_that_is_gone(void **state) {
     fixture *f = begin(state);
     const sample a = random_sample(f, 2000, 2000, 10);
@@ -148,6 +174,7 @@ int test_streams(void) {
 #if SPT_HAVE_CUDA
         ON("cuda", work_is_ordered_on_the_default_stream_and_then_the_callers),
         ON("cuda", a_graph_captured_at_the_first_call_sees_later_values),
+        ON("cuda", a_chain_of_vector_calls_replays_from_a_graph),
         ON("cuda", a_plan_may_be_destroyed_with_work_pending_on_a_stream_that_is_gone),
         ON("cuda", the_current_gpu_is_left_as_it_was),
 #else

@@ -1,0 +1,223 @@
+/* What the rule and the built-in models offer, and what the guard takes away. */
+#include <math.h>
+
+#include "selector/explanation.h"
+#include "selector/guard.h"
+#include "selector/model.h"
+#include "selector/rule.h"
+#include "tests/selector/fixture.h"
+
+static void the_rule_names_only_selectable_variants(void **state) {
+    const spt_device_kind kind = ((const fixture *)*state)->on_gpu ? SPT_CUDA : SPT_CPU;
+    if (kind == SPT_CUDA && !SPT_HAVE_CUDA) {
+        skip();
+    }
+    for (spt_op op = SPT_OP_SPMV; op <= SPT_OP_SPMM; op++) {
+        for (const spt_clause *clause = spt_rule_clauses(kind, op); clause->variant != NULL;
+             clause++) {
+            spt_variant variant;
+            assert_ok(spt_variant_parse(clause->variant, kind, op, &variant));
+            assert_false(variant.kernel->flags & SPT_KERNEL_TIMED_ONLY);
+        }
+    }
+}
+
+static void built_in_models_name_only_selectable_variants(void **state) {
+    (void)begin(state);
+    for (int n = 0; n < spt_builtin_models.count; n++) {
+        const spt_model *model = &spt_builtin_models.items[n];
+        for (int at = 0; at < model->variant_count; at++) {
+            spt_variant variant;
+            spt_op op = SPT_OP_SPMV;
+            assert_ok(spt_op_parse(model->op, &op));
+            assert_ok(spt_variant_parse(model->variants[at], SPT_CUDA, op, &variant));
+            assert_false(variant.kernel->flags & SPT_KERNEL_TIMED_ONLY);
+        }
+    }
+}
+
+/* The variant with the least predicted product among those that the guard allows. */
+static spt_candidate built_in_pick(spt_value_type type, const spt_features *features) {
+    spt_device h100 = {.model = "NVIDIA H100 80GB HBM3"};
+    const spt_problem problem = {.op = features->op, .device = &h100, .matrix.type = type};
+    const spt_model *model = spt_model_find(spt_builtin_models, &problem);
+    assert_non_null(model);
+    h100.model[strlen("NVIDIA H")] = '2';
+    assert_null(spt_model_find(spt_builtin_models, &problem)); /* other cards get the rule */
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    spt_candidate best = {.product_us = INFINITY};
+    assert_ok(
+        spt_model_predict(model, features, spt_rule_favourite(SPT_CUDA, features), candidates));
+    for (int at = 0; at < model->variant_count; at++) {
+        if (candidates[at].product_us < best.product_us &&
+            spt_guard(SPT_CUDA, candidates[at].name.text, features) == SPT_OK) {
+            best = candidates[at];
+        }
+    }
+    return best;
+}
+
+static void the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix(void **state) {
+    fixture *f = begin(state);
+    const sample a = banded_sample(f, 3000, 1);
+    const spt_csr csr = spell(f, &a, usual);
+    spt_explanation *why = host_block(f, sizeof *why);
+    spt_plan *plan = NULL;
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
+    spt_plan_destroy(plan);
+    for (int single = 0; single < 2; single++) {
+        const spt_candidate pick = built_in_pick(single ? SPT_F32 : SPT_F64, &why->features);
+        assert_true(strncmp(pick.name.text, "slices", 6) == 0 ||
+                    strcmp(pick.name.text, "dia") == 0);
+        assert_true(pick.product_us > 0.5 && pick.product_us < 3); /* about a launch */
+    }
+    why->features.op = SPT_OP_SPMM;
+    why->features.dense_cols = 8;
+    const spt_candidate for_blocks = built_in_pick(SPT_F64, &why->features);
+    assert_null(strstr(for_blocks.name.text, "pack=")); /* the block is row-major */
+    assert_true(for_blocks.product_us > 0.5 && for_blocks.product_us < 5);
+
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    assert_fails(spt_model_predict(spt_builtin_models.items, &(spt_features){0}, "", candidates),
+                 SPT_ERROR_DECLINED, "this has 0");
+}
+
+/* Formats that give a row to a thread or a warp take milliseconds on such a matrix. */
+static void the_gpu_rule_offers_only_balanced_kernels_for_huge_rows(void **state) {
+    (void)state;
+    const spt_device gpu = {.kind = SPT_CUDA};
+    const spt_features arrow = {.rows = 4000000,
+                                .cols = 4000000,
+                                .nnz = 28000000,
+                                .bytes = 400000000,
+                                .cache_load = 8,
+                                .row_mean = 7,
+                                .row_max = 470000,
+                                .diagonal_share = 0.95,
+                                .block_share = 0.95};
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    const int count = spt_rule_candidates(&gpu, &arrow, candidates);
+    assert_true(count > 1);
+    assert_string_equal(candidates[count - 1].name.text, "csr"); /* for want of memory only */
+    for (int at = 0; at < count - 1; at++) {
+        const char *name = candidates[at].name.text;
+        assert_true(strncmp(name, "slices", 6) == 0 || strncmp(name, "csr_merge", 9) == 0 ||
+                    strncmp(name, "csr5", 4) == 0 || strncmp(name, "coo", 3) == 0 ||
+                    strncmp(name, "cusparse_c", 10) == 0);
+        assert_true(2 * candidates[at].product_us < candidates[count - 1].product_us);
+    }
+}
+
+static void assert_favours(const spt_features *f, const char *kernel, bool packs) {
+    const char *favourite = spt_rule_favourite(SPT_CUDA, f);
+    assert_int_equal(strcspn(favourite, ":"), strlen(kernel));
+    assert_memory_equal(favourite, kernel, strlen(kernel));
+    assert_int_equal(strstr(favourite, "pack=") != NULL, packs);
+    assert_ok(spt_guard(SPT_CUDA, favourite, f));
+}
+
+static void the_spmm_rule_goes_by_rows_blocks_and_order(void **state) {
+    (void)state;
+    spt_features f = {.op = SPT_OP_SPMM, .dense_cols = 8, .rows = 1000000, .cols = 1000000};
+    f.nnz = 27000000;
+    f.row_max = 27;
+    f.group_lines = 0.9;
+    assert_favours(&f, "sellp", false);
+    f.by_columns = true;
+    assert_favours(&f, "csr_binned", true);
+    f.row_max = 500000;
+    assert_favours(&f, "csr_merge", true);
+    f.group_lines = 0.05;
+    assert_favours(&f, "csr_merge", false);
+    f.by_columns = false;
+    f.block_fill[3 - SPT_FIRST_EDGE] = 1;
+    assert_favours(&f, "csr_merge", false);
+    f.row_max = 27;
+    assert_favours(&f, "bcsr", false);
+    f.rows = f.cols = 1000;
+    f.nnz = 27000;
+    assert_favours(&f, "csr_binned", false);
+}
+
+static void the_spmm_rule_is_deterministic_and_ends_in_plain_csr(void **state) {
+    (void)state;
+    if (!SPT_HAVE_CUDA) {
+        skip();
+    }
+    const spt_clause *clause = spt_rule_clauses(SPT_CUDA, SPT_OP_SPMM);
+    for (; clause->variant != NULL; clause++) {
+        spt_variant variant;
+        assert_ok(spt_variant_parse(clause->variant, SPT_CUDA, SPT_OP_SPMM, &variant));
+        assert_true(variant.kernel->flags & SPT_KERNEL_DETERMINISTIC);
+    }
+    assert_string_equal(clause[-1].variant, "csr");
+}
+
+static void the_guard_keeps_lanes_for_rows_off_skewed_matrices(void **state) {
+    (void)state;
+    const spt_features even = {.rows = 1000000, .nnz = 27000000, .row_max = 27, .group_slots = 1};
+    const spt_features skewed = {.rows = 1000000, .nnz = 9000000, .row_max = 90000};
+    const spt_features few_long = {.rows = 500, .nnz = 400000, .row_max = 800};
+    const spt_features thin = {.rows = 9000000, .nnz = 9000000, .row_max = 9, .group_slots = 5};
+    const char *const by_rows[] = {"csr",        "csr:lanes=32", "sellp",   "ell",
+                                   "dia",        "pdia",         "hyb_dia", "cusparse_sell",
+                                   "coo_atomic", "unheard_of"};
+    const char *const shared_out[] = {"slices:depth=8", "csr_merge", "csr5", "cusparse_csr_alg1"};
+    for (int at = 0; at < SPT_COUNT(by_rows); at++) {
+        assert_ok(spt_guard(SPT_CUDA, by_rows[at], &even));
+        assert_fails(spt_guard(SPT_CUDA, by_rows[at], &skewed), SPT_ERROR_DECLINED, "90000");
+    }
+    for (int at = 0; at < SPT_COUNT(shared_out); at++) {
+        assert_ok(spt_guard(SPT_CUDA, shared_out[at], &skewed));
+    }
+    assert_ok(spt_guard(SPT_CUDA, "sellp:blocksize=1,alignment=32", &few_long));
+    assert_fails(spt_guard(SPT_CUDA, "sellp", &few_long), SPT_ERROR_DECLINED, "1 lane");
+    assert_fails(spt_guard(SPT_CUDA, "csr:lanes=32", &thin), SPT_ERROR_DECLINED, "idle");
+    assert_fails(spt_guard(SPT_CUDA, "cusparse_sell", &thin), SPT_ERROR_DECLINED, "padding");
+}
+
+static void the_guard_keeps_structured_formats_to_large_structured_matrices(void **state) {
+    (void)state;
+    spt_features f = {.rows = 1000000, .nnz = 9000000, .row_max = 9, .group_diagonals = 0.5};
+    assert_fails(spt_guard(SPT_CUDA, "bcsr:depth=8", &f), SPT_ERROR_DECLINED, "blocks");
+    assert_fails(spt_guard(SPT_CUDA, "pdia", &f), SPT_ERROR_DECLINED, "diagonals");
+    f.block_fill[1] = 1;
+    f.group_diagonals = 1.0 / 32;
+    assert_ok(spt_guard(SPT_CUDA, "bcsr:depth=8", &f));
+    assert_ok(spt_guard(SPT_CUDA, "pdia", &f));
+    f.rows = 10000;
+    f.nnz = 90000;
+    assert_fails(spt_guard(SPT_CUDA, "pdia", &f), SPT_ERROR_DECLINED, "too small");
+    assert_ok(spt_guard(SPT_CUDA, "dia", &f));
+}
+
+static void the_guard_lets_spmm_give_a_warp_a_long_row_but_not_a_huge_one(void **state) {
+    (void)state;
+    spt_features f = {
+        .op = SPT_OP_SPMM, .dense_cols = 32, .rows = 100000, .nnz = 900000, .row_max = 500};
+    assert_ok(spt_guard(SPT_CUDA, "sellp", &f));
+    f.block_fill[0] = 1;
+    assert_fails(spt_guard(SPT_CUDA, "bcsr", &f), SPT_ERROR_DECLINED, "500");
+    f.row_max = 5000;
+    assert_ok(spt_guard(SPT_CUDA, "csr:lanes=8", &f));
+    assert_fails(spt_guard(SPT_CUDA, "bcsr", &f), SPT_ERROR_DECLINED, "5000");
+    f.row_max = 90000;
+    assert_fails(spt_guard(SPT_CUDA, "csr", &f), SPT_ERROR_DECLINED, "90000");
+    assert_ok(spt_guard(SPT_CUDA, "csr_merge", &f));
+    assert_ok(spt_guard(SPT_CUDA, "cusparse_csr_alg3", &f));
+}
+
+int test_rules(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(the_rule_names_only_selectable_variants),
+        ON("cuda", built_in_models_name_only_selectable_variants),
+        ON("cpu", the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix),
+        cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
+        cmocka_unit_test(the_spmm_rule_goes_by_rows_blocks_and_order),
+        cmocka_unit_test(the_spmm_rule_is_deterministic_and_ends_in_plain_csr),
+        cmocka_unit_test(the_guard_keeps_lanes_for_rows_off_skewed_matrices),
+        cmocka_unit_test(the_guard_keeps_structured_formats_to_large_structured_matrices),
+        cmocka_unit_test(the_guard_lets_spmm_give_a_warp_a_long_row_but_not_a_huge_one),
+    };
+    return cmocka_run_group_tests_name("rules", tests, NULL, NULL);
+}
