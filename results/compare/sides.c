@@ -53,6 +53,25 @@ static bool is_unknown(const spt_measurement *m) {
     return strcmp(m->facts[SPT_FACT_DEVICE], SPT_UNKNOWN_DEVICE) == 0;
 }
 
+/* As a sentence has it. */
+static const char *title_of(const spt_measurement *m, spt_fact fact) {
+    switch (fact) {
+    case SPT_FACT_THREADS:
+        return "number of threads";
+    case SPT_FACT_RUNTIME:
+        return strcmp(m->facts[SPT_FACT_DEVICE_KIND], "cpu") == 0 ? "instruction set"
+                                                                  : "toolkit's runtime";
+    case SPT_FACT_VENDOR_LIBRARY:
+        return "vendor's library";
+    case SPT_FACT_BUILD_TYPE:
+        return "build type";
+    case SPT_FACT_PLUGINS:
+        return "plug-ins";
+    default:
+        return spt_fact_names[fact];
+    }
+}
+
 static spt_status check_circumstances(spt_comparison *c) {
     const spt_measurement *base = &c->base;
     const spt_measurement *candidate = &c->candidate;
@@ -68,8 +87,7 @@ static spt_status check_circumstances(spt_comparison *c) {
     for (int fact = SPT_FACT_THREADS; fact < SPT_FACTS; fact++) {
         if (!agree(base, candidate, (spt_fact)fact) && base->facts[fact][0] != '\0' &&
             candidate->facts[fact][0] != '\0') {
-            spt_note(c, "The %s changed from %s to %s.",
-                     fact == SPT_FACT_RUNTIME ? "toolkit's runtime" : spt_fact_names[fact],
+            spt_note(c, "The %s changed from %s to %s.", title_of(candidate, (spt_fact)fact),
                      base->facts[fact], candidate->facts[fact]);
         }
     }

@@ -123,6 +123,15 @@ def test_only_the_same_build_on_the_same_hardware_measures_again(sparsetune, db)
         assert words in sparsetune("compare", "base", "new", "--remeasure", 1, code=2).stderr
 
 
+def test_a_change_of_circumstances_is_named_for_its_device(db, compare, device):
+    change(db, "UPDATE run SET runtime = label, build_type = label")
+    runtime = "instruction set" if device == "cpu" else "toolkit's runtime"
+    assert set(compare("base", "new")["notes"]) >= {
+        f"The {runtime} changed from base to new.",
+        "The build type changed from base to new.",
+    }
+
+
 def test_an_unfinished_run_is_no_history(db, compare):
     assert compare("--history", 5)["baselines"] == 1
     change(db, "UPDATE part SET finished = NULL WHERE run = 2")
