@@ -60,8 +60,10 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
 
 static void a_download_keeps_the_time_limit_off(void **state) {
     (void)state;
-    char folder[] = "/tmp/mirror-XXXXXX";
-    char path[64];
+    const char *base = getenv("TMPDIR");
+    char folder[256];
+    char path[sizeof folder + 32];
+    (void)snprintf(folder, sizeof folder, "%s/mirror-XXXXXX", base != NULL ? base : "/tmp");
     assert_non_null(mkdtemp(folder));
     (void)snprintf(path, sizeof path, "%s/MM/G/a.tar.gz", folder);
     assert_true(spt_make_folders(path, S_IRWXU));

@@ -90,8 +90,7 @@ static void a_call_takes_the_block_size_of_the_nearest_tuned_length(void **state
 
 int test_vectors(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(a_call_that_misses_the_last_element_is_wrong, "cpu"),
-        cmocka_unit_test_prestate(a_call_that_misses_the_last_element_is_wrong, "cuda"),
+        ON_EACH_DEVICE(a_call_that_misses_the_last_element_is_wrong),
         cmocka_unit_test(a_call_takes_the_block_size_of_the_nearest_tuned_length)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

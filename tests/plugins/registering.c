@@ -1,7 +1,9 @@
 /* A program's own kernel in its context. */
+#include <limits.h>
 #include <setjmp.h>
 #include <sparsetune_kernel.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -96,7 +98,9 @@ static void assert_fails(spt_status status, spt_status wanted, const char *words
 }
 
 static void load_profile_naming(spt_context *context, const char *variant) {
-    char path[] = "/tmp/sparsetune-profile-XXXXXX";
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/profile-XXXXXX", folder != NULL ? folder : "/tmp");
     assert_int_equal(close(mkstemp(path)), 0);
     assert_int_equal(unlink(path), 0);
     spt_candidate candidates[] = {{.product_us = 1}, {.name = {"coo"}, .product_us = 2}};
