@@ -19,11 +19,11 @@ extern "C" {
 
 typedef enum spt_status {
     SPT_OK = 0,
-    SPT_ERROR_INVALID = 1,  /* a bad argument, matrix or file content */
-    SPT_ERROR_DECLINED = 2, /* the variant does not apply to this matrix */
+    SPT_ERROR_INVALID = 1,  /* a bad argument, matrix, path or file content */
+    SPT_ERROR_DECLINED = 2, /* the variant does not suit the matrix, or the call the plan */
     SPT_ERROR_MEMORY = 3,   /* host or device memory ran out */
     SPT_ERROR_DEVICE = 4,   /* the device is absent or failed */
-    SPT_ERROR_IO = 5        /* the disk failed, or a file could not be written */
+    SPT_ERROR_IO = 5        /* the disk failed, is full or is read-only */
 } spt_status;
 
 /* Complex values are (real, imaginary) pairs: SPT_C64 of floats, SPT_C128 of doubles. */
@@ -166,7 +166,7 @@ typedef void spt_release_function(void *user, void *memory, void *stream);
 SPT_API spt_status spt_context_set_allocator(spt_context *context, spt_allocate_function *allocate,
                                              spt_release_function *release, void *user);
 
-/* A context outlives its plans. NULL is allowed. */
+/* A context outlives its plans. Waits for the GPU if it has run a reduction. NULL is allowed. */
 SPT_API void spt_context_destroy(spt_context *context);
 
 /* Chooses a variant and converts the matrix. May synchronise. `options` may be NULL.
