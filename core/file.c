@@ -76,12 +76,6 @@ static int put(const char *path, writing w) {
     return put_by_draft(target, &old, w);
 }
 
-spt_status spt_status_of_errno(int cause) {
-    const bool misnamed = cause == ENOENT || cause == ENOTDIR || cause == EISDIR ||
-                          cause == ENAMETOOLONG || cause == ELOOP || cause == EACCES;
-    return misnamed ? SPT_ERROR_INVALID : SPT_ERROR_IO;
-}
-
 spt_status spt_write_file(const char *path, spt_file_writer *writer, const void *content) {
     const int cause = put(path, (writing){writer, content});
     SPT_CHECK(cause == 0, spt_status_of_errno(cause), "%s: cannot write: %s", path,

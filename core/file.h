@@ -2,6 +2,7 @@
 #ifndef SPT_CORE_FILE_H
 #define SPT_CORE_FILE_H
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "core/status.h"
@@ -12,7 +13,11 @@ SPT_BEGIN_C
 typedef bool spt_file_writer(FILE *file, const void *content);
 
 /* A path that cannot be used is SPT_ERROR_INVALID, and a failure of the disk is SPT_ERROR_IO. */
-spt_status spt_status_of_errno(int cause);
+static inline spt_status spt_status_of_errno(int cause) {
+    const bool misnamed = cause == ENOENT || cause == ENOTDIR || cause == EISDIR ||
+                          cause == ENAMETOOLONG || cause == ELOOP || cause == EACCES;
+    return misnamed ? SPT_ERROR_INVALID : SPT_ERROR_IO;
+}
 
 /* A file is replaced only once the new one is whole, and keeps its symbolic links and permissions.
  * A pipe, a terminal or the standard output is written directly. */

@@ -20,7 +20,7 @@ extern "C" {
 typedef enum spt_status {
     SPT_OK = 0,
     SPT_ERROR_INVALID = 1,  /* a bad argument, matrix, path or file content */
-    SPT_ERROR_DECLINED = 2, /* the variant does not suit the matrix, or the call the plan */
+    SPT_ERROR_DECLINED = 2, /* the variant or the call does not apply to this matrix or plan */
     SPT_ERROR_MEMORY = 3,   /* host or device memory ran out */
     SPT_ERROR_DEVICE = 4,   /* the device is absent or failed */
     SPT_ERROR_IO = 5        /* the disk failed, is full or is read-only */
