@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/file.h"
-#include "results/compare/statistics.h"
 #include "results/csv.h"
+#include "results/pooled.h"
 
 static struct {
     const char *db;
@@ -36,41 +36,14 @@ static spt_status add_row(json_t *rows, const spt_reading *r, int index, int cou
     return SPT_OK;
 }
 
-/* The readings of one case follow each other, and their samples are pooled. */
-typedef struct pool {
-    json_t *rows;
-    char *name;
-    double *samples;
-    int count;
-} pool;
-
-static spt_status drain(pool *p) {
-    const spt_reading reading = {.name = p->name, .outcome = SPT_CASE_OK};
-    if (given.medians && p->count > 0) {
-        p->samples[0] = spt_quantile(p->samples, p->count, 0.5);
-        p->count = 1;
+static spt_status add_rows(void *rows, const spt_reading *reading) {
+    if (reading->outcome != SPT_CASE_OK) {
+        return add_row(rows, reading, 0, 1, 0);
     }
-    for (int at = 0; at < p->count; at++) {
-        SPT_TRY(add_row(p->rows, &reading, at, p->count, p->samples[at]));
+    for (int at = 0; at < reading->count; at++) {
+        SPT_TRY(add_row(rows, reading, at, reading->count, reading->samples[at]));
     }
-    p->count = 0;
     return SPT_OK;
-}
-
-static spt_status add_reading(void *argument, const spt_reading *reading) {
-    pool *p = argument;
-    if (p->name == NULL || strcmp(p->name, reading->name) != 0) {
-        SPT_TRY(drain(p));
-        free(p->name);
-        p->name = strdup(reading->name);
-    }
-    double *grown = realloc(p->samples, ((size_t)p->count + reading->count + 1) * sizeof *grown);
-    p->samples = grown != NULL ? grown : p->samples;
-    SPT_CHECK(grown != NULL && p->name != NULL, SPT_ERROR_MEMORY, "out of host memory");
-    memcpy(p->samples + p->count, reading->samples, (size_t)reading->count * sizeof *grown);
-    p->count += reading->count;
-    return reading->outcome == SPT_CASE_OK || given.medians ? SPT_OK
-                                                            : add_row(p->rows, reading, 0, 1, 0);
 }
 
 static spt_status write_json(spt_store *store, const spt_measurement *m, FILE *file) {
@@ -84,13 +57,10 @@ static spt_status write_json(spt_store *store, const spt_measurement *m, FILE *f
             (void)json_object_set_new(context, spt_fact_names[fact], cli_json_text(m->facts[fact]));
         }
     }
-    pool p = {.rows = json_array()};
-    spt_status status = spt_store_readings(store, m, quantity, add_reading, &p);
-    status = status == SPT_OK ? drain(&p) : status;
-    free(p.name);
-    free(p.samples);
-    const bool has_rows = json_array_size(p.rows) > 0;
-    json_t *all = json_pack("{so so}", "context", context, "benchmarks", p.rows);
+    json_t *rows = json_array();
+    const spt_status status = spt_store_pooled(store, m, quantity, given.medians, add_rows, rows);
+    const bool has_rows = json_array_size(rows) > 0;
+    json_t *all = json_pack("{so so}", "context", context, "benchmarks", rows);
     const bool written = json_dumpf(all, file, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
                          fputc('\n', file) != EOF;
     json_decref(all);

@@ -22,7 +22,8 @@ spt_sql_literal(views views)
 configure_file(schema.c.in schema.c @ONLY)
 
 spt_module(results
-  SOURCES benchmark_json.c compare.c csv.c import.c measurement.c merge.c query.c records.c runs.c
+  SOURCES benchmark_json.c compare.c csv.c import.c measurement.c merge.c pooled.c
+          query.c records.c runs.c
           solves.c sql.c store.c summary.c write.c
           compare/contrast.c compare/dossier.c compare/erratic.c compare/evidence.c compare/judge.c
           compare/level.c compare/noise.c compare/sides.c compare/statistics.c
