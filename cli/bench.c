@@ -1,3 +1,4 @@
+/* sparsetune bench: the options of a sweep, its progress and its exit code. */
 #include "cli/job.h"
 
 #include <signal.h>

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/plugins.h"
+#include "cli/job.h"
 #include "datasets/span.h"
 #include "datasets/write.h"
 #include "kernels/variant.h"
@@ -79,7 +79,7 @@ static spt_status print_counterexample(const spt_counterexample *example, int nu
            example->exam.device_scalars ? ", with scalars on the device" : "",
            example->breach.detail);
     printf("    smallest failing matrix: %d x %d with %d %s, from the shape '%s'\n", a->rows,
-           a->cols, a->nnz, a->nnz == 1 ? "entry" : "entries", example->shape);
+           a->cols, a->nnz, cli_plural(a->nnz, "entry", "entries"), example->shape);
     print_pattern(a);
     return given.out != NULL ? save(example->exam.variant.kernel, number, a) : SPT_OK;
 }
@@ -95,8 +95,8 @@ static spt_status print_kernel(const spt_kernel_report *report) {
         return SPT_OK;
     }
     printf("%s; %d %s, %lld %s, %lld declined%s\n", report->broken > 0 ? "FAILED" : "ok",
-           report->variants.count, report->variants.count == 1 ? "variant" : "variants",
-           (long long)report->trials, report->trials == 1 ? "trial" : "trials",
+           report->variants.count, cli_plural(report->variants.count, "variant", "variants"),
+           (long long)report->trials, cli_plural(report->trials, "trial", "trials"),
            (long long)report->declined, report->is_cut_short ? ", and then stopped" : "");
     if (kernel->caveat != NULL) {
         printf("  not held to what it declares: %s\n", kernel->caveat);
@@ -152,12 +152,16 @@ static int print_report(const spt_check_report *report, int at_fault) {
     }
     json_decref(kernels);
     printf("\n%d of %d %s failed.\n", at_fault, report->finished,
-           report->finished == 1 ? "kernel" : "kernels");
+           cli_plural(report->finished, "kernel", "kernels"));
     return code;
 }
 
 static int run(const cli_arguments *arguments) {
     (void)arguments;
+    const spt_status usage = cli_check_kernels(given.kernels);
+    if (usage != SPT_OK) {
+        return cli_exit_code(usage);
+    }
     cli_load_good_plugins(given.request.time_limit_s);
     const spt_plugins *plugins = &cli_plugins.loaded;
     if (plugins->refused > 0 && plugins->list == NULL) {

@@ -67,6 +67,21 @@ typedef struct cli_command {
 #define CLI_ONE_MATRIX_HELP                                                                        \
     "MATRIX is a file, a generator (gen:rmat,scale=20) or from SuiteSparse (ss:HB/bcsstk13).\n"
 
+#define CLI_DEFAULT_DB "sparsetune.db"
+
+/* Options that read the same in each command that has them. `target` is a const char **. */
+#define CLI_DB_OPTION(target)                                                                      \
+    {"db", "FILE", "the database of results (default " CLI_DEFAULT_DB ")", .text = (target)}
+#define CLI_LABEL_OPTION(target) {"label", "NAME", "a name for the run", .text = (target)}
+#define CLI_COMMIT_OPTION(target)                                                                  \
+    {"commit", "ID", "the commit of yours that the run measures", .text = (target)}
+#define CLI_DEVICE_OPTION(target)                                                                  \
+    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",              \
+     .text = (target)}
+#define CLI_PROFILE_OPTION(target)                                                                 \
+    {"profile", "FILE", "a profile from `tune` (default $SPARSETUNE_PROFILE, else none)",          \
+     .text = (target)}
+
 /* For the options of every command that takes a MATRIX. */
 #define CLI_MIRROR_OPTION                                                                          \
     {.name = "mirror",                                                                             \
@@ -86,12 +101,25 @@ bool cli_shows_progress(void);
 /* Prints warnings to stderr. */
 extern const spt_warnings cli_warnings;
 
+static inline const char *cli_plural(int64_t count, const char *one, const char *many) {
+    return count == 1 ? one : many;
+}
+
 /* A JSON string of any bytes: those that are not UTF-8 become U+FFFD. NULL gives null. */
 json_t *cli_json_text(const char *text);
+
+/* The same, but null for empty text too. */
+json_t *cli_json_any_text(const char *text);
+
+/* null unless it is finite. */
+json_t *cli_json_number(double number);
 
 /* Prints `value` to stdout and releases it. NULL, as from a failed json_pack, is a failure.
  * A command need not check its writes to stdout: main does. */
 spt_status cli_print_json(json_t *value);
+
+/* For a command with --format and --json, which is short for --format json. */
+spt_status cli_settle_format(bool json, const char **format, const char *otherwise);
 
 /* Appends the matrices of every MATRIX in `arguments`. The caller frees `list` either way. */
 spt_status cli_add_sources(spt_source_list *list, cli_words arguments);

@@ -1,3 +1,4 @@
+/* sparsetune compare: the options of a comparison, and the forms that it is written in. */
 #include "cli/comparison.h"
 
 #include <string.h>
@@ -20,11 +21,10 @@ static struct {
     const char *format;
     bool json;
     cli_words outs;
-} given = {.request = {.database = "sparsetune.db", .alpha = 0.01},
+} given = {.request = {.database = CLI_DEFAULT_DB, .alpha = 0.01},
            .metric = "warm",
            .threshold_percent = 5,
-           .noise_percent = 1,
-           .format = "table"};
+           .noise_percent = 1};
 
 static const struct {
     const char *name;
@@ -57,6 +57,7 @@ static spt_status read_request(cli_words operands, spt_compare_request *request)
               "--plugin needs --remeasure; stored runs are compared without it");
     SPT_CHECK(request->alpha > 0 && request->alpha < 1, SPT_ERROR_INVALID,
               "--alpha must lie between 0 and 1");
+    SPT_TRY(cli_settle_format(given.json, &given.format, "table"));
     SPT_CHECK(writer_for(given.format) != NULL, SPT_ERROR_INVALID,
               "unknown format '%s'; use table, markdown, junit or json", given.format);
     for (int at = 0; at < given.outs.count; at++) {
@@ -89,7 +90,7 @@ static spt_status compare(cli_words operands, spt_comparison *comparison) {
                               cli_warnings));
     }
     SPT_TRY(given.accept ? spt_compare_accept(comparison) : SPT_OK);
-    const bool printed = writer_for(given.json ? "json" : given.format)(stdout, comparison);
+    const bool printed = writer_for(given.format)(stdout, comparison);
     SPT_CHECK(printed || ferror(stdout), SPT_ERROR_MEMORY, "out of host memory for the output");
     for (int at = 0; at < given.outs.count; at++) {
         const char *path = given.outs.words[at];
@@ -112,7 +113,7 @@ static int run(const cli_arguments *arguments) {
 }
 
 static const cli_option options[] = {
-    {"db", "FILE", "where runs and history are (default sparsetune.db)",
+    {"db", "FILE", "where runs and history are (default " CLI_DEFAULT_DB ")",
      .text = &given.request.database},
     {"history", "N", "instead of BASE, the last N runs before NEW", .integer = &given.history,
      .least = 1, .most = SPT_MOST_HISTORY},
@@ -136,7 +137,7 @@ static const cli_option options[] = {
     {"any-hardware", NULL, "compare runs from different hardware",
      .flag = &given.request.any_hardware},
     {"accept", NULL, "pass, and make history start at NEW", .flag = &given.accept},
-    {"format", "FORM", "table (default), markdown, junit or json", .text = &given.format},
+    {"format", "FORMAT", "table (default), markdown, junit or json", .text = &given.format},
     {"json", NULL, "the same as --format json", .flag = &given.json},
     {"out", "FILE", "also write a .txt, .md, .xml or .json file", .texts = &given.outs},
     {0}};

@@ -74,14 +74,6 @@ bool cli_write_junit(FILE *file, const void *content) {
     return !ferror(file);
 }
 
-static json_t *number_or_null(double number) {
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
-static json_t *text_or_null(const char *text) {
-    return cli_json_text(text[0] != '\0' ? text : NULL);
-}
-
 /* Gives NULL, and releases both, if either is NULL. */
 static json_t *with_item(json_t *array, json_t *item) {
     if (json_array_append_new(array, item) != 0) {
@@ -94,7 +86,7 @@ static json_t *with_item(json_t *array, json_t *item) {
 static json_t *side_json(const spt_measurement *m) {
     json_t *side = json_pack("{si}", "processes", m->runs);
     for (int fact = 0; fact < SPT_FACTS; fact++) {
-        (void)json_object_set_new(side, spt_fact_names[fact], text_or_null(m->facts[fact]));
+        (void)json_object_set_new(side, spt_fact_names[fact], cli_json_any_text(m->facts[fact]));
     }
     return side;
 }
@@ -102,9 +94,9 @@ static json_t *side_json(const spt_measurement *m) {
 static json_t *finding_json(const spt_comparison *c, const spt_finding *f) {
     return json_pack("{so ss so so so so so so sb}", "name", cli_json_text(f->about.name),
                      "finding", cli_change_name(c, f->change), "reason",
-                     text_or_null(f->about.reason), "base", number_or_null(f->base), "new",
-                     number_or_null(f->candidate), "ratio", number_or_null(f->ratio), "p_value",
-                     number_or_null(f->p_value), "p_corrected", number_or_null(f->p_corrected),
+                     cli_json_any_text(f->about.reason), "base", cli_json_number(f->base), "new",
+                     cli_json_number(f->candidate), "ratio", cli_json_number(f->ratio), "p_value",
+                     cli_json_number(f->p_value), "p_corrected", cli_json_number(f->p_corrected),
                      "remeasured", f->was_remeasured);
 }
 
@@ -128,7 +120,7 @@ bool cli_write_comparison_json(FILE *file, const void *content) {
         const spt_kind_mean *mean = &c->kinds[at];
         kinds = with_item(kinds,
                           json_pack("{so si so}", "kind", cli_json_text(mean->kind), "common_cases",
-                                    mean->common, "geomean_ratio", number_or_null(mean->geomean)));
+                                    mean->common, "geomean_ratio", cli_json_number(mean->geomean)));
     }
     for (int change = 0; change < SPT_CHANGES; change++) {
         (void)json_object_set_new(counts, cli_change_name(c, (spt_change)change),
@@ -140,7 +132,7 @@ bool cli_write_comparison_json(FILE *file, const void *content) {
         100 * c->request.threshold, "alpha", c->request.alpha, "noise_percent", 100 * c->noise,
         "noise_source", c->noise_source, "baselines", c->baselines, "base",
         c->baselines > 0 ? side_json(&c->base) : json_null(), "new", side_json(&c->candidate),
-        "common_cases", c->common, "geomean_ratio", number_or_null(c->geomean), "kinds", kinds,
+        "common_cases", c->common, "geomean_ratio", cli_json_number(c->geomean), "kinds", kinds,
         "counts", counts, "notes", notes, "cases", cases);
     errno = all != NULL ? errno : ENOMEM;
     const bool written = all != NULL &&

@@ -1,5 +1,4 @@
-/* Completion for bash. It does not need the bash-completion package, which only finds and loads it.
- */
+/* Completion for bash, which works without the package bash-completion. */
 #include "cli/manual.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* sparsetune convert: a matrix as it was read, in a file. */
 #include "cli/cli.h"
 #include "datasets/write.h"
 

@@ -1,3 +1,4 @@
+/* sparsetune export: results as CSV, or as Google Benchmark's JSON. */
 #include "cli/cli.h"
 
 #include <stdlib.h>
@@ -13,8 +14,9 @@ static struct {
     const char *format;
     const char *out;
     const char *metric;
+    bool json;
     bool medians;
-} given = {.db = "sparsetune.db", .metric = "warm"};
+} given = {.db = CLI_DEFAULT_DB, .metric = "warm"};
 
 /* Rows without a time have zeros, as Google Benchmark's own do, since its readers need numbers. */
 static spt_status add_row(json_t *rows, const spt_reading *r, int index, int count, double us) {
@@ -74,7 +76,8 @@ static spt_status write_json(spt_store *store, const spt_measurement *m, FILE *f
 static spt_status write_results(FILE *file) {
     const char *extension = given.out != NULL ? strrchr(given.out, '.') : NULL;
     const bool named_json = extension != NULL && strcmp(extension, ".json") == 0;
-    const char *format = given.format != NULL ? given.format : named_json ? "json" : "csv";
+    const char *format = given.format;
+    SPT_TRY(cli_settle_format(given.json, &format, named_json ? "json" : "csv"));
     const bool is_json = strcmp(format, "json") == 0;
     SPT_CHECK(is_json || strcmp(format, "csv") == 0, SPT_ERROR_INVALID,
               "unknown format '%s'; use csv or json", format);
@@ -123,11 +126,12 @@ static int run(const cli_arguments *arguments) {
 }
 
 static const cli_option options[] = {
-    {"db", "FILE", "the results (default sparsetune.db)", .text = &given.db},
-    {"run", "RUN", "a label, commit or id (default: all for CSV, the newest for JSON)",
+    CLI_DB_OPTION(&given.db),
+    {"run", "RUN", "a label, commit or id (default all for CSV, the newest for JSON)",
      .text = &given.run},
-    {"format", "FORM", "csv or json (default csv, unless --out ends in .json)",
+    {"format", "FORMAT", "csv or json (default csv, unless --out ends in .json)",
      .text = &given.format},
+    {"json", NULL, "the same as --format json", .flag = &given.json},
     {"out", "FILE", "instead of the standard output", .text = &given.out},
     {"metric", "NAME", "the JSON's time: warm (default), cold, stream or conversion",
      .text = &given.metric},

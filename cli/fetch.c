@@ -1,3 +1,4 @@
+/* sparsetune fetch: downloads, with their progress and sizes. */
 #include "cli/cli.h"
 #include "core/clock.h"
 
@@ -9,14 +10,14 @@ static struct {
     bool dry_run;
     bool json;
     bool refresh;
-} settings;
+} given;
 
 static const cli_option options[] = {
     {.name = "dry-run",
      .help = "list the matrices and their sizes; download only the index",
-     .flag = &settings.dry_run},
-    {.name = "refresh", .help = "download the index again first", .flag = &settings.refresh},
-    {.name = "json", .help = "print JSON: a list of the matrices", .flag = &settings.json},
+     .flag = &given.dry_run},
+    {.name = "refresh", .help = "download the index again first", .flag = &given.refresh},
+    {.name = "json", .help = "print JSON: a list of the matrices", .flag = &given.json},
     CLI_MIRROR_OPTION,
     {0},
 };
@@ -60,7 +61,7 @@ static void warn(void *listener, const char *message) {
 }
 
 static void print_line(tally *t, const spt_source *source, int64_t bytes, const char *state) {
-    if (settings.json) {
+    if (given.json) {
         (void)json_array_append_new(
             t->listed, json_pack("{so sI so ss}", "matrix", cli_json_text(source->spec), "nnz",
                                  (json_int_t)source->weight, "bytes",
@@ -85,7 +86,7 @@ static spt_status fetch_one(const spt_source *source, tally *t) {
         print_line(t, source, bytes, "cached");
         return SPT_OK;
     }
-    if (settings.dry_run) {
+    if (given.dry_run) {
         SPT_TRY(spt_fetch_size(t->id, &bytes));
     } else {
         const spt_fetch_progress progress = {cli_shows_progress() ? draw : NULL, t};
@@ -97,7 +98,7 @@ static spt_status fetch_one(const spt_source *source, tally *t) {
     t->wanted++;
     t->unsized += bytes < 0;
     t->bytes += spt_max(bytes, 0);
-    print_line(t, source, bytes, settings.dry_run ? "to fetch" : "fetched");
+    print_line(t, source, bytes, given.dry_run ? "to fetch" : "fetched");
     return SPT_OK;
 }
 
@@ -112,7 +113,7 @@ static int fetch_all(const spt_source_list *list) {
         return CLI_EXIT_USAGE;
     }
     int code = CLI_EXIT_OK;
-    t.listed = settings.json ? json_array() : NULL;
+    t.listed = given.json ? json_array() : NULL;
     for (int i = 0; i < list->count; i++) {
         t.id = spt_source_id(&list->sources[i]);
         if (t.id != NULL) {
@@ -122,19 +123,19 @@ static int fetch_all(const spt_source_list *list) {
             code = (int)spt_max(code, cli_exit_code(status));
         }
     }
-    if (settings.json) {
+    if (given.json) {
         return (int)spt_max(code, cli_exit_code(cli_print_json(t.listed)));
     }
     printf("%d %s (%s%.1f MB), %d cached, %d failed\n", t.wanted,
-           settings.dry_run ? "to fetch" : "fetched", t.unsized > 0 ? "at least " : "",
+           given.dry_run ? "to fetch" : "fetched", t.unsized > 0 ? "at least " : "",
            (double)t.bytes * 1e-6, t.cached, t.failed);
     return code;
 }
 
 static spt_status prepare(cli_words operands, spt_source_list *list) {
-    SPT_CHECK(operands.count > 0 || settings.refresh, SPT_ERROR_INVALID,
+    SPT_CHECK(operands.count > 0 || given.refresh, SPT_ERROR_INVALID,
               "fetch needs a MATRIX, such as ss:HB/bcsstk13, or --refresh");
-    if (settings.refresh) {
+    if (given.refresh) {
         SPT_TRY(spt_fetch_refresh_index(cli_warnings));
     }
     return cli_add_sources(list, operands);
@@ -145,7 +146,7 @@ static int run(const cli_arguments *arguments) {
     int code = cli_exit_code(prepare(arguments->operands, &list));
     if (code == CLI_EXIT_OK && list.count > 0) {
         code = fetch_all(&list);
-    } else if (code == CLI_EXIT_OK && settings.json) {
+    } else if (code == CLI_EXIT_OK && given.json) {
         code = cli_exit_code(cli_print_json(json_array()));
     }
     spt_sources_free(&list);

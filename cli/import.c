@@ -1,3 +1,4 @@
+/* sparsetune import: Google Benchmark's files into a database. */
 #include "cli/cli.h"
 
 #include <stdio.h>
@@ -6,8 +7,20 @@
 
 static struct {
     const char *db;
+    bool json;
     spt_import_request request;
-} given = {.db = "sparsetune.db"};
+} given = {.db = CLI_DEFAULT_DB};
+
+static spt_status print_outcome(int benchmarks, int runs) {
+    if (given.json) {
+        return cli_print_json(json_pack("{so si si}", "db", cli_json_text(given.db), "benchmarks",
+                                        benchmarks, "runs", runs));
+    }
+    printf("%s: added %d %s in %d %s\n", given.db, benchmarks,
+           cli_plural(benchmarks, "benchmark", "benchmarks"), runs,
+           cli_plural(runs, "run", "runs"));
+    return SPT_OK;
+}
 
 static int run(const cli_arguments *arguments) {
     const int files = arguments->operands.count;
@@ -17,19 +30,16 @@ static int run(const cli_arguments *arguments) {
     given.request.path_count = files;
     const spt_status status = spt_import_benchmarks(&given.request, given.db, &store, &benchmarks);
     spt_store_close(store);
-    if (status == SPT_OK) {
-        printf("%s: added %d benchmark%s in %d run%s\n", given.db, benchmarks,
-               benchmarks == 1 ? "" : "s", files, files == 1 ? "" : "s");
-    }
-    return cli_exit_code(status);
+    return cli_exit_code(status == SPT_OK ? print_outcome(benchmarks, files) : status);
 }
 
 static const cli_option options[] = {
-    {"db", "FILE", "where results go (default sparsetune.db)", .text = &given.db},
-    {"label", "NAME", "a name for the run", .text = &given.request.label},
-    {"commit", "ID", "the commit of yours that the run measures", .text = &given.request.commit},
-    {"device", "MODEL", "the hardware (default: the file's count of CPUs and its caches)",
+    CLI_DB_OPTION(&given.db),
+    CLI_LABEL_OPTION(&given.request.label),
+    CLI_COMMIT_OPTION(&given.request.commit),
+    {"device", "MODEL", "the hardware (default the file's count of CPUs and its caches)",
      .text = &given.request.device},
+    {"json", NULL, "print JSON", .flag = &given.json},
     {0}};
 
 const cli_command cli_import = {

@@ -1,13 +1,16 @@
+/* sparsetune info: a matrix's size and row lengths. */
 #include "cli/cli.h"
 #include "selector/features.h"
 
 #include <math.h>
 #include <stdio.h>
 
-static bool as_json;
+static struct {
+    bool json;
+} given;
 
 static const cli_option options[] = {
-    {.name = "json", .help = "print one JSON object", .flag = &as_json},
+    {.name = "json", .help = "print one JSON object", .flag = &given.json},
     CLI_MIRROR_OPTION,
     {0},
 };
@@ -65,7 +68,7 @@ static spt_status describe(const spt_source *source, const spt_matrix *matrix) {
     const spt_status status = spt_features_of(cpu, matrix, &features);
     spt_device_close(cpu);
     SPT_TRY(status);
-    if (as_json) {
+    if (given.json) {
         return print_json(source, matrix, &features);
     }
     print_text(source, matrix, &features);

@@ -1,7 +1,22 @@
 #include "cli/job.h"
 
+#include <string.h>
+
 cli_job_options cli_job = {
-    .db = "sparsetune.db", .repeat = 1, .time_limit_s = SPT_DEFAULT_TIME_LIMIT_S};
+    .db = CLI_DEFAULT_DB, .repeat = 1, .time_limit_s = SPT_DEFAULT_TIME_LIMIT_S};
+
+spt_status cli_check_kernels(cli_words patterns) {
+    for (int at = 0; at < patterns.count; at++) {
+        const char *pattern = patterns.words[at];
+        const int first = (int)strcspn(pattern, ",");
+        const bool may_be_parameters = strpbrk(pattern, ":=*?[") != NULL;
+        SPT_CHECK(
+            pattern[first] == '\0' || may_be_parameters, SPT_ERROR_INVALID,
+            "--kernels takes no list; give it once for each, as in --kernels %.*s --kernels %.*s",
+            first, pattern, (int)strcspn(pattern + first + 1, ","), pattern + first + 1);
+    }
+    return SPT_OK;
+}
 
 spt_status cli_read_job(const char *command, cli_words operands, spt_source_list *sources,
                         spt_job *job) {
@@ -19,6 +34,7 @@ spt_status cli_read_job(const char *command, cli_words operands, spt_source_list
     job->label = cli_job.label;
     job->commit = cli_job.commit;
     job->asked = cli_job.tasks;
+    SPT_TRY(cli_check_kernels(cli_job.kernels));
     SPT_TRY(spt_tasks_parse(&job->asked, &job->tasks));
     if (!spt_tasks_take_matrices(&job->tasks)) {
         SPT_CHECK(operands.count == 0, SPT_ERROR_INVALID,

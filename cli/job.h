@@ -24,10 +24,9 @@ extern cli_job_options cli_job;
 
 // clang-format off
 #define CLI_JOB_OPTIONS                                                                            \
-    {"db", "FILE", "where results go (default sparsetune.db)", .text = &cli_job.db},               \
-    {"label", "NAME", "a name for the run", .text = &cli_job.label},                               \
-    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",              \
-     .text = &cli_job.device},                                                                     \
+    CLI_DB_OPTION(&cli_job.db),                                                                    \
+    CLI_LABEL_OPTION(&cli_job.label),                                                              \
+    CLI_DEVICE_OPTION(&cli_job.device),                                                            \
     {"threads", "N", "CPU threads (default OMP_NUM_THREADS, else one for each processor)",         \
      .integer = &cli_job.threads, .least = 1, .most = 4096},                                       \
     {"op", "OP", "spmv (default), spmm, assembly, vector, or one such as dot",                     \
@@ -56,10 +55,13 @@ extern cli_job_options cli_job;
      .flag = &cli_job.no_cold},                                                                    \
     {"repeat", "N", "make N runs, each in a fresh process",                                        \
      .integer = &cli_job.repeat, .least = 1, .most = 10000},                                       \
-    {"commit", "ID", "the commit of yours that the run measures", .text = &cli_job.commit},        \
+    CLI_COMMIT_OPTION(&cli_job.commit),                                                            \
     {"time-limit", "SECONDS", "most that one conversion or call may take (default 60)",            \
      .number = &cli_job.time_limit_s, .least = 1, .most = 1000000}
 // clang-format on
+
+/* Refuses `--kernels a,b`, which the options that take lists invite. */
+spt_status cli_check_kernels(cli_words patterns);
 
 /* An unsharded job from those options and the MATRIX operands. The caller frees `sources`. */
 spt_status cli_read_job(const char *command, cli_words operands, spt_source_list *sources,

@@ -1,3 +1,4 @@
+/* sparsetune list: the kernels, their axes and their variants. */
 #include "cli/plugins.h"
 
 #include <stdio.h>

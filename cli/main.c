@@ -1,3 +1,4 @@
+/* Finds the command, and runs it. */
 #include "cli/manual.h"
 #include "cli/options.h"
 #include "cli/plugins.h"
@@ -20,7 +21,8 @@ static void print_overview(FILE *stream) {
     for (const cli_command *const *command = commands; *command != NULL; command++) {
         (void)fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
     }
-    (void)fputs("\n'sparsetune COMMAND --help' tells more, and 'sparsetune --version' gives the "
+    (void)fputs("\nFor a first try: 'sparsetune bench @quick', and then 'sparsetune report'.\n"
+                "'sparsetune COMMAND --help' tells more, and 'sparsetune --version' gives the "
                 "version.\n"
                 "Exit codes: 0 success; 1 a finding; 2 bad usage or input; 3 the machine failed.\n",
                 stream);

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "cli/options.h"
+
 static const char introduction[] =
     ".SH NAME\n"
     "sparsetune \\- find the fastest way to multiply by a sparse matrix on a device\n"
@@ -20,12 +22,17 @@ static const char introduction[] =
 static const char ending[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B SPARSETUNE_PROFILE\nThe profile to use where none is named.\n"
+    ".TP\n.B SPARSETUNE_DUMP\nA folder where the library writes each matrix that it plans for.\n"
     ".TP\n.B SPARSETUNE_PYTHON\nThe Python that report and tune run.\n"
     ".TP\n.B SPARSETUNE_MIRROR\nWhere ss: matrices come from.\n"
     ".TP\n.B SPARSETUNE_CACHE_MIB\nBounds the cache of matrices once read; 0 turns it off.\n"
+    ".TP\n.B XDG_CACHE_HOME\nHolds that cache, and the downloads, in place of \\(ti/.cache.\n"
+    ".TP\n.B OMP_NUM_THREADS\nThe CPU's threads.\n"
+    ".TP\n.B SPARSETUNE_L3_MIB\nThe CPU's last-level cache, in place of what Linux reports.\n"
     ".TP\n.B SPARSETUNE_ISA\nCaps the CPU's instruction set: plain, avx2 or avx512.\n"
     ".TP\n.B SPARSETUNE_MKL\nThe MKL module's file, or off.\n"
     ".TP\n.B SPARSETUNE_CHAINING\n0 keeps a GPU's products from overlapping.\n"
+    ".TP\n.B NO_COLOR\nKeeps the line of progress off a terminal.\n"
     ".SH EXIT STATUS\n"
     ".TP\n.B 0\nSuccess.\n"
     ".TP\n.B 1\nA finding: a regression, or a wrong result.\n"
@@ -93,7 +100,8 @@ static void print_command(const cli_command *command) {
     for (const cli_option *option = command->options; option && option->name; option++) {
         print_between(".TP\n\\fB\\-\\-", option->name, "\\fR");
         print_between(" \\fI", option->value, "\\fR");
-        print_between("\n", option->help, "\n");
+        print_between("\n", option->help, "");
+        printf("%s\n", cli_help_ending(option));
     }
     print_between(".TP\nExample:\n\\fBsparsetune ", command->example, "\\fR\n");
 }

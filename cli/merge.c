@@ -1,28 +1,57 @@
+/* sparsetune merge: several databases into one. */
 #include "cli/cli.h"
 
 #include <stdio.h>
 
 #include "results/merge.h"
 
-static void warn_of_gap(const spt_run_extent *run) {
+static struct {
+    bool json;
+} given;
+
+static const cli_option options[] = {{"json", NULL, "print JSON", .flag = &given.json}, {0}};
+
+static json_t *unfinished;
+
+static void note_gap(const spt_run_extent *run) {
     cli_error("warning: run %s%s%s is unfinished: it has %d of %d shards in full", run->run,
               run->label[0] != '\0' ? ", " : "", run->label, run->shards_finished, run->shards);
+    (void)json_array_append_new(unfinished,
+                                json_pack("{so so si si}", "run", cli_json_text(run->run), "label",
+                                          cli_json_any_text(run->label), "shards", run->shards,
+                                          "shards_finished", run->shards_finished));
+}
+
+static void note_input(json_t *merged, const char *file, int64_t added) {
+    (void)json_array_append_new(
+        merged, json_pack("{so sI}", "db", cli_json_text(file), "new_problems", (json_int_t)added));
+    if (!given.json) {
+        printf("%s: %lld new %s\n", file, (long long)added,
+               cli_plural(added, "problem", "problems"));
+    }
 }
 
 static int run(const cli_arguments *arguments) {
     const char *const *files = arguments->operands.words;
     int code = CLI_EXIT_OK;
-    bool merged_any = false;
+    json_t *merged = json_array();
     for (int at = 1; at < arguments->operands.count && code != CLI_EXIT_MACHINE; at++) {
         int64_t added = 0;
         const spt_status status = spt_merge(files[0], files[at], &added);
         code = (int)spt_max(code, cli_exit_code(status));
         if (status == SPT_OK) {
-            printf("%s: %lld new problem%s\n", files[at], (long long)added, added == 1 ? "" : "s");
-            merged_any = true;
+            note_input(merged, files[at], added);
         }
     }
-    const spt_status status = merged_any ? spt_each_unfinished_run(files[0], warn_of_gap) : SPT_OK;
+    unfinished = json_array();
+    spt_status status =
+        json_array_size(merged) > 0 ? spt_each_unfinished_run(files[0], note_gap) : SPT_OK;
+    if (status == SPT_OK && given.json) {
+        status = cli_print_json(json_pack("{so sO sO}", "db", cli_json_text(files[0]), "merged",
+                                          merged, "unfinished", unfinished));
+    }
+    json_decref(merged);
+    json_decref(unfinished);
     return (int)spt_max(code, cli_exit_code(status));
 }
 
@@ -32,6 +61,7 @@ const cli_command cli_merge = {
     .operands = "OUT.db IN.db...",
     .least_operands = 2,
     .most_operands = CLI_ANY_NUMBER,
+    .options = options,
     .details =
         "OUT.db is made if need be, and loses nothing. Merging again adds only what is new.\n",
     .example = "merge all.db shard-*.db",

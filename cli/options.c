@@ -153,6 +153,10 @@ static int option_width(const cli_option *option) {
     return (int)(strlen(option->name) + (option->value != NULL ? 1 + strlen(option->value) : 0));
 }
 
+const char *cli_help_ending(const cli_option *option) {
+    return option->texts != NULL ? "; may be repeated" : "";
+}
+
 void cli_print_help(const cli_command *command) {
     const int count = count_options(command);
     printf("Usage: sparsetune %s%s%s%s\n\n%s.\n", command->name, command->operands ? " " : "",
@@ -167,9 +171,9 @@ void cli_print_help(const cli_command *command) {
     }
     for (int i = 0; i < count; i++) {
         const cli_option *option = &command->options[i];
-        printf("%s  --%s%s%s%*s  %s\n", i == 0 ? "\nOptions:\n" : "", option->name,
+        printf("%s  --%s%s%s%*s  %s%s\n", i == 0 ? "\nOptions:\n" : "", option->name,
                option->value ? " " : "", option->value ? option->value : "",
-               width - option_width(option), "", option->help);
+               width - option_width(option), "", option->help, cli_help_ending(option));
     }
     printf("\nExample:\n  sparsetune %s\n", command->example);
 }

@@ -12,6 +12,9 @@ spt_status cli_parse(const cli_command *command, int argc, char **argv, cli_word
 
 void cli_free_parsed(const cli_command *command, cli_words *operands);
 
+/* What follows an option's help. */
+const char *cli_help_ending(const cli_option *option);
+
 void cli_print_help(const cli_command *command);
 
 #endif

@@ -1,6 +1,7 @@
 /* Messages, exit codes and JSON. */
 #include "cli/cli.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,11 +73,26 @@ json_t *cli_json_text(const char *text) {
     return string;
 }
 
+json_t *cli_json_any_text(const char *text) { return cli_json_text(text[0] != '\0' ? text : NULL); }
+
+json_t *cli_json_number(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
 spt_status cli_print_json(json_t *value) {
     char *text = json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     json_decref(value);
     SPT_CHECK(text != NULL, SPT_ERROR_MEMORY, "the JSON output could not be put together");
     puts(text);
     free(text);
+    return SPT_OK;
+}
+
+spt_status cli_settle_format(bool json, const char **format, const char *otherwise) {
+    if (*format == NULL) {
+        *format = json ? "json" : otherwise;
+    }
+    SPT_CHECK(!json || strcmp(*format, "json") == 0, SPT_ERROR_INVALID,
+              "--json contradicts --format %s", *format);
     return SPT_OK;
 }

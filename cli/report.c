@@ -1,4 +1,4 @@
-/* Hands the work to plots/run.py. */
+/* sparsetune report: hands the work to plots/run.py. */
 #include "cli/cli.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@ static struct {
     const char *subject;
     cli_words runs;
     cli_words baselines;
-} given = {.db = "sparsetune.db", .out = "report"};
+} given = {.db = CLI_DEFAULT_DB, .out = "report"};
 
 /* A command line that grows. After a failed allocation it stays as it was, and `failed` is set. */
 typedef struct command_line {
@@ -81,8 +81,8 @@ static spt_status become_python(command_line *line, cli_words more_baselines) {
     SPT_CHECK(!line->failed, SPT_ERROR_MEMORY, "out of host memory");
     execvp(line->words[0], line->words);
     return SPT_FAIL(SPT_ERROR_IO,
-                    "cannot run %s: %s; a report needs Python with matplotlib and Jinja2 (run "
-                    "scripts/setup report, or set SPARSETUNE_PYTHON)",
+                    "cannot run %s: %s; a report needs Python with matplotlib and Jinja2, "
+                    "which SPARSETUNE_PYTHON may name",
                     line->words[0], strerror(errno));
 }
 
@@ -111,12 +111,12 @@ static int run(const cli_arguments *arguments) {
 }
 
 static const cli_option options[] = {
-    {"db", "FILE", "the results (default sparsetune.db)", .text = &given.db},
+    CLI_DB_OPTION(&given.db),
     {"out", "DIR", "where index.html, figures/ and tables/ go (default report)",
      .text = &given.out},
     {"run", "RUN", "use only the runs with this label or id", .texts = &given.runs},
     {"subject", "GLOB", "also compare these kernels with the baselines", .text = &given.subject},
-    {"baseline", "GLOB...", "what to compare the subject with (default: all other kernels)",
+    {"baseline", "GLOB...", "the subject's rivals (default all other kernels)",
      .texts = &given.baselines},
     {0}};
 

@@ -21,10 +21,8 @@ static struct {
 } given;
 
 static const cli_option options[] = {
-    {"profile", "FILE", "a profile from `tune` (default $SPARSETUNE_PROFILE, else none)",
-     .text = &given.profile},
-    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",
-     .text = &given.device},
+    CLI_PROFILE_OPTION(&given.profile),
+    CLI_DEVICE_OPTION(&given.device),
     {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex matrix)",
      .text = &given.task.precision},
     {"op", "OP", "spmv or spmm (default spmv)", .text = &given.task.op},
@@ -224,8 +222,8 @@ const cli_command cli_select = {
     .least_operands = 1,
     .most_operands = 1,
     .options = options,
-    .details = "MATRIX is one file or generator. The source of the choice is profile, model,\n"
-               "rule, measured or forced.\n",
+    .details = CLI_ONE_MATRIX_HELP
+    "The source of the choice is profile, model, rule, measured or forced.\n",
     .example = "select a.mtx --profile profile.json --explain",
     .run = run,
 };

@@ -8,7 +8,7 @@
 #include "harness/shell.h"
 #include "harness/workloads/solve/solve.h"
 
-static spt_solve_job job = {.settings = {.rtol = -1}, .database = "sparsetune.db"};
+static spt_solve_job job = {.settings = {.rtol = -1}, .database = CLI_DEFAULT_DB};
 
 static struct {
     const char *method;
@@ -41,18 +41,16 @@ static const cli_option options[] = {
     {"solution", "FILE", "write x there, as Matrix Market", .text = &job.solution},
     {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex system)",
      .text = &given.precision},
-    {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",
-     .text = &job.device},
-    {"profile", "FILE", "a profile from `tune` (default $SPARSETUNE_PROFILE, else none)",
-     .text = &job.profile},
+    CLI_DEVICE_OPTION(&job.device),
+    CLI_PROFILE_OPTION(&job.profile),
     {"variant", "VARIANT", "this product in place of the selector's", .text = &job.variant},
     {"samples", "N", "timed solves with each product (default 3)", .integer = &given.samples,
      .least = 1, .most = SPT_MOST_SOLVE_SAMPLES},
     {"check-every", "N", "iterations between looks at the device (default 8; 1 on a CPU)",
      .integer = &given.check_every, .least = 1, .most = SPT_MOST_CHECK_EVERY},
-    {"db", "FILE", "where the results go (default sparsetune.db)", .text = &job.database},
-    {"label", "NAME", "a name for the run", .text = &job.label},
-    {"commit", "ID", "your commit, to record with the run", .text = &job.commit},
+    CLI_DB_OPTION(&job.database),
+    CLI_LABEL_OPTION(&job.label),
+    CLI_COMMIT_OPTION(&job.commit),
     {"json", NULL, "print JSON, with the residuals", .flag = &given.json},
     CLI_MIRROR_OPTION,
     {0}};
@@ -74,10 +72,6 @@ static const char *untimed_status(const spt_solve_side *side) {
     return side->timing->outcome == SPT_CASE_WRONG ? "wrong" : "skipped";
 }
 
-static json_t *number_json(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *side_json(const spt_solve_side *side) {
     const spt_solve_record *s = side->solve;
     if (!is_timed(side)) {
@@ -86,15 +80,15 @@ static json_t *side_json(const spt_solve_side *side) {
     }
     json_t *residuals = json_array();
     for (int at = 0; at < s->history.count; at++) {
-        (void)json_array_append_new(residuals, number_json(s->history.points[at].norm));
+        (void)json_array_append_new(residuals, cli_json_number(s->history.points[at].norm));
     }
     return json_pack("{ss ss ss ss sI sI so so so sf sf sf so}", "variant", side->name.text,
                      "product", s->product, "outcome", spt_solve_outcome_name(s->outcome), "reason",
                      s->reason, "iterations", (json_int_t)s->iterations, "products",
-                     (json_int_t)s->products, "rhs_norm", number_json(s->rhs_norm), "tolerance",
-                     number_json(s->tolerance), "true_residual", number_json(s->true_residual),
-                     "setup_us", s->setup_us, "solve_us", s->solve_us, "total_us", total_us(side),
-                     "residuals", residuals);
+                     (json_int_t)s->products, "rhs_norm", cli_json_number(s->rhs_norm), "tolerance",
+                     cli_json_number(s->tolerance), "true_residual",
+                     cli_json_number(s->true_residual), "setup_us", s->setup_us, "solve_us",
+                     s->solve_us, "total_us", total_us(side), "residuals", residuals);
 }
 
 static spt_status print_json(const spt_solve_report *report) {
@@ -103,7 +97,7 @@ static spt_status print_json(const spt_solve_report *report) {
         json_pack("{so so ss ss ss so so so}", "matrix", cli_json_text(job.source->name), "device",
                   cli_json_text(report->device), "precision", spt_value_type_name(settings->type),
                   "method", given.method, "preconditioner", given.preconditioner, "speedup",
-                  number_json(speedup(report)), "own", side_json(&report->sides[SPT_SIDE_OWN]),
+                  cli_json_number(speedup(report)), "own", side_json(&report->sides[SPT_SIDE_OWN]),
                   "baseline", side_json(&report->sides[SPT_SIDE_BASELINE])));
 }
 

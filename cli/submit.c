@@ -1,3 +1,4 @@
+/* sparsetune submit: a sweep as Slurm jobs. */
 #include "cli/job.h"
 
 #include <stdio.h>
@@ -13,20 +14,23 @@ static struct {
     cli_words sbatch;
     bool resume;
     bool dry_run;
+    bool json;
 } given = {.shards = 4};
 
 static const cli_option options[] = {
     {"shards", "N", "tasks in the array (default 4, and at most one for each matrix)",
      .integer = &given.shards, .least = 1, .most = 100000},
-    {"dir", "DIR", "for scripts, logs and the tasks' databases (default FILE.shards)",
+    {"dir", "DIR", "for scripts, logs and tasks' databases (default --db's FILE.shards)",
      .text = &submission.folder},
-    {"partition", "NAME", "for sbatch", .text = &submission.partition},
-    {"account", "NAME", "for sbatch", .text = &submission.account},
+    {"partition", "NAME", "for sbatch: the partition", .text = &submission.partition},
+    {"account", "NAME", "for sbatch: the account", .text = &submission.account},
     {"gpus", "[TYPE:]N", "for sbatch: the GPUs of each task", .text = &submission.gpus},
     {"time", "TIME", "for sbatch: the time limit of each job", .text = &submission.time},
-    {"sbatch", "OPTION", "any other, as in --sbatch=--mem=64G", .texts = &given.sbatch},
+    {"sbatch", "OPTION", "any other option of sbatch, as in --sbatch=--mem=64G",
+     .texts = &given.sbatch},
     {"resume", NULL, "submit only the shards in DIR that lack a matrix", .flag = &given.resume},
     {"dry-run", NULL, "print the scripts and commands, and do nothing", .flag = &given.dry_run},
+    {"json", NULL, "print JSON, with the jobs' ids", .flag = &given.json},
     CLI_JOB_OPTIONS,
     CLI_MIRROR_OPTION,
     {0}};
@@ -42,8 +46,31 @@ static spt_status print_plan(const spt_slurm_plan *plan) {
     return SPT_OK;
 }
 
+static json_t *job_json(const spt_slurm_job *job) {
+    json_t *command = json_array();
+    for (int at = 0; at < job->word_count; at++) {
+        (void)json_array_append_new(command, cli_json_text(job->words[at]));
+    }
+    return json_pack("{so so so}", "id", cli_json_any_text(job->id), "script",
+                     cli_json_text(job->script), "command", command);
+}
+
+static spt_status print_json(const spt_slurm_plan *plan) {
+    return cli_print_json(json_pack(
+        "{so so si si so so}", "db", cli_json_text(plan->database), "dir",
+        cli_json_text(plan->folder), "shards", submission.job->shards, "shards_to_run", plan->tasks,
+        "array", plan->tasks > 0 ? job_json(&plan->jobs[SPT_TASKS]) : json_null(), "merge",
+        job_json(&plan->jobs[SPT_MERGE])));
+}
+
 static spt_status submit(spt_slurm_plan *plan) {
+    if (given.dry_run) {
+        return given.json ? print_json(plan) : print_plan(plan);
+    }
     SPT_TRY(spt_slurm_submit(plan));
+    if (given.json) {
+        return print_json(plan);
+    }
     if (plan->tasks > 0) {
         printf("Job %s runs %d of %d shards, with logs in %s.\n", plan->jobs[SPT_TASKS].id,
                plan->tasks, submission.job->shards, plan->folder);
@@ -75,7 +102,7 @@ static int run(const cli_arguments *arguments) {
         status = spt_slurm_prepare(&submission, &plan);
     }
     if (status == SPT_OK) {
-        status = given.dry_run ? print_plan(&plan) : submit(&plan);
+        status = submit(&plan);
     }
     spt_slurm_free(&plan);
     spt_sources_free(&sources);

@@ -27,10 +27,6 @@ static rival rival_of(const spt_headline *line) {
                          "times the vendor's default"};
 }
 
-static const char *plural(int64_t count, const char *one, const char *many) {
-    return count == 1 ? one : many;
-}
-
 static const char *or_dash(const char *text) { return text[0] != '\0' ? text : "-"; }
 
 static void print_number(int width, int decimals, double number) {
@@ -60,8 +56,8 @@ static void print_headline(const spt_headline *line, widths width, bool has_vend
 static void print_mean(const char *what, spt_mean mean, bool of_matrices) {
     if (mean.count > 0) {
         printf("Geometric mean over %d %s: %.3f %s\n", mean.count,
-               of_matrices ? plural(mean.count, "matrix", "matrices")
-                           : plural(mean.count, "length", "lengths"),
+               of_matrices ? cli_plural(mean.count, "matrix", "matrices")
+                           : cli_plural(mean.count, "length", "lengths"),
                mean.value, what);
     }
 }
@@ -99,17 +95,19 @@ static void print_tally(const spt_summary *summary) {
     for (int at = 0; at < summary->mishap_count; at++) {
         const spt_mishap *mishap = &summary->mishaps[at];
         printf("  %s: %s, %lld %s on %lld %s; %s on %s in %s: %s\n", mishap->status, mishap->kernel,
-               (long long)mishap->cases, plural(mishap->cases, "case", "cases"),
-               (long long)mishap->matrices, plural(mishap->matrices, "matrix", "matrices"),
+               (long long)mishap->cases, cli_plural(mishap->cases, "case", "cases"),
+               (long long)mishap->matrices, cli_plural(mishap->matrices, "matrix", "matrices"),
                mishap->variant, mishap->matrix, mishap->kind, mishap->reason);
     }
     if (summary->bad_inputs > 0) {
         printf("%lld %s could not be loaded; the view bad_inputs says why.\n",
-               (long long)summary->bad_inputs, plural(summary->bad_inputs, "matrix", "matrices"));
+               (long long)summary->bad_inputs,
+               cli_plural(summary->bad_inputs, "matrix", "matrices"));
     }
     if (summary->disturbed > 0) {
         printf("The GPU was throttled or shared during %lld %s; the column disturbance says how.\n",
-               (long long)summary->disturbed, plural(summary->disturbed, "problem", "problems"));
+               (long long)summary->disturbed,
+               cli_plural(summary->disturbed, "problem", "problems"));
     }
 }
 
@@ -130,23 +128,18 @@ void cli_print_summary(const spt_summary *summary, const char *database) {
     print_tally(summary);
 }
 
-static json_t *number_json(double number) {
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
-static json_t *name_json(const char *name) { return cli_json_text(name[0] != '\0' ? name : NULL); }
-
 static json_t *headline_json(const spt_headline *line) {
     const bool has_matrix = line->nnz >= 0;
-    return json_pack(
-        "{so so ss ss ss so so so so so so so so}", "matrix",
-        cli_json_text(has_matrix ? line->matrix : NULL), "nnz",
-        has_matrix ? json_integer(line->nnz) : json_null(), "op", line->op, "op_args",
-        line->op_args, "precision", line->precision, "own_variant", name_json(line->own_variant),
-        "own_us", number_json(line->own_us), "gflops", number_json(line->gflops), "gbps",
-        number_json(line->gbps), "vendor_best_variant", name_json(line->vendor_variant),
-        "vendor_best_us", number_json(line->vendor_us), "speedup_over_best",
-        number_json(line->over_best), "speedup_over_default", number_json(line->over_default));
+    return json_pack("{so so ss ss ss so so so so so so so so}", "matrix",
+                     cli_json_text(has_matrix ? line->matrix : NULL), "nnz",
+                     has_matrix ? json_integer(line->nnz) : json_null(), "op", line->op, "op_args",
+                     line->op_args, "precision", line->precision, "own_variant",
+                     cli_json_any_text(line->own_variant), "own_us", cli_json_number(line->own_us),
+                     "gflops", cli_json_number(line->gflops), "gbps", cli_json_number(line->gbps),
+                     "vendor_best_variant", cli_json_any_text(line->vendor_variant),
+                     "vendor_best_us", cli_json_number(line->vendor_us), "speedup_over_best",
+                     cli_json_number(line->over_best), "speedup_over_default",
+                     cli_json_number(line->over_default));
 }
 
 json_t *cli_summary_json(const spt_summary *summary, const char *database) {
@@ -156,10 +149,10 @@ json_t *cli_summary_json(const spt_summary *summary, const char *database) {
         (void)json_array_append_new(speedups, headline_json(&summary->headlines[at]));
     }
     return json_pack("{so so so so s{sI sI sI sI} sI so}", "run", cli_json_text(summary->run),
-                     "label", name_json(summary->label), "device", cli_json_text(summary->device),
-                     "db", cli_json_text(database), "cases", "ok", (json_int_t)cases[SPT_CASE_OK],
-                     "skipped", (json_int_t)cases[SPT_CASE_SKIPPED], "wrong",
-                     (json_int_t)cases[SPT_CASE_WRONG], "failed",
+                     "label", cli_json_any_text(summary->label), "device",
+                     cli_json_text(summary->device), "db", cli_json_text(database), "cases", "ok",
+                     (json_int_t)cases[SPT_CASE_OK], "skipped", (json_int_t)cases[SPT_CASE_SKIPPED],
+                     "wrong", (json_int_t)cases[SPT_CASE_WRONG], "failed",
                      (json_int_t)cases[SPT_CASE_FAILED], "bad_inputs",
                      (json_int_t)summary->bad_inputs, "speedups", speedups);
 }

@@ -16,10 +16,9 @@ static struct {
 } given = {.out = "profile.json"};
 
 static const cli_option options[] = {
-    {"db", "FILE", "the results database (default sparsetune.db)", .text = &given.db},
+    CLI_DB_OPTION(&given.db),
     {"out", "FILE", "the profile to write (default profile.json)", .text = &given.out},
-    {"run", "RUN", "use only the runs with this id or label; may be repeated",
-     .texts = &given.runs},
+    {"run", "RUN", "use only the runs with this label or id", .texts = &given.runs},
     {"save-medians", "FILE", "also write the table that models are trained on",
      .text = &given.save_medians},
     {"medians", "FILE", "train on such a table, in place of a database", .text = &given.medians},
@@ -29,15 +28,15 @@ static const cli_option options[] = {
 
 static void print_summary(const spt_profile *profile) {
     printf("Wrote %s with %d %s and %d %s\n", given.out, profile->count,
-           profile->count == 1 ? "entry" : "entries", profile->models.count,
-           profile->models.count == 1 ? "model" : "models");
+           cli_plural(profile->count, "entry", "entries"), profile->models.count,
+           cli_plural(profile->models.count, "model", "models"));
     for (int first = 0; first < profile->count;) {
         const spt_profile_entry *entry = &profile->entries[first];
         const spt_tuned_group group = spt_tuned_group_at(profile, first);
         const char *op_args = spt_entry_arguments(entry);
         printf("  %s, %s%s%s, %s: %d %s; most often fastest: %s (%d)\n", entry->device, entry->op,
                op_args[0] != '\0' ? " " : "", op_args, entry->precision, group.count,
-               group.count == 1 ? "pattern" : "patterns", group.favourite, group.wins);
+               cli_plural(group.count, "pattern", "patterns"), group.favourite, group.wins);
         first += group.count;
     }
 }
@@ -66,7 +65,7 @@ static int run(const cli_arguments *arguments) {
     }
     cli_python python = {"", ""};
     const bool found = cli_find_python("tuner/training/run.py", &python) == SPT_OK;
-    const spt_tuning tuning = {.database = given.db != NULL ? given.db : "sparsetune.db",
+    const spt_tuning tuning = {.database = given.db != NULL ? given.db : CLI_DEFAULT_DB,
                                .runs = given.runs.words,
                                .run_count = given.runs.count,
                                .out = given.out,
