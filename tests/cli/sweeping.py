@@ -1,11 +1,14 @@
-"""Helpers for the tests of bench, merge and submit."""
+"""Helpers for the tests of the commands."""
 
 import contextlib
+import resource
+import signal
 import sqlite3
 import time
 
 BRIEFLY = ("--kernels", "csr", "--samples", 1)
 QUICKLY = ("--device", "cpu", *BRIEFLY)
+WILLING_TERMINAL = {"TERM": "xterm", "NO_COLOR": ""}  # whatever the tester's own is
 
 
 def query(database, sql, *parameters):
@@ -36,6 +39,16 @@ def write_diagonals(folder, sizes):
     for size in sizes:
         write_matrix(folder / f"d{size}.mtx", [(i, i, i) for i in range(1, size + 1)], (size, size))
     return folder
+
+
+def files_limited_to(size):
+    """A preexec_fn after which a write past that size fails, as on a full disk."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
 
 
 def wait_until(condition, seconds=120):

@@ -9,9 +9,8 @@ import struct
 import subprocess
 
 import pytest
-from sweeping import change
 
-from tests.cli.sweeping import QUICKLY, column, query, write_diagonals, write_matrix
+from tests.cli.sweeping import QUICKLY, change, column, query, write_diagonals, write_matrix
 
 ENTRIES = [(1, 1, 1, 2), (1, 3, 2, -1), (3, 1, 3, 0), (3, 2, 4, 4), (3, 4, 5, 1)]
 SPMM = ("--op", "spmm", "--dense-cols", "32,8", "--order", "col,row")

@@ -8,7 +8,8 @@ import sys
 from contextlib import closing
 
 import pytest
-from sweeping import column, query, write_diagonals, write_matrix
+
+from tests.cli.sweeping import column, query, write_diagonals, write_matrix
 
 GRID = "gen:stencil5,n=24"
 ASSEMBLE = ("bench", "--op", "assembly", "--samples", 3)

@@ -13,7 +13,15 @@ import struct
 
 import pytest
 
-from tests.cli.sweeping import BRIEFLY, QUICKLY, column, query, write_diagonals, write_matrix
+from tests.cli.sweeping import (
+    BRIEFLY,
+    QUICKLY,
+    WILLING_TERMINAL,
+    column,
+    query,
+    write_diagonals,
+    write_matrix,
+)
 
 #  1 . 2 .
 #  . . . .
@@ -235,7 +243,7 @@ def test_progress_is_shown_only_on_a_terminal(sparsetune, tmp_path):
     folder = write_diagonals(tmp_path / "m", [2, 3])
     assert sparsetune("bench", folder, *QUICKLY).stderr == ""
     ours, theirs = pty.openpty()
-    sparsetune("bench", folder, *QUICKLY, stderr=theirs)
+    sparsetune("bench", folder, *QUICKLY, stderr=theirs, env=WILLING_TERMINAL)
     os.close(theirs)
     shown = b""
     with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:

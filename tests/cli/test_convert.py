@@ -1,11 +1,13 @@
+"""sparsetune convert"""
+
 import lzma
-import resource
-import signal
 
 import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
+
+from tests.cli.sweeping import files_limited_to
 
 SMALL = "gen:stencil5,n=30"
 
@@ -51,15 +53,10 @@ def test_an_npz_file_is_read_by_scipy_and_by_the_program(sparsetune, tmp_path, d
     assert scipy.io.mmread(tmp_path / "b.mtx").toarray().tolist() == dense
 
 
-def limit_file_size():
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
-
-
 @pytest.mark.parametrize("name", ["a.mtx", "a.npz"])
 def test_a_failed_write_keeps_the_old_file(sparsetune, tmp_path, name):
     (tmp_path / name).write_text("precious")
-    result = sparsetune("convert", SMALL, name, code=3, preexec_fn=limit_file_size)
+    result = sparsetune("convert", SMALL, name, code=3, preexec_fn=files_limited_to(10000))
     assert f"{name}: cannot write: File too large" in result.stderr
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [(name, "precious")]
 

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from sweeping import query
+
+from tests.cli.sweeping import query
 
 BENCH = ("bench", "gen:fem,n=5", "--device", "cpu", "--samples", 1, "--db", "r.db")
 

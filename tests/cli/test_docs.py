@@ -25,3 +25,10 @@ def test_the_page_of_commands_has_them_all(sparsetune):
     page = (ROOT / "docs/commands.md").read_text()
     assert commands
     assert [command for command in commands if f"`{command}" not in page] == []
+
+
+def test_the_page_of_commands_and_the_man_page_have_the_same_variables(sparsetune):
+    table = (ROOT / "docs/commands.md").read_text().partition("## Environment")[2]
+    in_manual = re.findall(r"^\.B ([A-Z]+_\w+)$", sparsetune("--man-page").stdout, re.MULTILINE)
+    assert "SPARSETUNE_PROFILE" in in_manual
+    assert set(re.findall(r"`([A-Z]+_\w+)`", table)) == set(in_manual)

@@ -10,8 +10,6 @@ import os
 import pty
 import random
 import re
-import resource
-import signal
 import sqlite3
 import subprocess
 import tarfile
@@ -19,6 +17,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from tests.cli.sweeping import WILLING_TERMINAL, files_limited_to
 
 INDEX = "/files/ssstats.csv"
 ALPHA = "/MM/HB/alpha.tar.gz"
@@ -143,15 +143,7 @@ def test_a_matrix_is_fetched_once_and_then_needs_no_mirror(sparsetune, mirror):
 
 def test_a_sweep_fetches_as_it_goes_and_stores_group_and_kind(sparsetune, mirror, tmp_path):
     del mirror.files["/MM/Grp/gamma-2.tar.gz"]
-    arguments = [
-        "ss:*/*",
-        "--device",
-        "cpu",
-        "--kernels",
-        "csr",
-        "--mirror",
-        mirror.url + "/moved/",
-    ]
+    arguments = ["ss:*/*", "--device=cpu", "--kernels=csr", f"--mirror={mirror.url}/moved/"]
     result = sparsetune("bench", *arguments, code=2)
     assert "gamma-2.tar.gz" in result.stderr
     assert all(path.startswith("/moved/") for _, path, _ in mirror.requests)
@@ -288,11 +280,7 @@ def test_the_part_of_an_archive_that_has_since_changed_is_dropped(sparsetune, mi
 
 
 def test_a_full_disk_is_exit_3(sparsetune, mirror):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    result = sparsetune("fetch", "ss:HB/alpha", code=3, preexec_fn=limit_file_size)
+    result = sparsetune("fetch", "ss:HB/alpha", code=3, preexec_fn=files_limited_to(1000))
     assert "cannot write it to the cache" in result.stderr
     assert ALPHA not in cached(mirror)
 
@@ -335,7 +323,7 @@ def test_names_from_the_mirror_write_nothing_outside_the_cache(sparsetune, mirro
 def test_progress_shows_on_a_terminal_only(sparsetune, mirror):
     assert sparsetune("fetch", "ss:HB/beta").stderr == ""
     terminal, device = pty.openpty()
-    sparsetune("fetch", "ss:HB/alpha", stderr=device)
+    sparsetune("fetch", "ss:HB/alpha", stderr=device, env=WILLING_TERMINAL)
     os.close(device)
     assert b"[1/1] HB/alpha" in os.read(terminal, 4096)
     os.close(terminal)

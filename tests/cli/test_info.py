@@ -1,3 +1,5 @@
+"""sparsetune info"""
+
 import json
 import os
 

@@ -1,5 +1,6 @@
 """bench --shard, and sparsetune merge."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -57,6 +58,16 @@ def test_merging_again_or_in_stages_changes_nothing(sparsetune, shards, tmp_path
     sparsetune("merge", "all.db", *shards, "some.db", "all.db")
     sparsetune("merge", "staged.db", shards[0], "some.db", "all.db")
     assert contents(tmp_path / "all.db") == contents(tmp_path / "staged.db") == once
+
+
+def test_json_tells_what_was_merged_and_what_is_missing(sparsetune, shards):
+    told = json.loads(sparsetune("merge", "all.db", "s0.db", "absent.db", "--json", code=2).stdout)
+    [(run, problems)] = query(shards[0], "SELECT run, count(*) FROM speedups")
+    assert told == {
+        "db": "all.db",
+        "merged": [{"db": "s0.db", "new_problems": problems}],
+        "unfinished": [{"run": run, "label": "x", "shards": 3, "shards_finished": 1}],
+    }
 
 
 def test_separate_runs_stay_apart_and_keep_their_ids(sparsetune, shards, tmp_path):

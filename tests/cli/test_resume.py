@@ -10,9 +10,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from sweeping import change
 
-from tests.cli.sweeping import QUICKLY, column, query, wait_until, write_diagonals
+from tests.cli.sweeping import QUICKLY, change, column, query, wait_until, write_diagonals
 
 SIZES = range(2, 14)
 NAMES = sorted(f"d{size}" for size in SIZES)

@@ -6,7 +6,8 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from sweeping import QUICKLY, column, query
+
+from tests.cli.sweeping import QUICKLY, column, query
 
 DUMPS = sorted((Path(__file__).parent / "schemas").glob("*.sql"), key=lambda path: int(path.stem))
 

@@ -9,7 +9,8 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
-from sweeping import column, query
+
+from tests.cli.sweeping import column, query
 
 METHODS = ["cg", "bicgstab", "gmres"]
 PRECONDITIONERS = ["none", "jacobi", "block-jacobi"]

@@ -1,5 +1,6 @@
 """sparsetune submit, against a real Slurm cluster of one node on loopback."""
 
+import json
 import os
 import shlex
 import shutil
@@ -153,6 +154,20 @@ def test_a_dry_run_shows_the_options_and_writes_nothing(sparsetune, tmp_path):
     assert options[3] not in merge
     assert "--device=cuda" in shown
     assert not list(tmp_path.iterdir())
+
+
+def test_json_gives_the_ids_that_sbatch_gave(sparsetune, tmp_path):
+    sbatch = tmp_path / "sbatch"
+    sbatch.write_text("#!/bin/sh\ncase $1 in --array=*) echo 41 ;; *) echo 42 ;; esac\n")
+    sbatch.chmod(0o755)
+    command = ("submit", "@quick", "--shards=2", "--dir=d", "--json")
+    planned = json.loads(sparsetune(*command, "--dry-run").stdout)
+    assert (planned["array"]["id"], planned["merge"]["id"]) == (None, None)
+    told = json.loads(sparsetune(*command, env={"PATH": tmp_path}).stdout)
+    assert (told["dir"], told["shards"], told["shards_to_run"]) == ("d", 2, 2)
+    assert (told["array"]["id"], told["merge"]["id"]) == ("41", "42")
+    assert told["array"]["script"] == (tmp_path / "d/tasks.sh").read_text()
+    assert "--dependency=afterany:41" in told["merge"]["command"]
 
 
 def test_mistakes_are_found_before_anything_is_queued(sparsetune, tmp_path):

@@ -2,18 +2,15 @@
 
 import json
 import re
-import resource
 import shutil
-import signal
 import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sweeping import change
 
-from tests.cli.sweeping import default_source
+from tests.cli.sweeping import change, default_source, files_limited_to
 
 MATRIX = "gen:stencil5,n=30"
 SMALL = ["--kernels", "[cd][soi][roa]", "--samples", 1]  # csr, coo and dia
@@ -107,12 +104,8 @@ def test_a_mistake_is_named_and_changes_no_file(sparsetune, database, tmp_path, 
 
 
 def test_a_full_disk_leaves_the_old_profile(sparsetune, database, tmp_path):
-    def allow_little():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
     (tmp_path / "profile.json").write_text("precious")
-    result = sparsetune("tune", "--db", database, preexec_fn=allow_little, code=3)
+    result = sparsetune("tune", "--db", database, preexec_fn=files_limited_to(100), code=3)
     assert "profile.json: cannot write" in result.stderr
     assert (tmp_path / "profile.json").read_text() == "precious"
     assert sorted(tmp_path.iterdir()) == [tmp_path / "profile.json", database]

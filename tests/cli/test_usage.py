@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from sweeping import QUICKLY, query
+
+from tests.cli.sweeping import QUICKLY, WILLING_TERMINAL, query
 
 SMALL = "gen:stencil5,n=3"
 
@@ -20,6 +21,14 @@ def test_every_command_has_help_with_an_example(sparsetune):
         assert text.startswith(f"Usage: sparsetune {command}")
         assert f"Example:\n  sparsetune {command}" in text
         assert sparsetune("help", command).stdout == text
+
+
+def test_the_help_says_which_options_may_be_repeated(sparsetune):
+    text = sparsetune("bench", "--help").stdout
+    assert re.findall(r"^  (\S+).*; may be repeated$", text, re.MULTILINE) == [
+        "--kernels",
+        "--plugin",
+    ]
 
 
 def test_version(sparsetune):
@@ -42,6 +51,10 @@ def test_version(sparsetune):
         (["select", SMALL, "--variant", "sellp:block_size=8"], "did you mean blocksize?"),
         (["check", "--kernels", "slicse"], "did you mean slices?"),
         (["check", "--op", "vector"], "check takes --op spmv or spmm"),
+        (["bench", SMALL, "--kernels", "csr,coo,dia"], "as in --kernels csr --kernels coo"),
+        (["check", "--kernels", "csr,coo"], "--kernels takes no list"),
+        (["compare", "a", "b", "--json", "--format", "junit"], "--json contradicts --format junit"),
+        (["export", "--format=csv", "--json"], "--json contradicts --format csv"),
         (["info"], "info needs MATRIX"),
         (["info", SMALL, "extra"], "unexpected argument 'extra'"),
         (["info", SMALL, "--jsno"], "did you mean --json?"),
@@ -108,11 +121,21 @@ def test_bench_and_tune_print_json_and_nothing_else(sparsetune, tmp_path):
     assert [group["most_often_fastest"] for group in tuned["groups"]] == ["csr"]
 
 
+def test_import_and_export_print_json(sparsetune, tmp_path):
+    rows = [{"name": name, "real_time": 7, "time_unit": "us"} for name in "abc"]
+    (tmp_path / "1.json").write_text(json.dumps({"benchmarks": rows}))
+    (tmp_path / "2.json").write_text(json.dumps({"benchmarks": rows}))
+    imported = json.loads(sparsetune("import", "1.json", "2.json", "--json").stdout)
+    assert imported == {"db": "sparsetune.db", "benchmarks": 6, "runs": 2}
+    exported = json.loads(sparsetune("export", "--json").stdout)["benchmarks"]
+    assert [(row["name"], row["real_time"]) for row in exported] == [(n, 7) for n in "aabbcc"]
+
+
 @pytest.mark.parametrize(
     ("env", "is_drawn"), [({}, True), ({"NO_COLOR": 1}, False), ({"TERM": "dumb"}, False)]
 )
 def test_only_a_willing_terminal_gets_escape_codes(sparsetune, env, is_drawn):
-    env = {"TERM": "xterm", "NO_COLOR": "", **env}
+    env = WILLING_TERMINAL | env
     screen, terminal = os.openpty()
     sparsetune("bench", SMALL, *QUICKLY, env=env, stdout=terminal, stderr=terminal)
     os.close(terminal)

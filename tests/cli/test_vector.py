@@ -4,7 +4,8 @@ import csv
 import json
 
 import pytest
-from sweeping import column, query
+
+from tests.cli.sweeping import column, query
 
 WITH_VENDOR = ["dot", "dotc", "nrm2", "asum", "amax", "scal", "axpby", "axy", "gather", "scatter"]
 OPS = [*WITH_VENDOR, "abs", "axypbz", "abgdxyz", "fill"]
@@ -42,19 +43,8 @@ def test_several_vectors_at_once_are_verified_and_timed(sparsetune, tmp_path, de
 
 def test_lengths_and_block_sizes_are_swept_tuned_compared_and_reported(sparsetune, tmp_path):
     for op in "dot", "scal":
-        sparsetune(
-            "bench",
-            "--op",
-            op,
-            "--lengths",
-            "1,20000",
-            "--device",
-            "cpu",
-            "--label",
-            op,
-            "--samples",
-            3,
-        )
+        options = "--lengths=1,20000", "--device=cpu", "--samples=3"
+        sparsetune("bench", "--op", op, "--label", op, *options)
     db = tmp_path / "sparsetune.db"
     assert query(db, "SELECT count(DISTINCT variant), count(*) FROM timings") == [(4, 16)]
     best = column(
