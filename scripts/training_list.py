@@ -1,16 +1,12 @@
 #!/usr/bin/env python3
-"""Prints a list file for training: @training, a folder's matrices, and some of those grown large.
+"""Prints a list file for training: @training, a folder's matrices, and some of those grown."""
 
-Usage: scripts/training_list.py FOLDER [GROWN] > training.txt
-GROWN (default 60) of its .mtx files, compressed or not, are grown to between 1M and 40M entries.
-"""
-
+import argparse
 import random
-import sys
 from pathlib import Path
 
 
-def main(folder: Path, grown: int) -> None:
+def print_list(folder: Path, grown: int) -> None:
     chance = random.Random(1)
     files = sorted(folder.rglob("[!.]*.mtx*"))
     print("@training", folder, sep="\n")
@@ -19,9 +15,18 @@ def main(folder: Path, grown: int) -> None:
         print(f"gen:grow,nnz={thousands}k,coupling={chance.uniform(0, 0.05):.3f},file={path}")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    how_many = "how many of its .mtx files to grow to between 1M and 40M entries (default 60)"
+    parser.add_argument("grown", type=int, nargs="?", default=60, help=how_many)
+    given = parser.parse_args()
+    if not given.folder.is_dir():
+        parser.error(f"{given.folder} is not a folder")
+    if given.grown < 0:
+        parser.error(f"cannot grow {given.grown} matrices")
+    print_list(given.folder.resolve(), given.grown)
+
+
 if __name__ == "__main__":
-    given = [*sys.argv[1:], "60"]
-    if len(given) not in (2, 3) or not Path(given[0]).is_dir() or not given[1].isdigit():
-        print(__doc__, file=sys.stderr)
-        sys.exit(2)
-    main(Path(given[0]).resolve(), int(given[1]))
+    main()
