@@ -2,7 +2,7 @@
 
 import re
 
-from plots.model import ASSEMBLY, Group, Problem, geomean, ratio
+from plots.model import Group, Problem, geomean, percent, ratio
 from plots.tables import Cell, Column, Table, columns, count_of
 
 MANY_FRONTS = 1000  # batching has little to gain on fewer
@@ -15,19 +15,18 @@ def _tree(problem: Problem) -> dict[str, int]:
 
 
 def trees_tables(group: Group) -> list[Table]:
-    if group.setting.op != ASSEMBLY:
+    if not group.is_assembly:
         return []
     rows: list[list[Cell]] = []
     large = []
     for problem in group.problems:
         if problem.own and (tree := _tree(problem)):
             gbps = problem.gbps(problem.own.warm_us)
-            share = ratio(gbps, group.read_gbps)
             speedup = group.speedup(problem)
             rows.append([
                 problem.name, tree.get("fronts"), tree.get("levels"), tree.get("stages"),
                 ratio(problem.moved_bytes, 1e6), problem.own.variant, problem.own.warm_us, gbps,
-                share and 100 * share, speedup,
+                percent(ratio(gbps, group.read_gbps)), speedup,
             ])  # fmt: skip
             if speedup and tree.get("fronts", 0) > MANY_FRONTS:
                 large.append(speedup)

@@ -1,6 +1,7 @@
 """Runs and devices side by side, and speed over time. All from the winners timed afresh."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from plots.model import Group, Problem, Run, geomean
@@ -89,6 +90,16 @@ class Moment(NamedTuple):
     matrices: int
     own: float | None
     vendor: float | None
+    follows: Run | None  # the latest earlier run that had one of its matrices
+
+
+def _predecessors(group: Group) -> dict[str, Run]:
+    place = {run.run: at for at, run in enumerate(group.runs)}
+    latest: dict[str, int] = {}
+    for problem in group.problems:
+        for before, after in pairwise(run for run, final in problem.finals.items() if final.own):
+            latest[after] = max(place[before], latest.get(after, 0))
+    return {run: group.runs[at] for run, at in latest.items()}
 
 
 def history(group: Group) -> list[Moment]:
@@ -102,16 +113,17 @@ def history(group: Group) -> list[Moment]:
         ):
             for run, time_us in times if len(times) > 1 else []:
                 speeds[run].append(times[0][1] / time_us)
+    follows = _predecessors(group)
     return [
-        Moment(run, len(own[run.run]), geomean(own[run.run]), geomean(vendor[run.run]))
+        Moment(run, len(ours), geomean(ours), geomean(vendor[run.run]), follows.get(run.run))
         for run in group.runs
-        if own[run.run]
+        if (ours := own[run.run])
     ]
 
 
 def history_table(moments: list[Moment], of_imports: bool = False) -> Table:
     rows: list[list[Cell]] = [
-        [m.run.label, m.run.commit_id, m.run.started[:19].replace("T", " "), *m[1:]]
+        [m.run.label, m.run.commit_id, m.run.started_text, m.matrices, m.own, m.vendor]
         for m in moments
     ]
     if of_imports:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import median
 
-from plots.model import ASSEMBLY, Case, Group, Problem, Results, geomean, ratio
+from plots.model import Case, Group, Problem, Results, geomean, percent, ratio
 from plots.summary import Headline, mean_of
 from plots.tables import Cell, Column, Table, columns
 
@@ -15,10 +15,6 @@ NUMBER = re.compile(r"\b\d[\d,.]*(e[-+]?\d+)?")
 def _median(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return float(median(known)) if known else None
-
-
-def _percent(share: float | None) -> float | None:
-    return None if share is None else 100 * share
 
 
 def _subsets(group: Group) -> dict[str, list[Problem]]:
@@ -55,14 +51,18 @@ def summary_table(headlines: list[Headline]) -> Table:
         Column("Worst", True), Column("Over vendor's default", True),
         Column("Cold speed-up", True), "Cold losses",
     )  # fmt: skip
-    caption = "Geometric means of warm times. The cold columns are of the same variants."
+    caption = (
+        "Geometric means, of our fastest variant on each matrix. A warm time is of calls back to "
+        "back, without launch cost on a GPU. A cold time is of one call of the same variant, "
+        "after the cache was filled with other data."
+    )
     return Table("summary", "Speed-ups", titles, rows, caption)
 
 
 def runs_table(results: Results) -> Table:
     rows: list[list[Cell]] = [
         [
-            run.label, run.commit_id, run.started[:19].replace("T", " "), run.device, run.threads,
+            run.label, run.commit_id, run.started_text, run.device, run.threads,
             ratio(run.cache_bytes, 2**20), run.read_gbps, run.driver, run.runtime,
             run.vendor_library, run.compiler, run.build_type, run.version, run.run, run.command,
             run.plugins,
@@ -114,7 +114,7 @@ def formats_table(group: Group) -> Table:
             family,
             len(ran),
             sum(p.best is case for p, case in ran),
-            _percent(geomean(p.best.warm_us / case.warm_us for p, case in ran if p.best)),
+            percent(geomean(p.best.warm_us / case.warm_us for p, case in ran if p.best)),
             _median(p.gflops(case) for p, case in ran),
             _median(ratio(case.plan_bytes, p.nnz) for p, case in ran),
             len(repaid),
@@ -147,8 +147,9 @@ def matrices_table(group: Group) -> Table:
         rows.append(row)
     titles = columns("Matrix", "Rows", "Entries", "Our best", "Time (µs)", "GFLOP/s", "GB/s")
     if group.has_vendor:
-        is_assembly = group.setting.op == ASSEMBLY
-        titles += columns("Baseline's best" if is_assembly else "Vendor's best", "Its time (µs)")
+        titles += columns(
+            "Baseline's best" if group.is_assembly else "Vendor's best", "Its time (µs)"
+        )
         titles += columns(Column("Speed-up", True), Column("Over default", True))
     else:
         titles += columns("Plain CSR (µs)", Column("Speed-up", True))

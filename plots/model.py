@@ -28,6 +28,10 @@ def ratio(above: float | None, below: float | None) -> float | None:
     return above / below if above and below else None
 
 
+def percent(share: float | None) -> float | None:
+    return None if share is None else 100 * share
+
+
 class Run(NamedTuple):
     run: str
     label: str
@@ -54,6 +58,11 @@ class Run(NamedTuple):
         if self.label and commit:
             return f"{self.label} ({commit})"
         return self.label or commit or f"run {self.run[:8]}"
+
+    @property
+    def started_text(self) -> str:
+        """To the second."""
+        return self.started[:19].replace("T", " ")
 
 
 class Matrix(NamedTuple):
@@ -233,6 +242,10 @@ class Group:
         return self.setting.op == IMPORTED
 
     @property
+    def is_assembly(self) -> bool:
+        return self.setting.op == ASSEMBLY
+
+    @property
     def is_vector(self) -> bool:
         return self.setting.op_args.startswith("length=")
 
@@ -254,17 +267,27 @@ class Group:
         found = {family for problem in self.problems for family in problem.best_of}
         return sorted(found, key=lambda family: (family == VENDOR, family))
 
+    @cached_property
+    def vendor_name(self) -> str:
+        """From a library's version, such as "cuSPARSE 12.6.3"."""
+        names = {run.vendor_library.split()[0] for run in self.runs if run.vendor_library}
+        return names.pop() if len(names) == 1 else "the vendor"
+
+    def name_of(self, family: str) -> str:
+        """As a legend gives it."""
+        return self.vendor_name.removeprefix("the ") if family == VENDOR else family
+
     @property
     def rival_name(self) -> str:
-        if self.setting.op == ASSEMBLY:
+        if self.is_assembly:
             return "a launch per front"
-        return "the vendor's best" if self.has_vendor else "plain CSR"
+        return f"{self.vendor_name}'s best" if self.has_vendor else "plain CSR"
 
     @property
     def untuned_name(self) -> str:
-        if self.setting.op == ASSEMBLY:
+        if self.is_assembly:
             return "an untuned launch per front"
-        return "the vendor's default" if self.has_vendor else "plain CSR"
+        return f"{self.vendor_name}'s default" if self.has_vendor else "plain CSR"
 
     def rival(self, problem: Problem) -> Case | None:
         """What the headline compares with."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 EXIT_USAGE = 2
 EXIT_MACHINE = 3
+EXIT_INTERRUPTED = 130
 
 
 def fail(message: str, code: int) -> int:
@@ -52,7 +53,7 @@ def main() -> int:
         code = EXIT_USAGE if isinstance(error, path_at_fault) else EXIT_MACHINE
         return fail(f"{given.out}: cannot write the report there: {error.strerror}", code)
     except KeyboardInterrupt:
-        return 130
+        return EXIT_INTERRUPTED
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
     return 0
 

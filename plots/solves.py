@@ -8,13 +8,12 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from plots import database
-from plots.figures.style import FAINT, INK, KNOWN, Chart, clipped, grid_shape
+from plots.figures.style import FAINT, INK, Chart, clipped, grid_shape
 from plots.model import Group, Problem, ratio
 from plots.study import Study, gathered
 from plots.summary import mean_of
 from plots.tables import Cell, Column, Table, columns, count_of
 
-OURS = KNOWN["csr"][0]
 MOST_PANELS = 9  # in one figure
 
 
@@ -88,16 +87,17 @@ def _residuals(solves: list[Solve], name: str) -> Chart:
                 axes.plot(
                     [us / 1e3 for us, _ in side.history],
                     [residual / scale for _, residual in side.history],
-                    color=INK if side.is_baseline else OURS if index == 0 else f"C{index}",
+                    color=INK if side.is_baseline else f"C{index}",
                     label=f"{clipped(side.title)}: {side.ending}",
                     marker="o", markersize=3, markevery=[-1] if side.history else None,
                 )  # fmt: skip
             axes.axhline(1, visible=False)  # a logarithmic axis needs something to span
             if first.tolerance:
                 axes.axhline(first.tolerance / scale, color=FAINT, linestyle="--", linewidth=1)
-            how = f"{first.method}, {first.preconditioner}, {solve.group.setting.precision}"
+            preconditioner = first.preconditioner.replace("none", "no preconditioner")
+            how = f"{first.method}, {preconditioner}, {solve.group.setting.precision}"
             axes.set(title=f"{clipped(solve.matrix, 40)}\n{how}", yscale="log")
-            axes.yaxis.set_major_formatter("{x:.2g}")
+            axes.yaxis.set_major_formatter("{x:.0e}")
             axes.tick_params(axis="y", which="minor", labelleft=False)
             axes.set(xlabel="Time (ms)", ylabel="Residual / |b|", xlim=(0, None))
             axes.legend(loc="best")

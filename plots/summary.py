@@ -93,6 +93,21 @@ def _reason_to_skip(problem: Problem) -> str | None:
     return reasons.pop() if len(reasons) == 1 else None
 
 
+def _replacements(group: Group) -> dict[str, list[str]]:
+    """Matrices whose results hide those under another label, which may be another experiment's."""
+    labels = {run.run: run.label or "unlabelled" for run in group.runs}
+    found = defaultdict(list)
+    for problem in group.problems:
+        if problem.own:
+            shown = labels[problem.own.run]
+            if hidden := sorted({labels[run] for run in problem.finals} - {shown}):
+                others = _some([f"'{label}'" for label in hidden])
+                found[f"taken from run '{shown}', not {others} (--run chooses)"].append(
+                    problem.name
+                )
+    return found
+
+
 def _group_notices(group: Group) -> list[Notice]:
     if group.is_imported or group.is_studied:
         return []
@@ -111,6 +126,7 @@ def _group_notices(group: Group) -> list[Notice]:
     texts = {
         **skipped,
         f"left out of the speed-up, for want of a time of ours or of {group.rival_name}": left_out,
+        **_replacements(group),
         "compared across runs, not side by side": apart,
         "measured under a disturbance": disturbed,
     }

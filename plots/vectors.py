@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from plots.figures.style import FAINT, INK, KNOWN, Chart, grid_shape, legend, log_axis, panel_axes
-from plots.model import Group, Problem, geomean, ratio
+from plots.figures.style import FAINT, INK, Chart, grid_shape, legend, log_axis, panel_axes
+from plots.model import Group, Problem, geomean, percent, ratio
 from plots.study import Study, gathered
 from plots.summary import mean_of
 from plots.tables import Cell, Column, Table, columns, count_of
 
-ROLES = ("own", KNOWN["csr"][0], "o", "our best"), ("vendor_best", INK, "X", "vendor")
+ROLES = ("own", "C0", "o", "our best"), ("vendor_best", INK, "X", "vendor")
 
 
 class Point(NamedTuple):
@@ -50,12 +50,14 @@ def _bandwidth(points: list[Point]) -> Chart:
                 )  # fmt: skip
             if mine[-1].ceiling:
                 axes.axhline(
-                    mine[-1].ceiling, color=FAINT, linestyle="--", linewidth=1, label="ceiling"
+                    mine[-1].ceiling, color=FAINT, linestyle="--", linewidth=1, label="memory"
                 )
             axes.set_title(ops[at])
-            log_axis(axes, "x", "Length (elements)")
-            log_axis(axes, "y", "" if at % shape[1] else "GB/s")
+            log_axis(axes, "x", "")
+            log_axis(axes, "y", "")
             axes.tick_params(axis="x", labelrotation=60)
+        figure.supxlabel("Length (elements)", fontsize=9)
+        figure.supylabel("Effective bandwidth (GB/s)", fontsize=9)
         keys = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
         shown = [line for label, line in keys.items() if not str(label).startswith("_")]
         figure.axes[0].legend(handles=shown, loc="lower right")
@@ -74,10 +76,11 @@ def _block_sizes(points: list[Point]) -> Chart:
         ours = [c for c in point.problem.cases.values() if c.warm_us and not c.is_vendor]
         for case in ours:
             shares[case.variant][point.length].append(min(c.warm_us for c in ours) / case.warm_us)
+    in_order = sorted(shares.items(), key=lambda item: (len(item[0]), item[0]))  # 64 before 128
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        for at, (variant, by_length) in enumerate(sorted(shares.items())):
+        for at, (variant, by_length) in enumerate(in_order):
             lengths = sorted(by_length)
             means = [100 * (geomean(by_length[length]) or 0) for length in lengths]
             axes.plot(lengths, means, marker="os^Dv"[at % 5], label=variant)
@@ -95,7 +98,7 @@ def _table(points: list[Point]) -> Table:
         gbps = problem.gbps(own.warm_us) if own else None
         rows.append([
             op, length, own.variant if own else None, own.warm_us if own else None, gbps,
-            ratio(100 * (gbps or 0), ceiling), vendor.variant if vendor else None,
+            percent(ratio(gbps, ceiling)), vendor.variant if vendor else None,
             vendor.warm_us if vendor else None, problem.speedup_over(vendor),
         ])  # fmt: skip
     titles = columns(

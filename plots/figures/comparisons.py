@@ -1,6 +1,7 @@
 """One thing against another: kernels, runs, devices and commits."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ from plots.figures.style import (
     panel_axes,
 )
 from plots.history import Moment, SideBySide
-from plots.model import VENDOR, Run
+from plots.model import VENDOR, Group, Run
 from plots.pairwise import Duel
 from plots.tables import count_of
 
@@ -88,24 +89,47 @@ def label_runs(axes: Axes, runs: list[Run], most: int) -> None:
     axes.set_xticks(shown, names, rotation=35, ha="right", rotation_mode="anchor")
 
 
-def over_time(moments: list[Moment], palette: Palette, of_imports: bool = False) -> Chart | None:
+def _draw_speeds(
+    axes: Axes,
+    moments: list[Moment],
+    speeds: list[float | None],
+    label: str,
+    marker: str,
+    **line: Any,
+) -> None:
+    """Runs on different matrices are not joined, or their gap would look like a change."""
+    place = {moment.run.run: at for at, moment in enumerate(moments)}
+    y = [speed or math.nan for speed in speeds]
+    axes.plot(y, linestyle="", marker=marker, color=line["color"], label=label)
+    for at, moment in enumerate(moments):
+        if moment.follows:
+            before = place[moment.follows.run]
+            axes.plot([before, at], [y[before], y[at]], **line)
+
+
+def over_time(group: Group, moments: list[Moment], palette: Palette) -> Chart | None:
     if not moments:
         return None
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        label = "all benchmarks" if of_imports else "our best"
-        axes.plot([m.own or math.nan for m in moments], "o-", color=NEUTRAL, label=label)
+        label = "all benchmarks" if group.is_imported else "our best"
+        _draw_speeds(
+            axes, moments, [m.own for m in moments], color=NEUTRAL, marker="o", label=label
+        )
         if any(moment.vendor for moment in moments):
-            axes.plot(
-                [m.vendor or math.nan for m in moments], ":", color=palette.colours[VENDOR],
-                marker=palette.markers[VENDOR], label="vendor's best",
+            _draw_speeds(
+                axes, moments, [m.vendor for m in moments], color=palette.colours[VENDOR],
+                linestyle=":", marker=palette.markers[VENDOR], label=group.rival_name,
             )  # fmt: skip
         label_runs(axes, [moment.run for moment in moments], MOST_LABELS)
         _keep_noise_small(axes)
         axes.set(xlabel="Commit or label, oldest first", ylabel="Speed (times the first run's)")
         legend(axes)
 
-    things = "benchmarks" if of_imports else "matrices"
-    caption = f"Geometric means over the {things} that were measured more than once."
+    things = "benchmarks" if group.is_imported else "matrices"
+    caption = (
+        f"Geometric means over the {things} that were measured more than once. A line joins each "
+        "run to the last before it that had any of them."
+    )
     return Chart("history", "History", caption, draw)

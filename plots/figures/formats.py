@@ -28,6 +28,7 @@ BLOCK_AXES = {
 }
 OTHER_UNITS = {("csr_merge", "tile"): "tile (rows and entries)"}
 MOST_PANELS = 24
+SHALLOWEST_PERCENT = 70  # the speed's axis reaches this low at least, or noise would fill it
 EVEN_ROWS = 0.01  # where matrices whose rows hardly vary go on a logarithmic axis
 
 
@@ -44,9 +45,9 @@ def winners(group: Group, palette: Palette) -> Chart | None:
                 for winner, matrix in won
                 if winner == family
             ]
-            palette.scatter(axes, family, points, f"{family} ({len(points):,})")
+            palette.scatter(axes, family, points, f"{group.name_of(family)} ({len(points):,})")
         log_axis(axes, "x", "Stored entries (nnz)")
-        log_axis(axes, "y", "Row lengths' deviation (times their mean)")
+        log_axis(axes, "y", "Variation of row lengths (std. dev. / mean)")
         legend(axes)
 
     caption = (
@@ -56,7 +57,9 @@ def winners(group: Group, palette: Palette) -> Chart | None:
     return Chart("winners", "Which format wins where", caption, draw)
 
 
-def _ranges(axes: Axes, palette: Palette, values: Mapping[str, list[float]], label: str) -> None:
+def _ranges(
+    axes: Axes, group: Group, palette: Palette, values: Mapping[str, list[float]], label: str
+) -> None:
     """A row for each family: its whole range, its middle half and its median."""
     for y, (family, found) in enumerate(values.items()):
         if found:
@@ -65,7 +68,9 @@ def _ranges(axes: Axes, palette: Palette, values: Mapping[str, list[float]], lab
             axes.plot([least, most], [y, y], color=colour, linewidth=1.2, marker="|")
             axes.plot([low, high], [y, y], color=colour, linewidth=9, solid_capstyle="butt")
             axes.plot(middle, y, "o", color="white", markeredgecolor=INK, markersize=5)
-    names = [f"{clipped(family, 14)} ({len(found):,})" for family, found in values.items()]
+    names = [
+        f"{clipped(group.name_of(family), 14)} ({len(found):,})" for family, found in values.items()
+    ]
     axes.set_yticks(range(len(values)), names)
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.grid(False, axis="y")
@@ -94,11 +99,11 @@ def conversion(group: Group, palette: Palette) -> Chart | None:
 
     def draw(figure: Figure) -> None:
         left, right = figure.subplots(1, 2)
-        _ranges(left, palette, costs, "Conversion (untuned products)")
-        _ranges(right, palette, calls, "Repaid after (calls)")
+        _ranges(left, group, palette, costs, "Conversion (baseline calls)")
+        _ranges(right, group, palette, calls, "Repaid after (calls)")
 
     caption = (
-        f"Converting to each format's fastest variant, in products by {group.untuned_name}; and, "
+        f"Converting to each format's fastest variant, in calls of {group.untuned_name}; and, "
         f"where it is faster than that, the calls that repay the extra set-up. {RANGES}"
     )
     return Chart("conversion", "Conversion", caption, draw)
@@ -114,7 +119,7 @@ def memory(group: Group, palette: Palette) -> Chart | None:
         return None
 
     def draw(figure: Figure) -> None:
-        _ranges(figure.subplots(), palette, sizes, "Plan's memory (bytes per stored entry)")
+        _ranges(figure.subplots(), group, palette, sizes, "Plan's memory (bytes per stored entry)")
 
     return Chart("memory", "Memory", f"Each format's fastest variant. {RANGES}", draw)
 
@@ -145,18 +150,24 @@ def _series(group: Group, defaults: Mapping[str, str]) -> list[Series]:
         Series(kernel, family, axis, max(found.values(), key=len))
         for (axis, kernel, family), found in sorted(alike.items())
     ]
-    return [series for series in longest if len(series.variants) > 1][:MOST_PANELS]
+    return [series for series in longest if shares_of(group, series)][:MOST_PANELS]
+
+
+def shares_of(group: Group, series: Series) -> dict[str, list[float]]:
+    """By ascending size: its speed on each matrix, in percent of that matrix's best size."""
+    values = sorted(series.variants, key=lambda v: int(v) if v.isdecimal() else math.inf)
+    shares: dict[str, list[float]] = {value: [] for value in values}
+    for problem in group.problems:
+        cases = {value: problem.cases.get(variant) for value, variant in series.variants.items()}
+        times = {value: case.warm_us for value, case in cases.items() if case and case.warm_us}
+        if len(times) > 1:  # a size without a rival would count as the best
+            for value, time_us in times.items():
+                shares[value].append(100 * min(times.values()) / time_us)
+    return {value: found for value, found in shares.items() if found}
 
 
 def _draw_series(axes: Axes, group: Group, palette: Palette, series: Series) -> None:
-    values = sorted(series.variants, key=lambda v: int(v) if v.isdecimal() else math.inf)
-    shares: list[list[float]] = [[] for _ in values]
-    for problem in group.problems:
-        cases = [problem.cases.get(series.variants[value]) for value in values]
-        times = [case.warm_us if case else 0 for case in cases]
-        for found, time_us in zip(shares, times, strict=True):
-            if time_us:
-                found.append(100 * min(filter(None, times)) / time_us)
+    values, shares = zip(*shares_of(group, series).items(), strict=True)
     x = range(len(values))
     colour = palette.colours[series.family]
     low, high = np.array([np.percentile(found, [10, 90]) for found in shares]).T
@@ -172,7 +183,7 @@ def _draw_series(axes: Axes, group: Group, palette: Palette, series: Series) -> 
     names = ["auto" if value == "0" else value for value in values]
     axes.set_xticks(x, names, fontsize=8, rotation=90 if len(values) > 7 else 0)
     label = OTHER_UNITS.get((series.kernel, series.axis), BLOCK_AXES[series.axis])
-    axes.set(title=clipped(series.kernel), xlabel=label, ylim=(0, 104))
+    axes.set(title=clipped(series.kernel), xlabel=label)
 
 
 def block_sizes(group: Group, palette: Palette, defaults: Mapping[str, str]) -> Chart | None:
@@ -185,11 +196,12 @@ def block_sizes(group: Group, palette: Palette, defaults: Mapping[str, str]) -> 
         grid = panel_axes(figure, len(panels), (rows, across))
         for axes, series in zip(grid, panels, strict=True):
             _draw_series(axes, group, palette, series)
+        grid[0].set_ylim(min(grid[0].get_ylim()[0], SHALLOWEST_PERCENT), 103)
         figure.supylabel("Speed (% of the best size's)", fontsize=9)
 
     caption = (
-        "One parameter varied with the others held. Lines are geometric means over the matrices, "
-        "and bands run from the 10th to the 90th percentile."
+        "One parameter varied with the others held. Lines are geometric means over the matrices "
+        "that a size suits, and bands run from the 10th to the 90th percentile."
     )
     inches = (12, 0.6 + 1.9 * rows) if across > 3 else (6.4, 3.9)
     return Chart("blocksize", "Sensitivity to block size", caption, draw, inches)

@@ -18,11 +18,12 @@ from plots.figures.style import (
     legend,
     log_axis,
 )
-from plots.model import ASSEMBLY, VENDOR, Case, Group, Problem, ratio
+from plots.model import VENDOR, Case, Group, Problem, geomean, ratio
 from plots.tables import count_of
 
-NAMED_BARS = 100  # more names than this do not fit under a chart
-CROWD = 2000  # points, beyond which the formats drawn last hide the others
+NAMED_BARS = 120  # more names than this do not fit under a chart
+SLANTED_NAMES = 30  # more than this stand upright
+CROWD = 500  # points, beyond which the formats drawn last hide the others
 PROFILE_REACH = 8.0  # no one cares how much slower than this a format is
 DASHES = ("-", "--", "-.")
 
@@ -44,10 +45,22 @@ def _scatter_winners(
             ):
                 points.append((problem.moved_bytes, y))
         palette.scatter(axes, family, points, rival if family == VENDOR else family)
-    log_axis(axes, "x", "Least that a call moves (bytes)")
+    log_axis(axes, "x", "Minimum memory traffic of a call (bytes)")
     low, high = axes.get_xlim()
     if group.cache_bytes and low < group.cache_bytes < high:
         axes.axvline(group.cache_bytes, color=FAINT, linestyle=":", label="last-level cache")
+
+
+def _name_bars(axes: Axes, names: list[str]) -> None:
+    count = len(names)
+    if count > NAMED_BARS:
+        axes.set_xlabel("Matrices, from the lowest speed-up to the highest (rank)")
+        return
+    axes.set_xticks(
+        range(1, count + 1), [clipped(name, 22) for name in names], ha="right", va="center",
+        rotation=90 if count > SLANTED_NAMES else 35, rotation_mode="anchor",
+        fontsize=min(9, 6 * NAMED_BARS / count),
+    )  # fmt: skip
 
 
 def speedups(group: Group, palette: Palette) -> Chart | None:
@@ -56,6 +69,7 @@ def speedups(group: Group, palette: Palette) -> Chart | None:
         return None
     found.sort(key=lambda item: item[0])
     count = len(found)
+    mean = geomean(speedup for speedup, _, _ in found) or 1
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -74,27 +88,20 @@ def speedups(group: Group, palette: Palette) -> Chart | None:
         points = [(x, y) for x, y in enumerate(over_default, 1) if y]
         dots(axes, points, INK, ".", f"over {group.untuned_name}")
         axes.axhline(1, color=INK, linewidth=0.8, zorder=0.9)
+        axes.axhline(mean, color=INK, linestyle="--", lw=1, label=f"geometric mean, {mean:.2f}")
         axes.use_sticky_edges = False
         log_axis(axes, "y", f"Speed-up over {group.rival_name} (times)")
         axes.set_xlim(0.3, count + 0.7)
         axes.grid(False, axis="x")
-        if count <= NAMED_BARS:
-            names = [clipped(problem.name, 22) for _, _, problem in found]
-            axes.set_xticks(
-                range(1, count + 1), names, rotation=90 if count > 30 else 35, ha="right",
-                va="center", rotation_mode="anchor", fontsize=7 if count > 50 else 9,
-            )  # fmt: skip
-        else:
-            axes.set_xlabel("Matrices, from the lowest speed-up to the highest (rank)")
+        _name_bars(axes, [problem.name for _, _, problem in found])
         legend(axes)
 
     caption = (
         f"Our fastest variant against {group.rival_name}, warm, coloured by its format. Bars below "
         f"the line are losses: {sum(s < 1 for s, _, _ in found):,} of {count_of(count)}."
     )
-    return Chart(
-        "speedup", "Speed-up per matrix", caption, draw, (12, 4.4) if count > 12 else (6.4, 3.9)
-    )
+    inches = (12, 5) if count > 12 else (6.4, 4.4)
+    return Chart("speedup", "Speed-up per matrix", caption, draw, inches)
 
 
 def profile(group: Group, palette: Palette) -> Chart | None:
@@ -112,11 +119,12 @@ def profile(group: Group, palette: Palette) -> Chart | None:
         for at, (family, within) in enumerate(factors.items()):
             x = [1, *within, max(reach, within[-1])]
             y = 100 * np.array([*range(len(within) + 1), len(within)]) / len(solved)
-            style = ":" if family == VENDOR else DASHES[at % len(DASHES)]
+            style = "-" if family == VENDOR else DASHES[at % len(DASHES)]
             colour = palette.colours[family]
             axes.step(
-                x, y, where="post", color=colour, linestyle=style, label=family, markeredgewidth=0,
-                marker=palette.markers[family], markevery=(0.02 * at, 0.3),
+                x, y, where="post", color=colour, linestyle=style, label=group.name_of(family),
+                linewidth=2 if family == VENDOR else 1.2, marker=palette.markers[family],
+                markeredgewidth=0, markevery=(0.02 * at, 0.3),
             )  # fmt: skip
         log_axis(axes, "x", "Time allowed (times the fastest on each matrix)")
         axes.set(xlim=(0.99, reach), ylim=(-1, 102), ylabel="Matrices within that time (%)")
@@ -129,14 +137,16 @@ def profile(group: Group, palette: Palette) -> Chart | None:
     return Chart("profile", "Performance profile", caption, draw)
 
 
-def _trend(axes: Axes, palette: Palette, family: str, points: list[tuple[int, float]]) -> None:
+def _trend(
+    axes: Axes, palette: Palette, family: str, points: list[tuple[int, float]], label: str
+) -> None:
     """Faint points, under a line through the medians of each half decade."""
     x, y = np.array(points).T
     bins = np.floor(2 * np.log10(x))
     medians = [(np.median(x[bins == at]), np.median(y[bins == at])) for at in np.unique(bins)]
     look: dict[str, Any] = {"color": palette.colours[family], "marker": palette.markers[family]}
     axes.plot(x, y, linestyle="", markersize=2.5, mew=0, alpha=0.25, rasterized=True, **look)
-    axes.plot(*np.array(medians).T, linewidth=1.2, markersize=4, zorder=3, label=family, **look)
+    axes.plot(*np.array(medians).T, linewidth=1.2, markersize=4, zorder=3, label=label, **look)
 
 
 def gflops(group: Group, palette: Palette) -> Chart | None:
@@ -156,15 +166,17 @@ def gflops(group: Group, palette: Palette) -> Chart | None:
         axes = figure.subplots()
         for family, found in points.items():
             if is_crowded and found:
-                _trend(axes, palette, family, found)
+                _trend(axes, palette, family, found, group.name_of(family))
             else:
-                palette.scatter(axes, family, found)
+                palette.scatter(axes, family, found, group.name_of(family))
         log_axis(axes, "x", "Stored entries (nnz)")
         log_axis(axes, "y", "Speed (GFLOP/s)")
         legend(axes)
 
     caption = "Each format's fastest variant, warm."
-    caption += " Lines join the medians of matrices of like size." if is_crowded else ""
+    caption += (
+        " Lines join medians by size, of the matrices that a format ran on." if is_crowded else ""
+    )
     return Chart("gflops", "Speed by size", caption, draw)
 
 
@@ -177,16 +189,16 @@ def bandwidth(group: Group, palette: Palette) -> Chart | None:
         _scatter_winners(axes, group, palette, lambda problem, case: problem.gbps(case.warm_us))
         if ceiling := group.read_gbps:
             axes.axhline(
-                ceiling, color=INK, linestyle="--", lw=1, label=f"ceiling, {ceiling:,.0f} GB/s"
+                ceiling, color=INK, linestyle="--", lw=1, label=f"memory, {ceiling:,.0f} GB/s"
             )
         axes.set_ylabel("Effective bandwidth (GB/s)")
         top = 1.05 * max(axes.get_ylim()[1], ceiling or 0)
         axes.set_ylim(-0.02 * top, top)
         legend(axes)
 
-    mover = "assembly" if group.setting.op == ASSEMBLY else "plain CSR"
+    mover = "assembly" if group.is_assembly else "plain CSR"
     caption = (
-        f"The bytes that {mover} must move, over the winner's warm time. The ceiling is a "
+        f"The bytes that {mover} must move, over the winner's warm time. The dashed line is a "
         "measured streaming read from memory; a matrix in cache or a leaner format can pass it."
     )
     return Chart("bandwidth", "Bandwidth", caption, draw)

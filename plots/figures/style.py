@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 
 from plots.model import VENDOR
 
@@ -24,6 +25,7 @@ MANY_POINTS = 400  # beyond this, markers shrink and vector files hold them as a
 DPI = 200
 LEGEND_KEY_INCHES = 0.42
 LETTER_INCHES = 0.06
+Y_AXIS_INCHES = 0.8  # for its ticks and label
 
 # From Okabe and Ito's palette and Paul Tol's. No dozen colours are distinct to every reader, so
 # related formats get related hues, and each has its own marker too.
@@ -44,6 +46,8 @@ KNOWN = {
     VENDOR: ("#333333", "X"),
 }
 SPARE = [("#999999", "8"), ("#44BB99", "H"), ("#AA4499", "o"), ("#663333", "s"), ("#BBCC33", "D")]
+# For lines that stand for no format, as "C0", "C1" and so on. The first is our best.
+SERIES = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
 
 
 class Palette:
@@ -124,7 +128,7 @@ class _RoundLogLocator(ticker.Locator):
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
         decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        if high / low < 3:
+        if high / low < 4:
             ticks = list(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
         else:
             span = high / low
@@ -146,7 +150,9 @@ def legend(axes: Axes) -> None:
     labels = axes.get_legend_handles_labels()[1]
     if not labels:
         return
-    room = axes.bbox.width / axes.figure.dpi
+    spec = axes.get_subplotspec()  # the layout has not yet given the axes their width
+    across = spec.get_gridspec().ncols if spec else 1
+    room = axes.figure.bbox.width / axes.figure.dpi / across - Y_AXIS_INCHES
     widths = [LEGEND_KEY_INCHES + LETTER_INCHES * len(label) for label in labels]
     for rows in range(1, len(labels) + 1):
         if sum(max(widths[at : at + rows]) for at in range(0, len(labels), rows)) <= room:
@@ -186,6 +192,7 @@ def _use_style() -> None:
     mpl.rc("svg", fonttype="none", hashsalt="sparsetune")
     mpl.rc("pdf", fonttype=42)  # publishers refuse Type 3
     mpl.rc("axes", grid=True, axisbelow=True, edgecolor=FAINT, titlesize=9)
+    mpl.rc("axes", prop_cycle=cycler(color=SERIES))
     mpl.rc("axes.spines", top=False, right=False)
     mpl.rc("grid", color="#e6e6e6", linewidth=0.6)
     mpl.rc("legend", frameon=False, fontsize=8.5)

@@ -102,7 +102,7 @@ def test_the_page_needs_no_other_file_and_runs_no_name(awkward, browser, tmp_pat
     alone = tmp_path / "index.html"
     alone.write_bytes((awkward / "index.html").read_bytes())
     browser.open(alone)
-    decode = "all('img').map((image) => { image.loading = 'eager'; return image.decode(); })"
+    decode = "all('img').map((image) => image.decode())"
     assert browser.run(f"return (await Promise.all({decode})).length") == len(FIGURES)
     assert set(NAMES) < set(browser.run(SHOWN))
     assert browser.run(filter_by("window.hit") + OPEN_FIRST) == SCRIPT

@@ -1,4 +1,4 @@
-"""The numbers in a report, against values worked out by hand."""
+"""The numbers in a report, against values that follow from the chosen times."""
 
 import pytest
 from pytest import approx
@@ -75,6 +75,20 @@ def test_each_case_has_its_newest_result_unless_runs_are_named(db):
         group_of(db, "old", "older")
 
 
+def test_results_that_hide_those_of_another_label_are_named(db):
+    db.run("fast").add("a", {"csr": 1}).add("b", {"csr": 1})
+    db.run("fast").add("b", {"csr": 1}).run("slow").add("a", {"csr": 2})
+    assert "1 matrix taken from run 'slow', not 'fast' (--run chooses): a." in notices_of(db)
+    assert notices_of(db).count("taken from") == 1
+
+
+def test_the_vendor_goes_by_its_librarys_name(db):
+    db.run().add("a", {"csr": 1, "cusparse_csr": 3})
+    assert "of the vendor's best" in summary.headline(group_of(db)).sentence
+    db.db.execute("UPDATE run SET vendor_library = 'cuSPARSE 12.6.3'")
+    assert "3.00 times the speed of cuSPARSE's best" in summary.headline(group_of(db)).sentence
+
+
 def test_a_speedup_across_runs_says_so(db):
     db.run().add("a", {"cusparse_csr": 6}).run().add("a", {"csr": 2})
     assert summary.headline(group_of(db)).over_rival.value == approx(3)
@@ -126,6 +140,21 @@ def test_history_follows_each_matrix_from_its_first_run(db):
     ]
     sides = history.two_runs(group)
     assert (sides.first, sides.second, sides.speedup) == ("v1", "v2", approx(2))
+
+
+def test_history_joins_only_runs_that_share_matrices(db):
+    for label, matrix in (("a1", "a"), ("b1", "b"), ("a2", "a"), ("b2", "b")):
+        db.run(label).add(matrix, {"csr": 1})
+    follows = [moment.follows and moment.follows.label for moment in history.history(group_of(db))]
+    assert follows == [None, None, "a1", "b1"]
+
+
+def test_a_block_size_is_judged_only_where_another_ran(db):
+    formats = pytest.importorskip("plots.figures.formats")
+    small, large = "sellp:blocksize=8", "sellp:blocksize=16"
+    db.run().add("both", {small: 1, large: 4}).add("alone", {small: "skipped", large: 1})
+    series = formats.Series("sellp", "sellp", "blocksize", {"16": large, "8": small})
+    assert list(formats.shares_of(group_of(db), series).items()) == [("8", [100]), ("16", [25])]
 
 
 def duels_of(db, *globs):
