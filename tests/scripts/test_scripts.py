@@ -86,6 +86,14 @@ def test_imports_and_new_folders_are_held_to_the_layers_too(tmp_path, file, faul
     assert (result.returncode, fault in result.stdout) == (bool(fault), True)
 
 
+def test_the_table_of_folders_says_what_the_check_enforces():
+    page = (SCRIPTS.parent / "docs/developing.md").read_text()
+    table = page.partition("## The folders")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)/` \|.*\|(.*)\|$", table, re.MULTILINE)
+    listed = {folder: set(re.findall(r"\w+", uses)) for folder, uses in rows}
+    assert listed == runpy.run_path(str(SCRIPTS / "lib/layers.py"))["USES"]
+
+
 def test_the_readme_lists_every_page_of_the_docs():
     root = SCRIPTS.parent
     listed = re.findall(
