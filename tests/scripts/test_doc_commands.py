@@ -1,4 +1,8 @@
-"""Runs the commands of README.md and docs/, page by page and in order, on tiny inputs."""
+"""Runs the commands of README.md and docs/, page by page and in order, on tiny inputs.
+
+A fenced block that opens with a file's name in a comment is saved as that file. A command that ends
+in `# prints: LINE` must print that line, where VARIANT stands for any.
+"""
 
 import lzma
 import os
@@ -10,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.sweeping import write_diagonals, write_matrix
+from tests.cli.sweeping import QUICKLY, query, write_diagonals, write_matrix
 from tests.cli.test_fetch import INDEX, archive_of, index_of
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,21 +23,21 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Other indented blocks are output, formulas and files.
 IS_COMMAND = re.compile(
     r"([A-Z_]+=|[\w./~-]*/[\w.-]+( |$)|\w*(sparsetune|conda|mamba|make|pack|test)\b"
-    r"|(cc|nvcc|pip|python3?|export|source|cd|git|man|sudo|tar)\b)"
+    r"|(cc|cp|nvcc|pip|python3?|export|source|cd|git|man|sudo|tar)\b)"
 )
 
 NOT_RUN = {
-    "builds, installs or tests the project": r"^(scripts/(build|demo|setup|test)|bundle/|cmake"
-    r"|ctest|cpack|pip|\w*(conda|mamba)|sudo|tar|man)|run-tests|pkg-config",
-    "rewrites the checkout": r"scripts/(retrain|performance.py)|schemas/make.py",
-    "needs a GPU": r"^nvcc|compute-sanitizer|'cuda/|alarms.py",
-    "measures for minutes": r"scripts/time_\w+\.py",
+    "builds or tests the project": r"^(scripts/(build|demo|setup|test)"
+    r"|cmake -S \. -B build -D|cmake --build build --parallel|ctest|pip)|run-tests",
+    "has a test of its own": r"scripts/retrain|alarms.py|scripts/time_python.py",
+    "needs a GPU, or a GPU's results": r"^nvcc|compute-sanitizer|performance.py keep ",
+    "needs MKL's results": r"performance.py keep-cpu",
     "is the reader's own program": r"^\./my_benchmarks",
 }
 
 # Applied in order to each command that is run.
 SHRINK = [
-    (r"@(quick|large|standard|training(\.txt)?)\b", "a.mtx"),
+    (r"@(quick|large|standard|training(\.txt)?)\b|(?<= )a\.mtx", "~/a.mtx"),
     (r"gen:mesh,", "gen:mesh,n=5,"),
     (r"--max-iterations \d+", "--max-iterations 3"),
     (r"gen:(fem|stencil5),n=\d+", r"gen:\1,n=5"),
@@ -44,30 +48,45 @@ SHRINK = [
     (r"sparsetune submit", r"\g<0> --dry-run"),
     (r"cuda_plugin", "cpu_plugin"),
     (r"'cusparse\*'|mine(?= --exhaustive)|'mine\*'", "coo"),  # not in a build for the CPU
-    (r"\bPREFIX/", ""),
+    (r"'cuda/mine/", "'cpu/coo/"),
+    (r"^cmake -S .*", r"\g<0> -DCMAKE_CUDA_COMPILER=NOTFOUND"),
+    (r"\bPREFIX/", "~/.local/"),
+    (r"^\.venv/bin/python", "python3"),
+    (r"(rows|columns|shuffled):1e\d( \w+:1e\d)*", r"\1:1e3"),
     (r"sparsetune compare[^#]*", r"\g<0> || [ $? = 1 ] "),  # real times may differ
 ]
 
 # What a page takes as done.
 BENCH = "sparsetune bench a.mtx --device cpu --kernels csr5 --kernels sellp --kernels coo"
+INSTALL = "cmake --install build --prefix ~/.local && PATH=~/.local/bin:$PATH"
 GIVEN = {
+    "building.md": ["export PKG_CONFIG_PATH=~/.local/lib/pkgconfig:~/.local/lib64/pkgconfig"],
     "reports.md": [f"{BENCH} --samples 1 --db r.db --label {run}" for run in ("before", "after")],
-    "plugins.md": [f"{BENCH} --samples 9 --plugin cpu_plugin.so --kernels mine --label after"],
+    "plugins.md": [INSTALL],
     "library.md": ["ln -s a.out solver"],
     "regressions.md": ["git() { echo 0123abc; }"],
 }
 
 
-def commands_of(text):
-    fenced = r"^```(\w*)\n(.*?)^```\n"
-    blocks = [
-        body for kind, body in re.findall(fenced, text, re.M | re.S) if kind in ("sh", "bash")
-    ]
-    prose = re.sub(fenced, "", text, flags=re.M | re.S)
-    indented = re.findall(r"(?<=\n\n)(?:    .*\n)+", prose)
-    blocks += [block for block in indented if IS_COMMAND.match(block.lstrip())]
-    lines = (line.strip() for block in blocks for line in block.replace("\\\n", "").splitlines())
+FENCED = r"^```(?P<kind>\w*)\n(?P<body>(?s:.*?))^```\n"
+
+
+def lines_of(block):
+    lines = (line.strip() for line in block.replace("\\\n", "").splitlines())
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def commands_of(text):
+    commands = []
+    for block in re.finditer(rf"{FENCED}|(?<=\n\n)(?:    .*\n)+", text, re.M):
+        body = block["body"]
+        if body is None:
+            commands += lines_of(block[0]) if IS_COMMAND.match(block[0].lstrip()) else []
+        elif block["kind"] in ("sh", "bash"):
+            commands += lines_of(body)
+        elif named := re.match(r"(?:/\*|#) (\w+\.\w+)(?: \*/)?\n", body):
+            commands.append(f"cat >{named[1]} <<'END'\n{body}END")
+    return commands
 
 
 def runnable(page):
@@ -84,13 +103,15 @@ def shrunk(command):
 @pytest.fixture
 def desk(build, tmp_path):
     """A folder with the files that the pages name."""
-    for name in ("include", "scripts", "examples"):
+    for name in ("include", "examples", "python"):
         (tmp_path / name).symlink_to(ROOT / name)
+    # Copies, for the commands that rewrite the checkout.
+    for name in ("scripts", "docs", "results", "tests/cli/schemas", "tests/regressions/samples"):
+        shutil.copytree(ROOT / name, tmp_path / name)
     (tmp_path / "build").mkdir()
-    for file in [*build.iterdir(), build / "tests/cpu_plugin.so"]:
-        (tmp_path / "build" / file.name).symlink_to(file)
-    shutil.copy(build / "tests/cpu_plugin.so", tmp_path)
-    shutil.copy(ROOT / "examples/plugin/cpu_plugin.c", tmp_path)
+    for file in build.iterdir():
+        if file.name != "CMakeCache.txt":  # so that no command can change the real build
+            (tmp_path / "build" / file.name).symlink_to(file)
     shutil.copy(ROOT / "examples/tuned_spmv.c", tmp_path / "solver.c")
     for name in ("old", "new", "1", "2"):
         shutil.copy(ROOT / "tests/regressions/samples/steady.json", tmp_path / f"{name}.json")
@@ -116,9 +137,15 @@ def test_commands_are_told_from_other_blocks():
     page = (
         "Run:\n\n    A=1 sparsetune list \\\n      --json\n    # then\n    ./mine\n\n"
         "It says:\n\n    a.mtx:3: no\n\n```c\n\n    test();\n```\n\n```sh\nls\n```\n"
+        "\n```python\n# a.py\npass\n```\n"
     )
     found = [" ".join(command.split()) for command in commands_of(page)]
-    assert found == ["ls", "A=1 sparsetune list --json", "./mine"]
+    assert found == [
+        "A=1 sparsetune list --json",
+        "./mine",
+        "ls",
+        "cat >a.py <<'END' # a.py pass END",
+    ]
 
 
 @pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.name)
@@ -126,8 +153,8 @@ def test_the_commands_of_a_page_work(page, build, desk):
     commands = [*GIVEN.get(page.name, []), *map(shrunk, runnable(page))]
     # One after another, since `set -e` lets the first of `a && b` fail.
     script = "".join(f"{{ {command}\n}} || exit\n" for command in commands)
-    environment = {
-        **os.environ,
+    environment = {  # without the outside test data, which test_conformance would sweep
+        **{k: v for k, v in os.environ.items() if not k.startswith("SPARSETUNE_TEST_")},
         "PATH": os.pathsep.join([str(build), str(Path(sys.executable).parent), os.environ["PATH"]]),
         "SPARSETUNE_PYTHON": sys.executable,
         "SPARSETUNE_MIRROR": (desk / "mirror").as_uri(),
@@ -138,3 +165,14 @@ def test_the_commands_of_a_page_work(page, build, desk):
         ["bash", "-xc", script], cwd=desk, env=environment, capture_output=True, check=False
     )
     assert done.returncode == 0, done.stderr.decode(errors="replace")
+    for line in re.findall(r"# prints: (.*)", script):
+        form = re.escape(line).replace("VARIANT", r"\S+")
+        assert re.search(f"^{form}$", done.stdout.decode(errors="replace"), re.M), line
+
+
+def test_the_queries_of_the_pages_give_what_was_stored(sparsetune, tmp_path):
+    sparsetune("bench", "gen:stencil5,n=3", *QUICKLY, "--label", "first")
+    blocks = [b for page in PAGES for b in re.finditer(FENCED, page.read_text("utf-8"), re.M)]
+    queries = [q for b in blocks if b["kind"] == "sql" for q in b["body"].split(";\n") if q.strip()]
+    rows = [row for sql in queries for row in query(tmp_path / "sparsetune.db", sql)]
+    assert ("first", "spmv") in [row[:2] for row in rows]
