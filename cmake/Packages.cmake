@@ -44,6 +44,10 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libjansson-dev) # to link the static library
 if(SPARSETUNE_PROGRAM)
+  # dpkg-shlibdeps goes by the functions that are called, and cannot see what the SQL needs.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsqlite3-0 (>= 3.35)")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/prerm)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
       "libcurl4, python3 (>= 3.11), python3-jinja2, python3-matplotlib, python3-sklearn")
 endif()

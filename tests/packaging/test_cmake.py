@@ -82,16 +82,36 @@ def test_the_tarball_works_anywhere_on_its_own_shared_objects(machine, made, tmp
     assert all(file.is_relative_to(moved) for file in rare)
 
 
-def test_the_deb_works_and_names_what_it_needs(machine, made, tmp_path):
+@pytest.fixture
+def deb(made):
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("there is no dpkg-shlibdeps")
-    (deb,) = made.glob("*.deb")
-    machine.run("dpkg-deb", "--extract", deb, tmp_path / "root")
-    machine.work(tmp_path / "root/usr/bin/sparsetune", tmp_path)
-    for name in ("libbenchmark", "libjansson4", "libsqlite3-0"):
-        assert name in machine.run("dpkg-deb", "--field", deb, "Depends")
-        assert not list(tmp_path.rglob(f"{name[:9]}*.so*"))
+    return next(made.glob("*.deb"))
+
+
+def test_the_deb_names_what_it_needs_and_carries_none_of_it(machine, deb):
+    depends = machine.run("dpkg-deb", "--field", deb, "Depends")
+    for name in ("libbenchmark", "libjansson4", "libsqlite3-0 (>= 3.35)"):
+        assert name in depends
     assert "python3-matplotlib" in machine.run("dpkg-deb", "--field", deb, "Recommends")
+    shared_objects = re.findall(r"/(lib\w+)\.so", machine.run("dpkg-deb", "--contents", deb))
+    assert set(shared_objects) == {"libsparsetune"}
+
+
+def test_the_deb_installs_works_and_is_purged_without_a_trace(machine, deb, tmp_path):
+    """In a root of its own, which has this machine's list of packages to meet the Depends."""
+    root, tools = tmp_path / "root", tmp_path / "tools"
+    for folder in (root / "var/lib/dpkg/info", root / "var/lib/dpkg/updates", tools):
+        folder.mkdir(parents=True)
+    shutil.copy("/var/lib/dpkg/status", root / "var/lib/dpkg")
+    (tools / "ldconfig").symlink_to(shutil.which("true"))  # the real one would act on this machine
+    path = f"{tools}:{machine.environment['PATH']}:/usr/sbin:/sbin"
+    dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/log", "--no-triggers"]
+    dpkg += ["--force-script-chrootless", "--force-not-root"]
+    machine.run(*dpkg, "--install", deb, PATH=path)
+    machine.work(root / "usr/bin/sparsetune", tmp_path)
+    machine.run(*dpkg, "--purge", "sparsetune", PATH=path)
+    assert not (root / "usr").exists()
 
 
 def test_fetch_content_gives_the_library_alone_and_the_program_if_asked(
