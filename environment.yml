@@ -31,3 +31,4 @@ dependencies:
   - matplotlib-base
   - numpy
   - scikit-learn
+  - scipy

@@ -1,6 +1,7 @@
 """Helpers for the tests of the commands."""
 
 import contextlib
+import json
 import resource
 import signal
 import sqlite3
@@ -39,6 +40,17 @@ def write_diagonals(folder, sizes):
     for size in sizes:
         write_matrix(folder / f"d{size}.mtx", [(i, i, i) for i in range(1, size + 1)], (size, size))
     return folder
+
+
+def write_bare_medians(path):
+    """Enough matrices for `tune --medians` to ask the trainer, which alone speaks of families."""
+    matrices = [
+        {"fingerprint": str(at), "source": "a", "group": "", "features": None, "times": {}}
+        for at in range(40)
+    ]
+    setting = {"device": "a", "device_kind": "cpu", "op": "spmv", "precision": "f64"}
+    group = {**setting, "cache_bytes": 1, "threads": 1, "matrices": matrices}
+    path.write_text(json.dumps({"format": "sparsetune-medians", "version": 1, "groups": [group]}))
 
 
 def files_limited_to(size):

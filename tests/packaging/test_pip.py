@@ -1,15 +1,17 @@
 """pip, from a wheel, a git URL and a checkout. Dependencies come from this Python, not an index."""
 
-import json
+import re
 import shutil
 import signal
 import site
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
-from tests.packaging.routes import PRODUCT, QUICKLY
+from tests.cli.sweeping import write_bare_medians
+from tests.packaging.routes import PRODUCT, QUICKLY, ROOT
 
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
 SETTINGS = {
@@ -75,16 +77,8 @@ def test_pip_gives_the_command_and_the_package(machine, route, request, tmp_path
 
 
 def test_a_wheel_trains_with_its_own_python(machine, from_wheel, tmp_path):
-    """Only the trainer counts families, and it is asked once there are enough matrices."""
     pytest.importorskip("sklearn")
-    matrices = [
-        {"fingerprint": str(at), "source": "a", "group": "", "features": None, "times": {}}
-        for at in range(40)
-    ]
-    setting = {"device": "a", "device_kind": "cpu", "op": "spmv", "precision": "f64"}
-    group = {**setting, "cache_bytes": 1, "threads": 1, "matrices": matrices}
-    table = {"format": "sparsetune-medians", "version": 1, "groups": [group]}
-    (tmp_path / "medians.json").write_text(json.dumps(table))
+    write_bare_medians(tmp_path / "medians.json")
     command = [from_wheel / "bin/sparsetune", "tune", "--medians", "medians.json"]
     done = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, check=False)
     assert b"families" in done.stdout
@@ -107,3 +101,11 @@ def test_a_wheels_command_ends_quietly_at_a_closed_pipe(from_wheel):
         listing.stdout.close()
         listing.stdin.close()
         assert (listing.stderr.read(), listing.wait()) == (b"", -signal.SIGPIPE)
+
+
+def test_the_conda_environment_leaves_pip_nothing_to_fetch():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    needed = [*project["project"]["dependencies"], *project["build-system"]["requires"]]
+    listed = re.findall(r"^  - ([\w-]+)", (ROOT / "environment.yml").read_text(), re.MULTILINE)
+    names = {re.match(r"[\w-]+", requirement)[0].lower() for requirement in needed}
+    assert names - {name.removesuffix("-base") for name in listed} == set()

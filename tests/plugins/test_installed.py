@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.cli.sweeping import column
+from tests.cli.sweeping import column, write_bare_medians
 
 
 @pytest.fixture(scope="module")
@@ -79,14 +79,6 @@ def test_the_example_goes_from_its_source_to_a_figure_and_a_verdict(home, run, d
 
 
 def test_an_installed_tune_finds_its_trainer(home, run):
-    """Only the trainer counts families, and it is asked once there are enough matrices."""
     pytest.importorskip("sklearn")
-    matrices = [
-        {"fingerprint": str(at), "source": "a", "group": "", "features": None, "times": {}}
-        for at in range(40)
-    ]
-    setting = {"device": "a", "device_kind": "cpu", "op": "spmv", "precision": "f64"}
-    group = {**setting, "cache_bytes": 1, "threads": 1, "matrices": matrices}
-    table = {"format": "sparsetune-medians", "version": 1, "groups": [group]}
-    (home / "medians.json").write_text(json.dumps(table))
+    write_bare_medians(home / "medians.json")
     assert "families" in run("sparsetune tune --medians medians.json", codes=(2,))
