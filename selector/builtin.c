@@ -7852,11 +7852,11 @@ static const spt_model_input inputs2[] = {
 static const char *const variants2[] = {
 "bcsr:lanes=2,vectors=2","bcsr:lanes=2,vectors=2,pack=32","csr","csr:lanes=8","csr:vectors=2,pack=32",
 "csr_binned","csr_binned:depth=32,threads=128,vectors=2","csr_binned:depth=8,threads=128",
-"csr_binned:depth=8,threads=128,vectors=2","csr_binned:depth=8,threads=512,span=4","csr_binned:pack=32",
+"csr_binned:depth=8,threads=128,vectors=2","csr_binned:depth=8,threads=512","csr_binned:pack=32",
 "csr_binned:threads=512,vectors=2","csr_binned:threads=512,vectors=2,pack=32","csr_binned:vectors=2",
 "csr_binned:vectors=2,pack=32","csr_merge","csr_merge:pack=32","csr_merge:tile=2048",
 "csr_merge:tile=512,threads=128","sellp","sellp:blocksize=8,window=256,vectors=2","csr:lanes=4,vectors=2",
-"csr_binned:depth=8,span=4","dia:vectors=2"};
+"csr_binned:depth=8","dia:vectors=2"};
 static const int32_t roots2[] = {
 0,731,1462,2193,2924,3655,4386,5117,5848,6579,7310,8041,8772,9503,10234,10965};
 static const spt_split splits2[] = {

@@ -113,7 +113,7 @@ const spt_clause spt_gpu_spmm_clauses[] = {
     {"csr:lanes=8", is_tiny_by_columns, 0.85, 5},
     {"csr_binned:depth=8,threads=128,vectors=2", is_small_with_many_rows, 0.88, 15},
     {"csr_binned:depth=8,threads=128", is_small_with_short_rows, 0.90, 15},
-    {"csr_binned:depth=8,threads=512,span=4", suits_narrow_groups, 0.93, 15},
+    {"csr_binned:depth=8,threads=512", suits_narrow_groups, 0.93, 15},
     {"csr_binned:threads=512,vectors=2", is_wide_with_long_rows, 0.94, 15},
     {"csr_binned:depth=32,threads=128,vectors=2", suits_deep_bins, 0.95, 15},
     {"csr_binned:vectors=2", suits_wide_bins, 1.05, 15},

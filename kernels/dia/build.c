@@ -53,8 +53,8 @@ static spt_status update_values(spt_instance *instance, const void *values) {
 
 #define DIA_KERNEL                                                                                 \
     DIAGONALS, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns",      \
-        .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey,                    \
-        .update_values = update_values
+               .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey,             \
+               .update_values = update_values
 
 const spt_kernel spt_dia_cpu = {DIA_KERNEL, .device = SPT_CPU, .run = spt_dia_run_cpu};
 
@@ -68,11 +68,11 @@ const spt_kernel spt_dia_cuda = {
 };
 
 static spt_status survey_for_blocks(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     return survey(instance, matrix);
 }
 
-const spt_kernel spt_dia_spmm_gpu = {
+const spt_kernel spt_dia_spmm_cuda = {
     .name = "dia",
     .format = "dia",
     .summary = "whole diagonals, with a group for each row across the dense columns",
@@ -85,7 +85,7 @@ const spt_kernel spt_dia_spmm_gpu = {
     .survey = survey_for_blocks,
     .prepare = prepare,
     .update_values = update_values,
-    .run = spt_dia_spmm_cuda,
+    .run = spt_dia_spmm_run_cuda,
 };
 
 /* Counting every entry would make all threads add to the same few counters. */

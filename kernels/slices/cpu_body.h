@@ -84,8 +84,8 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *call, int part, bool gather, boo
     const uint16_t *columns = a->columns + a->starts[part].words;
     const uint8_t *masks = a->masks + a->starts[part].steps;
     const spt_cpu_slice *end = a->slices + a->starts[part + 1].slices;
-    const int32_t last_row =
-        a->parts.each[part].end_row - SPT_LINE_BYTES; /* of this thread's lines */
+    /* The last row of y on a line that is surely this thread's alone. */
+    const int32_t last_row = a->parts.each[part].end_row - SPT_LINE_BYTES;
     int64_t next_row = a->parts.each[part].first_row + a->window;
     for (const spt_cpu_slice *slice = a->slices + a->starts[part].slices; slice < end; slice++) {
         const value *x = p.x + slice->base;

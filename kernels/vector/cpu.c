@@ -58,22 +58,6 @@ static void scatter_integers(const chunk *c, total *sum) {
     }
 }
 
-static total run_part(chunk c, int64_t last) {
-    static void (*const typed[])(const chunk *, total *) = {[SPT_F32] = run_chunk_f32,
-                                                            [SPT_F64] = run_chunk_f64,
-                                                            [SPT_C64] = run_chunk_c64,
-                                                            [SPT_C128] = run_chunk_c128};
-    void (*const run_chunk)(const chunk *, total *) =
-        c.call->integers && c.call->op == SPT_VECTOR_SCATTER ? scatter_integers
-                                                             : typed[c.call->shape.value_type];
-    total sum = {{0}};
-    for (; c.first < last; c.first += CHUNK) {
-        c.count = (int)spt_min(CHUNK, last - c.first);
-        run_chunk(&c, &sum);
-    }
-    return sum;
-}
-
 static void store_result(const spt_vector_call *call, int64_t vector, const total *totals,
                          int parts) {
     double sum[SPT_NORM_SUMS] = {0};
@@ -92,24 +76,38 @@ static void store_result(const spt_vector_call *call, int64_t vector, const tota
     memcpy((char *)call->result + vector * bytes, &result, (size_t)bytes);
 }
 
-static void run_vector(const chunk *start, int threads) {
-    const int64_t length = start->call->shape.length;
-    const int64_t chunks = spt_ceil_div(length, CHUNK);
-    const int parts = (int)spt_min(chunks, MOST_PARTS);
-    total totals[MOST_PARTS];
-#define RUN_PARTS                                                                                  \
-    for (int part = 0; part < parts; part++) {                                                     \
-        chunk c = *start;                                                                          \
-        c.first = chunks * part / parts * CHUNK;                                                   \
-        totals[part] = run_part(c, spt_min(length, chunks * (part + 1) / parts * CHUNK));          \
+/* One of the `parts` that a vector is cut into. */
+static total run_part(chunk c, int part, int parts) {
+    static void (*const typed[])(const chunk *, total *) = {[SPT_F32] = run_chunk_f32,
+                                                            [SPT_F64] = run_chunk_f64,
+                                                            [SPT_C64] = run_chunk_c64,
+                                                            [SPT_C128] = run_chunk_c128};
+    void (*const run_chunk)(const chunk *, total *) =
+        c.call->integers && c.call->op == SPT_VECTOR_SCATTER ? scatter_integers
+                                                             : typed[c.call->shape.value_type];
+    const int64_t chunks = spt_ceil_div(c.call->shape.length, CHUNK);
+    const int64_t last = spt_min(c.call->shape.length, chunks * (part + 1) / parts * CHUNK);
+    total sum = {{0}};
+    for (c.first = chunks * part / parts * CHUNK; c.first < last; c.first += CHUNK) {
+        c.count = (int)spt_min(CHUNK, last - c.first);
+        run_chunk(&c, &sum);
     }
+    return sum;
+}
+
+static void run_vector(const chunk *start, int threads) {
+    const int parts = (int)spt_min(spt_ceil_div(start->call->shape.length, CHUNK), MOST_PARTS);
+    total totals[MOST_PARTS];
     if (threads > 1) {
 #pragma omp parallel for schedule(static) num_threads(threads)
-        RUN_PARTS
+        for (int part = 0; part < parts; part++) {
+            totals[part] = run_part(*start, part, parts);
+        }
     } else { /* even a team of one costs more than a short vector does */
-        RUN_PARTS
+        for (int part = 0; part < parts; part++) {
+            totals[part] = run_part(*start, part, parts);
+        }
     }
-#undef RUN_PARTS
     if (start->call->result != NULL) {
         store_result(start->call, start->vector, totals, parts);
     }
