@@ -19,8 +19,8 @@ enum {
     DEFAULT_CSR_LANES = 8,
     /* SpMM's lanes share out the columns, with loads of this many entries under way at once. */
     SPMM_ENTRIES_IN_A_STEP = 8,
-    /* About the most that csr_binned gives a row. */
-    SPMM_GROUPS_IN_A_BLOCK = 32,
+    /* The most that csr_binned's default block gives a row. */
+    SPMM_GROUPS_IN_A_BLOCK = 128,
     /* A group in bcsr takes several rows together. */
     SPMM_ROWS_IN_A_BLOCK = 4
 };
@@ -32,7 +32,8 @@ static const double MOST_VENDOR_SLOTS = 2;
 static const double MOST_GROUP_DIAGONALS = 3.0 / 32;
 static const double LEAST_BLOCK_FILL = 0.5;
 
-/* These share a long row out among threads. */
+/* These share a long row out among threads. They go by name, and not by a flag of their
+ * descriptors, since a build without CUDA also trains and judges a GPU's model. */
 static const char *const balanced[] = {"slices",
                                        "bcsr",
                                        "panels",

@@ -116,7 +116,7 @@ static int place_of_favourite(const spt_model *model, const char *favourite) {
 }
 
 static void add_leaf(const spt_model *model, int32_t leaf, int favoured, double (*sums)[2]) {
-    const double *times = model->leaves + (int64_t)leaf * 2 * model->variant_count;
+    const float *times = model->leaves + (int64_t)leaf * 2 * model->variant_count;
     double best = INFINITY;
     double favourite = 0;
     for (int at = 0; at < model->variant_count; at++, times += 2) {

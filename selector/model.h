@@ -39,7 +39,7 @@ typedef struct spt_model {
     const char *const *variants;
     const int32_t *roots; /* a link for each tree */
     const spt_split *splits;
-    const double *leaves; /* for each leaf and variant, the logarithms of the two proportions */
+    const float *leaves; /* for each leaf and variant, the logarithms of the two proportions */
     /* For each leaf, a bit for each variant that the rule offers its matrix. May be NULL. */
     const uint32_t *offered;
     double rule_margin; /* taken off the logarithm of the time of the rule's favourite */

@@ -60,14 +60,15 @@ static spt_status read_leaves(json_t *object, spt_model *model, extent *known) {
     int count = 0;
     SPT_TRY(find_list(object, "leaves", width, INT32_MAX, &list, &count));
     SPT_CHECK(count % width == 0, SPT_ERROR_INVALID, "\"leaves\" ends in mid-leaf");
-    double *leaves = calloc((size_t)count, sizeof *leaves);
+    float *leaves = calloc((size_t)count, sizeof *leaves);
     model->leaves = leaves;
     SPT_CHECK(leaves != NULL, SPT_ERROR_MEMORY, OUT_OF_MEMORY);
     for (int at = 0; at < count; at++) {
         const json_t *number = json_array_get(list, (size_t)at);
-        leaves[at] = json_number_value(number);
-        SPT_CHECK(json_is_number(number) && fabs(leaves[at]) <= MOST_LOGARITHM, SPT_ERROR_INVALID,
+        const double logarithm = json_number_value(number);
+        SPT_CHECK(json_is_number(number) && fabs(logarithm) <= MOST_LOGARITHM, SPT_ERROR_INVALID,
                   "item %d of \"leaves\" is not the logarithm of a time", at + 1);
+        leaves[at] = (float)logarithm;
     }
     known->leaves = count / width;
     return SPT_OK;

@@ -189,8 +189,9 @@ def test_a_sweep_is_whole_without_the_variants_for_the_other_order():
 
     by_rows, by_columns = problem(0, "csr"), problem(1, "csr", "csr:pack=32")
     cut_short = problem(1, "csr")
-    samples, variants = samples_of({"matrices": [by_rows, by_columns, by_columns, cut_short]})
-    assert [sample.features["by_columns"] for sample in samples] == [0, 1, 1]
+    most_by_rows = [by_rows] * 4 + [by_columns, by_columns, cut_short]
+    samples, variants = samples_of({"matrices": most_by_rows})
+    assert [sample.features["by_columns"] for sample in samples] == [0, 0, 0, 0, 1, 1]
     assert variants == ["csr", "csr:pack=32"]
 
 

@@ -51,7 +51,7 @@ def arrays(model: dict[str, Any], n: int) -> str:
             f"splits{n}",
             ("{" + ",".join(map(str, split)) + "}" for split in splits or [(0, 0, 0, 0)]),
         )
-        + array("const double", f"leaves{n}", map(str, model["leaves"]))
+        + array("const float", f"leaves{n}", map(str, model["leaves"]))
         + array("const uint32_t", f"offered{n}", map(str, model["offered"]))
     )
 

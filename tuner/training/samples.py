@@ -82,24 +82,21 @@ def _order(matrix: Json) -> float:
     return float(matrix["features"].get("by_columns", 0))
 
 
-def _swept_whole(known: list[Json], usual: set[str]) -> list[Json]:
-    """A sweep may leave out a variant that only applies to dense blocks in the other order."""
-    ran = {(_order(m), name) for m in known for name in _timed(m, 0)}
-    needed = {
-        order: {name for name in usual if (order, name) in ran or (1 - order, name) not in ran}
-        for order in map(_order, known)
-    }
-    return [m for m in known if needed[_order(m)] <= m["times"].keys()]
+def _usual(matrices: list[Json]) -> set[str]:
+    """The variants that were tried on at least half of them."""
+    tried = Counter(name for matrix in matrices for name in matrix["times"])
+    return {name for name, count in tried.items() if 2 * count >= len(matrices)}
 
 
 def samples_of(group: Json) -> tuple[list[Sample], list[str]]:
     """The matrices on which the usual variants and the rule's pick were all tried, and those of
     the usual variants that never went wrong."""
     known = [m for m in group["matrices"] if "rule" in m and m["features"]["nnz"] > 0]
-    tried = Counter(name for matrix in known for name in matrix["times"])
-    usual = {name for name, count in tried.items() if 2 * count >= len(known)}
+    # A sweep leaves out the variants that only apply to dense blocks in the other order.
+    orders = set(map(_order, known))
+    usual = {order: _usual([m for m in known if _order(m) == order]) for order in orders}
     faulty = {name for m in known for name, r in m["times"].items() if r in ("wrong", "failed")}
-    whole = [m for m in _swept_whole(known, usual) if _rule_was_timed(m)]
+    whole = [m for m in known if usual[_order(m)] <= m["times"].keys() and _rule_was_timed(m)]
     samples = [
         Sample(
             family,
@@ -112,4 +109,4 @@ def samples_of(group: Json) -> tuple[list[Sample], list[str]]:
         )
         for family, m in zip(families(whole), whole, strict=True)
     ]
-    return samples, sorted(usual - faulty)
+    return samples, sorted(set().union(*usual.values()) - faulty)
