@@ -7,12 +7,12 @@
  *
  * Reductions give the same bits from call to call. Those of one context must not overlap in time.
  */
+#ifndef SPARSETUNE_H
+#include "sparsetune.h"
+#endif
+
 #ifndef SPARSETUNE_VECTOR_H
 #define SPARSETUNE_VECTOR_H
-
-#ifndef SPARSETUNE_H
-#error "include sparsetune.h, which includes this file"
-#endif
 
 #ifdef __cplusplus
 extern "C" {
