@@ -21,6 +21,8 @@ endif()
 
 set(folders core kernels selector)
 if(SPARSETUNE_PROGRAM)
+  message(STATUS "Building the program; with -DSPARSETUNE_PROGRAM=OFF, the library alone needs "
+                 "only Jansson and OpenMP")
   list(APPEND folders datasets results harness tuner cli)
 endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)

@@ -8,6 +8,16 @@ if(PROJECT_IS_TOP_LEVEL)
 else()
   # The build type is the other project's to set. Where it sets none, the kernels must still be fast.
   add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
+
+  # That project's warnings are for its own code, and nvcc cannot even read a bare -Werror. Those
+  # that are set in other ways are silenced if they would be errors.
+  get_directory_property(inherited COMPILE_OPTIONS)
+  list(FILTER inherited EXCLUDE REGEX "^-(W|pedantic)[a-z0-9=+-]*$")
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "${inherited}")
+  set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  if("${inherited} ${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS}" MATCHES "-Werror|-pedantic-errors")
+    add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-w>)
+  endif()
 endif()
 
 set(CMAKE_C_STANDARD 11)

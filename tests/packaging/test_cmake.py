@@ -45,8 +45,10 @@ def test_the_libraries_export_only_their_own_names(machine, prefix, lib):
 
 @pytest.mark.parametrize("compiler", ["cc -xc -std=c11", "c++ -xc++ -std=c++17"])
 def test_each_header_compiles_alone_and_without_cuda(machine, prefix, compiler, tmp_path):
-    for header in ("sparsetune.h", "sparsetune_kernel.h"):
-        (tmp_path / "alone").write_text(f"#include <{header}>\n")
+    headers = [header.name for header in (prefix / "include").iterdir()]
+    assert {"sparsetune.h", "sparsetune_kernel.h"} <= set(headers)
+    for header in headers:
+        (tmp_path / "alone").write_text(f"#include <{header}>\nextern spt_vectors shape;\n")
         command = [*compiler.split(), *STRICTLY, f"-I{prefix}/include", tmp_path / "alone"]
         machine.run(*command, "-fsyntax-only")
         assert not re.search(r"/(cuda|cusparse)\w*\.h", machine.run(*command, "-M"))
@@ -129,3 +131,10 @@ def test_fetch_content_gives_the_library_alone_and_the_program_if_asked(
     machine.run("cmake", "--install", built, "--prefix", tmp_path / "prefix")
     shutil.rmtree(home)
     machine.work(tmp_path / "prefix/bin/sparsetune", tmp_path)
+
+
+def test_a_fetching_projects_own_warnings_do_not_stop_the_build(machine, repository, tmp_path):
+    options = ["-DLANGUAGE=C", f"-DSOURCES={repository}", f"-DCLONE={tmp_path / 'clone'}"]
+    fussy = "-DCMAKE_C_FLAGS=-Werror -Wdeclaration-after-statement"
+    machine.run("cmake", "-S", CONSUMER, "-B", tmp_path / "build", *QUICKLY, *options, fussy)
+    machine.run("cmake", "--build", tmp_path / "build", "--target", "spt_core")

@@ -2,6 +2,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES ${LANGUAGE})
 
+add_compile_options(-Wall -Wextra -Wpedantic -Werror)
+
 if(SOURCES)
   include(FetchContent)
   # The tests choose the folders, so that they share compiled objects through ccache.
