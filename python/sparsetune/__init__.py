@@ -8,6 +8,8 @@ from ._library import DeclinedError, DeviceError, Error, library_path, version
 from ._plan import Plan, plan
 from ._results import results
 
+__version__ = "0.1.0"
+
 __all__ = [
     "DeclinedError",
     "DeviceError",

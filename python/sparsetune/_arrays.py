@@ -21,7 +21,8 @@ def type_name(array: Array) -> str:
 
 
 def class_name(thing: object) -> str:
-    return f"{type(thing).__module__.partition('.')[0]}.{type(thing).__name__}"
+    package = type(thing).__module__.partition(".")[0]
+    return f"{package}.{type(thing).__name__}".removeprefix("builtins.")
 
 
 class Arrays(ABC):
@@ -55,6 +56,10 @@ class Arrays(ABC):
         if any(stride % array.itemsize for stride in array.strides):
             return None
         return tuple(stride // array.itemsize for stride in array.strides)
+
+    def from_solver(self, operand: Any) -> Array:
+        """What the framework's own LinearOperator would make of an operand."""
+        return operand
 
     def will_write(self, array: Array) -> None:
         """Raises if the array may not be written."""
@@ -130,6 +135,9 @@ class NumPyArrays(Arrays):
 
     def strides(self, array: Array) -> tuple[int, ...] | None:
         return super().strides(array) if array.flags.aligned else None
+
+    def from_solver(self, operand: Any) -> Array:
+        return self.xp.asarray(operand) if isinstance(operand, list | tuple) else operand
 
     def will_write(self, array: Array) -> None:
         if not array.flags.writeable:

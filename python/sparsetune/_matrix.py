@@ -139,7 +139,10 @@ def arrays_for(a: Any) -> Arrays | None:
 def read(a: Any) -> Matrix:
     arrays = arrays_for(a)
     if arrays is None:
-        raise TypeError(f"expected a SciPy, CuPy or PyTorch sparse matrix, not a {class_name(a)}")
+        hint = "; a dense one needs .to_sparse_csr()" if hasattr(a, "to_sparse_csr") else ""
+        raise TypeError(
+            f"expected a SciPy, CuPy or PyTorch sparse matrix, not a {class_name(a)}{hint}"
+        )
     if len(a.shape) != 2:
         raise ValueError(f"the matrix has shape {tuple(a.shape)}, but must have two dimensions")
     if type_name(a) not in VALUE_TYPES:

@@ -105,8 +105,9 @@ class Plan:
 
     def matmat(self, x: ArrayT) -> ArrayT:
         """Like `@`, but as solvers expect: x may have a narrower type, or be complex."""
-        given: Array = x
         arrays = self._family.arrays
+        given: Array = arrays.from_solver(x)
+        x = given
         if isinstance(x, arrays.array_class) and given.dtype != self.dtype:
             if type_name(x).startswith("complex") and not self._value_type.startswith("complex"):
                 return cast(ArrayT, self.matmat(given.real) + 1j * self.matmat(given.imag))
@@ -116,6 +117,7 @@ class Plan:
 
     def matvec(self, x: ArrayT) -> ArrayT:
         """`matmat` for a vector or a single column."""
+        x = self._family.arrays.from_solver(x)
         if (shape := getattr(x, "shape", ()))[1:] not in ((), (1,)):
             raise ValueError(f"x has shape {tuple(shape)}, but must be a vector or one column")
         return self.matmat(x)

@@ -75,6 +75,7 @@ def test_a_missing_library_is_named(tmp_path):
 
 def test_the_version_is_the_programs(program):
     assert sparsetune.version() in program("--version").stdout.split()
+    assert sparsetune.__version__ == sparsetune.version()
 
 
 def test_the_structs_are_laid_out_as_the_header_says():

@@ -199,6 +199,20 @@ def test_threads_may_share_a_plan(fw):
         assert all(pool.map(agrees, range(60)))
 
 
+def test_lists_are_taken_where_scipys_own_operators_take_them():
+    plan = sparsetune.plan(scipy.sparse.csr_array([[1.0, 2.0], [0.0, 3.0]]))
+    assert plan.matvec([10, 100]).tolist() == [210, 300]
+    assert plan.rmatvec((10.0, 100.0)).tolist() == [10, 320]
+    assert plan.matmat([[10, 1], [100, 0]]).tolist() == [[210, 1], [300, 0]]
+    with pytest.raises(ValueError, match="must be a vector"):
+        plan.matvec([[10, 1], [100, 0]])
+
+
+def test_a_dense_tensor_is_told_how_to_become_sparse(frameworks):
+    with pytest.raises(TypeError, match=r"a dense one needs \.to_sparse_csr"):
+        sparsetune.plan(frameworks("torch_cpu").array(np.eye(2)))
+
+
 def test_wrong_operands_are_named(fw):
     plan = sparsetune.plan(fw.matrix(sample()), transposable=False)
     x, long = fw.array(numbers(COLS)), fw.array(numbers(COLS + 1))
@@ -207,7 +221,7 @@ def test_wrong_operands_are_named(fw):
         (ValueError, r"shape \(18, 1, 1\)", lambda: plan @ x.reshape(COLS, 1, 1)),
         (ValueError, r"shape \(18,\), and cannot", lambda: x @ plan),
         (TypeError, "float32.*holds float64", lambda: plan @ fw.array(numbers(COLS, "float32"))),
-        (TypeError, "is a builtins.list", lambda: plan @ ([1.0] * COLS)),
+        (TypeError, "is a list, but", lambda: plan @ ([1.0] * COLS)),
         (TypeError, "csr_|must be dense", lambda: plan @ fw.matrix(sample().T.tocsr())),
         (ValueError, r"out has shape \(19,\)", lambda: plan.multiply(x, long)),
         (ValueError, "overlap", lambda: plan.multiply(x, x[:ROWS])),
