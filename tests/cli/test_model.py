@@ -1,6 +1,7 @@
 """Training a model and selecting with it, on real features with planted times."""
 
 import copy
+import ctypes
 import itertools
 import json
 import os
@@ -350,5 +351,6 @@ def test_retraining_writes_source_that_holds_the_model(trained, measured, build,
     subprocess.run(command, cwd=tmp_path, check=True)
     [model] = trained[0]["models"]
     split = [model[key][model["roots"][-1]] for key in ("input", "left", "right", "threshold")]
-    wanted = [model["device"], model["variants"][-1], *split, model["leaves"][3]]
+    leaf = ctypes.c_float(model["leaves"][3]).value
+    wanted = [model["device"], model["variants"][-1], *split, leaf]
     assert json.loads(subprocess.check_output([tmp_path / "a.out"])) == wanted
