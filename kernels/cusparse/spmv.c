@@ -55,7 +55,7 @@ static spt_status survey_csr(spt_instance *instance, const spt_matrix *matrix) {
 
 #define CSR_KERNEL                                                                                 \
     CUSPARSE_KERNEL, .format = "csr", .survey = survey_csr, .prepare = spt_cusparse_prepare_csr,   \
-                     .update_values = spt_update_values
+        .update_values = spt_update_values
 
 const spt_kernel spt_cusparse_csr_alg1 = {
     CSR_KERNEL,
@@ -88,7 +88,7 @@ static spt_status survey_coo(spt_instance *instance, const spt_matrix *matrix) {
 
 #define COO_KERNEL                                                                                 \
     CUSPARSE_KERNEL, .format = "coo", .survey = survey_coo, .prepare = spt_cusparse_prepare_coo,   \
-                     .update_values = spt_update_values
+        .update_values = spt_update_values
 
 const spt_kernel spt_cusparse_coo_alg1 = {
     COO_KERNEL,

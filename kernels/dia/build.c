@@ -53,8 +53,8 @@ static spt_status update_values(spt_instance *instance, const void *values) {
 
 #define DIA_KERNEL                                                                                 \
     DIAGONALS, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns",      \
-               .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey,             \
-               .update_values = update_values
+        .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FILLS, .survey = survey,                    \
+        .update_values = update_values
 
 const spt_kernel spt_dia_cpu = {DIA_KERNEL, .device = SPT_CPU, .run = spt_dia_run_cpu};
 

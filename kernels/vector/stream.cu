@@ -25,7 +25,9 @@ constexpr int MOST_WAVES = 6;
 constexpr int TILES_FOR_ONE_BLOCK = 3;
 
 template <class T> constexpr int PACK = PACK_BYTES / sizeof(T);
-template <class T> struct alignas(PACK_BYTES) Pack { T at[PACK<T>]; };
+template <class T> struct alignas(PACK_BYTES) Pack {
+    T at[PACK<T>];
+};
 
 // One instruction. The compiler splits a plain store, to share code with those of single elements.
 template <class T> __device__ void store_pack(Pack<T> *to, const Pack<T> &pack) {
