@@ -102,7 +102,7 @@ typedef struct spt_plugin_kernel {
     unsigned precisions;         /* SPT_PLUGIN_F64 and the like, or-ed together */
     unsigned flags;              /* optional */
     const spt_plugin_axis *axes; /* optional */
-    int axis_count;              /* up to 6 */
+    int axis_count;              /* up to 8 */
 
     /* Converts the matrix, and may wait for the stream. SPT_ERROR_DECLINED says that the variant
      * does not apply. */
