@@ -176,18 +176,25 @@ def test_an_spmm_model_goes_by_the_dense_columns_and_their_order(
         assert select(profile, SHORT, *options, "--measure")["source"] == "measured"
 
 
-def test_a_sweep_is_whole_without_the_variants_for_the_other_order():
-    def problem(by_columns, *variants):
-        return {
-            "source": "a.mtx",
-            "group": "",
-            "fingerprint": "",
-            "unsafe": [],
-            "features": {"nnz": 1, "by_columns": by_columns},
-            "rule": [["csr", 1]],
-            "times": {variant: [1, 1] for variant in variants},
-        }
+def problem(by_columns, *variants, declined=()):
+    return {
+        "source": "a.mtx",
+        "group": "",
+        "fingerprint": "",
+        "unsafe": [],
+        "features": {"nnz": 1, "by_columns": by_columns},
+        "rule": [["csr", 1]],
+        "times": {variant: [1, 1] for variant in variants} | dict.fromkeys(declined, "skipped"),
+    }
 
+
+def test_a_sweep_is_whole_without_a_variant_that_declines_everything():
+    asked = problem(0, "csr", declined=["csr_scatter"])
+    samples, variants = samples_of({"matrices": [asked, asked, problem(0, "csr")]})
+    assert (len(samples), variants) == (3, ["csr"])
+
+
+def test_a_sweep_is_whole_without_the_variants_for_the_other_order():
     by_rows, by_columns = problem(0, "csr"), problem(1, "csr", "csr:pack=32")
     cut_short = problem(1, "csr")
     most_by_rows = [by_rows] * 4 + [by_columns, by_columns, cut_short]

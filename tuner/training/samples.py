@@ -83,9 +83,10 @@ def _order(matrix: Json) -> float:
 
 
 def _usual(matrices: list[Json]) -> set[str]:
-    """The variants that were tried on at least half of them."""
+    """The variants that were tried on at least half of them, and ran on some."""
     tried = Counter(name for matrix in matrices for name in matrix["times"])
-    return {name for name, count in tried.items() if 2 * count >= len(matrices)}
+    ran = {name for matrix in matrices for name in _timed(matrix, 0)}
+    return {name for name in ran if 2 * tried[name] >= len(matrices)}
 
 
 def samples_of(group: Json) -> tuple[list[Sample], list[str]]:
