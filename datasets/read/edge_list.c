@@ -107,14 +107,7 @@ static spt_status read_edge_list(spt_input *input, spt_entries *entries) {
         spt_input_warn(input, input->line + 1,
                        "read as an edge list whose third column is the value");
     }
-    const spt_line_layout layout = {
-        .indices = 2, .rows = SPT_MAX_SIZE, .cols = SPT_MAX_SIZE, .declared = -1};
-    SPT_TRY(spt_read_entry_lines(input, &layout, entries));
-    int64_t largest = -1;
-    for (int64_t e = 0; e < entries->count; e++) {
-        largest = spt_max(largest, spt_max(entries->row[e], entries->col[e]));
-    }
-    SPT_TRY(spt_entries_set_shape(entries, input, largest + 1, largest + 1));
+    SPT_TRY(spt_read_edges(input, false, entries));
     warn_of_header(input, &notes, entries);
     return SPT_OK;
 }

@@ -44,8 +44,13 @@ typedef struct parser {
     block next;
 } parser;
 
+/* Among cells there are no comments: #N/A and #VALUE! are a spreadsheet's errors. */
+static inline bool starts_word(const parser *p, spt_text *text) {
+    return !spt_line_is_over(text) || (p->layout->cells && spt_next_byte(text) != '\n');
+}
+
 static spt_status refuse_word(const parser *p, int64_t line, spt_text rest, const char *wanted) {
-    SPT_EXPECT(!spt_line_is_over(&rest), p->input, line,
+    SPT_EXPECT(starts_word(p, &rest), p->input, line,
                "the %s is missing; each entry of this file has %d numbers", wanted,
                p->layout->indices + p->entries->parts);
     const spt_text word = spt_take_word(&rest);
@@ -122,7 +127,7 @@ static spt_status parse_piece(const parser *p, piece *part, int64_t most) {
     spt_text text = part->text;
     int64_t count = 0;
     for (int64_t line = part->first_line; text.at < text.end; line++) {
-        if (!spt_line_is_over(&text)) {
+        if (starts_word(p, &text)) {
             SPT_EXPECT(count < most, p->input, line,
                        "more entries than the %lld declared; correct the size on line %lld",
                        (long long)p->layout->declared, (long long)p->layout->declared_line);
@@ -173,6 +178,12 @@ static int cut_block(const parser *p, piece *pieces) {
     return count;
 }
 
+static void turn_cells_into_words(char *bytes, int64_t length) {
+    for (int64_t at = 0; at < length; at++) {
+        bytes[at] = (char)(spt_parts_cells(bytes[at]) || bytes[at] == '"' ? ' ' : bytes[at]);
+    }
+}
+
 static spt_status read_block(const parser *p, block *into) {
     const int64_t wanted =
         p->input->drained ? spt_text_length(p->input->window) : (int64_t)p->pieces * PIECE_BYTES;
@@ -194,6 +205,9 @@ static spt_status read_block(const parser *p, block *into) {
     memcpy(into->bytes + into->length, tail.at, (size_t)spt_text_length(tail));
     into->bytes[length - 1] = '\n';
     into->length = length;
+    if (p->layout->cells) {
+        turn_cells_into_words(into->bytes, length);
+    }
     return SPT_OK;
 }
 
@@ -276,4 +290,15 @@ spt_status spt_read_entry_lines(spt_input *input, const spt_line_layout *layout,
     free(p.current.bytes);
     free(p.next.bytes);
     return status;
+}
+
+spt_status spt_read_edges(spt_input *input, bool cells, spt_entries *entries) {
+    const spt_line_layout layout = {
+        .indices = 2, .rows = SPT_MAX_SIZE, .cols = SPT_MAX_SIZE, .cells = cells, .declared = -1};
+    SPT_TRY(spt_read_entry_lines(input, &layout, entries));
+    int64_t largest = -1;
+    for (int64_t e = 0; e < entries->count; e++) {
+        largest = spt_max(largest, spt_max(entries->row[e], entries->col[e]));
+    }
+    return spt_entries_set_shape(entries, input, largest + 1, largest + 1);
 }

@@ -4,7 +4,7 @@
 
 /* Of two that fit equally well, the earlier wins. */
 static const spt_file_format *const formats[] = {&spt_boeing, &spt_smtx, &spt_edge_list,
-                                                 &spt_matrix_market};
+                                                 &spt_matrix_market, &spt_edge_table};
 
 const spt_file_format *spt_recognise(spt_text head, spt_fit least) {
     const spt_file_format *best = NULL;
@@ -28,7 +28,8 @@ spt_status spt_read_any_format(spt_input *input, spt_entries *entries) {
     const spt_file_format *format = spt_recognise(head, SPT_LOOSE_FIT);
     SPT_EXPECT(format != NULL, input, 1,
                "'%s' starts no known format: Matrix Market (which starts with %%%%MatrixMarket), "
-               "Harwell-Boeing, Rutherford-Boeing, SciPy .npz, DLMC .smtx or a SNAP edge list",
+               "Harwell-Boeing, Rutherford-Boeing, SciPy .npz, DLMC .smtx or an edge list "
+               "(two columns of integers)",
                spt_excerpt_of(spt_take_line(&head)).text);
     return format->read(input, entries);
 }

@@ -14,6 +14,7 @@ typedef struct spt_file_format {
 
 extern const spt_file_format spt_boeing;
 extern const spt_file_format spt_edge_list;
+extern const spt_file_format spt_edge_table;
 extern const spt_file_format spt_matrix_market;
 extern const spt_file_format spt_smtx;
 
