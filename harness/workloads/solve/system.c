@@ -1,5 +1,6 @@
 #include "harness/workloads/solve/system.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +21,18 @@ static bool parse_line(const char *line, spt_number *value, bool *is_pair) {
     return middle != line && (!*is_pair || second != middle) && end[strspn(end, " \t\r\n")] == '\0';
 }
 
+/* Whether the line is one number if its comma is a decimal one, as in 1,5 or -2,5e3. */
+static bool may_have_decimal_comma(const char *line) {
+    const char *comma = line + strspn(line, "+-0123456789");
+    return *comma == ',' && isdigit((unsigned char)comma[1]) && strchr(comma, '.') == NULL;
+}
+
 /* Sets *count to 0 for a file that does not start as a plain list of values. free() *line. */
 static spt_status read_list(spt_system *system, const char *path, FILE *file, char **line,
                             int64_t *count) {
     size_t room = 0;
+    int64_t doubtful_line = 0;
+    bool settled = false; /* by a decimal point, or by a pair that cannot be one number */
     for (int64_t number = 1; getline(line, &room, file) >= 0; number++) {
         const char *text = *line + (strncmp(*line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
         spt_number value;
@@ -38,12 +47,21 @@ static spt_status read_list(spt_system *system, const char *path, FILE *file, ch
                       (long long)number);
             break;
         }
+        if (may_have_decimal_comma(text)) {
+            doubtful_line = doubtful_line == 0 ? number : doubtful_line;
+        } else {
+            settled = settled || is_pair || strchr(text, '.') != NULL;
+        }
         if (*count < system->a->rows) {
             system->b[*count] = value;
         }
         system->is_complex = system->is_complex || value.im != 0;
         ++*count;
     }
+    SPT_CHECK(doubtful_line == 0 || settled, SPT_ERROR_INVALID,
+              "%s:%lld: the comma may be a decimal one; write decimals with a point, or put a "
+              "space between a real and an imaginary part",
+              path, (long long)doubtful_line);
     return SPT_OK;
 }
 
