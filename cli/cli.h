@@ -69,7 +69,8 @@ typedef struct cli_command {
 
 #define CLI_DEFAULT_DB "sparsetune.db"
 
-/* Options that read the same in each command that has them. `target` is a const char **. */
+/* Options that read the same in each command that has them. `target` is a const char **, or for
+ * the threads an int64_t *. */
 #define CLI_DB_OPTION(target)                                                                      \
     {"db", "FILE", "the database of results (default " CLI_DEFAULT_DB ")", .text = (target)}
 #define CLI_LABEL_OPTION(target) {"label", "NAME", "a name for the run", .text = (target)}
@@ -78,6 +79,13 @@ typedef struct cli_command {
 #define CLI_DEVICE_OPTION(target)                                                                  \
     {"device", "DEVICE", "cpu, cuda or cuda:N (default the first GPU, else the CPU)",              \
      .text = (target)}
+#define CLI_THREADS_OPTION(target)                                                                 \
+    {"threads",                                                                                    \
+     "N",                                                                                          \
+     "CPU threads (default OMP_NUM_THREADS, else one for each processor)",                         \
+     .integer = (target),                                                                          \
+     .least = 1,                                                                                   \
+     .most = 4096}
 #define CLI_PROFILE_OPTION(target)                                                                 \
     {"profile", "FILE", "a profile from `tune` (default $SPARSETUNE_PROFILE, else none)",          \
      .text = (target)}

@@ -27,8 +27,7 @@ extern cli_job_options cli_job;
     CLI_DB_OPTION(&cli_job.db),                                                                    \
     CLI_LABEL_OPTION(&cli_job.label),                                                              \
     CLI_DEVICE_OPTION(&cli_job.device),                                                            \
-    {"threads", "N", "CPU threads (default OMP_NUM_THREADS, else one for each processor)",         \
-     .integer = &cli_job.threads, .least = 1, .most = 4096},                                       \
+    CLI_THREADS_OPTION(&cli_job.threads),                                                          \
     {"op", "OP", "spmv (default), spmm, assembly, vector, or one such as dot",                     \
      .text = &cli_job.tasks.op},                                                                   \
     {"precision", "LIST", "any of f32,f64,c64,c128 (default f64)",                                 \

@@ -1,4 +1,5 @@
 /* sparsetune select: the variant that the library chooses for a matrix. */
+#include <omp.h>
 #include <stdio.h>
 
 #include "cli/plugins.h"
@@ -8,6 +9,7 @@
 static struct {
     const char *profile;
     const char *device;
+    int64_t threads;
     spt_task_text task;
     const char *variant;
     const char *save;
@@ -23,6 +25,7 @@ static struct {
 static const cli_option options[] = {
     CLI_PROFILE_OPTION(&given.profile),
     CLI_DEVICE_OPTION(&given.device),
+    CLI_THREADS_OPTION(&given.threads),
     {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex matrix)",
      .text = &given.task.precision},
     {"op", "OP", "spmv or spmm (default spmv)", .text = &given.task.op},
@@ -210,6 +213,9 @@ static spt_status select_for(void *matrix) {
 
 static int run(const cli_arguments *arguments) {
     void *matrix = (void *)arguments->operands.words[0];
+    if (given.threads > 0) {
+        omp_set_num_threads((int)given.threads);
+    }
     const spt_status status = cli_load_plugins();
     return cli_exit_code(
         status == SPT_OK ? spt_plugins_shelter(&cli_plugins.loaded, select_for, matrix) : status);

@@ -1,5 +1,6 @@
 /* sparsetune solve: the time to a solution, with the selector's product and with a baseline's. */
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static struct {
     int64_t block_size;
     int64_t check_every;
     int64_t samples;
+    int64_t threads;
     bool json;
 } given = {.method = "cg", .preconditioner = "none", .max_iterations = 10000, .samples = 3};
 
@@ -42,6 +44,7 @@ static const cli_option options[] = {
     {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex system)",
      .text = &given.precision},
     CLI_DEVICE_OPTION(&job.device),
+    CLI_THREADS_OPTION(&given.threads),
     CLI_PROFILE_OPTION(&job.profile),
     {"variant", "VARIANT", "this product in place of the selector's", .text = &job.variant},
     {"samples", "N", "timed solves with each product (default 3)", .integer = &given.samples,
@@ -165,6 +168,9 @@ static int run(const cli_arguments *arguments) {
     static spt_matrix matrix;
     spt_source_list list = {0};
     char *command = NULL;
+    if (given.threads > 0) {
+        omp_set_num_threads((int)given.threads);
+    }
     spt_status status = read_settings(&job.settings);
     if (status == SPT_OK) {
         status = spt_shell_join(arguments->all.words, arguments->all.count, &command);

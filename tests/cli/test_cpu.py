@@ -31,6 +31,20 @@ def test_threads_come_from_the_flag_or_else_the_environment(sparsetune, rows):
     assert "--threads" in sparsetune(*BENCH, "--threads", 0, code=2).stderr
 
 
+def test_solve_and_select_take_threads_too(sparsetune, rows):
+    three = {"OMP_NUM_THREADS": 3}
+    solve = ("solve", "gen:stencil5,n=5,spd=1", "--device", "cpu", "--db", "r.db")
+    sparsetune(*solve, "--threads", 2, env=three)
+    assert rows("SELECT threads FROM runs") == [(2,)]
+
+    def plan_bytes(*options, env):  # a plan keeps something for each thread
+        select = ("select", "gen:fem,n=12", "--device", "cpu", "--variant", "bcsr", "--json")
+        return json.loads(sparsetune(*select, *options, env=env).stdout)["bytes"]
+
+    one = plan_bytes(env={"OMP_NUM_THREADS": 1})
+    assert plan_bytes("--threads", 1, env=three) == one != plan_bytes(env=three)
+
+
 @pytest.mark.parametrize("cap", ["", "plain", "AVX512"])
 def test_the_instruction_set_is_capped_and_recorded(sparsetune, rows, cap):
     sparsetune(*BENCH, "--kernels", "bcsr", env={"SPARSETUNE_ISA": cap})
