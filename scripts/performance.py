@@ -1,19 +1,19 @@
 #!/usr/bin/env python3
 """Keeps the run behind docs/performance.md as text, and rebuilds that page's tables from it.
 
-Usage: scripts/performance.py keep DATABASE...       rewrites the results/h100/*.csv that they have
-       scripts/performance.py keep-cpu DATABASE...   writes results/cpu/speedups.csv
+Usage: scripts/performance.py keep DATABASE...       puts the sets that they have in results/h100/
+       scripts/performance.py keep-cpu DATABASE...   the same for results/cpu/speedups.csv
        scripts/performance.py tables                 rewrites the tables in docs/performance.md
 """
 
 import re
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "lib"))
 
-from kept import LARGE, RESULTS, Row, copy_out, markdown, mean, ratio, read, worst
+from keeping import Extract, RefusalError, check_gpu, keep
+from kept import LARGE, RESULTS, Row, markdown, mean, ratio, read, worst
 from operations import OPERATIONS
 
 KEPT = RESULTS / "h100"
@@ -54,11 +54,11 @@ WHERE s.label IN ('cpu-large', 'cpu-real') AND s.precision = 'f64' AND auto.kern
 ORDER BY r.runtime, s.label, s.nnz DESC
 """
 
-
-def keep(databases: Sequence[Path]) -> None:
-    queries = {"speedups": SPEEDUPS, "conversions": CONVERSIONS}
-    for name, query in (queries | {name: made[0] for name, made in OPERATIONS.items()}).items():
-        copy_out(databases, query, KEPT / f"{name}.csv")
+GPU_EXTRACTS = {
+    KEPT / "speedups.csv": Extract(SPEEDUPS, ("label", "precision")),
+    KEPT / "conversions.csv": Extract(CONVERSIONS, ("kernel", "precision")),
+} | {KEPT / f"{name}.csv": extract for name, (extract, _) in OPERATIONS.items()}
+CPU_EXTRACTS = {CPU_KEPT: Extract(CPU_SPEEDUPS, ("device", "threads", "runtime", "label"))}
 
 
 def kept(name: str) -> list[Row]:
@@ -178,14 +178,25 @@ def page_with_tables() -> str:
     )
 
 
-if __name__ == "__main__":
-    match sys.argv[1:]:
-        case ["keep", *paths] if paths and all(Path(path).is_file() for path in paths):
-            keep([Path(path) for path in paths])
-        case ["keep-cpu", *paths] if paths and all(Path(path).is_file() for path in paths):
-            copy_out([Path(path) for path in paths], CPU_SPEEDUPS, CPU_KEPT)
+def main(arguments: list[str]) -> int:
+    databases = [Path(path) for path in arguments[1:]]
+    match arguments:
+        case ["keep", _, *_]:
+            check_gpu(databases, "H100")
+            print(*keep(databases, GPU_EXTRACTS), sep="\n")
+        case ["keep-cpu", _, *_]:
+            print(*keep(databases, CPU_EXTRACTS), sep="\n")
         case ["tables"]:
             PAGE.write_text(page_with_tables(), encoding="utf-8")
         case _:
             print(__doc__, file=sys.stderr)
-            sys.exit(2)
+            return 2
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except RefusalError as error:
+        print(f"performance.py: {error}", file=sys.stderr)
+        sys.exit(2)

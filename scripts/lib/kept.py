@@ -1,9 +1,7 @@
-"""Published measurements: copying them from databases to text, and reading them back."""
+"""Published measurements: reading them, and what their tables share."""
 
 import csv
-import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -11,21 +9,6 @@ RESULTS = Path(__file__).resolve().parent.parent.parent / "results"
 LARGE = ("stencil5", "stencil27", "fem", "mesh", "road", "circuit", "rmat", "uniform", "wide")
 
 Row = dict[str, str]
-
-
-def copy_out(databases: Sequence[Path], query: str, to: Path) -> None:
-    """Leaves `to` as it is if the databases have no such rows."""
-    names, rows = [], []
-    for database in databases:
-        uri = f"{database.resolve().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(uri, uri=True)) as connection:
-            found = connection.execute(query)
-            rows += [[f"{v:.5g}" if isinstance(v, float) else v for v in row] for row in found]
-            names = [column[0] for column in found.description]
-    if rows:
-        to.parent.mkdir(exist_ok=True)
-        with to.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows([names, *rows])
 
 
 def read(path: Path) -> list[Row]:

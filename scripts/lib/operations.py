@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from keeping import Extract
 from kept import Row, grouped, markdown, mean, ratio, worst
 
 BLOCKS = """
@@ -22,7 +23,9 @@ SOLVES = """
 SELECT a.matrix, a.product, a.iterations, a.setup_us, a.total_us AS own_us,
        b.total_us AS vendor_best_us
 FROM solves a JOIN solves b USING (run, matrix)
-WHERE a.label = 'solves' AND b.is_baseline AND NOT a.is_baseline ORDER BY a.started
+WHERE a.label = 'solves' AND b.is_baseline AND NOT a.is_baseline
+  AND a.started = (SELECT max(started) FROM solves WHERE label = a.label AND matrix = a.matrix)
+ORDER BY a.started
 """
 
 ASSEMBLY = """
@@ -113,10 +116,10 @@ def assembly(rows: list[Row]) -> str:
     return markdown("Matrix|Fronts|us|GB/s (of the ceiling)|Warm|Stream", lines)
 
 
-# For each kept file and table of that name: its query, and what makes the table.
-OPERATIONS: dict[str, tuple[str, Callable[[list[Row]], str]]] = {
-    "blocks": (BLOCKS, blocks),
-    "vectors": (VECTORS, vectors),
-    "solves": (SOLVES, solves),
-    "assembly": (ASSEMBLY, assembly),
+# For each kept file and table of that name: its rows, and what makes the table.
+OPERATIONS: dict[str, tuple[Extract, Callable[[list[Row]], str]]] = {
+    "blocks": (Extract(BLOCKS, ("label", "op_args", "precision")), blocks),
+    "vectors": (Extract(VECTORS, ("length",), ("op", "precision")), vectors),
+    "solves": (Extract(SOLVES), solves),
+    "assembly": (Extract(ASSEMBLY), assembly),
 }

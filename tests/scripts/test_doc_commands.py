@@ -29,8 +29,8 @@ IS_COMMAND = re.compile(
 NOT_RUN = {
     "builds or tests the project": r"^(scripts/(build|demo|setup|test)"
     r"|cmake -S \. -B build -D|cmake --build build --parallel|ctest|pip)|run-tests",
-    "has a test of its own": r"scripts/retrain|alarms.py|scripts/time_python.py",
-    "needs a GPU, or a GPU's results": r"^nvcc|compute-sanitizer|performance.py keep ",
+    "has a test of its own": r"scripts/(measure|retrain|time_python|time_selector)|alarms.py",
+    "needs a GPU, or a GPU's results": r"^nvcc|compute-sanitizer|performance.py keep |--run real",
     "needs MKL's results": r"performance.py keep-cpu",
     "is the reader's own program": r"^\./my_benchmarks",
 }
