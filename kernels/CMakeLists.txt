@@ -1,34 +1,33 @@
 spt_module(kernels
   SOURCES
-    instance.c operation.c registry.c sweep.c variant.c
-    columns.c extras.c transpose.c
-    common/cpu.c common/parts.c common/pattern.c common/values.c
-    bcsr/blocks.c bcsr/cpu.c hdia/cpu.c panels/cpu.c slices/cpu.c slices/cpu_build.c slices/cpu_near.c
-    coo/build.c coo/cpu.c
-    csr/build.c csr/cpu.c
+    columns.c extras.c instance.c operation.c registry.c sweep.c transpose.c variant.c
+    bcsr/blocks.c bcsr/cpu.c
+    common/cpu.c common/parts.c common/pattern.c common/runs.c common/values.c
+    coo/build.c coo/cpu.c coo/spmm_cpu.c
+    csr/build.c csr/cpu.c csr/spmm_cpu.c
     csr5/build.c csr5/cpu.c
     dia/build.c dia/cpu.c
-    scatter/build.c scatter/cpu.c
-    plugin/adapter.c plugin/facts.c plugin/guests.c
     fronts/build.c fronts/cpu.c
-    sellp/build.c sellp/cpu.c sellp/kernels.c
-    common/runs.c coo/spmm_cpu.c csr/spmm_cpu.c sellp/spmm_cpu.c
-    vector/check.c vector/cpu.c vector/kernels.c vector/run.c
+    hdia/cpu.c
+    panels/cpu.c
+    plugin/adapter.c plugin/facts.c plugin/guests.c
+    scatter/build.c scatter/cpu.c
+    sellp/build.c sellp/cpu.c sellp/kernels.c sellp/spmm_cpu.c
+    slices/cpu.c slices/cpu_build.c slices/cpu_near.c
+    vector/check.c vector/cpu.c vector/forms.c vector/kernels.c vector/run.c
   CUDA_SOURCES
-    common/steps.cu
-    bcsr/build.c bcsr/cuda.cu
-    coo/cuda.cu
-    csr/cuda.cu csr/merge.c csr/merge.cu
+    bcsr/build.c bcsr/cuda.cu bcsr/spmm.c bcsr/spmm.cu
+    common/block.c common/pack.cu common/rows.cu common/steps.cu
+    coo/cuda.cu coo/spmm.c coo/spmm.cu
+    csr/binned.c csr/cuda.cu csr/merge.c csr/merge.cu csr/spmm.c csr/tiles.cu
     csr5/cuda.cu
     cusparse/formats.c cusparse/library.c cusparse/spmm.c cusparse/spmv.c
-    common/block.c common/pack.cu bcsr/spmm.c bcsr/spmm.cu coo/spmm.c coo/spmm.cu csr/spmm.c
-    csr/tiles.cu dia/spmm.cu sellp/spmm.c common/rows.cu csr/binned.c
-    dia/cuda.cu
+    dia/cuda.cu dia/spmm.cu
     fronts/cuda.cu
     hdia/build.c hdia/packed.cu hdia/walk.cu
     panels/build.c panels/cuda.cu panels/place.cu
     scatter/cuda.cu
-    sellp/cuda.cu
+    sellp/cuda.cu sellp/spmm.c
     slices/build.c slices/cuda.cu
     vector/indexed.cu vector/stream.cu
   USES spt_core ${CMAKE_DL_LIBS})

@@ -60,8 +60,8 @@ static spt_status survey(spt_instance **surveyed, const spt_variant *variant,
     if (!instance->device_scalars || kernel->op == SPT_OP_SPMM) {
         return SPT_OK;
     }
-    instance->memory.limit +=
-        instance->rows * spt_value_bytes(matrix->type); /* no part of converting */
+    /* The plain product is no part of converting. */
+    instance->memory.limit += instance->rows * spt_value_bytes(matrix->type);
     return spt_reserve_sums(instance, &instance->plain_product, instance->rows);
 }
 
