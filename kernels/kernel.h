@@ -115,6 +115,7 @@ typedef struct spt_kernel {
     spt_op op;
     spt_device_kind device;
     unsigned flags;
+    int algorithm; /* a vendor's number for it, where descriptors share their functions */
 
     spt_axis axes[SPT_MAX_AXES]; /* ends at the first without a name */
     /* The default sweep, as parameter lists ("" for the defaults), ending in NULL. NULL alone

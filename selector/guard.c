@@ -19,8 +19,8 @@ enum {
     DEFAULT_CSR_LANES = 8,
     /* SpMM's lanes share out the columns, with loads of this many entries under way at once. */
     SPMM_ENTRIES_IN_A_STEP = 8,
-    /* About the most that csr_binned gives a row. */
-    SPMM_GROUPS_IN_A_BLOCK = 32,
+    /* The most that csr_binned's default block gives a row. */
+    SPMM_GROUPS_IN_A_BLOCK = 128,
     /* A group in bcsr takes several rows together. */
     SPMM_ROWS_IN_A_BLOCK = 4
 };

@@ -9,32 +9,37 @@ static bool fills_the_card(const spt_features *f) { return f->rows * f->dense_co
 /* Two loads a lane pay from here. */
 static bool is_wide(const spt_features *f) { return f->dense_cols > 8; }
 
-/* A block of threads is the most that csr_binned gives a row. */
+/* csr_binned never shares a row's entries between blocks, so the card would wait for this one. */
 static bool has_huge_rows(const spt_features *f) {
-    return f->row_max > (fills_the_card(f) ? 6000 : 16384);
+    return f->row_max > 16384 && f->row_max * 1500 > products(f);
 }
 
-/* The whole card would wait for one such row, so it should have the largest block. */
+/* It would wait for this one too, unless that has the largest block. */
 static bool has_long_rows(const spt_features *f) {
-    return f->row_max > 1024 && f->row_max * 150 > f->nnz && !has_huge_rows(f);
+    return f->row_max > 1024 && f->row_max * 2250 > products(f) && !has_huge_rows(f);
 }
 
-/* With a few rows as much of the work as this, there are few tiles, so they should be small. */
-static bool has_dominant_rows(const spt_features *f) {
-    return has_huge_rows(f) && f->row_max * 300 > f->nnz;
+/* Every row then has a block of threads. Few rows fill the card only with the largest blocks, and
+ * many do best with the smallest. */
+static bool has_only_long_rows(const spt_features *f) {
+    return f->row_mean > 1024 && !f->by_columns && !has_huge_rows(f);
+}
+
+static bool suits_largest_blocks(const spt_features *f) {
+    return has_only_long_rows(f) ? f->rows < 500 : has_long_rows(f);
 }
 
 /* One group of lanes finishes the longest row while the card does the others. */
 static bool suits_whole_rows(const spt_features *f) {
     return fills_the_card(f) && !has_huge_rows(f) &&
-           f->row_max * (f->by_columns ? 20000 : 7000) <= f->nnz;
+           f->row_max * (f->by_columns ? 10000 : 7000) <= f->nnz;
 }
 
 /* Read in place, a column-major B gives few elements from each line, and is read often enough to
  * repay a row-major copy. Rows with a block each share no lines, however alike they are. */
 static bool suits_packing(const spt_features *f) {
     return f->by_columns && (f->group_lines > 0.125 || f->row_mean > 1024) &&
-           products(f) > 200000 && f->nnz >= 3 * f->cols;
+           products(f) > 200000 && 4 * f->nnz >= 9 * f->cols;
 }
 
 static bool suits_bcsr(const spt_features *f) {
@@ -76,19 +81,13 @@ static bool is_small(const spt_features *f) {
     return products(f) <= (f->by_columns ? 4000000 : 2000000) && suits_bins(f);
 }
 
-static bool is_small_with_short_rows(const spt_features *f) {
-    return is_small(f) && f->row_max <= (f->by_columns ? 2048 : 96);
+static bool suits_smallest_blocks(const spt_features *f) {
+    return has_only_long_rows(f) || (is_small(f) && f->row_max <= (f->by_columns ? 2048 : 96));
 }
 
 static bool is_small_with_many_rows(const spt_features *f) {
-    return is_small(f) && f->rows * f->dense_cols > 300000 && f->row_max <= 256;
+    return is_small(f) && f->rows * f->dense_cols > 225000 && f->row_max <= 256;
 }
-
-static bool suits_narrow_groups(const spt_features *f) {
-    return is_small(f) || (has_long_rows(f) && products(f) <= 4000000);
-}
-
-static bool is_wide_with_long_rows(const spt_features *f) { return is_wide(f) && has_long_rows(f); }
 
 static bool is_tiny_by_columns(const spt_features *f) {
     return f->by_columns && f->row_max <= 32 && f->rows * f->dense_cols <= 50000;
@@ -97,7 +96,7 @@ static bool is_tiny_by_columns(const spt_features *f) {
 static bool suits_wide_bins(const spt_features *f) { return is_wide(f) && suits_bins(f); }
 
 static bool suits_deep_bins(const spt_features *f) {
-    return !f->by_columns && is_wide(f) && products(f) > 13000000 && f->row_max <= 2500;
+    return !f->by_columns && is_wide(f) && products(f) > 10000000 && f->row_max <= 2500;
 }
 
 /* A conversion's cost is the median of those measured. Most of it is launches and waits. */
@@ -111,15 +110,14 @@ const spt_clause spt_gpu_spmm_clauses[] = {
     {"sellp", suits_sellp_by_columns, 0.85, 16},
     {"sellp:blocksize=8,window=256,vectors=2", suits_sellp_by_rows, 0.85, 26},
     {"csr:lanes=8", is_tiny_by_columns, 0.85, 5},
+    {"csr_binned:depth=8,threads=512", suits_largest_blocks, 0.87, 15},
     {"csr_binned:depth=8,threads=128,vectors=2", is_small_with_many_rows, 0.88, 15},
-    {"csr_binned:depth=8,threads=128", is_small_with_short_rows, 0.90, 15},
-    {"csr_binned:depth=8,threads=512,span=4", suits_narrow_groups, 0.93, 15},
-    {"csr_binned:threads=512,vectors=2", is_wide_with_long_rows, 0.94, 15},
+    {"csr_binned:depth=8,threads=128", suits_smallest_blocks, 0.90, 15},
+    {"csr_binned:depth=8", is_small, 0.93, 15},
     {"csr_binned:depth=32,threads=128,vectors=2", suits_deep_bins, 0.95, 15},
     {"csr_binned:vectors=2", suits_wide_bins, 1.05, 15},
     {"csr_binned", suits_bins, 1.15, 15},
     {"csr_merge:pack=32", packs_huge_rows, 1.2, 11},
-    {"csr_merge:tile=512,threads=128", has_dominant_rows, 1.5, 10},
     {"csr_merge:tile=2048", has_huge_rows, 1.6, 10},
     {"csr_merge", spt_suits_all, 1.8, 10},
     /* Slow on long rows. Only a memory limit that rules out all else gets this far. */

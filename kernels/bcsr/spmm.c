@@ -16,7 +16,7 @@ static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     spt_bcsr_layout *a = &s->layout;
     spt_workspace *memory = &instance->memory;
     const int *parameters = instance->variant.parameters;
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     SPT_TRY(spt_blocks_survey(memory, matrix, &s->found, parameters[BLOCKSIZE]));
     a->edge = s->found.edge;
     a->lanes = parameters[LANES];
@@ -39,7 +39,7 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     return spt_prepare_values(instance, matrix);
 }
 
-const spt_kernel spt_bcsr_spmm_gpu = {
+const spt_kernel spt_bcsr_spmm_cuda = {
     .name = "bcsr",
     .format = "bcsr",
     .summary = "dense blocks, whose rows share their reads of B; blocksize=0 finds the edge",
@@ -53,5 +53,5 @@ const spt_kernel spt_bcsr_spmm_gpu = {
     .survey = survey,
     .prepare = prepare,
     .update_values = spt_update_values,
-    .run = spt_bcsr_spmm_cuda,
+    .run = spt_bcsr_spmm_run_cuda,
 };

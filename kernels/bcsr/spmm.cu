@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(BLOCK_MOST_THREADS, blocks_holding<S>(2 * Side
 } // namespace
 } // namespace spt
 
-spt_status spt_bcsr_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
+spt_status spt_bcsr_spmm_run_cuda(spt_instance *instance, const spt_operands *operands) {
     using namespace spt;
     const auto &a = layout_of<spt_bcsr_layout>(instance);
     const int side = (a.edge & (a.edge - 1)) == 0 ? 2 : 3;

@@ -14,7 +14,7 @@ typedef struct spt_bcsr_layout {
     int threads;
 } spt_bcsr_layout;
 
-spt_status spt_bcsr_spmm_cuda(spt_instance *instance, const spt_operands *operands);
+spt_status spt_bcsr_spmm_run_cuda(spt_instance *instance, const spt_operands *operands);
 
 SPT_END_C
 

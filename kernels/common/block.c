@@ -27,7 +27,7 @@ static spt_status reserve_buffer(spt_instance *instance, void **buffer, int64_t 
     return spt_reserve_bytes(&instance->memory, SPT_KEPT, (void *)buffer, bytes);
 }
 
-spt_status spt_block_survey(spt_instance *instance) {
+spt_status spt_spmm_survey(spt_instance *instance) {
     spt_block_setup *setup = &instance->block;
     const int pack = spt_variant_parameter(&instance->variant, "pack");
     const bool by_columns = instance->arguments.order == SPT_COL_MAJOR;
@@ -49,9 +49,8 @@ spt_status spt_reserve_block_sums(spt_instance *instance, void **sums, int64_t c
 
 /* As many columns as keep any kernel's grid below 2^31 blocks. */
 static int64_t launch_columns(const spt_instance *instance) {
-    const int64_t blocks = instance->rows / 4 + instance->nnz / 32 + 1;
-    const int64_t columns = spt_min(spt_max(INT32_MAX / blocks, 4), MOST_PASS_COLUMNS);
-    return (int64_t)1 << (63 - __builtin_clzll((unsigned long long)columns));
+    const int64_t blocks = instance->rows / 2 + instance->nnz / 32 + 1;
+    return floor_power_of_two(spt_min(spt_max(INT32_MAX / blocks, 1), MOST_PASS_COLUMNS));
 }
 
 spt_status spt_begin_pass(const spt_instance *instance, const spt_operands *operands, int64_t first,

@@ -51,6 +51,13 @@ template <class S> struct BlockProduct {
     bool conjugates;
     bool y_has_pieces; // that can be read and written whole
 
+    // Gives a group 2^bits lanes, and cuts the columns into tiles that wide.
+    __host__ __device__ void set_span(int bits) {
+        const uint32_t strips = (static_cast<uint32_t>(columns) + S::COUNT - 1) / S::COUNT;
+        span_bits = bits;
+        tiles = (strips + (1U << bits) - 1) >> bits;
+    }
+
     Grid grid(int64_t parts, int threads) const { return {parts * tiles, threads}; }
     Grid grid_for_groups(int64_t groups, int threads) const {
         return grid(spt_ceil_div(groups << span_bits, threads), threads);
@@ -63,13 +70,18 @@ template <class S> struct BlockProduct {
 
     __device__ int lane() const { return static_cast<int>(threadIdx.x) & ((1 << span_bits) - 1); }
 
-    __device__ Place place() const {
-        const uint32_t index = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+    // The block's index. Every other product takes those after the first `fixed` backwards.
+    __device__ uint32_t block(uint32_t fixed = 0) const {
+        return backwards && blockIdx.x >= fixed ? gridDim.x - 1 - blockIdx.x + fixed : blockIdx.x;
+    }
+
+    __device__ Place place(uint32_t index) const {
         const uint32_t part = tiles == 1 ? index : index / tiles;
         const uint32_t tile = index - part * tiles;
         return {part, tile,
                 (static_cast<int32_t>(tile * S::PIECES << span_bits) + lane()) * S::RUN};
     }
+    __device__ Place place() const { return place(block()); }
 
     __device__ int64_t group(Place at) const {
         return (int64_t{at.part} * blockDim.x + threadIdx.x) >> span_bits;
@@ -77,8 +89,7 @@ template <class S> struct BlockProduct {
 
     __device__ int32_t piece_offset(int piece) const { return piece * S::RUN << span_bits; }
 
-    // A conj(B) is the conjugate of conj(A) B, so entries and sums pass through this, and B does
-    // not.
+    // A conj(B) is the conjugate of conj(A) B, so entries and sums pass through this, and not B.
     __device__ T turned(T value) const { return conjugates ? conjugate(value) : value; }
 
     // The strip of row `col` of x, or zeros.
@@ -205,8 +216,7 @@ BlockProduct<S> block_product_of(const spt_instance *instance, const spt_operand
     p.columns = static_cast<int32_t>(block.columns);
     const int64_t strips = spt_ceil_div(block.columns, S::COUNT);
     const int span = block.x.col != 1 ? 1 : WARP;
-    p.span_bits = spt_ceil_log2(std::min<int64_t>({strips, span, most_span}));
-    p.tiles = static_cast<uint32_t>(spt_ceil_div(strips, 1 << p.span_bits));
+    p.set_span(spt_ceil_log2(std::min<int64_t>({strips, span, most_span})));
     p.resident = resident_share(instance, block.columns);
     p.backwards = instance->backwards && p.resident < 1;
     p.conjugates = block.conjugates_x;

@@ -17,7 +17,7 @@ SPT_BEGIN_C
 enum { SPT_MOST_LANE_COLUMNS = 8 };
 
 /* Reads those axes into instance->block, and reserves the buffer. */
-spt_status spt_block_survey(spt_instance *instance);
+spt_status spt_spmm_survey(spt_instance *instance);
 
 /* Reserves `count` rows of partial sums, and limits a pass to the columns that they hold. */
 spt_status spt_reserve_block_sums(spt_instance *instance, void **sums, int64_t count);

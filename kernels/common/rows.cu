@@ -5,25 +5,35 @@
 namespace spt {
 namespace {
 
-// Positions with the same number of groups, and the blocks of threads that they fill.
+// A narrower group would use half of each sector of B that it reads.
+constexpr int LEAST_SPAN_BITS = 1;
+
+// About the threads that a multiprocessor runs at once.
+constexpr int64_t RESIDENT_THREADS = 1024;
+
+// Positions whose rows have 2^share_bits groups of 2^span_bits lanes, and their blocks of threads.
 struct Bin {
-    uint32_t first_part;
+    uint32_t first_block;
     int32_t first_position;
     int32_t end_position;
-    int share_bits;
+    uint16_t share_bits;
+    uint16_t span_bits;
 };
 
 struct Bins {
-    int count;
-    Bin at[SPT_ROW_BINS];
+    static constexpr int MOST = 10; // for 1 to 512 groups
 
-    __device__ Bin of(uint32_t part) const {
-        Bin bin = at[0];
+    int count;
+    uint32_t long_blocks; // the first, whose rows have fewer groups than they want
+    Bin at[MOST];
+
+    __device__ Bin of(uint32_t block) const {
+        int found = 0;
 #pragma unroll
-        for (int b = 1; b < SPT_ROW_BINS && b < count; b++) {
-            bin = part >= at[b].first_part ? at[b] : bin;
+        for (int b = 1; b < MOST && b < count; b++) {
+            found += block >= at[b].first_block ? 1 : 0;
         }
-        return bin;
+        return at[found];
     }
 };
 
@@ -94,15 +104,16 @@ constexpr int HELD = blocks_holding<S>(Batch == 8 ? Batch - 1 : Batch + 1) * BLO
 template <int Batch, class S>
 __global__ void __launch_bounds__(HELD<Batch, S> / (HELD<Batch, S> > 1024 ? 2 : 1),
                                   HELD<Batch, S> > 1024 ? 2 : 1)
-    multiply_rows(spt_rows_layout a, Bins bins, BlockProduct<S> p) {
+    multiply_rows(spt_rows_layout a, const __grid_constant__ Bins bins, BlockProduct<S> p) {
     constexpr uint32_t SLOTS_PER_FETCH = 8;
     const Reader reader = p.begin();
-    const Place at = p.place();
-    const Bin bin = bins.of(at.part);
+    const uint32_t block = p.block(bins.long_blocks);
+    const Bin bin = bins.of(block);
+    p.set_span(bin.span_bits);
+    const Place at = p.place(block - bin.first_block);
     const int team_bits = p.span_bits + bin.share_bits;
-    const uint32_t position = bin.first_position +
-                              (at.part - bin.first_part) * (blockDim.x >> team_bits) +
-                              (threadIdx.x >> team_bits);
+    const uint32_t position =
+        bin.first_position + at.part * (blockDim.x >> team_bits) + (threadIdx.x >> team_bits);
     const uint32_t in_team = threadIdx.x & ((1U << team_bits) - 1);
     const uint32_t share = in_team >> p.span_bits;
     const uint32_t in_slice = position & ((1U << a.height_bits) - 1);
@@ -129,25 +140,63 @@ __global__ void __launch_bounds__(HELD<Batch, S> / (HELD<Batch, S> > 1024 ? 2 : 
     }
 }
 
+// The span for rows that want 2^wanted_bits groups, of which there are `rows` or longer ones.
+// Narrow groups read B and the matrix less well, so they are only for rows that would otherwise
+// outlast half of the whole product, and are too few to keep the card busy.
+template <class S>
+int span_bits_for(const spt_instance *instance, const spt_rows_plan &plan, const BlockProduct<S> &p,
+                  int wanted_bits, int64_t rows) {
+    const int64_t card = RESIDENT_THREADS * instance->device->processors;
+    const int64_t even_share = (int64_t{instance->nnz} * p.tiles << p.span_bits) / card;
+    const int64_t length = int64_t{plan.depth} << wanted_bits;
+    const int64_t bearable = std::max<int64_t>(plan.depth, even_share / 2);
+    int bits = p.span_bits;
+    for (int64_t threads = rows * p.tiles * plan.threads;
+         bits > LEAST_SPAN_BITS && length > bearable * (plan.threads >> bits) && 4 * threads < card;
+         threads *= 2) {
+        bits--;
+    }
+    return bits;
+}
+
+// Joins the plan's bins that come to the same shape, and counts their blocks and groups.
+template <class S>
+Bins bins_of(const spt_instance *instance, const spt_rows_plan &plan, const BlockProduct<S> &p,
+             int64_t *blocks, int64_t *groups) {
+    const int thread_bits = spt_ceil_log2(plan.threads);
+    Bins bins{};
+    int32_t position = 0;
+    *blocks = *groups = 0;
+    for (int b = SPT_ROW_BINS - 1; b >= 0; b--) {
+        if (plan.bins[b] == 0) {
+            continue;
+        }
+        BlockProduct<S> narrowed = p;
+        narrowed.set_span(span_bits_for(instance, plan, p, b, position + plan.bins[b]));
+        const int share_bits = std::min(b, thread_bits - narrowed.span_bits);
+        if (bins.count == 0 || bins.at[bins.count - 1].share_bits != share_bits) {
+            bins.at[bins.count++] = {static_cast<uint32_t>(*blocks), position, position,
+                                     static_cast<uint16_t>(share_bits),
+                                     static_cast<uint16_t>(narrowed.span_bits)};
+        }
+        Bin &bin = bins.at[bins.count - 1];
+        position = bin.end_position += plan.bins[b];
+        const int rows_in_block = plan.threads >> (share_bits + narrowed.span_bits);
+        *blocks = bin.first_block +
+                  spt_ceil_div(position - bin.first_position, rows_in_block) * narrowed.tiles;
+        *groups += int64_t{plan.bins[b]} << share_bits;
+        bins.long_blocks = share_bits < b ? static_cast<uint32_t>(*blocks) : bins.long_blocks;
+    }
+    return bins;
+}
+
 template <class S>
 spt_status launch_rows(const spt_instance *instance, const spt_rows_plan &plan,
                        const BlockProduct<S> &p) {
-    const int groups = plan.threads >> p.span_bits;
-    Bins bins{};
-    Bin bin{};
+    Grid grid{0, plan.threads};
     int64_t all_groups = 0;
-    for (int b = SPT_ROW_BINS - 1; b >= 0; b--) {
-        if (plan.bins[b] > 0) {
-            bin.first_position = bin.end_position;
-            bin.end_position += plan.bins[b];
-            bin.share_bits = std::min(b, spt_ceil_log2(groups));
-            bins.at[bins.count++] = bin;
-            bin.first_part += spt_ceil_div(plan.bins[b], groups >> bin.share_bits);
-            all_groups += int64_t{plan.bins[b]} << bin.share_bits;
-        }
-    }
-    Grid grid = p.grid(bin.first_part, plan.threads);
-    if (1 << (bins.at[0].share_bits + p.span_bits) > WARP) {
+    const Bins bins = bins_of(instance, plan, p, &grid.blocks, &all_groups);
+    if (1 << (bins.at[0].share_bits + bins.at[0].span_bits) > WARP) {
         grid.shared_bytes = (plan.threads / WARP << p.span_bits) * sizeof(S);
     }
     // A large matrix with short rows gains more from further warps than from deeper batches.

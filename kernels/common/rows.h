@@ -7,7 +7,7 @@
 
 SPT_BEGIN_C
 
-enum { SPT_ROW_BINS = 10 };
+enum { SPT_ROW_BINS = 20, SPT_MOST_SPAN = 32 /* lanes in a group */ };
 
 typedef struct spt_rows_layout {
     int height_bits;
@@ -22,14 +22,16 @@ typedef struct spt_rows_plan {
     spt_rows_layout layout;
     int threads;
     int most_span;
-    /* How many positions have 2^b groups each, or all that a block has. They fall with b. */
+    /* The most entries that a group is meant to have; 0 if all rows have the same groups. */
+    int depth;
+    /* How many positions want 2^b groups each. They fall with b. */
     int32_t bins[SPT_ROW_BINS];
 } spt_rows_plan;
 
 /* The same groups for every row, within a warp. */
 static inline spt_rows_plan spt_even_rows(const spt_instance *instance, spt_rows_layout layout,
                                           int groups, int threads) {
-    spt_rows_plan plan = {layout, threads, 32 / groups, {0}};
+    spt_rows_plan plan = {layout, threads, SPT_MOST_SPAN / groups, 0, {0}};
     plan.bins[spt_ceil_log2(groups)] = instance->rows;
     return plan;
 }

@@ -45,9 +45,9 @@ spt_status spt_coo_prepare(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_coo_add_cuda(spt_instance *instance, const spt_coo_layout *coo,
                             const spt_operands *operands);
 
-spt_status spt_coo_spmm_cuda(spt_instance *instance, const spt_operands *operands);
-spt_status spt_coo_atomic_spmm_cuda(spt_instance *instance, const spt_operands *operands);
-spt_status spt_coo_segmented_spmm_cuda(spt_instance *instance, const spt_operands *operands);
+spt_status spt_coo_spmm_run_cuda(spt_instance *instance, const spt_operands *operands);
+spt_status spt_coo_atomic_spmm_run_cuda(spt_instance *instance, const spt_operands *operands);
+spt_status spt_coo_segmented_spmm_run_cuda(spt_instance *instance, const spt_operands *operands);
 spt_status spt_coo_run_cuda(spt_instance *instance, const spt_operands *operands);
 spt_status spt_coo_atomic_run_cuda(spt_instance *instance, const spt_operands *operands);
 spt_status spt_coo_segmented_run_cuda(spt_instance *instance, const spt_operands *operands);

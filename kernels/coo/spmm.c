@@ -18,31 +18,31 @@ static spt_status survey_segmented(spt_instance *instance, const spt_matrix *mat
 
 #define THREADS_AXIS SPT_AXIS("threads", 256, 128, 256)
 
-const spt_kernel spt_coo_spmm_gpu = {
+const spt_kernel spt_coo_spmm_cuda = {
     COO_KERNEL,
     .name = "coo",
     .summary = "segmented atomic: a warp scans its chunks for several dense columns at once",
     .axes = {THREADS_AXIS, SPT_AXIS("chunks", 4, 1, 4, 16)},
     .sweep = SPT_SWEEP("", "chunks=1"),
     .survey = spt_coo_survey,
-    .run = spt_coo_spmm_cuda,
+    .run = spt_coo_spmm_run_cuda,
 };
 
-const spt_kernel spt_coo_atomic_spmm_gpu = {
+const spt_kernel spt_coo_atomic_spmm_cuda = {
     COO_KERNEL,
     .name = "coo_atomic",
     .summary = "lanes span the dense columns, and add atomically when the row changes",
     .axes = {THREADS_AXIS, SPT_AXIS("length", 16, 4, 16, 64)},
     .survey = spt_coo_survey,
-    .run = spt_coo_atomic_spmm_cuda,
+    .run = spt_coo_atomic_spmm_run_cuda,
 };
 
-const spt_kernel spt_coo_segmented_spmm_gpu = {
+const spt_kernel spt_coo_segmented_spmm_cuda = {
     COO_KERNEL,
     .name = "coo_segmented",
     .summary = "a segmented sum for each block, then a pass that adds the carries",
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {THREADS_AXIS, SPT_AXIS("chunks", 4, 1, 4, 16)},
     .survey = survey_segmented,
-    .run = spt_coo_segmented_spmm_cuda,
+    .run = spt_coo_segmented_spmm_run_cuda,
 };

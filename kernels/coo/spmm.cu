@@ -140,7 +140,7 @@ spt_status scale_then(const spt_instance *instance, const spt_operands *operands
 
 using namespace spt;
 
-spt_status spt_coo_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
+spt_status spt_coo_spmm_run_cuda(spt_instance *instance, const spt_operands *operands) {
     return scale_then(instance, operands, 1, [&](auto p, const auto &coo, int threads, int chunks) {
         return launch_product(
             instance, add_segments_atomically<StripOf<decltype(p)>>,
@@ -149,7 +149,7 @@ spt_status spt_coo_spmm_cuda(spt_instance *instance, const spt_operands *operand
     });
 }
 
-spt_status spt_coo_atomic_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
+spt_status spt_coo_atomic_spmm_run_cuda(spt_instance *instance, const spt_operands *operands) {
     return scale_then(
         instance, operands, WARP, [&](auto p, const auto &coo, int threads, int length) {
             return launch_product(instance, add_runs<StripOf<decltype(p)>>,
@@ -158,7 +158,7 @@ spt_status spt_coo_atomic_spmm_cuda(spt_instance *instance, const spt_operands *
         });
 }
 
-spt_status spt_coo_segmented_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
+spt_status spt_coo_segmented_spmm_run_cuda(spt_instance *instance, const spt_operands *operands) {
     return scale_then(instance, operands, 1, [&](auto p, const auto &coo, int threads, int chunks) {
         using S = StripOf<decltype(p)>;
         SPT_TRY(

@@ -1,18 +1,19 @@
 /* csr_binned for SpMM: each row gets as many groups, a power of two, as keep a group's work within
- * `depth` entries. Rows are sorted by that number and otherwise stay in order. One block of threads
- * is the most that a row can have, so a huge row is csr_merge's. */
+ * `depth` entries. Rows are sorted by that number and otherwise stay in order. A row that wants
+ * more groups than a block of threads holds gets narrower ones, in several blocks that share out
+ * the dense columns. Its entries are never shared between blocks, so a huge row is csr_merge's. */
 #include "kernels/common/block.h"
 #include "kernels/common/values.h"
 #include "kernels/csr/binned_steps.h"
 
-enum { DEPTH, THREADS, SPAN };
+enum { DEPTH, THREADS };
 
 static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     binned_state *s = instance->state;
     spt_workspace *memory = &instance->memory;
     s->rows = matrix->rows;
     s->depth = instance->variant.parameters[DEPTH];
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, s->row_at, s->rows));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, s->extents, 2 * (int64_t)s->rows));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, s->starts, SPT_ROW_BINS + 1));
@@ -36,7 +37,8 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
                                          .col_idx = s->csr.col_idx,
                                          .row_at = s->row_at},
                               .threads = parameters[THREADS],
-                              .most_span = parameters[SPAN]};
+                              .most_span = SPT_MOST_SPAN,
+                              .depth = s->depth};
     for (int key = 0; key < SPT_ROW_BINS; key++) {
         s->plan.bins[SPT_ROW_BINS - 1 - key] = starts[key + 1] - starts[key];
     }
@@ -48,7 +50,7 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
     return spt_multiply_rows(instance, &s->plan, operands);
 }
 
-const spt_kernel spt_csr_binned_spmm_gpu = {
+const spt_kernel spt_csr_binned_spmm_cuda = {
     .name = "csr_binned",
     .format = "csr",
     .summary = "as many groups for each row as keep their work within `depth` entries",
@@ -56,11 +58,11 @@ const spt_kernel spt_csr_binned_spmm_gpu = {
     .device = SPT_CUDA,
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_AXIS("depth", 16, 8, 16, 32, 64), SPT_AXIS("threads", 256, 128, 256, 512),
-             SPT_AXIS("span", 32, 4, 32), SPT_BLOCK_AXES},
-    .sweep = SPT_SWEEP("", "vectors=2", "depth=8,span=4", "depth=8,threads=512,span=4",
-                       "depth=8,threads=128", "depth=8,threads=128,vectors=2",
-                       "depth=32,threads=128,vectors=2", "threads=512,vectors=2", "pack=32",
-                       "vectors=2,pack=32", "threads=512,vectors=2,pack=32"),
+             SPT_BLOCK_AXES},
+    .sweep = SPT_SWEEP("", "vectors=2", "depth=8", "depth=8,vectors=2", "depth=8,threads=128",
+                       "depth=8,threads=128,vectors=2", "depth=8,threads=512",
+                       "depth=32,threads=128,vectors=2", "threads=512", "threads=512,vectors=2",
+                       "pack=32", "vectors=2,pack=32", "threads=512,vectors=2,pack=32"),
     .state_bytes = sizeof(binned_state),
     .survey = survey,
     .prepare = prepare,

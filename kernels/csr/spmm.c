@@ -9,11 +9,11 @@
     .update_values = spt_update_values
 
 static spt_status survey_rows(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     return spt_csr_survey(instance, matrix);
 }
 
-spt_status spt_csr_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
+spt_status spt_csr_spmm_run_cuda(spt_instance *instance, const spt_operands *operands) {
     const spt_csr_layout *csr = instance->state;
     const int *parameters = instance->variant.parameters;
     const spt_rows_layout layout = {.slice_ptr = csr->row_ptr, .col_idx = csr->col_idx};
@@ -22,7 +22,7 @@ spt_status spt_csr_spmm_cuda(spt_instance *instance, const spt_operands *operand
     return spt_multiply_rows(instance, &plan, operands);
 }
 
-const spt_kernel spt_csr_spmm_gpu = {
+const spt_kernel spt_csr_spmm_cuda = {
     CSR_KERNEL,
     .name = "csr",
     .summary = "row-split: `lanes` groups for each row, each across the dense columns",
@@ -33,7 +33,7 @@ const spt_kernel spt_csr_spmm_gpu = {
     .state_bytes = sizeof(spt_csr_layout),
     .survey = survey_rows,
     .prepare = spt_csr_prepare,
-    .run = spt_csr_spmm_cuda,
+    .run = spt_csr_spmm_run_cuda,
 };
 
 enum { TILE, THREADS };
@@ -56,7 +56,7 @@ static spt_status survey_tiles(spt_instance *instance, const spt_matrix *matrix)
     spt_tiles_layout *a = instance->state;
     const spt_pattern pattern = spt_pattern_of(matrix);
     int32_t longest = 0;
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     a->rows = matrix->rows;
     a->threads = instance->variant.parameters[THREADS];
     a->capacity = instance->variant.parameters[TILE];
@@ -81,7 +81,7 @@ static spt_status prepare_tiles(spt_instance *instance, const spt_matrix *matrix
     return tiles_find_cut(instance->device, a, a->tiles + 1);
 }
 
-const spt_kernel spt_csr_merge_spmm_gpu = {
+const spt_kernel spt_csr_merge_spmm_cuda = {
     CSR_KERNEL,
     .name = "csr_merge",
     .summary = "load-balanced: equal shares of entries for each group of lanes, in one launch",

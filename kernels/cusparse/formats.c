@@ -12,10 +12,9 @@ cudaDataType spt_cusparse_type(spt_value_type type) {
     return types[type];
 }
 
-spt_status spt_cusparse_begin(spt_instance *instance, int algorithm,
+spt_status spt_cusparse_begin(spt_instance *instance,
                               spt_status (*finish)(spt_instance *instance)) {
     spt_cusparse_state *s = instance->state;
-    s->algorithm = algorithm;
     s->finish = finish;
     instance->borrows_pattern = false; /* it wants more alignment than a caller need give */
     SPT_CHECK(instance->nnz <= (int64_t)instance->rows * instance->cols, SPT_ERROR_DECLINED,

@@ -20,7 +20,6 @@ typedef struct spt_cusparse_state {
         spt_bsr_state bsr;
     } format;
     spt_cusparse *library;
-    int algorithm; /* a cusparseSpMVAlg_t or a cusparseSpMMAlg_t */
     spt_status (*finish)(spt_instance *instance);
     cusparseSpMatDescr_t a;
     cusparseDnVecDescr_t x;
@@ -36,8 +35,7 @@ cusparseOperation_t spt_cusparse_operation(const spt_instance *instance);
 
 /* Starts a survey: opens the library, or declines. `finish` is called once state->a describes the
  * matrix, to describe the operands, take the buffer and preprocess. */
-spt_status spt_cusparse_begin(spt_instance *instance, int algorithm,
-                              spt_status (*finish)(spt_instance *instance));
+spt_status spt_cusparse_begin(spt_instance *instance, spt_status (*finish)(spt_instance *instance));
 
 /* For a kernel whose first axis is this, and whose second, if any, stores blocks by columns. */
 #define SPT_BSR_BLOCKSIZE_AXIS SPT_AXIS("blocksize", 2, 2, 3, 4, 5, 6, 7, 8)

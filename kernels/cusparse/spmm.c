@@ -24,7 +24,7 @@ static spt_status describe_block(const spt_instance *instance, int64_t rows, voi
 #define ARGUMENTS(instance, s, alpha, beta)                                                        \
     (s)->library->handle, spt_cusparse_operation(instance), CUSPARSE_OPERATION_NON_TRANSPOSE,      \
         alpha, (s)->a, (s)->b, beta, (s)->c, spt_cusparse_type((instance)->type),                  \
-        (cusparseSpMMAlg_t)(s)->algorithm
+        (cusparseSpMMAlg_t)(instance)->variant.kernel->algorithm
 
 /* Preprocessing looks at the pattern only, so the blocks, which may be huge, need not exist. */
 static spt_status finish(spt_instance *instance) {
@@ -64,58 +64,28 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
                         s->buffer);
 }
 
-static spt_status begin(spt_instance *instance, cusparseSpMMAlg_t algorithm) {
+static spt_status begin(spt_instance *instance) {
     const int64_t columns = instance->arguments.dense_cols;
     SPT_CHECK(columns >= 1 && columns <= MOST_DENSE_COLS, SPT_ERROR_DECLINED,
               "cuSPARSE is known to work only with 1 to %d dense columns", MOST_DENSE_COLS);
     SPT_CHECK(instance->nnz <= MOST_ENTRIES, SPT_ERROR_DECLINED,
               "cuSPARSE is known to fail with nearly 2^31 entries");
     SPT_CHECK(!instance->device_scalars, SPT_ERROR_DECLINED, "it takes its scalars on the host");
-    return spt_cusparse_begin(instance, (int)algorithm, finish);
+    return spt_cusparse_begin(instance, finish);
 }
 
-static spt_status survey_default(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_ALG_DEFAULT));
+static spt_status survey_csr(spt_instance *instance, const spt_matrix *matrix) {
+    SPT_TRY(begin(instance));
     return spt_csr_survey(instance, matrix);
 }
 
-static spt_status survey_csr_alg1(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_CSR_ALG1));
-    return spt_csr_survey(instance, matrix);
-}
-
-static spt_status survey_csr_alg2(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_CSR_ALG2));
-    return spt_csr_survey(instance, matrix);
-}
-
-static spt_status survey_csr_alg3(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_CSR_ALG3));
-    return spt_csr_survey(instance, matrix);
-}
-
-static spt_status survey_coo_alg1(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_COO_ALG1));
-    return spt_coo_survey(instance, matrix);
-}
-
-static spt_status survey_coo_alg2(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_COO_ALG2));
-    return spt_coo_survey(instance, matrix);
-}
-
-static spt_status survey_coo_alg3(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_COO_ALG3));
-    return spt_coo_survey(instance, matrix);
-}
-
-static spt_status survey_coo_alg4(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_COO_ALG4));
+static spt_status survey_coo(spt_instance *instance, const spt_matrix *matrix) {
+    SPT_TRY(begin(instance));
     return spt_coo_survey(instance, matrix);
 }
 
 static spt_status survey_bsr(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMM_BSR_ALG1));
+    SPT_TRY(begin(instance));
     return spt_cusparse_survey_bsr(instance, matrix);
 }
 
@@ -126,28 +96,30 @@ static spt_status survey_bsr(spt_instance *instance, const spt_matrix *matrix) {
     .state_bytes = sizeof(spt_cusparse_state), .update_values = spt_update_values, .run = run,     \
     .free = spt_cusparse_free
 
-#define CSR(flags) BASELINE(flags), .format = "csr", .prepare = spt_cusparse_prepare_csr
-#define COO(flags) BASELINE(flags), .format = "coo", .prepare = spt_cusparse_prepare_coo
+#define CSR(flags)                                                                                 \
+    BASELINE(flags), .format = "csr", .survey = survey_csr, .prepare = spt_cusparse_prepare_csr
+#define COO(flags)                                                                                 \
+    BASELINE(flags), .format = "coo", .survey = survey_coo, .prepare = spt_cusparse_prepare_coo
 
 const spt_kernel spt_cusparse_spmm_csr = {
     CSR(SPT_KERNEL_VENDOR_DEFAULT),
     .name = "cusparse_csr",
     .summary = "cuSPARSE's default, which picks an algorithm itself",
-    .survey = survey_default,
+    .algorithm = CUSPARSE_SPMM_ALG_DEFAULT,
 };
 
 const spt_kernel spt_cusparse_spmm_csr_alg1 = {
     CSR(0),
     .name = "cusparse_csr_alg1",
     .summary = "cuSPARSE's CSR, meant for column-major blocks",
-    .survey = survey_csr_alg1,
+    .algorithm = CUSPARSE_SPMM_CSR_ALG1,
 };
 
 const spt_kernel spt_cusparse_spmm_csr_alg2 = {
     CSR(0),
     .name = "cusparse_csr_alg2",
     .summary = "cuSPARSE's CSR, meant for row-major blocks",
-    .survey = survey_csr_alg2,
+    .algorithm = CUSPARSE_SPMM_CSR_ALG2,
 };
 
 /* Documented as deterministic, but known not to be in 12.6. */
@@ -155,42 +127,42 @@ const spt_kernel spt_cusparse_spmm_csr_alg3 = {
     CSR(0),
     .name = "cusparse_csr_alg3",
     .summary = "cuSPARSE's third CSR algorithm, which gains most from preprocessing",
-    .survey = survey_csr_alg3,
+    .algorithm = CUSPARSE_SPMM_CSR_ALG3,
 };
 
 const spt_kernel spt_cusparse_spmm_csr_scatter = {
     CSR(SPT_KERNEL_SCATTERS),
     .name = "cusparse_csr_scatter",
     .summary = "cuSPARSE's own transposed product, without a copy",
-    .survey = survey_default,
+    .algorithm = CUSPARSE_SPMM_ALG_DEFAULT,
 };
 
 const spt_kernel spt_cusparse_spmm_coo_alg1 = {
     COO(0),
     .name = "cusparse_coo_alg1",
     .summary = "cuSPARSE's COO, meant for column-major blocks and few entries",
-    .survey = survey_coo_alg1,
+    .algorithm = CUSPARSE_SPMM_COO_ALG1,
 };
 
 const spt_kernel spt_cusparse_spmm_coo_alg2 = {
     COO(SPT_KERNEL_DETERMINISTIC),
     .name = "cusparse_coo_alg2",
     .summary = "cuSPARSE's deterministic COO, meant for column-major blocks",
-    .survey = survey_coo_alg2,
+    .algorithm = CUSPARSE_SPMM_COO_ALG2,
 };
 
 const spt_kernel spt_cusparse_spmm_coo_alg3 = {
     COO(0),
     .name = "cusparse_coo_alg3",
     .summary = "cuSPARSE's COO, meant for column-major blocks and many entries",
-    .survey = survey_coo_alg3,
+    .algorithm = CUSPARSE_SPMM_COO_ALG3,
 };
 
 const spt_kernel spt_cusparse_spmm_coo_alg4 = {
     COO(0),
     .name = "cusparse_coo_alg4",
     .summary = "cuSPARSE's COO, meant for row-major blocks",
-    .survey = survey_coo_alg4,
+    .algorithm = CUSPARSE_SPMM_COO_ALG4,
 };
 
 /* It does not take blocks that are stored by columns. */
@@ -202,6 +174,7 @@ const spt_kernel spt_cusparse_spmm_bsr = {
     .axes = {SPT_BSR_BLOCKSIZE_AXIS},
     .sweep = SPT_SWEEP("", "blocksize=3", "blocksize=4", "blocksize=5", "blocksize=6",
                        "blocksize=7", "blocksize=8"),
+    .algorithm = CUSPARSE_SPMM_BSR_ALG1,
     .survey = survey_bsr,
     .prepare = spt_cusparse_prepare_bsr,
 };

@@ -14,22 +14,23 @@ static spt_status describe_vector(spt_instance *instance, int64_t length,
                         spt_cusparse_type(instance->type));
 }
 
+/* What its three routines all take. */
+#define ARGUMENTS(instance, s, alpha, beta)                                                        \
+    (s)->library->handle, spt_cusparse_operation(instance), alpha, (s)->a, (s)->x, beta, (s)->y,   \
+        spt_cusparse_type((instance)->type),                                                       \
+        (cusparseSpMVAlg_t)(instance)->variant.kernel->algorithm
+
 static spt_status finish(spt_instance *instance) {
     spt_cusparse_state *s = instance->state;
-    const spt_cusparse *library = s->library;
-    const cudaDataType type = spt_cusparse_type(instance->type);
     const spt_scalar one = spt_scalar_of(instance->type, 1, 0);
     const spt_scalar zero = spt_scalar_of(instance->type, 0, 0);
     size_t bytes = 0;
     SPT_TRY(describe_vector(instance, instance->cols, &s->x));
     SPT_TRY(describe_vector(instance, instance->rows, &s->y));
-    SPT_TRY(SPT_CUSPARSE(library, SpMV_bufferSize, library->handle,
-                         spt_cusparse_operation(instance), &one, s->a, s->x, &zero, s->y, type,
-                         (cusparseSpMVAlg_t)s->algorithm, &bytes));
+    SPT_TRY(SPT_CUSPARSE(s->library, SpMV_bufferSize, ARGUMENTS(instance, s, &one, &zero), &bytes));
     SPT_TRY(spt_take_bytes(&instance->memory, SPT_KEPT, (void *)&s->buffer, (int64_t)bytes));
-    const spt_status status = SPT_CUSPARSE(
-        library, SpMV_preprocess, library->handle, spt_cusparse_operation(instance), &one, s->a,
-        s->x, &zero, s->y, type, (cusparseSpMVAlg_t)s->algorithm, s->buffer);
+    const spt_status status =
+        SPT_CUSPARSE(s->library, SpMV_preprocess, ARGUMENTS(instance, s, &one, &zero), s->buffer);
     return status == SPT_ERROR_DECLINED ? SPT_OK : status; /* not every format has any */
 }
 
@@ -39,32 +40,21 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
     SPT_TRY(spt_cusparse_of(instance->device, &library));
     SPT_TRY(SPT_CUSPARSE(library, DnVecSetValues, s->x, (void *)operands->x));
     SPT_TRY(SPT_CUSPARSE(library, DnVecSetValues, s->y, operands->y));
-    return SPT_CUSPARSE(library, SpMV, library->handle, spt_cusparse_operation(instance),
-                        operands->alpha, s->a, s->x, operands->beta, s->y,
-                        spt_cusparse_type(instance->type), (cusparseSpMVAlg_t)s->algorithm,
+    return SPT_CUSPARSE(library, SpMV, ARGUMENTS(instance, s, operands->alpha, operands->beta),
                         s->buffer);
-}
-
-static spt_status begin(spt_instance *instance, cusparseSpMVAlg_t algorithm) {
-    return spt_cusparse_begin(instance, (int)algorithm, finish);
 }
 
 #define CUSPARSE_KERNEL                                                                            \
     .op = SPT_OP_SPMV, .device = SPT_CUDA, .state_bytes = sizeof(spt_cusparse_state), .run = run,  \
     .free = spt_cusparse_free
 
-static spt_status survey_csr_alg1(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMV_CSR_ALG1));
-    return spt_csr_survey(instance, matrix);
-}
-
-static spt_status survey_csr_alg2(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMV_CSR_ALG2));
+static spt_status survey_csr(spt_instance *instance, const spt_matrix *matrix) {
+    SPT_TRY(spt_cusparse_begin(instance, finish));
     return spt_csr_survey(instance, matrix);
 }
 
 #define CSR_KERNEL                                                                                 \
-    CUSPARSE_KERNEL, .format = "csr", .prepare = spt_cusparse_prepare_csr,                         \
+    CUSPARSE_KERNEL, .format = "csr", .survey = survey_csr, .prepare = spt_cusparse_prepare_csr,   \
         .update_values = spt_update_values
 
 const spt_kernel spt_cusparse_csr_alg1 = {
@@ -72,7 +62,7 @@ const spt_kernel spt_cusparse_csr_alg1 = {
     .name = "cusparse_csr_alg1",
     .summary = "cuSPARSE's default",
     .flags = SPT_KERNEL_VENDOR | SPT_KERNEL_VENDOR_DEFAULT,
-    .survey = survey_csr_alg1,
+    .algorithm = CUSPARSE_SPMV_CSR_ALG1,
 };
 
 const spt_kernel spt_cusparse_csr_alg2 = {
@@ -80,7 +70,7 @@ const spt_kernel spt_cusparse_csr_alg2 = {
     .name = "cusparse_csr_alg2",
     .summary = "cuSPARSE's deterministic CSR",
     .flags = SPT_KERNEL_VENDOR | SPT_KERNEL_DETERMINISTIC,
-    .survey = survey_csr_alg2,
+    .algorithm = CUSPARSE_SPMV_CSR_ALG2,
 };
 
 const spt_kernel spt_cusparse_csr_scatter = {
@@ -88,21 +78,16 @@ const spt_kernel spt_cusparse_csr_scatter = {
     .name = "cusparse_csr_scatter",
     .summary = "cuSPARSE's own transposed product, without a copy",
     .flags = SPT_KERNEL_VENDOR | SPT_KERNEL_SCATTERS,
-    .survey = survey_csr_alg1,
+    .algorithm = CUSPARSE_SPMV_CSR_ALG1,
 };
 
-static spt_status survey_coo_alg1(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMV_COO_ALG1));
-    return spt_coo_survey(instance, matrix);
-}
-
-static spt_status survey_coo_alg2(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMV_COO_ALG2));
+static spt_status survey_coo(spt_instance *instance, const spt_matrix *matrix) {
+    SPT_TRY(spt_cusparse_begin(instance, finish));
     return spt_coo_survey(instance, matrix);
 }
 
 #define COO_KERNEL                                                                                 \
-    CUSPARSE_KERNEL, .format = "coo", .prepare = spt_cusparse_prepare_coo,                         \
+    CUSPARSE_KERNEL, .format = "coo", .survey = survey_coo, .prepare = spt_cusparse_prepare_coo,   \
         .update_values = spt_update_values
 
 const spt_kernel spt_cusparse_coo_alg1 = {
@@ -110,7 +95,7 @@ const spt_kernel spt_cusparse_coo_alg1 = {
     .name = "cusparse_coo_alg1",
     .summary = "cuSPARSE's default for COO",
     .flags = SPT_KERNEL_VENDOR,
-    .survey = survey_coo_alg1,
+    .algorithm = CUSPARSE_SPMV_COO_ALG1,
 };
 
 const spt_kernel spt_cusparse_coo_alg2 = {
@@ -118,14 +103,14 @@ const spt_kernel spt_cusparse_coo_alg2 = {
     .name = "cusparse_coo_alg2",
     .summary = "cuSPARSE's deterministic COO",
     .flags = SPT_KERNEL_VENDOR | SPT_KERNEL_DETERMINISTIC,
-    .survey = survey_coo_alg2,
+    .algorithm = CUSPARSE_SPMV_COO_ALG2,
 };
 
 static spt_status survey_sell(spt_instance *instance, const spt_matrix *matrix) {
     spt_sellp_layout *a = instance->state;
     a->height = instance->variant.parameters[0];
     a->alignment = 1;
-    SPT_TRY(begin(instance, CUSPARSE_SPMV_SELL_ALG1));
+    SPT_TRY(spt_cusparse_begin(instance, finish));
     return spt_sellp_survey(instance, matrix);
 }
 
@@ -138,13 +123,14 @@ const spt_kernel spt_cusparse_sell = {
     .axes = {SPT_AXIS("blocksize", 32, 2, 4, 8, 16, 32, 64, 128, 256)},
     .sweep = SPT_SWEEP("", "blocksize=2", "blocksize=4", "blocksize=8", "blocksize=16",
                        "blocksize=64", "blocksize=128", "blocksize=256"),
+    .algorithm = CUSPARSE_SPMV_SELL_ALG1,
     .survey = survey_sell,
     .prepare = spt_cusparse_prepare_sell,
     .update_values = spt_sellp_update_values,
 };
 
 static spt_status survey_bsr(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(begin(instance, CUSPARSE_SPMV_ALG_DEFAULT));
+    SPT_TRY(spt_cusparse_begin(instance, finish));
     return spt_cusparse_survey_bsr(instance, matrix);
 }
 
@@ -160,6 +146,7 @@ const spt_kernel spt_cusparse_bsr = {
                        "blocksize=4,bycolumns=1", "blocksize=5", "blocksize=5,bycolumns=1",
                        "blocksize=6", "blocksize=6,bycolumns=1", "blocksize=7",
                        "blocksize=7,bycolumns=1", "blocksize=8", "blocksize=8,bycolumns=1"),
+    .algorithm = CUSPARSE_SPMV_ALG_DEFAULT,
     .survey = survey_bsr,
     .prepare = spt_cusparse_prepare_bsr,
     .update_values = spt_update_values,

@@ -68,11 +68,11 @@ const spt_kernel spt_dia_cuda = {
 };
 
 static spt_status survey_for_blocks(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     return survey(instance, matrix);
 }
 
-const spt_kernel spt_dia_spmm_gpu = {
+const spt_kernel spt_dia_spmm_cuda = {
     .name = "dia",
     .format = "dia",
     .summary = "whole diagonals, with a group for each row across the dense columns",
@@ -85,7 +85,7 @@ const spt_kernel spt_dia_spmm_gpu = {
     .survey = survey_for_blocks,
     .prepare = prepare,
     .update_values = update_values,
-    .run = spt_dia_spmm_cuda,
+    .run = spt_dia_spmm_run_cuda,
 };
 
 /* Counting every entry would make all threads add to the same few counters. */

@@ -23,7 +23,7 @@ typedef struct spt_dia_layout {
 /* The first axis of every kernel on this layout. */
 enum { SPT_DIA_THREADS };
 
-spt_status spt_dia_spmm_cuda(spt_instance *instance, const spt_operands *operands);
+spt_status spt_dia_spmm_run_cuda(spt_instance *instance, const spt_operands *operands);
 spt_status spt_dia_run_cuda(spt_instance *instance, const spt_operands *operands);
 spt_status spt_dia_run_cpu(spt_instance *instance, const spt_operands *operands);
 

@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(BLOCK_MOST_THREADS, blocks_holding<S>(BATCH_OF
 } // namespace
 } // namespace spt
 
-spt_status spt_dia_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
+spt_status spt_dia_spmm_run_cuda(spt_instance *instance, const spt_operands *operands) {
     using namespace spt;
     return with_block(instance, operands, WARP, [&](auto p) {
         return launch_product(

@@ -112,8 +112,8 @@ SPT_STEP(dia_place_values, dia_update, u, row) {
     int32_t e = to->row_ptr[row];
     int32_t next = dia_slot_of(to, e, end);
     for (int64_t first = row; first < slots; first += DIA_RUN * pitch) {
-        int32_t
-            entries[DIA_RUN]; /* a run's values are read together, while their sectors are in L1 */
+        /* A run's values are read together, while their sectors are in L1. */
+        int32_t entries[DIA_RUN];
         spt_number values[DIA_RUN];
         for (int i = 0; i < DIA_RUN; i++) {
             entries[i] = next == first + i * pitch ? e++ : -1;

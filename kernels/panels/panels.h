@@ -50,8 +50,7 @@ typedef struct spt_panels_layout {
     int32_t first_spare; /* the height, rounded up to a group of 32 */
     int32_t accumulators;
     int accumulator_bits;
-    /* A lane has four entries of a chunk. With 3 words, their top bytes make up its fourth entry.
-     */
+    /* A lane has four entries of a chunk. With 3 words, their top bytes are the fourth. */
     int lane_words;
     int32_t panels; /* without the heavy one, which follows them */
     int32_t blocks;

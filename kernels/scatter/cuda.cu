@@ -19,9 +19,8 @@ template <class T> struct Scattering {
     int lane_bits; // neighbouring threads that share an entry, and take turns at its columns
 };
 
-template <class R> __device__ R conjugate_if(bool, R number) { return number; }
-template <class R> __device__ Complex<R> conjugate_if(bool conjugates, Complex<R> number) {
-    return {number.re, conjugates ? -number.im : number.im};
+template <class T> __device__ T conjugate_if(bool conjugates, T number) {
+    return conjugates ? conjugate(number) : number;
 }
 
 // Threads go by entries, so that no row is too long.

@@ -10,7 +10,7 @@ static spt_status survey(spt_instance *instance, const spt_matrix *matrix) {
     s->layout.alignment = parameters[SPT_SELLP_ALIGNMENT];
     s->layout.threads = parameters[SPT_SELLP_THREADS];
     s->window = parameters[SPT_SELLP_WINDOW];
-    SPT_TRY(spt_block_survey(instance));
+    SPT_TRY(spt_spmm_survey(instance));
     return spt_sellp_survey(instance, matrix);
 }
 
@@ -24,7 +24,7 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
     return spt_multiply_rows(instance, &plan, operands);
 }
 
-const spt_kernel spt_sellp_spmm_gpu = {
+const spt_kernel spt_sellp_spmm_cuda = {
     .name = "sellp",
     .format = "sellp",
     .summary = "padded slices of rows, with `alignment` groups for each across the dense columns",

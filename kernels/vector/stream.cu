@@ -1,4 +1,4 @@
-// The one kernel of all operations that stream through their vectors.
+// The kernel of all operations that stream through their vectors, unless those are short.
 //
 // A block takes tiles, in which each thread has a few packs of 16 bytes, all loaded before the
 // first is used. Which thread gets an element depends on the length and the grid alone, not on
@@ -6,6 +6,7 @@
 // exactly.
 #include "kernels/common/product.cuh"
 #include "kernels/vector/formulas.cuh"
+#include "kernels/vector/short.cuh"
 
 namespace spt::vector {
 namespace {
@@ -229,57 +230,6 @@ __global__ void __launch_bounds__(MOST_THREADS, RESIDENT_THREADS / MOST_THREADS)
             threadIdx.x == 0) {
             F::finish(e.total, s.result + vector * F::RESULT_PARTS);
         }
-    }
-}
-
-// A short vector's time is the latency from the wait to the last store. So it gets an element for
-// each thread, and few arguments, all fetched before the wait.
-template <class T> struct Short {
-    const T *inputs[SPT_VECTOR_INPUTS]; // null if not read
-    T *outputs[SPT_VECTOR_OUTPUTS];
-    uint32_t length;
-    T scalars[SPT_VECTOR_SCALARS];
-};
-
-// Keeps the compiler from putting off the making of an address.
-template <class T> __device__ T *made_now(T *address) {
-#if SPT_ARCH > 0
-    asm volatile("" : "+l"(address));
-#endif
-    return address;
-}
-
-template <class F> __global__ void run_short(const Short<typename F::Value> s) {
-    using T = typename F::Value;
-    release_next_kernel();
-    const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= s.length) {
-        return;
-    }
-    Element<T> e{};
-    const T *from[SPT_VECTOR_INPUTS];
-    T *to[SPT_VECTOR_OUTPUTS];
-#pragma unroll
-    for (int k = 0; k != F::SCALARS; k++) {
-        e.c[k] = s.scalars[k];
-    }
-#pragma unroll
-    for (int k = 0; k != F::INPUTS; k++) {
-        from[k] = made_now(s.inputs[k] + i);
-    }
-#pragma unroll
-    for (int k = 0; k != F::OUTPUTS; k++) {
-        to[k] = made_now(s.outputs[k] + i);
-    }
-    await_operands();
-#pragma unroll
-    for (int k = 0; k != F::INPUTS; k++) {
-        e.in[k] = load_if<Load::operand>(from[k], s.inputs[k] != nullptr, T{}, 0);
-    }
-    F::apply(e);
-#pragma unroll
-    for (int k = 0; k != F::OUTPUTS; k++) {
-        *to[k] = e.out[k];
     }
 }
 

@@ -45,7 +45,7 @@ static spt_status run_cusparse(void *argument) {
     const spt_cusparse_state *s = j->instance->state;
     return SPT_CUSPARSE(s->library, SpMV, s->library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
                         j->operands.alpha, s->a, s->x, j->operands.beta, s->y, CUDA_R_64F,
-                        s->algorithm, s->buffer);
+                        CUSPARSE_SPMV_CSR_ALG1, s->buffer);
 }
 
 static spt_status update_instance(void *argument) {
