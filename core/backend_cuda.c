@@ -1,4 +1,5 @@
 /* An NVIDIA GPU as a device, through CUDA's runtime. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,14 @@
 /* The pool keeps this fraction of the card when idle: enough that a second plan's scratch memory
  * costs no call to the driver, too little to starve the caller. */
 enum { IDLE_POOL_DIVISOR = 32 };
+
+/* CUDA refuses to wait for a whole GPU while any thread captures a graph on it, and the attempt
+ * ruins the capture. So our own waits and captures take turns, across all contexts of a GPU. */
+static pthread_mutex_t *turns_on(const spt_device *device) {
+    enum { LOCKS = 16 };
+    __extension__ static pthread_mutex_t locks[] = {[0 ... LOCKS - 1] = PTHREAD_MUTEX_INITIALIZER};
+    return &locks[device->ordinal % LOCKS];
+}
 
 spt_status spt_cuda_status(cudaError_t error, const char *what) {
     if (error == cudaSuccess) {
@@ -152,8 +161,10 @@ static spt_status sync_cuda(spt_device *device) {
 }
 
 static spt_status sync_all_cuda(spt_device *device) {
-    (void)device;
-    return SPT_CUDA_CALL(cudaDeviceSynchronize());
+    (void)pthread_mutex_lock(turns_on(device));
+    const spt_status status = SPT_CUDA_CALL(cudaDeviceSynchronize());
+    (void)pthread_mutex_unlock(turns_on(device));
+    return status;
 }
 
 static bool reaches_cuda(spt_device *device, const void *pointer) {
@@ -211,7 +222,9 @@ static spt_status capture(spt_device *device, spt_work work, cudaGraph_t *graph)
 static spt_status record_cuda(spt_device *device, spt_work work, void **recorded) {
     cudaGraph_t graph = NULL;
     cudaGraphExec_t ready = NULL;
+    (void)pthread_mutex_lock(turns_on(device));
     spt_status status = capture(device, work, &graph);
+    (void)pthread_mutex_unlock(turns_on(device));
     if (status == SPT_OK) {
         status = SPT_CUDA_CALL(cudaGraphInstantiate(&ready, graph, 0));
     }

@@ -102,7 +102,7 @@ spt_status spt_device_alloc(spt_device *device, void **memory, int64_t bytes) {
 }
 
 void spt_device_free(spt_device *device, void *memory) {
-    if (memory != NULL) {
+    if (memory != NULL && !device->abandons_memory) {
         device->backend->free(device, memory);
     }
 }

@@ -26,6 +26,8 @@ typedef struct spt_device {
     bool can_overlap; /* and card and code both have programmatic dependent launch */
 
     void *stream; /* where work is ordered; its owner may change it between calls */
+    /* While set, freeing does nothing: work that could not be waited for may use the memory. */
+    bool abandons_memory;
 
     /* Private to the back end. */
     const struct spt_backend *backend;
@@ -71,7 +73,7 @@ spt_status spt_device_fill(spt_device *device, void *memory, int byte, int64_t b
 /* Waits for the stream, and reports any fault in the work on it. */
 spt_status spt_device_sync(spt_device *device);
 
-/* The same for every stream of the device. */
+/* The same for every stream of the device. Fails while the program is capturing a graph there. */
 spt_status spt_device_sync_all(spt_device *device);
 
 /* Copies and waits. */

@@ -247,12 +247,13 @@ int64_t spt_plan_bytes(const spt_plan *plan) { return plan != NULL ? plan->bytes
  * device's own stream. */
 static void destroy_when_idle(spt_plan *plan) {
     spt_device *device = plan->device;
-    (void)spt_device_sync_all(device);
+    device->abandons_memory = spt_device_sync_all(device) != SPT_OK;
     void *stream = device->stream;
     device->stream = device->own_stream;
     free_plan(plan);
     (void)spt_device_sync(device);
     device->stream = stream;
+    device->abandons_memory = false;
 }
 
 void spt_plan_destroy(spt_plan *plan) {

@@ -32,11 +32,10 @@ void spt_vector_state_close(spt_vector_state *state, spt_device *device) {
     if (state->scratch == NULL || spt_device_enter(device, &previous) != SPT_OK) {
         return;
     }
-    if (state->scratch_is_used) {
-        (void)spt_device_sync_all(device);
-    }
     device->stream = device->own_stream;
-    spt_device_free(device, state->scratch);
+    if (!state->scratch_is_used || spt_device_sync_all(device) == SPT_OK) {
+        spt_device_free(device, state->scratch);
+    }
     spt_device_leave(device, previous);
 }
 

@@ -3,6 +3,8 @@
 
 #if SPT_HAVE_CUDA
 #include <cuda_runtime_api.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
 
 #define assert_cuda(call) assert_int_equal(call, cudaSuccess)
@@ -141,6 +143,88 @@ static void a_plan_may_be_destroyed_with_work_pending_on_a_stream_that_is_gone(v
     assert_result(f, &p, SPT_F64);
 }
 
+/* An allocator that counts the blocks that are out. */
+static void *take_counted(void *out, size_t bytes, void *stream) {
+    void *memory = NULL;
+    ++*(int *)out;
+    return cudaMallocAsync(&memory, bytes, stream) == cudaSuccess ? memory : NULL;
+}
+
+static void release_counted(void *out, void *memory, void *stream) {
+    --*(int *)out;
+    (void)cudaFreeAsync(memory, stream);
+}
+
+static void memory_in_use_is_kept_if_a_capture_forbids_waiting(void **state) {
+    static int out;
+    fixture *f = begin(state);
+    const sample a = random_sample(f, 2000, 2000, 10);
+    const spt_csr csr = spell(f, &a, usual);
+    const product p = product_for(f, &a, SPT_F64);
+    assert_ok(spt_context_set_allocator(f->context, take_counted, release_counted, &out));
+    spt_plan *plan = plan_for(f, &csr, NULL);
+    const int kept = out;
+    assert_true(kept > 0);
+    assert_multiplies(f, plan, &a, SPT_F64);
+    assert_cuda(cudaLaunchHostFunc(NULL, pause_briefly, NULL));
+    assert_ok(spt_spmv(plan, p.alpha, p.x, p.beta, p.y));
+    cudaStream_t stream = use_new_stream(f);
+    cudaGraph_t graph = NULL;
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    spt_plan_destroy(plan);
+    assert_int_equal(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
+    (void)cudaGetLastError();
+    assert_int_equal(out, kept);
+    assert_result(f, &p, SPT_F64);
+
+    spt_plan_destroy(plan_for(f, &csr, NULL));
+    assert_int_equal(out, kept);
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+typedef struct measurer {
+    spt_csr csr;
+    atomic_bool done;
+    spt_status status;
+} measurer;
+
+static void *measure_plans(void *argument) {
+    enum { PLANS = 20 };
+    measurer *m = argument;
+    spt_options options = SPT_OPTIONS_INIT;
+    options.effort = SPT_EFFORT_MEASURE;
+    spt_context *context = NULL;
+    m->status = spt_context_create(&context, "cuda");
+    for (int at = 0; at < PLANS && m->status == SPT_OK; at++) {
+        spt_plan *plan = NULL;
+        m->status = spt_plan_create(&plan, context, &m->csr, &options);
+        spt_plan_destroy(plan);
+    }
+    spt_context_destroy(context);
+    m->done = true;
+    return NULL;
+}
+
+/* Measuring captures graphs, and destroying waits for the whole GPU. */
+static void plans_are_freed_while_another_thread_measures(void **state) {
+    static int out;
+    static measurer m;
+    fixture *f = begin(state);
+    const sample a = random_sample(f, 500, 700, 10);
+    m.csr = spell(f, &a, usual);
+    spt_options options = SPT_OPTIONS_INIT;
+    options.variant = "csr";
+    assert_ok(spt_context_set_allocator(f->context, take_counted, release_counted, &out));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, measure_plans, &m), 0);
+    while (!m.done) {
+        spt_plan_destroy(plan_for(f, &m.csr, &options));
+    }
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_int_equal(m.status, SPT_OK);
+    assert_int_equal(out, 0);
+}
+
 static void the_current_gpu_is_left_as_it_was(void **state) {
     fixture *f = begin(state);
     int gpus = 0;
@@ -176,6 +260,8 @@ int test_streams(void) {
         ON("cuda", a_graph_captured_at_the_first_call_sees_later_values),
         ON("cuda", a_chain_of_vector_calls_replays_from_a_graph),
         ON("cuda", a_plan_may_be_destroyed_with_work_pending_on_a_stream_that_is_gone),
+        ON("cuda", memory_in_use_is_kept_if_a_capture_forbids_waiting),
+        ON("cuda", plans_are_freed_while_another_thread_measures),
         ON("cuda", the_current_gpu_is_left_as_it_was),
 #else
         cmocka_unit_test(streams_and_graphs_need_a_build_with_cuda),
