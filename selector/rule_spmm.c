@@ -36,10 +36,13 @@ static bool suits_whole_rows(const spt_features *f) {
 }
 
 /* Read in place, a column-major B gives few elements from each line, and is read often enough to
- * repay a row-major copy. Rows with a block each share no lines, however alike they are. */
+ * repay a row-major copy. Rows that several groups share use few of those lines together, however
+ * alike they are. */
 static bool suits_packing(const spt_features *f) {
-    return f->by_columns && (f->group_lines > 0.125 || f->row_mean > 1024) &&
-           products(f) > 200000 && 4 * f->nnz >= 9 * f->cols;
+    const bool shares_rows = f->row_mean > 1024 || (f->row_mean > 10 && is_wide(f) &&
+                                                    products(f) > 6000000 && !fills_the_card(f));
+    return f->by_columns && (f->group_lines > 0.125 || shares_rows) && products(f) > 200000 &&
+           4 * f->nnz >= 9 * f->cols;
 }
 
 static bool suits_bcsr(const spt_features *f) {
@@ -85,8 +88,10 @@ static bool suits_smallest_blocks(const spt_features *f) {
     return has_only_long_rows(f) || (is_small(f) && f->row_max <= (f->by_columns ? 2048 : 96));
 }
 
+/* Two loads a lane then halve the threads. A narrow block gains only if its rows are very short. */
 static bool is_small_with_many_rows(const spt_features *f) {
-    return is_small(f) && f->rows * f->dense_cols > 225000 && f->row_max <= 256;
+    return is_small(f) && f->rows * f->dense_cols > 225000 && f->row_max <= 256 &&
+           (is_wide(f) || f->row_mean <= 4);
 }
 
 static bool is_tiny_by_columns(const spt_features *f) {
