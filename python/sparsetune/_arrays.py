@@ -1,6 +1,7 @@
 """Dense arrays of NumPy, CuPy and PyTorch behind one face. Each is imported only when given."""
 
 import ctypes
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -9,6 +10,8 @@ from importlib import import_module
 from typing import Any
 
 Array = Any
+
+PER_THREAD_STREAM = 2  # CUDA's handle for the calling thread's own default stream
 
 # Takes x, and y or None for a new one. If they are vectors that need no further care, gives y, both
 # addresses and the current stream. This is most of a product's overhead, so it looks nothing up.
@@ -97,9 +100,13 @@ class Arrays(ABC):
         return False
 
     def follow(self, earlier: Any) -> Any:
-        """Orders the current stream after an earlier result of this, and returns it. A stream
-        that is capturing a graph can be ordered with no other."""
+        """Orders the current stream, which is not capturing, after an earlier result of this, and
+        returns what stands for it. An earlier stream that is capturing cannot be waited for."""
         return None
+
+    def keeping(self, kept: list[Any]) -> AbstractContextManager[object]:
+        """Adds to `kept` the memory that is taken for a graph, unless the graph will own that."""
+        return nullcontext()
 
 
 class NumPyArrays(Arrays):
@@ -189,10 +196,26 @@ class CuPyArrays(Arrays):
 
     def follow(self, earlier: Any) -> Any:
         with self.on_device():
-            stream = self.xp.cuda.get_current_stream()
-            if earlier is not None and not stream.is_capturing() and not earlier.is_capturing():
-                stream.wait_event(earlier.record())
-        return stream
+            now = stream, thread = self.xp.cuda.get_current_stream(), threading.current_thread()
+            if earlier is not None and earlier != now:
+                before, its_thread = earlier
+                if before.ptr == PER_THREAD_STREAM and its_thread is not thread:
+                    self.xp.cuda.runtime.deviceSynchronize()  # no handle reaches it from here
+                elif not before.is_capturing():
+                    stream.wait_event(before.record())
+        return now
+
+    def keeping(self, kept: list[Any]) -> AbstractContextManager[object]:
+        if not self.capturing():
+            return nullcontext()
+        allocate = self.xp.cuda.get_allocator()
+
+        def keep(size: int) -> Any:
+            kept.append(allocate(size))
+            return kept[-1]
+
+        scope: AbstractContextManager[object] = self.xp.cuda.using_allocator(keep)
+        return scope
 
 
 class TorchArrays(Arrays):
@@ -281,7 +304,10 @@ class TorchArrays(Arrays):
         return self.raw_stream()
 
     def capturing(self) -> bool:
-        return self.device != "cpu" and bool(self.xp.cuda.is_current_stream_capturing())
+        if self.device == "cpu":
+            return False
+        with self.xp.cuda.device(self.place):
+            return bool(self.xp.cuda.is_current_stream_capturing())
 
     def follow(self, earlier: Any) -> Any:
         if self.device == "cpu":
@@ -289,7 +315,7 @@ class TorchArrays(Arrays):
         cuda = self.xp.cuda
         with cuda.device(self.place):
             stream = cuda.current_stream()
-            if earlier is not None and not cuda.is_current_stream_capturing():
+            if earlier is not None:
                 with cuda.stream(earlier):
                     capturing = cuda.is_current_stream_capturing()
                 if not capturing:

@@ -1,5 +1,6 @@
 """The library's objects behind a plan and its transposes: their lifetime, lock and stream."""
 
+import os
 import threading
 import weakref
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 from ctypes import byref, c_void_p
 from typing import Any, NamedTuple
 
-from ._arrays import Array, Arrays
+from ._arrays import PER_THREAD_STREAM, Array, Arrays
 from ._library import (
     CONJUGATE_TRANSPOSE,
     NO_TRANSPOSE,
@@ -60,6 +61,28 @@ def _destroy(
     _bury(arrays)
 
 
+# A forked child has only the thread that forked, so no other may be in the middle of a call.
+_families: "weakref.WeakSet[Family]" = weakref.WeakSet()
+_families_lock = threading.Lock()
+_held: list[threading.Lock] = []
+
+
+def _hold_all() -> None:
+    _families_lock.acquire()
+    for lock in [family.lock for family in _families]:
+        lock.acquire()
+        _held.append(lock)
+
+
+def _release_all() -> None:
+    while _held:
+        _held.pop().release()
+    _families_lock.release()
+
+
+os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_release_all)
+
+
 class Family:
     """A context, and a plan for each form of one matrix that has been asked for."""
 
@@ -70,13 +93,16 @@ class Family:
         self.shape, self.nnz = matrix.shape, len(matrix.col_idx)
         self.matrix: Matrix | None = matrix  # what further forms are made from
         self.lock = threading.Lock()
-        self.stream = -1  # the context's, once set
-        self._stream_object: Any = None  # keeps that alive
+        with _families_lock:
+            _families.add(self)
+        self.stream = -1  # the context's, if a call on it has nothing to wait for
+        self._stream_object: Any = None  # where the last work outside a capture went
         self._context = c_void_p()
         self._handles: dict[Form, c_void_p] = {}
-        lent = [matrix.row_indices, matrix.col_idx] if options.borrow else []
+        # What queued work, and graphs, may read or write for as long as the plans last.
+        self._lent = [matrix.row_indices, matrix.col_idx] if options.borrow else []
         self._destroy = weakref.finalize(
-            self, _destroy, self.arrays, self._context, self._handles, lent
+            self, _destroy, self.arrays, self._context, self._handles, self._lent
         )
         self._destroy.atexit = False  # other threads may be multiplying still
         _bury(self.arrays)
@@ -91,14 +117,15 @@ class Family:
     def change_stream(self, stream: int) -> None:
         """Under the lock. Runs of one plan must not overlap, so the stream waits for the old."""
         self.check_open()
-        self._stream_object = self.arrays.follow(self._stream_object)
+        if not (capturing := self.arrays.capturing()):
+            self._stream_object = self.arrays.follow(self._stream_object)
         check(self.c.spt_context_set_stream(self._context, stream))
-        self.stream = stream
+        self.stream = -1 if capturing or stream == PER_THREAD_STREAM else stream
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """The sole use of the context, on its device and the current stream."""
-        with self.lock, self.arrays.on_device():
+        with self.lock, self.arrays.on_device(), self.arrays.keeping(self._lent):
             if (stream := self.arrays.stream()) != self.stream:
                 self.change_stream(stream)
             yield
@@ -134,3 +161,4 @@ class Family:
             self._destroy()
             self.stream = -1  # so that every later use comes to change_stream, which refuses
             self.matrix = self.places = self._stream_object = None
+            self._lent = []

@@ -50,6 +50,32 @@ def test_a_forked_child_and_its_parent_both_multiply():
     assert said.stdout == "200000.0\n" * 2, said.stderr
 
 
+FORKING_BESIDE_A_THREAD = """
+import os, signal, threading, numpy, scipy.sparse
+plan, x = sparsetune.plan(scipy.sparse.eye_array(9, format="csr")), numpy.ones(9)
+inside, multiply = threading.Event(), plan._spmv
+def slowly(*arguments):
+    plan._spmv = multiply
+    inside.set()
+    threading.Event().wait(0.2)
+    return multiply(*arguments)
+plan._spmv = slowly
+threading.Thread(target=lambda: plan @ x).start()
+inside.wait()
+if os.fork() == 0:
+    signal.alarm(20)
+else:
+    os.wait()
+print((plan @ x).sum())
+"""
+
+
+def test_a_child_may_use_a_plan_that_a_thread_was_using_at_the_fork():
+    library = sparsetune.library_path()
+    said = python(FORKING_BESIDE_A_THREAD, PACKAGE.parent, SPARSETUNE_LIBRARY=library)
+    assert said.stdout == "9.0\n" * 2, said.stderr
+
+
 @pytest.mark.parametrize(
     ("site", "library"),
     [

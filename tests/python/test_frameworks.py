@@ -1,6 +1,7 @@
 """What is particular to one framework: solvers, autograd, streams and graphs."""
 
 import importlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -121,6 +122,62 @@ def test_a_cupy_graph_captures_updates_and_products(frameworks):
         graph.launch(stream)
         np.testing.assert_array_equal(fw.host(y), 2 * A @ X)
     np.testing.assert_array_equal(fw.host(plan @ x), 2 * A @ X)
+
+
+def test_a_cupy_graph_keeps_the_copies_that_it_writes(frameworks):
+    fw = frameworks("cupy")
+    plan, both, y = sparsetune.plan(fw.matrix(A)), fw.array(np.c_[X, X]), fw.array(0 * X)
+    with fw.xp.cuda.Stream() as stream:
+        plan.multiply(both[:, 0], out=y)  # leaves the copy's memory in the stream's pool
+        stream.begin_capture()
+        plan.multiply(both[:, 0], out=y)
+        graph = stream.end_capture()
+        later, y[:] = fw.xp.zeros(N), 0
+        graph.launch(stream)
+        np.testing.assert_array_equal(fw.host(y), A @ X)
+        np.testing.assert_array_equal(fw.host(later), 0 * X)
+
+
+@pytest.fixture
+def late_update(frameworks):
+    """CuPy, a plan, and a function that doubles its values after a while on the current stream."""
+    fw = frameworks("cupy")
+    plan, values = sparsetune.plan(fw.matrix(A)), fw.array(2 * A.data)
+    spin = fw.xp.RawKernel(
+        'extern "C" __global__ void spin() { for (auto t = clock64(); clock64() - t < 4e8;) {} }',
+        "spin",
+    )
+    spin.compile()
+    plan.update_values(fw.array(A.data))  # loading a kernel may wait for the GPU
+    fw.host(plan @ fw.array(X))
+    return fw, plan, lambda: (spin((1,), (1,), ()), plan.update_values(values))
+
+
+def test_a_capture_does_not_forget_the_update_on_another_stream(late_update):
+    fw, plan, update = late_update
+    x, y = fw.array(X), fw.array(X)
+    first, second = (fw.xp.cuda.Stream(non_blocking=True) for _ in range(2))
+    with first:
+        update()
+    with second:
+        second.begin_capture()
+        plan.multiply(x, out=y)
+        second.end_capture()
+        np.testing.assert_array_equal(fw.host(plan.multiply(x, out=y)), 2 * A @ X)
+
+
+def test_threads_take_turns_on_their_own_default_streams(late_update):
+    fw, plan, update = late_update
+    x, y = fw.array(X), fw.array(X)
+
+    def on_own_stream(work):
+        with fw.xp.cuda.Stream.ptds:
+            return work()
+
+    with ThreadPoolExecutor(1) as other:
+        on_own_stream(update)
+        product = other.submit(on_own_stream, lambda: fw.host(plan.multiply(x, out=y)))
+        np.testing.assert_array_equal(product.result(), 2 * A @ X)
 
 
 def test_a_torch_cuda_graph_captures_products(frameworks):
