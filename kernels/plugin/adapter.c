@@ -118,7 +118,8 @@ static spt_status copy_values(const plugin_state *s, const void *values) {
 
 static void free_plugin(spt_instance *instance) {
     plugin_state *s = instance->state;
-    if (s->is_prepared && facts_of(instance)->functions.free != NULL) {
+    if (s->is_prepared && facts_of(instance)->functions.free != NULL &&
+        !instance->device->abandons_memory) {
         facts_of(instance)->functions.free(plan_for_call(s));
     }
     s->is_prepared = false;

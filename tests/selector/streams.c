@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <time.h>
 
 #define assert_cuda(call) assert_int_equal(call, cudaSuccess)
@@ -186,6 +187,7 @@ typedef struct measurer {
     spt_csr csr;
     atomic_bool done;
     spt_status status;
+    int measured;
 } measurer;
 
 static void *measure_plans(void *argument) {
@@ -198,6 +200,7 @@ static void *measure_plans(void *argument) {
     for (int at = 0; at < PLANS && m->status == SPT_OK; at++) {
         spt_plan *plan = NULL;
         m->status = spt_plan_create(&plan, context, &m->csr, &options);
+        m->measured += m->status == SPT_OK && strcmp(spt_plan_source(plan), "measured") == 0;
         spt_plan_destroy(plan);
     }
     spt_context_destroy(context);
@@ -222,6 +225,7 @@ static void plans_are_freed_while_another_thread_measures(void **state) {
     }
     assert_int_equal(pthread_join(thread, NULL), 0);
     assert_int_equal(m.status, SPT_OK);
+    assert_true(m.measured > 0);
     assert_int_equal(out, 0);
 }
 
