@@ -29,17 +29,32 @@ static const char tail[] =
     "}\n"
     "complete -F _sparsetune sparsetune\n";
 
+/* The first that fits counts. */
 static const struct {
     const char *option;
+    const char *command; /* NULL for any */
     const char *words;
-} choices[] = {{"device", "cpu cuda"},
-               {"precision", "f32 f64 c64 c128"},
-               {"transpose", "n t c"},
-               {"order", "row col"}};
+} choices[] = {{"device", NULL, "cpu cuda"},
+               {"precision", NULL, "f32 f64 c64 c128"},
+               {"transpose", NULL, "n t c"},
+               {"order", NULL, "row col"},
+               {"op", "check", "spmv spmm"},
+               {"op", "select", "spmv spmm"},
+               {"op", NULL, "spmv spmm assembly vector"},
+               {"method", "solve", "cg bicgstab gmres"},
+               {"preconditioner", "solve", "none jacobi block-jacobi"},
+               {"format", "compare", "table markdown junit json"},
+               {"format", "export", "csv json"},
+               {"metric", "compare", "warm cold stream conversion bytes"},
+               {"metric", "export", "warm cold stream conversion"}};
 
-static void print_words(const cli_option *option) {
+static void print_words(const cli_command *command, const cli_option *option) {
     for (int at = 0; at < SPT_COUNT(choices); at++) {
-        printf("%s", strcmp(option->name, choices[at].option) == 0 ? choices[at].words : "");
+        if (strcmp(option->name, choices[at].option) == 0 &&
+            (choices[at].command == NULL || strcmp(command->name, choices[at].command) == 0)) {
+            printf("%s", choices[at].words);
+            return;
+        }
     }
     if (strcmp(option->name, "kernels") == 0 || strcmp(option->name, "variant") == 0) {
         printf("$kernels");
@@ -47,12 +62,12 @@ static void print_words(const cli_option *option) {
 }
 
 /* What may follow the option, as an arm of a `case`. */
-static void print_value(const cli_option *option) {
+static void print_value(const cli_command *command, const cli_option *option) {
     const char *files = strstr(option->value, "FILE") != NULL  ? "default"
                         : strstr(option->value, "DIR") != NULL ? "dirnames"
                                                                : "";
     printf("        --%s) files=%s words=\"", option->name, files);
-    print_words(option);
+    print_words(command, option);
     printf("\" ;;\n");
 }
 
@@ -67,7 +82,7 @@ static void print_command(const cli_command *command) {
     printf("'\n        case $before in\n");
     for (const cli_option *option = command->options; option && option->name; option++) {
         if (option->value != NULL) {
-            print_value(option);
+            print_value(command, option);
         }
     }
     printf("        esac\n        ;;\n");

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/compare/evidence.h"
+#include "results/compare/globs.h"
 
 const char *const spt_change_names[SPT_CHANGES] = {
     "wrong",    "newly failed", "newly skipped", "missing", "slower", "undecided",
@@ -93,6 +93,17 @@ static void note_disturbances(spt_comparison *c) {
     }
 }
 
+/* Muting a case that these runs lack is no mistake, so only a near miss is noted. */
+static void note_mistyped_mutes(spt_comparison *c) {
+    for (int at = 0; at < c->request.mutes.count; at++) {
+        const char *glob = c->request.mutes.patterns[at];
+        const spt_hint hint = spt_glob_hint(c->evidence, glob);
+        if (hint.text[0] != '\0') {
+            spt_note(c, "--mute '%s' matches no case%s", glob, hint.text);
+        }
+    }
+}
+
 static bool is_slower_than_one_process(const spt_comparison *c) {
     return c->counts[SPT_CHANGE_SLOWER] > 0 && c->request.quantity != SPT_QUANTITY_BYTES &&
            c->baselines == 1 && c->base.runs == 1;
@@ -119,6 +130,7 @@ spt_status spt_compare(spt_comparison *comparison, const spt_compare_request *re
               "Google Benchmark's runs have one time, which counts as warm; leave out --metric %s",
               spt_quantity_names[request->quantity]);
     note_disturbances(comparison);
+    note_mistyped_mutes(comparison);
     return conclude_with_caution(comparison);
 }
 

@@ -1,12 +1,10 @@
 /* From the observations to a finding for each case. */
 #include <assert.h>
-#include <fnmatch.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "results/compare/erratic.h"
+#include "results/compare/globs.h"
 #include "results/compare/noise.h"
 
 /* Two runs are at one level unless they are this many standard deviations of a run apart. */
@@ -23,20 +21,6 @@ typedef struct court {
     double **p_values;            /* the same */
     spt_finding **on_one_process; /* the same */
 } court;
-
-static bool matches(spt_globs globs, const spt_reading *reading) {
-    char kernel[128];
-    (void)snprintf(kernel, sizeof kernel, "%.*s", (int)strcspn(reading->variant, ":"),
-                   reading->variant);
-    for (int at = 0; at < globs.count; at++) {
-        const char *glob = globs.patterns[at];
-        if (strcmp(glob, reading->name) == 0 || fnmatch(glob, reading->name, 0) == 0 ||
-            fnmatch(glob, reading->variant, 0) == 0 || fnmatch(glob, kernel, 0) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 /* SPT_CHANGE_SAME leaves it to the numbers. */
 static spt_change change_of_outcome(const spt_reading *base, const spt_reading *candidate) {
@@ -93,10 +77,10 @@ static spt_finding weigh(court *c, spt_dossier *d, double roughness) {
         f.base = round(f.base);
         f.candidate = round(f.candidate);
     }
-    d->is_control = matches(request->controls, &f.about) && !isnan(f.ratio);
-    f.change = matches(request->mutes, &f.about) ? SPT_CHANGE_MUTED
-               : d->is_control                   ? SPT_CHANGE_CONTROL
-                                                 : f.change;
+    d->is_control = spt_globs_match(request->controls, &f.about) && !isnan(f.ratio);
+    f.change = spt_globs_match(request->mutes, &f.about) ? SPT_CHANGE_MUTED
+               : d->is_control                           ? SPT_CHANGE_CONTROL
+                                                         : f.change;
     return f;
 }
 

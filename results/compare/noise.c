@@ -1,5 +1,7 @@
 #include "results/compare/noise.h"
 
+#include "results/compare/globs.h"
+
 enum { LEAST_CASES_FOR_SPREAD = 12 };
 
 /* The width of the densest third of a normal distribution, in standard deviations. */
@@ -57,8 +59,9 @@ spt_status spt_estimate_noise(spt_comparison *c, const spt_dossier *dossiers, do
     const double repeats = noise_of_repeats(c, dossiers, scratch);
     const double controls = noise_of_controls(c, dossiers);
     SPT_CHECK(!isnan(controls) || c->request.controls.count == 0 || c->baselines == 0,
-              SPT_ERROR_INVALID, "--control '%s' matches no case that both sides timed",
-              c->request.controls.patterns[0]);
+              SPT_ERROR_INVALID, "--control '%s' matches no case that both sides timed%s",
+              c->request.controls.patterns[0],
+              spt_glob_hint(c->evidence, c->request.controls.patterns[0]).text);
     double variance = fmax(repeats, controls);
     c->noise_source = variance == controls ? "controls" : "repeats";
     if (isnan(variance)) {

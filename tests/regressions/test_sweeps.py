@@ -86,6 +86,15 @@ def test_one_wrong_process_fails_and_cannot_be_accepted(sparsetune, db, compare)
     assert compare("base", "new.json", code=1)["findings"] == {CSR: "wrong", SELLP: "same"}
 
 
+def test_a_mistyped_kernel_gets_a_suggestion(sparsetune, db, compare):
+    mutes = ("--mute", "crs5", "--mute", "sellp", "--mute", "absent/*", "--mute", "csr5:sigma=99")
+    assert [note for note in compare("base", "new", *mutes)["notes"] if "--mute" in note] == [
+        "--mute 'crs5' matches no case; did you mean csr5?"
+    ]
+    said = sparsetune("compare", "base", "new", "--control", "selp", code=2).stderr
+    assert "did you mean sellp?" in said
+
+
 def test_a_matrix_is_known_by_its_content(sparsetune, db, compare, tmp_path):
     change(db, "UPDATE problem SET name = 'renamed' WHERE run > 2")
     assert compare("base", "new")["counts"]["same"] == 2
