@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times the selector's own costs and its picks, for SpMV in f64, and prints a table in Markdown.
 
-Each pick is from a model that has not seen the matrix's family. Those models are trained into OUT
-unless they are there already, so a machine without a GPU can make them beforehand.
+Each pick is from a model that has not seen the matrix's family, or from the rule if that model
+fails its evaluation. The models are trained into OUT unless they are there already, so a machine
+without a GPU can make them beforehand.
 """
 
 import argparse
@@ -26,11 +27,14 @@ BUILD = Path(os.environ.get("SPARSETUNE_BUILD") or ROOT / "build")
 FOLDS = 10
 
 
-def output_of(program: str, *arguments: object) -> str:
+def output_of(program: str, *arguments: object, excuse: str | None = None) -> str:
+    """A failure ends the script, unless the output has the excuse."""
     try:
         command = [str(BUILD / program), *map(str, arguments)]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     except subprocess.CalledProcessError as error:
+        if excuse is not None and excuse in error.stdout:
+            return str(error.stdout)
         raise SystemExit(error.returncode) from None  # it has said why
     except OSError as error:
         raise SystemExit(
@@ -61,12 +65,15 @@ def train(sources: list[str], out: Path) -> list[object]:
     for seen, unseen in folds(group["matrices"], sources):
         text = json.dumps(table | {"groups": [group | {"matrices": seen}]}).encode()
         profile = out / f"{hashlib.sha256(text).hexdigest()[:16]}.json"
-        if not profile.exists():
+        evaluation = profile.with_suffix(".txt")
+        if not evaluation.exists():
             medians = profile.with_suffix(".medians")
             medians.write_bytes(text)
-            output_of("sparsetune", "tune", "--medians", medians, "--out", profile)
+            tune = ("sparsetune", "tune", "--medians", medians, "--out", profile)
+            evaluation.write_text(output_of(*tune, excuse="held out by family"), encoding="utf-8")
             medians.unlink()
-        arguments += ["--profile", profile, *unseen]
+        arguments += ["--profile", profile] if profile.exists() else ["--rule"]
+        arguments += unseen
     return arguments
 
 

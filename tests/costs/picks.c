@@ -1,8 +1,9 @@
 /* Measures how near the library's picks come to the best variant, for SpMV in f64:
  *
- *     selector_picks [--profile FILE] MATRIX... [--profile FILE MATRIX...]... > picks.tsv
+ *     selector_picks [MATRIX | --profile FILE | --rule]... > picks.tsv
  *
  * A profile serves the matrices after it, and can hold a model that has not seen their families.
+ * After --rule, and until the next profile, no model serves, not even the built-in one.
  * Every selectable variant of the default sweep runs a heat, and the fastest few a second round.
  * The winner and both efforts' picks are then converted afresh and timed in turn, as warm times
  * are. A line is a matrix, the effort, the pick's source, the pick and its microseconds, the best
@@ -197,10 +198,17 @@ static spt_status measure_all(int count, char **arguments) {
     spt_context *context = NULL;
     SPT_TRY(spt_context_create(&context, NULL));
     SPT_TRY(spt_device_keep_freed_memory(context->device)); /* or the heats would wait for memory */
+    char *name = context->device->model;                    /* by which models are found */
+    const char initial = name[0];
     for (int i = 0; i < count; i++) {
-        const bool is_profile = strcmp(arguments[i], "--profile") == 0 && i + 1 < count;
-        SPT_TRY(is_profile ? spt_context_load_profile(context, arguments[++i])
-                           : measure_each(context, arguments[i]));
+        if (strcmp(arguments[i], "--rule") == 0) {
+            name[0] = '?';
+        } else if (strcmp(arguments[i], "--profile") == 0 && i + 1 < count) {
+            name[0] = initial;
+            SPT_TRY(spt_context_load_profile(context, arguments[++i]));
+        } else {
+            SPT_TRY(measure_each(context, arguments[i]));
+        }
     }
     spt_context_destroy(context);
     return SPT_OK;

@@ -182,6 +182,24 @@ def test_a_pick_is_timed_with_a_model_that_has_not_seen_its_family(selector):
     ]
 
 
+@pytest.mark.parametrize(
+    ("printed", "arguments"),
+    [("the model, held out by family", ["--rule", "gen:fem"]), ("lacks scikit-learn", None)],
+)
+def test_only_a_model_that_was_judged_and_refused_gives_way_to_the_rule(
+    monkeypatch, request, tmp_path, printed, arguments
+):
+    (tmp_path / "sparsetune").write_text(f"#!/bin/sh\necho '{printed}'; exit 2\n")
+    (tmp_path / "sparsetune").chmod(0o755)
+    monkeypatch.setenv("SPARSETUNE_BUILD", str(tmp_path))
+    train = request.getfixturevalue("selector")["train"]
+    if arguments:
+        assert train(["gen:fem"], tmp_path / "out") == arguments
+    else:
+        with pytest.raises(SystemExit):
+            train(["gen:fem"], tmp_path / "out")
+
+
 def test_the_selectors_table_has_medians_worst_cases_and_means(selector, build):
     costs = "".join(
         f"m\t{kind}\tcsr\t{us}\t{against}\n"
