@@ -33,7 +33,8 @@ def main() -> int:
     if missing:
         return fail(
             f"a report needs {' and '.join(missing)}, which {sys.executable} lacks; install that "
-            "(in a checkout: scripts/setup report), or set SPARSETUNE_PYTHON to another Python",
+            "(apt-get install python3-matplotlib python3-jinja2), or set SPARSETUNE_PYTHON to "
+            "another Python, such as a checkout's .venv/bin/python after scripts/setup report",
             EXIT_MACHINE,
         )
 

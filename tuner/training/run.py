@@ -10,8 +10,9 @@ from typing import Any
 def answer(question: dict[str, Any]) -> tuple[list[Any], list[str]]:
     if not importlib.util.find_spec("sklearn"):
         return [], [
-            f"The model was left out: {sys.executable} lacks scikit-learn; run scripts/setup "
-            "train, or set SPARSETUNE_PYTHON to another Python"
+            f"The model was left out: {sys.executable} lacks scikit-learn; install that, or set "
+            "SPARSETUNE_PYTHON to another Python, such as a checkout's .venv/bin/python after "
+            "scripts/setup train"
         ]
 
     from tuner.training.evaluation import train
