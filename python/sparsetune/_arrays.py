@@ -233,26 +233,40 @@ class TorchArrays(Arrays):
         elif place.type != "cpu":
             raise ValueError(f"the matrix is on {place}; move it to the CPU or a CUDA device")
 
+    def _allocator(self, dtype: Any, length: int) -> Callable[[Array], Array]:
+        """Makes a vector on the device of a given one. The public calls spend most of their time
+        on dispatch, so this takes the one that compiled PyTorch code uses, if it is there."""
+        private, shape, index = self.xp._C, (length,), self.place.index
+        guards = getattr(getattr(private, "_dynamo", None), "guards", None)
+        quick = getattr(guards, f"_empty_strided_{self.place.type}", None)
+        # It allocates on the current device.
+        current = (
+            getattr(private, "_cuda_getDevice", None) if self.device != "cpu" else lambda: index
+        )
+        if quick is None or current is None:
+            return lambda x: x.new_empty(length)
+        return lambda x: quick(shape, (1,), dtype) if current() == index else x.new_empty(length)
+
     def shortcut(self, dtype: Any, rows: int, cols: int) -> Shortcut:
-        tensor, stream, empty_like = self.array_class, self.raw_stream, self.xp.empty_like
+        tensor, stream, empty = self.array_class, self.raw_stream, self._allocator(dtype, rows)
         x_layout, y_layout = (
             ((n,), dtype, self.place, self.xp.strided, False) for n in (cols, rows)
         )
-        written = self.xp.autograd.graph.increment_version
+        written, is_complex = self.xp.autograd.graph.increment_version, dtype.is_complex
 
         def is_plain(v: Array, layout: tuple[Any, ...]) -> bool:
             return (
                 type(v) is tensor
                 and (v.shape, v.dtype, v.device, v.layout, v.requires_grad) == layout
                 and v.is_contiguous()
-                and not (v.is_conj() or v.is_neg())
+                and not (v.is_neg() or (is_complex and v.is_conj()))
             )
 
         def prepare(x: Array, y: Array) -> Ready:
             if not is_plain(x, x_layout):
                 return None
             if y is None:
-                y = empty_like(x) if rows == cols else x.new_empty(rows)
+                y = empty(x)
             elif not is_plain(y, y_layout):
                 return None
             elif not y.is_inference():

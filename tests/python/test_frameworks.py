@@ -107,6 +107,24 @@ def test_host_arrays_are_refused_by_cupy_plans(frameworks):
         sparsetune.plan(frameworks("cupy").matrix(A)) @ X
 
 
+@pytest.mark.parametrize("name", ["torch_cpu", "torch_cuda"])
+@pytest.mark.parametrize("has_private_calls", [True, False])
+def test_a_torch_result_is_an_ordinary_tensor(frameworks, monkeypatch, name, has_private_calls):
+    fw = frameworks(name)
+    a, x = fw.matrix(A[:-3]), fw.array(X)
+    with monkeypatch.context() as patch:
+        if not has_private_calls:
+            patch.delattr(fw.xp._C, "_dynamo")
+        plan = sparsetune.plan(a)
+    y = plan @ x
+    assert (type(y), y.device, y.dtype, y.is_inference()) == (type(x), x.device, x.dtype, False)
+    weight = fw.array(np.ones(N - 3)).requires_grad_()
+    (y * weight).sum().backward()
+    np.testing.assert_array_equal(fw.host(weight.grad), A[:-3] @ X)
+    with fw.xp.inference_mode():
+        assert (plan @ x).is_inference()
+
+
 def test_a_cupy_graph_captures_updates_and_products(frameworks):
     fw = frameworks("cupy")
     plan, x, values = sparsetune.plan(fw.matrix(A)), fw.array(0 * X), fw.array(A.data)
