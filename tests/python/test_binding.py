@@ -31,27 +31,36 @@ def test_importing_loads_no_framework():
     assert python(code, PACKAGE.parent).stdout == "set()\n"
 
 
-FORKING = """
-import os, signal, numpy, scipy.sparse
-plan = sparsetune.plan(scipy.sparse.eye_array(200_000, format="csr"))
-x = plan @ numpy.ones(200_000)
+FORK = """
+import os, signal
 if os.fork() == 0:
-    signal.alarm(60)
+    signal.alarm({seconds})
 else:
     os.wait()
 print((plan @ x).sum())
 """
 
 
+def assert_both_sides_of_a_fork_give(total, set_up, seconds, **environment):
+    """`set_up` is code that makes `plan` and `x`. The child has `seconds` to multiply them."""
+    code, library = set_up + FORK.format(seconds=seconds), sparsetune.library_path()
+    said = python(code, PACKAGE.parent, SPARSETUNE_LIBRARY=library, **environment)
+    assert said.stdout == f"{total}\n" * 2, said.stderr
+
+
+AFTER_A_PRODUCT = """
+import numpy, scipy.sparse
+plan = sparsetune.plan(scipy.sparse.eye_array(200_000, format="csr"))
+x = plan @ numpy.ones(200_000)
+"""
+
+
 def test_a_forked_child_and_its_parent_both_multiply():
-    said = python(
-        FORKING, PACKAGE.parent, SPARSETUNE_LIBRARY=sparsetune.library_path(), OMP_NUM_THREADS="2"
-    )
-    assert said.stdout == "200000.0\n" * 2, said.stderr
+    assert_both_sides_of_a_fork_give("200000.0", AFTER_A_PRODUCT, 60, OMP_NUM_THREADS="2")
 
 
-FORKING_BESIDE_A_THREAD = """
-import os, signal, threading, numpy, scipy.sparse
+DURING_A_PRODUCT = """
+import threading, numpy, scipy.sparse
 plan, x = sparsetune.plan(scipy.sparse.eye_array(9, format="csr")), numpy.ones(9)
 inside, multiply = threading.Event(), plan._spmv
 def slowly(*arguments):
@@ -62,18 +71,11 @@ def slowly(*arguments):
 plan._spmv = slowly
 threading.Thread(target=lambda: plan @ x).start()
 inside.wait()
-if os.fork() == 0:
-    signal.alarm(20)
-else:
-    os.wait()
-print((plan @ x).sum())
 """
 
 
 def test_a_child_may_use_a_plan_that_a_thread_was_using_at_the_fork():
-    library = sparsetune.library_path()
-    said = python(FORKING_BESIDE_A_THREAD, PACKAGE.parent, SPARSETUNE_LIBRARY=library)
-    assert said.stdout == "9.0\n" * 2, said.stderr
+    assert_both_sides_of_a_fork_give("9.0", DURING_A_PRODUCT, 20)
 
 
 @pytest.mark.parametrize(
