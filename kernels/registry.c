@@ -50,15 +50,15 @@
     SPT_EACH_VECTOR_OP(SPT_VECTOR_ON_CUDA, KERNEL)                                                 \
     KERNEL(spt_fronts_cuda)                                                                        \
     KERNEL(spt_per_front_cuda)                                                                     \
-    KERNEL(spt_dia_spmm_cuda)                                                                       \
-    KERNEL(spt_bcsr_spmm_cuda)                                                                      \
-    KERNEL(spt_csr_merge_spmm_cuda)                                                                 \
-    KERNEL(spt_csr_binned_spmm_cuda)                                                                \
-    KERNEL(spt_sellp_spmm_cuda)                                                                     \
-    KERNEL(spt_csr_spmm_cuda)                                                                       \
-    KERNEL(spt_coo_spmm_cuda)                                                                       \
-    KERNEL(spt_coo_segmented_spmm_cuda)                                                             \
-    KERNEL(spt_coo_atomic_spmm_cuda)                                                                \
+    KERNEL(spt_dia_spmm_cuda)                                                                      \
+    KERNEL(spt_bcsr_spmm_cuda)                                                                     \
+    KERNEL(spt_csr_merge_spmm_cuda)                                                                \
+    KERNEL(spt_csr_binned_spmm_cuda)                                                               \
+    KERNEL(spt_sellp_spmm_cuda)                                                                    \
+    KERNEL(spt_csr_spmm_cuda)                                                                      \
+    KERNEL(spt_coo_spmm_cuda)                                                                      \
+    KERNEL(spt_coo_segmented_spmm_cuda)                                                            \
+    KERNEL(spt_coo_atomic_spmm_cuda)                                                               \
     KERNEL(spt_cusparse_csr_alg1)                                                                  \
     KERNEL(spt_cusparse_csr_alg2)                                                                  \
     KERNEL(spt_cusparse_csr_scatter)                                                               \

@@ -31,6 +31,9 @@ bool spt_globs_match(spt_globs globs, const spt_reading *reading) {
 }
 
 spt_hint spt_glob_hint(const spt_evidence *evidence, const char *glob) {
+    if (strchr(glob, ':') != NULL) { /* it may be the parameters that no case has */
+        return (spt_hint){""};
+    }
     spt_guess guess = {.typed = glob};
     kernel_name best = {""};
     for (int at = 0; at < evidence->count; at++) {
@@ -45,6 +48,5 @@ spt_hint spt_glob_hint(const spt_evidence *evidence, const char *glob) {
             guess.best = best.text;
         }
     }
-    /* With parameters, it may be those that no case has. */
-    return best.text[0] != '\0' && strchr(glob, ':') == NULL ? spt_hint_of(&guess) : (spt_hint){""};
+    return spt_hint_of(&guess);
 }
