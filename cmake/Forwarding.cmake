@@ -22,3 +22,12 @@ target_link_libraries(sparsetune_forwarding PRIVATE spt_shared)
 spt_export(sparsetune_forwarding ${public})
 set_target_properties(sparsetune_forwarding PROPERTIES OUTPUT_NAME sparsetune SOVERSION 0
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/forwarding)
+
+# The example that has a CUDA runtime of its own does without it in the bundle.
+if(SPT_HAVE_CUDA)
+  add_executable(bundled_tuned_spmv ${PROJECT_SOURCE_DIR}/examples/tuned_spmv.c)
+  target_compile_definitions(bundled_tuned_spmv PRIVATE WITH_CUDA)
+  target_link_libraries(bundled_tuned_spmv PRIVATE sparsetune_forwarding spt_shared)
+  set_target_properties(bundled_tuned_spmv PROPERTIES OUTPUT_NAME tuned_spmv
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/forwarding/examples)
+endif()

@@ -81,11 +81,11 @@ add_library(spt_shared SHARED ${objects})
 target_link_libraries(spt_shared PRIVATE spt_runtime
                       INTERFACE OpenMP::OpenMP_C ${JANSSON_LIBRARY} m ${CMAKE_DL_LIBS})
 target_include_directories(spt_shared SYSTEM INTERFACE ${JANSSON_INCLUDE_DIR})
-if(SPT_HAVE_CUDA) # taken only by those who have GPU code of their own
-  target_link_libraries(spt_shared INTERFACE CUDA::cudart_static)
+if(SPT_HAVE_CUDA)
+  include(${PROJECT_SOURCE_DIR}/cmake/SharedRuntime.cmake)
 endif()
 target_link_options(spt_shared PRIVATE LINKER:-Bsymbolic-functions)
-spt_export(spt_shared spt_*)
+spt_export(spt_shared spt_* __wrap_*)
 set_target_properties(spt_shared PROPERTIES OUTPUT_NAME sparsetune-internal)
 
 if(SPARSETUNE_TESTS)

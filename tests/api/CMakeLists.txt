@@ -8,7 +8,7 @@ spt_test(vectors SOURCES fixture.c formulas.c numbers.c vectors.c
          USES sparsetune_library OpenMP::OpenMP_C m ${runtime})
 
 spt_test(variants SOURCES dependent.c fixture.c process.c threads.c variants.c zeros.c
-         USES spt_shared m ${runtime})
+         USES spt_shared m)
 if(SPT_HAVE_CUDA)
   target_sources(test_variants PRIVATE neighbours.cu)
 endif()

@@ -1,8 +1,8 @@
 spt_test(products SOURCES dense.c ../api/fixture.c forms.c products.c values.c
-         USES spt_shared m ${runtime})
-spt_test(operator_types SOURCES types.c USES spt_shared ${runtime})
+         USES spt_shared m)
+spt_test(operator_types SOURCES types.c USES spt_shared)
 
-spt_test(huge SOURCES ../api/fixture.c huge.c USES spt_shared m ${runtime})
+spt_test(huge SOURCES ../api/fixture.c huge.c USES spt_shared m)
 if(SPT_HAVE_CUDA)
   target_sources(test_huge PRIVATE huge_loops.cu)
 endif()

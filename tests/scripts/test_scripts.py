@@ -129,6 +129,7 @@ def test_a_moved_bundle_runs_on_its_own_shared_objects(build, tmp_path):
     for program, needs in (("sparsetune", "libsqlite3"), ("examples/tuned_spmv", "libsparsetune.")):
         (line,) = (x for x in run("ldd", bundle / program).stdout.splitlines() if f"\t{needs}" in x)
         assert str(bundle) in line
+        assert b"libcuda.so" not in (bundle / program).read_bytes(), "it has its own CUDA runtime"
     exports = ["python", "tests/cli/test_tune.py", "-k", "exports_its_header"]
     for arguments in (["vectors"], exports, ["python", "tests/plots/test_tables.py"]):
         tested = run(

@@ -1,5 +1,5 @@
 spt_test(selector SOURCES choosing.c ../api/fixture.c measuring.c patterns.c profiles.c rules.c selector.c
-         USES spt_shared m ${runtime})
+         USES spt_shared m)
 
 # Few machines have a locale with a decimal comma installed, so the test gets its own.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
