@@ -15,8 +15,8 @@ install(CODE "
   COMPONENT carried ${only_on_request})
 
 # The terms of what NOTICE credits, where the system keeps them.
-foreach(name libarchive libbenchmark libcsv libfast-float libjansson libsqlite3 libsuitesparse
-             libxxhash libzstd)
+foreach(name libarchive libbenchmark libcsv libfast-float libjansson liblzma libsqlite3
+             libsuitesparse libxxhash libzstd)
   install(FILES /usr/share/doc/${name}-dev/copyright DESTINATION ${documents}/licenses
           RENAME ${name} OPTIONAL)
 endforeach()

@@ -7,8 +7,10 @@ set(SPT_ARCHIVE_LIBRARIES ${LibArchive_LIBRARIES})
 
 if(SPT_STATIC_ARCHIVE)
   set(static_archive ${SPT_STATIC_ARCHIVE})
-  # Most of the shared libzstd is for compressing, which nothing here does.
-  find_library(SPT_LIBRARY_zstd libzstd.a PATHS ${archive_folder} NO_DEFAULT_PATH)
+  # Most of the shared libzstd and liblzma is for compressing, which nothing here does.
+  foreach(name zstd lzma)
+    find_library(SPT_LIBRARY_${name} lib${name}.a PATHS ${archive_folder} NO_DEFAULT_PATH)
+  endforeach()
   foreach(name z bz2 lzma zstd nettle) # the zip reader wants nettle for encrypted members
     find_library(SPT_LIBRARY_${name} ${name} HINTS ${archive_folder})
     if(SPT_LIBRARY_${name})
