@@ -70,14 +70,6 @@ typedef struct spt_parallel_range {
 
 #define SPT_PARALLEL_LOOP(name, type, arguments, i)                                                \
     spt_status spt_##name##_cuda(spt_device *device, const type *given, int64_t count);            \
-    SPT_LOOP_WITH(SPT_PARALLEL_LOOP_ON_CUDA(name, device, given, count), name, type, arguments, i)
-
-/* The same for a loop that no .cu file compiles. Its callers refuse a GPU before they get to it. */
-#define SPT_CPU_LOOP(name, type, arguments, i)                                                     \
-    SPT_LOOP_WITH(SPT_FAIL(SPT_ERROR_DECLINED, "%s runs only on a CPU", #name), name, type,        \
-                  arguments, i)
-
-#define SPT_LOOP_WITH(on_cuda, name, type, arguments, i)                                           \
     static inline void name##_body(const type *arguments, int64_t i);                              \
     static inline void name##_part(const void *argument, int part, int parts) {                    \
         const spt_parallel_range loop = *(const spt_parallel_range *)argument;                     \
@@ -89,7 +81,7 @@ typedef struct spt_parallel_range {
     }                                                                                              \
     static inline spt_status name(spt_device *device, const type *given, int64_t count) {          \
         if (device->kind == SPT_CUDA) {                                                            \
-            return on_cuda;                                                                        \
+            return SPT_PARALLEL_LOOP_ON_CUDA(name, device, given, count);                          \
         }                                                                                          \
         const spt_parallel_range loop = {given, count};                                            \
         SPT_PARALLEL(device, count > SPT_SERIAL_ITERATIONS ? device->processors : 1, name##_part,  \

@@ -9,7 +9,7 @@
 #include "core/value.h"
 
 /* Of the significand, the leading one included. */
-static inline int spt_storage_digits(spt_storage storage) {
+SPT_INLINE int spt_storage_digits(spt_storage storage) {
     enum { BF16_DIGITS = 8 };
     switch (storage) {
     case SPT_STORE_F32:
@@ -22,13 +22,13 @@ static inline int spt_storage_digits(spt_storage storage) {
     return DBL_MANT_DIG;
 }
 
-static inline bool spt_storage_rounds(spt_storage storage, spt_value_type type) {
+SPT_INLINE bool spt_storage_rounds(spt_storage storage, spt_value_type type) {
     return spt_storage_digits(storage) < spt_traits_of(type).digits;
 }
 
 /* To the nearest, and ties to even. What the narrow type has no normal number for stays as it is,
  * so that nothing overflows or vanishes. */
-static inline double spt_round_part(spt_storage storage, double part) {
+SPT_INLINE double spt_round_part(spt_storage storage, double part) {
     const uint64_t unit = (uint64_t)1 << (DBL_MANT_DIG - spt_storage_digits(storage));
     uint64_t bits = 0;
     double rounded = 0;
@@ -38,8 +38,10 @@ static inline double spt_round_part(spt_storage storage, double part) {
     return fabs(part) >= FLT_MIN && fabs(rounded) <= FLT_MAX ? rounded : part;
 }
 
-static inline spt_number spt_round_number(spt_storage storage, spt_number number) {
-    return (spt_number){spt_round_part(storage, number.re), spt_round_part(storage, number.im)};
+SPT_INLINE spt_number spt_round_number(spt_storage storage, spt_number number) {
+    number.re = spt_round_part(storage, number.re);
+    number.im = spt_round_part(storage, number.im);
+    return number;
 }
 
 #endif

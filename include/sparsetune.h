@@ -163,7 +163,7 @@ typedef struct spt_options {
     /* With a hint of blocks: no vectors will come, so spend no time or memory on their kernel. */
     int blocks_only;
     int constant_values; /* no update will come, so drop the maps for one, and refuse it */
-    /* The next three are for CPU contexts. With one triangle, the other is its mirror image. */
+    /* With one triangle, the other is its mirror image. */
     spt_symmetry symmetry;
     spt_triangle triangle;
     spt_storage storage; /* vectors and sums keep the matrix's value_type */
@@ -226,7 +226,7 @@ SPT_API void spt_context_destroy(spt_context *context);
 SPT_API spt_status spt_plan_create(spt_plan **plan, spt_context *context, const spt_csr *matrix,
                                    const spt_options *options);
 
-/* The same from other forms. These never borrow, and the last is for CPU contexts. */
+/* The same from other forms. These never borrow. */
 SPT_API spt_status spt_plan_create_coo(spt_plan **plan, spt_context *context, const spt_coo *matrix,
                                        const spt_options *options);
 SPT_API spt_status spt_plan_create_dia(spt_plan **plan, spt_context *context, const spt_dia *matrix,

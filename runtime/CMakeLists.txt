@@ -11,7 +11,7 @@ spt_module(runtime
     ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.c
     operators/columns.c operators/converted.c operators/create.c operators/csr_copy.c
     operators/epilogue.c operators/operator.c operators/paired.c operators/permuted.c
-    operators/split.c operators/staged.c operators/transpose.c
+    operators/split.c operators/transpose.c
     selector/choose.c selector/explanation.c selector/features.c
     selector/fingerprint.c selector/json_file.c selector/measure.c selector/model.c
     selector/model_read.c selector/options.c selector/profile.c selector/profile_read.c

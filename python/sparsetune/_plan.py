@@ -388,8 +388,8 @@ def plan(
     transposable: keep a copy of the matrix, from which `.T`, `.H` and further kernels are planned.
     threads: the most that the plan uses on a CPU; 0 leaves that to the library.
     constant_values: no update will come, so each kernel keeps less.
-    symmetry, triangle: on a CPU, read only this triangle, and take its mirror image for the other.
-    storage: on a CPU, round the matrix's values to this type. Vectors and sums keep theirs.
+    symmetry, triangle: read only this triangle, and take its mirror image for the other.
+    storage: round the matrix's values to this type. Vectors and sums keep theirs.
     """
     options = Options(
         size=ctypes.sizeof(Options),

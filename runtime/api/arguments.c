@@ -39,13 +39,7 @@ spt_status spt_check_order(const char *name, spt_order order) {
     return SPT_OK;
 }
 
-spt_status spt_check_on_cpu(const spt_device *device, const char *what, const char *way_out) {
-    SPT_CHECK(device->kind == SPT_CPU, SPT_ERROR_DECLINED, "%s is only for a CPU; on a GPU, %s",
-              what, way_out);
-    return SPT_OK;
-}
-
-static spt_status check_value_options(const spt_options *options, const spt_device *device) {
+static spt_status check_value_options(const spt_options *options) {
     SPT_CHECK((unsigned)options->symmetry <= SPT_HERMITIAN, SPT_ERROR_INVALID,
               "symmetry is %d; use SPT_GENERAL, SPT_SYMMETRIC or SPT_HERMITIAN",
               (int)options->symmetry);
@@ -57,16 +51,10 @@ static spt_status check_value_options(const spt_options *options, const spt_devi
               (int)options->storage);
     SPT_CHECK(options->symmetry != SPT_GENERAL || options->triangle == SPT_BOTH_TRIANGLES,
               SPT_ERROR_INVALID, "one triangle is given, but no symmetry says what the other is");
-    SPT_TRY(options->symmetry != SPT_GENERAL ? spt_check_on_cpu(device, "a declared symmetry",
-                                                                "give the whole matrix without one")
-                                             : SPT_OK);
-    return options->storage != SPT_STORE_AS_GIVEN
-               ? spt_check_on_cpu(device, "a storage type", "leave the values as given")
-               : SPT_OK;
+    return SPT_OK;
 }
 
-spt_status spt_options_read(const spt_options *given, const spt_device *device,
-                            spt_options *options) {
+spt_status spt_options_read(const spt_options *given, spt_options *options) {
     *options = (spt_options)SPT_OPTIONS_INIT;
     if (given != NULL) {
         SPT_TRY(copy_known_part(given, options));
@@ -87,6 +75,6 @@ spt_status spt_options_read(const spt_options *given, const spt_device *device,
     SPT_TRY(spt_check_order("dense_order", options->dense_order));
     SPT_CHECK(options->dense_cols >= 0, SPT_ERROR_INVALID,
               "dense_cols is %lld; use a count, or 0 for vectors", (long long)options->dense_cols);
-    SPT_TRY(check_value_options(options, device));
+    SPT_TRY(check_value_options(options));
     return options->reserved == 0 && options->reserved_2 == 0 ? SPT_OK : refuse_newer_field();
 }

@@ -2,18 +2,14 @@
 #ifndef SPT_RUNTIME_API_ARGUMENTS_H
 #define SPT_RUNTIME_API_ARGUMENTS_H
 
-#include "core/device.h"
+#include "core/status.h"
 
 /* Checks `given`, which may be NULL or from another version of the header, and fills in the
  * defaults for what it lacks. */
-spt_status spt_options_read(const spt_options *given, const spt_device *device,
-                            spt_options *options);
+spt_status spt_options_read(const spt_options *given, spt_options *options);
 
 /* These refuse a number that is not one of the enum's. */
 spt_status spt_check_transpose(const char *name, spt_transpose transpose);
 spt_status spt_check_order(const char *name, spt_order order);
-
-/* Declines a GPU, with a message that says `what` it lacks and what to do instead. */
-spt_status spt_check_on_cpu(const spt_device *device, const char *what, const char *way_out);
 
 #endif

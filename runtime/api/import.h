@@ -19,8 +19,7 @@ typedef struct spt_input_part {
     int32_t first_row;
     int64_t first_value; /* its stretch of the caller's values */
     int64_t value_count;
-    bool conjugates_some; /* its origin has places as spt_staging's does */
-    bool shares_row_ptr;  /* with the caller */
+    bool shares_row_ptr; /* with the caller */
     bool shares_col_idx;
 } spt_input_part;
 

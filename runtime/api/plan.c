@@ -8,7 +8,7 @@
 #include "runtime/api/destroy.h"
 #include "runtime/api/dump.h"
 #include "runtime/api/import.h"
-#include "runtime/operators/staged.h"
+#include "runtime/operators/transpose.h"
 #include "runtime/selector/options.h"
 
 #define OUT_OF_MEMORY "out of host memory while making a plan"
@@ -95,26 +95,17 @@ static spt_status convert_part(spt_plan *plan, int at, const spt_input_part *giv
                                           .first_value = given->first_value};
     part->value_count = given->value_count;
     request.spec.problem.matrix = given->matrix;
-    const spt_staging staging = {given->origin.of_entry, options->storage};
-    const bool is_staged =
-        !options->constant_values && given->matrix.nnz > 0 &&
-        (given->conjugates_some || spt_storage_rounds(options->storage, given->matrix.type));
-    const int64_t map_bytes = is_staged && staging.origin != NULL
-                                  ? given->matrix.nnz * (int64_t)sizeof *staging.origin
-                                  : 0;
-    request.spec.origin = is_staged || options->constant_values ? (spt_origin){0} : given->origin;
+    request.spec.origin = options->constant_values ? (spt_origin){0} : given->origin;
     request.explanation = at == 0 ? request.explanation : NULL;
     SPT_TRY(options->borrow ? lend(plan, given, part, &request.spec.problem) : SPT_OK);
     if (options->memory_limit > 0) {
         const int sharing = options->variant != NULL ? 1 : plan->count - at;
-        options->memory_limit =
-            spt_max((options->memory_limit - plan->bytes) / sharing - map_bytes, 1);
+        options->memory_limit = spt_max((options->memory_limit - plan->bytes) / sharing, 1);
     }
     const spt_status status = choose(plan, at, &request);
     SPT_CHECK(status == SPT_OK || plan->count == 1, status, "part %d of %d: %s", at + 1,
               plan->count, spt_last_error());
     SPT_TRY(status);
-    SPT_TRY(is_staged ? spt_wrap_staged(&plan->terms[at].op, staging) : SPT_OK);
     plan->bytes += spt_operator_footprint(plan->terms[at].op).bytes;
     return SPT_OK;
 }
@@ -140,6 +131,14 @@ static spt_status join_parts(spt_plan *plan, const spt_input *input) {
     return SPT_OK;
 }
 
+static spt_status round_part(spt_workspace *memory, spt_storage storage, spt_input_part *part) {
+    const void *given = part->matrix.values;
+    part->origin.storage = storage;
+    SPT_TRY(spt_gather_values(memory, given, (spt_origin){.storage = storage}, &part->matrix));
+    spt_give_back(memory, given);
+    return SPT_OK;
+}
+
 /* Gives the part's matrix as the options say to read it. */
 static spt_status import_part(spt_workspace *memory, const spt_input *input,
                               const spt_options *options, int64_t first, int64_t count,
@@ -150,8 +149,7 @@ static spt_status import_part(spt_workspace *memory, const spt_input *input,
                 : SPT_OK);
     SPT_TRY(first + count == input->units ? spt_check_triangles(options, *triangles) : SPT_OK);
     return spt_storage_rounds(options->storage, input->type)
-               ? spt_stage_values(memory, part->matrix.values,
-                                  (spt_staging){.storage = options->storage}, &part->matrix)
+               ? round_part(memory, options->storage, part)
                : SPT_OK;
 }
 
@@ -211,7 +209,7 @@ static spt_status create(spt_plan **plan, spt_context *context, open_function *o
     SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
     SPT_CHECK(matrix != NULL, SPT_ERROR_INVALID, "the matrix is NULL");
     spt_request request = {.explanation = explanation, .extras = &context->extras};
-    SPT_TRY(spt_options_read(options, context->device, &request.options));
+    SPT_TRY(spt_options_read(options, &request.options));
     request.spec = spt_options_spec(&request.options, context->device);
     int previous = 0;
     SPT_TRY(spt_device_enter(context->device, &previous));

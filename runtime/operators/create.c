@@ -7,9 +7,10 @@ enum { MAX_DEPTH = 8 };
 
 static spt_status wrap_for_values(spt_operator **op, const spt_instance *instance,
                                   const spt_operator_spec *spec) {
-    const bool permutes = spec->origin.of_entry != NULL && !spec->problem.constant_values;
+    const bool permutes = !spec->problem.constant_values &&
+                          (spec->origin.of_entry != NULL || spt_changes_values(spec->origin));
     const bool copies_for_reading = spec->readable && instance->csr == NULL;
-    if (copies_for_reading || (permutes && !spt_can_permute_into(*op, spec->origin))) {
+    if (copies_for_reading || (permutes && (*op)->values == NULL)) {
         SPT_TRY(spt_wrap_csr_copy(op, &spec->problem, copies_for_reading));
     }
     return permutes ? spt_wrap_permuted(op, spec->origin) : SPT_OK;

@@ -4,7 +4,9 @@
 #define SPT_RUNTIME_OPERATORS_LOOPS_H
 
 #include "core/parallel_loop.h"
+#include "core/storage.h"
 #include "kernels/common/values.h"
+#include "runtime/operators/operator.h"
 
 SPT_IN_LOOP int64_t spt_place_of(const int32_t *places, int64_t i) {
     return places != NULL ? places[i] : i;
@@ -22,25 +24,35 @@ SPT_IN_LOOP void spt_value_move(spt_value_type type, bool conjugates, void *to, 
     }
 }
 
-/* to[to_at[i]] = from[from_at[i]], where a missing map gives i. `to_at` is a format's slot_of. */
+/* Writes each entry's value, as `origin` makes it from those given, to its slot. The loop goes over
+ * the slots if `to` is gathered, and else over the entries. */
 typedef struct value_move {
     spt_value_type type;
-    bool conjugates;
+    spt_origin origin;
     const void *from;
-    const int32_t *from_at;
-    void *to;
-    const int32_t *to_at;
+    spt_values to;
 } value_move;
 
 SPT_PARALLEL_LOOP(move_value, value_move, m, i) {
-    const int64_t e = spt_place_of(m->from_at, i);
-    if (m->to_at == NULL) {
-        spt_value_move(m->type, m->conjugates, m->to, i, m->from, e);
+    const int64_t e = spt_place_of(m->to.entry_of, i);
+    if (e < 0) {
+        const spt_number fill = {0, 0};
+        spt_value_set(m->type, m->to.array, i, fill);
         return;
     }
-    spt_number number = spt_value_get(m->type, m->from, e);
-    number.im = m->conjugates ? -number.im : number.im;
-    spt_value_set(m->type, m->to, m->to_at[i], spt_as_stored(number));
+    const int64_t marked = spt_place_of(m->origin.of_entry, e);
+    const int64_t place = marked < 0 ? ~marked : marked;
+    const bool conjugates = m->origin.conjugates != (marked < 0);
+    const bool rounds = m->origin.storage != SPT_STORE_AS_GIVEN;
+    if (!m->to.mapped && !rounds) {
+        spt_value_move(m->type, conjugates, m->to.array, i, m->from, place);
+        return;
+    }
+    spt_number number = spt_value_get(m->type, m->from, place);
+    number.im = conjugates ? -number.im : number.im;
+    number = rounds ? spt_round_number(m->origin.storage, number) : number;
+    spt_value_set(m->type, m->to.array, spt_place_of(m->to.slot_of, i),
+                  m->to.mapped ? spt_as_stored(number) : number);
 }
 
 typedef struct index_move {

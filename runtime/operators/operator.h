@@ -5,12 +5,11 @@
  *
  *     converted   a kernel's instance
  *     csr_copy    keeps the values in CSR order, and the pattern if it is to be read back
- *     permuted    takes new values in another order, as a transposed copy must
+ *     permuted    takes new values in another order, as a transposed copy must, or rounds them
  *     epilogue    applies scalars that are on the device, and writes a y that has gaps
  *     columns     takes a dense matrix, though the kernel takes only vectors
  *
- * A plan may then join several: `paired` for vectors and for SpMM, `split` for parts of A.
- * It adds `staged` where new values must be rounded, or conjugated in one triangle. */
+ * A plan may then join several: `paired` for vectors and for SpMM, `split` for parts of A. */
 #ifndef SPT_RUNTIME_OPERATORS_OPERATOR_H
 #define SPT_RUNTIME_OPERATORS_OPERATOR_H
 
@@ -19,12 +18,19 @@
 
 SPT_BEGIN_C
 
-/* Where a matrix's values stand in the array that updates give. Zeros mean "as in the matrix". */
+/* How a matrix's values come from the array that updates give. Zeros mean "as in the matrix". */
 typedef struct spt_origin {
-    const int32_t *of_entry; /* on the device */
+    const int32_t *of_entry; /* on the device: a place there, or ~place for that one's conjugate */
     bool has_gaps;           /* the array also holds values of no entry, or of two */
-    bool conjugates;         /* only with of_entry */
+    bool conjugates_some;    /* of_entry may hold a ~place; only with has_gaps */
+    bool conjugates;         /* all, on top of that */
+    spt_storage storage;     /* what they are rounded to */
 } spt_origin;
+
+/* Whether it does more than move them. */
+static inline bool spt_changes_values(spt_origin origin) {
+    return origin.conjugates_some || origin.conjugates || origin.storage != SPT_STORE_AS_GIVEN;
+}
 
 /* What an operator is made from. */
 typedef struct spt_operator_spec {

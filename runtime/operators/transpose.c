@@ -13,11 +13,7 @@ spt_status spt_gather_values(spt_workspace *memory, const void *given, spt_origi
                              spt_matrix *matrix) {
     SPT_TRY(spt_take_bytes(memory, SPT_SCRATCH, (void *)&matrix->values,
                            matrix->nnz * spt_value_bytes(matrix->type)));
-    const value_move move = {.type = matrix->type,
-                             .conjugates = origin.conjugates,
-                             .from = given,
-                             .from_at = origin.of_entry,
-                             .to = matrix->values};
+    const value_move move = {matrix->type, origin, given, {.array = matrix->values}};
     return move_value(memory->device, &move, matrix->nnz);
 }
 
@@ -55,7 +51,8 @@ spt_status spt_transpose_spec(spt_workspace *memory, const spt_operator_spec *sp
     SPT_TRY(transpose_pattern(memory, a, t, &origin));
     SPT_TRY(spt_gather_values(memory, a->values,
                               (spt_origin){.of_entry = origin, .conjugates = conjugates}, t));
-    transposed->origin = (spt_origin){origin, given->has_gaps, conjugates != given->conjugates};
+    transposed->origin.of_entry = origin;
+    transposed->origin.conjugates = conjugates != given->conjugates;
     const index_move through = {.from = given->of_entry, .from_at = origin, .to = origin};
     return given->of_entry != NULL ? move_index(memory->device, &through, a->nnz) : SPT_OK;
 }

@@ -15,7 +15,7 @@ spt_status spt_transpose_spec(spt_workspace *memory, const spt_operator_spec *sp
 /* row_ptr, as scratch, for entries whose ascending rows are `row_of`. */
 spt_status spt_compress_rows(spt_workspace *memory, const int32_t *row_of, spt_matrix *matrix);
 
-/* The matrix's values, as scratch, from those that are given in the order that `origin` tells. */
+/* The matrix's values, as scratch, as `origin` makes them from those that are given. */
 spt_status spt_gather_values(spt_workspace *memory, const void *given, spt_origin origin,
                              spt_matrix *matrix);
 

@@ -14,8 +14,7 @@ spt_status spt_wrap_instance(spt_operator **op, const spt_variant *variant,
 /* Its `values` are in CSR order. With `readable`, it can be read back. */
 spt_status spt_wrap_csr_copy(spt_operator **op, const spt_problem *problem, bool readable);
 
-/* Whether spt_wrap_permuted can write to this operator's values. */
-bool spt_can_permute_into(const spt_operator *op, spt_origin origin);
+/* It writes to the `values` of *op, which must have them. */
 spt_status spt_wrap_permuted(spt_operator **op, spt_origin origin);
 
 /* These two go around an SpMV, whose scalars are on the host. */

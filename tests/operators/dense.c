@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "core/clock.h"
 #include "runtime/api/context.h"
 
 sample op_of(fixture *f, const sample *a, spt_transpose op) {
@@ -116,12 +115,12 @@ static spt_status multiply(void *argument) {
 }
 
 /* The default stream cannot be captured. */
-static void run_as_graph(fixture *f, call *c) {
+void run_as_graph(fixture *f, spt_work work) {
     spt_device *device = f->context->device;
     spt_batch *graph = NULL;
     double us = 0;
     assert_ok(spt_context_set_stream(f->context, device->own_stream));
-    assert_ok(spt_batch_record(&graph, device, (spt_work){multiply, c}, 1));
+    assert_ok(spt_batch_record(&graph, device, work, 1));
     assert_ok(spt_batch_time(graph, 1, &us));
     spt_batch_destroy(graph);
     assert_ok(spt_context_set_stream(f->context, NULL));
@@ -167,7 +166,7 @@ void assert_multiplies_dense(fixture *f, spt_plan *plan, const sample *op_a, spt
     real.b.values =
         copy_to(f, SPT_DEVICE, host.b.values, (size_t)extent_of(&host.b) * value_size(type));
     real.c.values = copy_to(f, SPT_DEVICE, host.c.values, c_bytes);
-    run_as_graph(f, &real);
+    run_as_graph(f, (spt_work){multiply, &real});
     expect(op_a, &host, type, how);
     assert_result(f, &(product){.y = real.c.values, .y_after = host.c.values, .y_bytes = c_bytes},
                   type);

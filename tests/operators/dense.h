@@ -2,6 +2,7 @@
 #ifndef SPT_TESTS_OPERATORS_DENSE_H
 #define SPT_TESTS_OPERATORS_DENSE_H
 
+#include "core/clock.h"
 #include "tests/api/fixture.h"
 
 /* op(A). A transposed row's columns ascend, and repeats keep their order. */
@@ -12,6 +13,9 @@ sample revalued(fixture *f, const sample *a);
 
 /* Entry e of the triplets is entry e * stride of the sample, so a prime stride shuffles them. */
 spt_coo triplets_of(fixture *f, const sample *a, spelling how, int64_t stride);
+
+/* Captures the work, on a GPU, and then runs it once. */
+void run_as_graph(fixture *f, spt_work work);
 
 typedef struct spmm_case {
     int64_t columns;

@@ -242,15 +242,50 @@ static void release(void *user, void *memory, void *stream) {
     ((failing_allocator *)user)->held--;
 }
 
+static sample hermitian_sample(fixture *f) {
+    const sample a = banded_sample(f, 20, 2);
+    for (int32_t row = 0; row < a.rows; row++) {
+        for (int32_t e = a.row_ptr[row]; e < a.row_ptr[row + 1]; e++) {
+            a.values[e][0] = (row + a.col_idx[e]) % 5 + 1;
+            a.values[e][1] = row - a.col_idx[e];
+        }
+    }
+    return a;
+}
+
+enum { AS_CSR, AS_COO, AS_DIA, AS_ROUNDED_TRIANGLE_OF_BLOCKS, FORMS };
+
 static spt_status create(fixture *f, int form, const sample *a, const spt_options *options,
                          spt_plan **plan, const void **values) {
     const spelling how = {SPT_C64, SPT_I64, 1, SPT_DEVICE};
-    if (form == 0) {
+    if (form == AS_ROUNDED_TRIANGLE_OF_BLOCKS) {
+        const spt_csr csr = spell(f, a, how);
+        const spt_bsr bsr = {a->rows,
+                             a->cols,
+                             a->nnz,
+                             1,
+                             1,
+                             csr.row_ptr,
+                             csr.col_idx,
+                             csr.values,
+                             SPT_ROW_MAJOR,
+                             how.type,
+                             how.index_type,
+                             how.base,
+                             how.location};
+        spt_options more = *options;
+        more.symmetry = SPT_HERMITIAN;
+        more.triangle = SPT_LOWER_TRIANGLE;
+        more.storage = SPT_STORE_BF16;
+        *values = csr.values;
+        return spt_plan_create_bsr(plan, f->context, &bsr, &more);
+    }
+    if (form == AS_CSR) {
         const spt_csr csr = spell(f, a, how);
         *values = csr.values;
         return spt_plan_create(plan, f->context, &csr, options);
     }
-    if (form == 1) {
+    if (form == AS_COO) {
         const spt_coo coo = triplets_of(f, a, how, 7919);
         *values = coo.values;
         return spt_plan_create_coo(plan, f->context, &coo, options);
@@ -275,17 +310,18 @@ static void use(failing_allocator *r, spt_plan *plan, const sample *op_a, const 
 static void a_failed_allocation_scatters_or_fails_and_never_leaks(void **state) {
     enum { ARENA_BYTES = 16 << 20 };
     fixture *f = begin(state);
-    const sample a = diagonal_sample(f);
-    const sample op_a = op_of(f, &a, SPT_CONJUGATE_TRANSPOSE);
     char *arena = copy_to(f, SPT_DEVICE, host_buffer(f, ARENA_BYTES), ARENA_BYTES);
     spt_options options = SPT_OPTIONS_INIT;
     options.transpose = SPT_CONJUGATE_TRANSPOSE;
     options.readable = 1;
     failing_allocator r = {.f = f};
     assert_ok(spt_context_set_allocator(f->context, allocate, release, &r));
-    for (int form = 0; form < 3; form++) {
+    for (int form = 0; form < FORMS; form++) {
+        const sample a =
+            form == AS_ROUNDED_TRIANGLE_OF_BLOCKS ? hermitian_sample(f) : diagonal_sample(f);
+        const sample op_a = op_of(f, &a, SPT_CONJUGATE_TRANSPOSE);
         int scattered = 0;
-        set_part_entries(f, form == 0 ? 100 : 0);
+        set_part_entries(f, form == AS_CSR ? 100 : 0);
         r.until_failure = -1;
         for (int turn = 0; r.until_failure < 0; turn++) {
             spt_plan *plan = NULL;

@@ -7,7 +7,7 @@
 #include "tests/operators/dense.h"
 
 static spelling spelling_for(int turn) {
-    return (spelling){SPT_F32 + turn % 4, turn / 2 % 3, turn / 4 % 2, SPT_HOST};
+    return (spelling){SPT_F32 + turn % 4, turn / 2 % 3, turn / 4 % 2, turn / 5 % 2};
 }
 
 /* Between them, these take values in order, by slots and through a copy. */
@@ -85,7 +85,7 @@ static void blocks_come_in_either_order_and_update_in_it(void **state) {
         assert_ok(spt_plan_create_bsr(&plan, f->context, &bsr, &options));
         assert_multiplies_op(f, plan, &whole, options.transpose, how.type);
         bsr = blocks_of(f, &samples[turn / 30], how, bsr.block_order, 2, &whole);
-        assert_ok(spt_plan_update_values(plan, bsr.values, SPT_HOST));
+        assert_ok(spt_plan_update_values(plan, bsr.values, how.location));
         assert_multiplies_op(f, plan, &whole, options.transpose, how.type);
         spt_plan_destroy(plan);
     }
@@ -169,7 +169,7 @@ static void one_triangle_is_mirrored_and_the_other_ignored(void **state) {
         assert_multiplies_op(f, plans[0], &whole, options.transpose, how.type);
         options.constant_values = 1;
         assert_ok(plan_from(f, &next, how, as_triplets, &options, &plans[1], &values));
-        assert_ok(spt_plan_update_values(plans[0], values, SPT_HOST));
+        assert_ok(spt_plan_update_values(plans[0], values, how.location));
         whole = mirrored(f, &next, options.symmetry, options.triangle);
         for (int at = 0; at < 2; at++) {
             assert_multiplies_op(f, plans[at], &whole, options.transpose, how.type);
@@ -226,15 +226,25 @@ static void a_triangle_reads_back_whole_and_must_be_the_one_named(void **state) 
                  "symmetry is 3");
 }
 
+/* Multiplies an f64 plan by a vector of ones. */
+static void assert_row_sums(fixture *f, spt_plan *plan, const double *right, int count) {
+    const size_t bytes = (size_t)count * sizeof *right;
+    double *ones = host_buffer(f, bytes);
+    for (int at = 0; at < count; at++) {
+        ones[at] = 1;
+    }
+    void *y = copy_to(f, SPT_DEVICE, ones, bytes);
+    assert_ok(spt_spmv(plan, ones, copy_to(f, SPT_DEVICE, ones, bytes), &(double){0}, y));
+    assert_memory_equal(download(f, y, bytes), right, bytes);
+}
+
 /* Blocks on the diagonal have entries in both triangles, which must not hide a missing one. */
 static void a_triangle_of_blocks_must_be_the_one_named(void **state) {
     fixture *f = begin(state);
     const int32_t row_ptr[] = {0, 2, 3};
     const int32_t col_idx[] = {0, 1, 1};
     const double values[] = {1, 2, 2, 3, 4, 5, 6, 7, 8, 9, 9, 10};
-    const double x[] = {1, 1, 1, 1};
     const double right[] = {12, 18, 27, 31};
-    const double zero = 0;
     const spt_bsr bsr = {2, 2, 3, 2, 2, row_ptr, col_idx, values, .value_type = SPT_F64};
     spt_options options = SPT_OPTIONS_INIT;
     options.symmetry = SPT_SYMMETRIC;
@@ -243,10 +253,8 @@ static void a_triangle_of_blocks_must_be_the_one_named(void **state) {
         assert_fails(spt_plan_create_bsr(&plan, f->context, &bsr, &options), SPT_ERROR_INVALID,
                      "only in its upper");
     }
-    double y[4];
     assert_ok(spt_plan_create_bsr(&plan, f->context, &bsr, &options));
-    assert_ok(spt_spmv(plan, x, x, &zero, y));
-    assert_memory_equal(y, right, sizeof y);
+    assert_row_sums(f, plan, right, SPT_COUNT(right));
     spt_plan_destroy(plan);
 }
 
@@ -262,7 +270,6 @@ static void storage_rounds_to_the_nearest_and_keeps_what_is_out_of_range(void **
         [SPT_STORE_BF16] = {1, 1 + 0x1p-6, -(1 + 0x1p-7), 1, 1e300, 1e-300, 0x1.fffp127, INFINITY}};
     const int32_t counting[COUNT + 1] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
     const double ones[COUNT] = {1, 1, 1, 1, 1, 1, 1, 1};
-    const double zero = 0;
     spt_options options = SPT_OPTIONS_INIT;
     for (int turn = 0; turn < 4; turn++) {
         const bool updates = turn >= 2;
@@ -270,12 +277,17 @@ static void storage_rounds_to_the_nearest_and_keeps_what_is_out_of_range(void **
             COUNT, COUNT, COUNT, counting, counting, updates ? ones : given, .value_type = SPT_F64};
         options.storage = SPT_STORE_F32 + turn % 2;
         spt_plan *plan = plan_for(f, &csr, &options);
-        double y[COUNT];
         assert_ok(updates ? spt_plan_update_values(plan, given, SPT_HOST) : SPT_OK);
-        assert_ok(spt_spmv(plan, ones, ones, &zero, y));
-        assert_memory_equal(y, rounded[options.storage], sizeof y);
+        assert_row_sums(f, plan, rounded[options.storage], COUNT);
         spt_plan_destroy(plan);
     }
+}
+
+/* Gives whether the kernel is for the test's device. */
+static bool force(const fixture *f, const spt_kernel *kernel, spt_options *options) {
+    options->variant = kernel->name;
+    options->dense_cols = kernel->op == SPT_SPMM ? 3 : 0;
+    return kernel->device == (f->on_gpu ? SPT_CUDA : SPT_CPU);
 }
 
 static void constant_values_take_less_memory_and_refuse_updates(void **state) {
@@ -285,11 +297,9 @@ static void constant_values_take_less_memory_and_refuse_updates(void **state) {
     int smaller = 0;
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
         spt_options options = SPT_OPTIONS_INIT;
-        options.variant = (*kernel)->name;
-        options.dense_cols = (*kernel)->op == SPT_SPMM ? 3 : 0;
         options.transpose = (kernel - spt_kernels) % 2;
         spt_plan *updatable = NULL;
-        if ((*kernel)->device != (f->on_gpu ? SPT_CUDA : SPT_CPU) ||
+        if (!force(f, *kernel, &options) ||
             spt_plan_create(&updatable, f->context, &csr, &options) != SPT_OK) {
             continue;
         }
@@ -306,34 +316,96 @@ static void constant_values_take_less_memory_and_refuse_updates(void **state) {
     assert_true(smaller >= 6);
 }
 
-static void a_gpu_declines_what_only_a_cpu_takes(void **state) {
+typedef struct update {
+    spt_plan *plan;
+    const void *values;
+} update;
+
+static spt_status update_from_device(void *argument) {
+    const update *u = argument;
+    return spt_plan_update_values(u->plan, u->values, SPT_DEVICE);
+}
+
+/* Updates a plan of `a` in each of our own formats that takes it. */
+static void assert_updates_in_a_graph(fixture *f, const sample *a, spt_options options) {
+    const spelling how = {SPT_C128, SPT_I32, 0, SPT_DEVICE};
+    const sample next = revalued(f, a);
+    const sample given = revalued(f, a);
+    for (int32_t e = 0; options.storage != SPT_STORE_AS_GIVEN && e < a->nnz; e++) {
+        given.values[e][0] *= 1 + 0x1p-30;
+        given.values[e][1] *= 1 - 0x1p-30;
+    }
+    const sample whole = options.symmetry == SPT_GENERAL
+                             ? next
+                             : mirrored(f, &next, options.symmetry, options.triangle);
+    const spt_csr csr = spell(f, a, how);
+    update u = {.values = spell(f, &given, how).values};
+    int updated = 0;
+    for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
+        if (((*kernel)->flags & SPT_KERNEL_VENDOR) == 0 && force(f, *kernel, &options) &&
+            spt_plan_create(&u.plan, f->context, &csr, &options) == SPT_OK) {
+            run_as_graph(f, (spt_work){update_from_device, &u});
+            assert_multiplies_op(f, u.plan, &whole, options.transpose, how.type);
+            spt_plan_destroy(u.plan);
+            updated++;
+        }
+    }
+    assert_true(updated >= 8);
+}
+
+static void a_graph_captures_updates_that_round_or_conjugate(void **state) {
     fixture *f = begin(state);
-    const sample a = banded_sample(f, 10, 1);
+    const sample a = banded_sample(f, 100, 2);
+    spt_options options = SPT_OPTIONS_INIT;
+    options.storage = SPT_STORE_F32;
+    assert_updates_in_a_graph(f, &a, options);
+    options.transpose = SPT_CONJUGATE_TRANSPOSE;
+    assert_updates_in_a_graph(f, &a, options);
+    options.symmetry = SPT_HERMITIAN;
+    options.triangle = SPT_UPPER_TRIANGLE;
+    assert_updates_in_a_graph(f, &a, options);
+    options.storage = SPT_STORE_AS_GIVEN;
+    options.transpose = SPT_NO_TRANSPOSE;
+    assert_updates_in_a_graph(f, &a, options);
+}
+
+static int64_t bytes_of(fixture *f, const spt_csr *csr, const spt_options *options) {
+    spt_plan *plan = plan_for(f, csr, options);
+    const int64_t bytes = spt_plan_bytes(plan);
+    spt_plan_destroy(plan);
+    return bytes;
+}
+
+static void only_a_format_that_places_values_itself_needs_a_copy_to_round_them(void **state) {
+    fixture *f = begin(state);
+    const sample a = banded_sample(f, 100, 2);
     const spt_csr csr = spell(f, &a, usual);
-    sample whole;
-    const spt_bsr bsr = blocks_of(f, &a, usual, SPT_ROW_MAJOR, 1, &whole);
-    spt_options options[] = {SPT_OPTIONS_INIT, SPT_OPTIONS_INIT};
-    options[0].symmetry = SPT_SYMMETRIC;
-    options[1].storage = SPT_STORE_F32;
-    spt_plan *plan = NULL;
-    assert_fails(spt_plan_create_bsr(&plan, f->context, &bsr, NULL), SPT_ERROR_DECLINED,
-                 "only for a CPU");
-    for (int at = 0; at < 2; at++) {
-        assert_fails(spt_plan_create(&plan, f->context, &csr, &options[at]), SPT_ERROR_DECLINED,
-                     "only for a CPU");
+    const char *const variants[] = {"csr", "slices", f->on_gpu ? "hdia" : "panels", "sellp"};
+    for (int at = 0; at < SPT_COUNT(variants); at++) {
+        const int64_t copy = at == SPT_COUNT(variants) - 1 ? (int64_t)8 * a.nnz : 0;
+        spt_options options = SPT_OPTIONS_INIT;
+        options.variant = variants[at];
+        const int64_t plain = bytes_of(f, &csr, &options);
+        options.storage = SPT_STORE_BF16;
+        assert_int_equal(bytes_of(f, &csr, &options), plain + copy);
+        options.memory_limit = plain + copy - 1;
+        spt_plan *plan = NULL;
+        assert_fails(spt_plan_create(&plan, f->context, &csr, &options), SPT_ERROR_DECLINED,
+                     "memory limit");
     }
 }
 
 int test_values(void) {
     const struct CMUnitTest tests[] = {
-        ON("cpu", blocks_come_in_either_order_and_update_in_it),
-        ON("cpu", bad_blocks_are_named),
-        ON("cpu", one_triangle_is_mirrored_and_the_other_ignored),
-        ON("cpu", a_triangle_reads_back_whole_and_must_be_the_one_named),
-        ON("cpu", a_triangle_of_blocks_must_be_the_one_named),
-        ON("cpu", storage_rounds_to_the_nearest_and_keeps_what_is_out_of_range),
+        ON_EACH_DEVICE(blocks_come_in_either_order_and_update_in_it),
+        ON_EACH_DEVICE(bad_blocks_are_named),
+        ON_EACH_DEVICE(one_triangle_is_mirrored_and_the_other_ignored),
+        ON_EACH_DEVICE(a_triangle_reads_back_whole_and_must_be_the_one_named),
+        ON_EACH_DEVICE(a_triangle_of_blocks_must_be_the_one_named),
+        ON_EACH_DEVICE(storage_rounds_to_the_nearest_and_keeps_what_is_out_of_range),
         ON_EACH_DEVICE(constant_values_take_less_memory_and_refuse_updates),
-        ON("cuda", a_gpu_declines_what_only_a_cpu_takes),
+        ON_EACH_DEVICE(a_graph_captures_updates_that_round_or_conjugate),
+        ON_EACH_DEVICE(only_a_format_that_places_values_itself_needs_a_copy_to_round_them),
     };
     return cmocka_run_group_tests_name("values", tests, NULL, NULL);
 }

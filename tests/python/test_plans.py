@@ -318,25 +318,29 @@ def test_constant_values_refuse_an_update_and_keep_their_own(fw):
     assert_multiplies_as(fw, plan.T, a.toarray().T)
 
 
-@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr"])
 @pytest.mark.parametrize("symmetry", ["symmetric", "hermitian"])
-def test_one_triangle_stands_for_the_whole(symmetry, form):
+def test_one_triangle_stands_for_the_whole(fw, symmetry, form):
     def whole(upper):
         strict = np.triu(upper.toarray(), 1).T
         return upper.toarray() + (strict.conj() if symmetry == "hermitian" else strict)
 
     a = scipy.sparse.triu(sample("complex128")[:, :ROWS], format=form)
-    plan = sparsetune.plan(a, symmetry=symmetry, triangle="upper")
-    x = numbers(ROWS, "complex128")
-    np.testing.assert_array_equal(plan @ x, whole(a) @ x)
-    plan.update_values(1j * a.data)
-    np.testing.assert_array_equal(plan @ x, whole(1j * a) @ x)
-    np.testing.assert_array_equal(plan.H @ x, whole(1j * a).conj().T @ x)
+    plan = sparsetune.plan(fw.matrix(a), symmetry=symmetry, triangle="upper")
+    assert_multiplies_as(fw, plan, whole(a))
+    plan.update_values(fw.array(1j * a.data))
+    assert_multiplies_as(fw, plan, whole(1j * a))
+    assert_multiplies_as(fw, plan.H, whole(1j * a).conj().T)
     with pytest.raises(ValueError, match="only in its upper triangle"):
-        sparsetune.plan(a, symmetry=symmetry)
+        sparsetune.plan(fw.matrix(a), symmetry=symmetry)
 
 
-def test_a_storage_type_rounds_the_values_and_not_the_vectors():
+def test_a_storage_type_rounds_the_values_and_not_the_vectors(fw):
     thirds, x = np.arange(1, 9) / 3, np.arange(1, 9) / 7
-    plan = sparsetune.plan(scipy.sparse.diags_array(thirds), storage="float32")
-    np.testing.assert_array_equal(plan @ x, thirds.astype("float32") * x, strict=True)
+    a = scipy.sparse.diags_array(thirds, format="csr")
+    plan = sparsetune.plan(fw.matrix(a), storage="float32")
+    np.testing.assert_array_equal(
+        fw.host(plan @ fw.array(x)), thirds.astype("float32") * x, strict=True
+    )
+    plan.update_values(fw.array(x))
+    np.testing.assert_array_equal(fw.host(plan @ fw.array(x)), x.astype("float32") * x, strict=True)
