@@ -39,6 +39,13 @@ spt_status launch(const spt_device *device, void (*kernel)(Parameters...), Grid 
     return spt_cuda_status(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 
+// Lets a kernel without static shared memory have all that a block can.
+template <class Kernel>
+spt_status allow_all_shared_memory(const spt_device *device, Kernel kernel) {
+    return SPT_CUDA_CALL(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              static_cast<int>(device->shared_bytes)));
+}
+
 __device__ inline int64_t thread_index() {
     return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
 }

@@ -10,7 +10,7 @@
 
 SPT_BEGIN_C
 
-enum { SPT_MAX_ARRAYS = 32 };
+enum { SPT_MAX_ARRAYS = 40 };
 
 typedef enum spt_lifetime {
     SPT_SCRATCH,

@@ -8,6 +8,16 @@
 /* The edges of the blocks that are looked for. */
 enum { SPT_FIRST_EDGE = 2, SPT_LAST_EDGE = 8, SPT_EDGES = SPT_LAST_EDGE - SPT_FIRST_EDGE + 1 };
 
+/* What a sample of the values suggests. */
+typedef struct spt_value_features {
+    int32_t coding;         /* the spt_coding that a GPU would take; 0 if none suits */
+    double exception_share; /* what the share of values outside it is most unlikely to exceed */
+    bool has_row_factors;   /* one value for each row, and rows long enough to gain by it */
+    bool has_column_factors;
+    bool is_symmetric;   /* or Hermitian, with more than zeros beside the diagonal */
+    double repeat_share; /* entries that equal the next on their diagonal */
+} spt_value_features;
+
 /* The same for one matrix every time. Shares run from 0 to 1. */
 typedef struct spt_features {
     int64_t rows;
@@ -49,6 +59,10 @@ typedef struct spt_features {
     double group_step_lines; /* the same among the rows' kth entries, which a warp loads at once */
     double group_range_bits; /* roughly the mean log2 of a group's distinct runs of 8,192 columns */
     double group_span_bits;  /* the mean log2 of its columns from first to last */
+
+    /* Only for the offers of SpMV on a GPU, and only on a large matrix. A CPU's kernels sample the
+     * values themselves, which there takes no launches and no waits. */
+    spt_value_features values;
 } spt_features;
 
 #endif

@@ -86,9 +86,18 @@ static spt_status write_values(spt_instance *instance, const void *values) {
     return instance->values.array != NULL ? spt_update_values(instance, values) : SPT_OK;
 }
 
-static void compress(spt_instance *instance) {
+static spt_status compress(spt_instance *instance) {
     spt_compression *c = &instance->compression;
     c->is_current = c->compress != NULL && c->compress(instance, c->state);
+    return c->compress_cuda != NULL ? c->compress_cuda(instance, c->state) : SPT_OK;
+}
+
+spt_status spt_instance_is_compressed(const spt_instance *instance, bool *is_compressed) {
+    const spt_compression *c = &instance->compression;
+    int32_t mode = c->is_current;
+    SPT_TRY(c->mode != NULL ? SPT_READ(instance->device, mode, c->mode) : SPT_OK);
+    *is_compressed = mode != 0;
+    return SPT_OK;
 }
 
 spt_status spt_instance_convert(spt_instance *instance, const spt_matrix *matrix) {
@@ -99,8 +108,12 @@ spt_status spt_instance_convert(spt_instance *instance, const spt_matrix *matrix
     SPT_TRY(spt_workspace_allocate(&instance->memory));
     SPT_TRY(kernel->prepare(instance, matrix));
     SPT_TRY(kernel->op->has_matrix ? write_values(instance, matrix->values) : SPT_OK);
-    compress(instance);
-    if (!instance->compression.is_current) {
+    bool is_compressed = false;
+    SPT_TRY(compress(instance));
+    SPT_TRY(spt_instance_is_compressed(instance, &is_compressed));
+    SPT_CHECK(is_compressed || instance->compression.mode == NULL, SPT_ERROR_DECLINED,
+              "a sample of the values suited it, but not all of them");
+    if (!is_compressed) {
         spt_keep(&instance->memory, instance->values.array);
     }
     spt_workspace_free_scratch(&instance->memory);
@@ -128,7 +141,7 @@ spt_status spt_instance_update_values(spt_instance *instance, const void *values
         return SPT_OK;
     }
     SPT_TRY(values != NULL ? write_values(instance, values) : SPT_OK);
-    compress(instance);
+    SPT_TRY(compress(instance));
     /* A product may start early and read the values while the kernel ahead of it still runs. With
      * this one between them, the kernel that wrote them has ended by then. */
     return do_nothing(instance->device, &instance->nnz, 1);

@@ -23,7 +23,8 @@ spt_status spt_instance_analyse(spt_instance **instance, const spt_variant *vari
                                 const spt_problem *problem);
 
 /* Follows that, with the problem's matrix. Ordered on the stream. Once it has run, the instance
- * needs none of the matrix's arrays but a pattern that it was lent. */
+ * needs none of the matrix's arrays but a pattern that it was lent. A variant that rests on the
+ * values may still decline here. */
 spt_status spt_instance_convert(spt_instance *instance, const spt_matrix *matrix);
 
 /* Both, and waits. After a failure there is no instance. */
@@ -35,6 +36,9 @@ spt_footprint spt_instance_footprint(const spt_instance *instance);
 /* New values in the order of the problem's matrix, on the device, or NULL if the caller has itself
  * written them to instance->values. Ordered on the stream, and written in place. */
 spt_status spt_instance_update_values(spt_instance *instance, const void *values);
+
+/* Whether products now take the path of instance->compression. Waits for a GPU. */
+spt_status spt_instance_is_compressed(const spt_instance *instance, bool *is_compressed);
 
 /* NULL is allowed. */
 void spt_instance_destroy(spt_instance *instance);

@@ -169,13 +169,19 @@ typedef struct spt_values {
     bool shared;       /* and whether row_ptr is */
 } spt_values;
 
-/* A faster path that rests on what the values are, such as few or symmetric. `compress` follows
- * every write of instance->values, allocates nothing, and gives whether they suit the path. If they
- * do not, products read the plain values. If they do and are constant, the plain ones are freed. */
+/* A faster path that rests on what the values are, such as few or symmetric. A `compress` follows
+ * every write of instance->values, allocates nothing, and finds whether they suit the path. If they
+ * do not, products read the plain values. If they do and are constant, the plain ones are freed.
+ *
+ * A CPU's gives the answer. A GPU's never waits, and leaves it in `mode` for the kernel to read, so
+ * that a captured graph follows it. There, first values that do not suit make the variant decline.
+ */
 typedef struct spt_compression {
     bool (*compress)(spt_instance *instance, void *state);
+    spt_status (*compress_cuda)(spt_instance *instance, void *state);
     void *state;
-    bool is_current; /* what it last gave */
+    bool is_current; /* what `compress` last gave */
+    int32_t *mode;   /* on the GPU: 0 for plain values; the rest is the path's to define */
 } spt_compression;
 
 typedef struct spt_csr_layout {

@@ -30,9 +30,11 @@
 
 #define CUDA_KERNELS(KERNEL)                                                                       \
     KERNEL(spt_slices_cuda)                                                                        \
+    KERNEL(spt_flat_slices_cuda)                                                                   \
     KERNEL(spt_dia_cuda)                                                                           \
     KERNEL(spt_pdia_cuda)                                                                          \
     KERNEL(spt_bcsr_cuda)                                                                          \
+    KERNEL(spt_sbcsr_cuda)                                                                         \
     KERNEL(spt_panels_cuda)                                                                        \
     KERNEL(spt_hdia_cuda)                                                                          \
     KERNEL(spt_hyb_dia_cuda)                                                                       \

@@ -1,17 +1,19 @@
 /* BCSR: one column for each dense block, with the block rows laid out as slices.h describes, so
  * that a few long or ragged rows cost only themselves. */
 #include "kernels/bcsr/blocks.h"
+#include "kernels/codes/gpu_codes.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
 #include "kernels/slices/slices.h"
 
-enum { BLOCKSIZE, DEPTH, WINDOW, THREADS };
+enum { BLOCKSIZE, DEPTH, WINDOW, THREADS, CODED };
 
 typedef struct bcsr_state {
     spt_slices_build slices;
     spt_blocks blocks;
     int32_t *place_of;
+    spt_gpu_codes codes;
 } bcsr_state;
 
 #if SPT_HAVE_CUDA
@@ -19,6 +21,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     bcsr_state *s = instance->state;
     spt_workspace *memory = &instance->memory;
     const int *parameters = instance->variant.parameters;
+    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, false, &s->codes));
     SPT_TRY(spt_blocks_analyse(memory, matrix, &s->blocks, parameters[BLOCKSIZE]));
     const int edge = s->blocks.edge;
     s->slices.pattern = s->blocks.blocks;
@@ -27,8 +30,9 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     s->slices.layout.threads = parameters[THREADS];
     SPT_TRY(spt_slices_analyse(instance, &s->slices, parameters[WINDOW]));
     SPT_TRY(SPT_RESERVE(memory, SPT_SCRATCH, s->place_of, s->blocks.blocks.nnz));
-    return spt_reserve_values(instance, (int64_t)s->slices.steps * SPT_SLICE_LANES * edge * edge,
-                              spt_order_for(&s->blocks.entries));
+    SPT_TRY(spt_reserve_values(instance, (int64_t)s->slices.steps * SPT_SLICE_LANES * edge * edge,
+                               spt_order_for(&s->blocks.entries)));
+    return spt_gpu_codes_reserve(instance, &s->codes);
 }
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
@@ -45,6 +49,8 @@ static bool suits(const spt_features *f) {
     return spt_is_large(f) && f->nnz >= 4000000 && spt_best_block_fill(f, 2) >= 0.9;
 }
 
+static bool rests_on_values(const int *parameters) { return parameters[CODED] != 0; }
+
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
     (void)variant;
     return spt_safe_with_blocks(f);
@@ -59,7 +65,8 @@ const spt_kernel spt_bcsr_cuda = {
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8),
              SPT_AXIS("depth", 16, 2, 4, 8, 16, 32), SPT_AXIS("window", 4096, 256, 4096),
-             SPT_AXIS("threads", 256, 128, 256)},
+             SPT_AXIS("threads", 256, 128, 256), SPT_GPU_CODED_AXIS},
+    .rests_on_values = rests_on_values,
     .sweep = SPT_SWEEP("", "depth=32", "depth=8", "threads=128", "depth=2,window=256,threads=128"),
     .offers = SPT_OFFERS({"depth=8", suits, .product = 0.58, .conversion = 30}),
     .check_safe = check_safe,

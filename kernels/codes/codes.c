@@ -1,5 +1,7 @@
 #include "kernels/codes/codes.h"
 
+#include "kernels/codes/sample.h"
+
 /* One thread's stretch of an encoding. */
 typedef struct encoding {
     const spt_codes *codes;
@@ -76,12 +78,12 @@ static bool compress(spt_instance *instance, void *state) {
 
 static bool compress_to_factors(spt_instance *instance, void *state) {
     spt_codes *codes = state;
-    spt_factors_update(instance, &codes->factors);
-    spt_value_set(instance->types.storage, codes->dictionary.values, 0,
-                  (spt_number){codes->factors.unit, 0});
+    int32_t coding = SPT_NOT_CODED;
+    /* This cannot fail on a CPU. */
+    (void)spt_factors_update(instance, &codes->factors, &coding, codes->dictionary.values);
     codes->stream = (spt_value_stream){codes->codes, 0};
-    codes->coding = codes->factors.are_current ? SPT_ONE_VALUE : SPT_NOT_CODED;
-    return codes->factors.are_current;
+    codes->coding = (spt_coding)coding;
+    return coding != SPT_NOT_CODED;
 }
 
 /* What decoding a value costs, as the bytes that a core could have read from memory meanwhile. */
@@ -124,7 +126,6 @@ static spt_status take_dictionary(spt_instance *instance, spt_lifetime lifetime,
 
 spt_status spt_codes_analyse(spt_instance *instance, const spt_matrix *matrix, spt_coded coded,
                              bool masks_fill, spt_codes *codes) {
-    enum { MIN_EXCEPTIONS = 8 };
     if (coded == SPT_UNCODED) {
         return SPT_OK;
     }
@@ -136,7 +137,9 @@ spt_status spt_codes_analyse(spt_instance *instance, const spt_matrix *matrix, s
     spt_coding_choice choice = spt_choose_coding(&list, allowed, &trial);
     spt_dictionary_give_back(&instance->memory, &trial);
     if (masks_fill && choice.coding != SPT_ONE_VALUE && choice.coding != SPT_FEW_VALUES) {
-        codes->factors = spt_factors_find(matrix);
+        spt_value_features found;
+        SPT_TRY(spt_sample_values(&instance->memory, matrix, SPT_ASK_FACTORS, &found));
+        SPT_TRY(spt_factors_analyse(instance, matrix, &found, &codes->factors));
     }
     if (codes->factors.lines > 0) {
         choice = (spt_coding_choice){SPT_ONE_VALUE, 0};
@@ -147,7 +150,7 @@ spt_status spt_codes_analyse(spt_instance *instance, const spt_matrix *matrix, s
     codes->decode = SPT_BEST(decode, instance);
     codes->code_bytes = spt_code_bytes(choice.coding, matrix->type);
     codes->allowed = codings_within(instance, coded, codes->code_bytes);
-    codes->max_exceptions = (int32_t)(choice.max_exception_share * matrix->nnz) + MIN_EXCEPTIONS;
+    codes->max_exceptions = spt_exception_room(choice.exception_share, matrix->nnz);
     codes->masks_fill = masks_fill;
     codes->parts = spt_cpu_threads(instance);
     instance->compression = (spt_compression){
@@ -169,13 +172,7 @@ spt_status spt_codes_reserve(spt_instance *instance, int64_t slots, spt_value_or
                               codes->max_exceptions * codes->dictionary.value_bytes));
     SPT_TRY(spt_reserve_bytes(memory, SPT_KEPT, (void *)&codes->codes,
                               spt_max((slots + SPT_WINDOW_SLOTS) * codes->code_bytes, 1)));
-    return codes->factors.lines > 0 ? spt_factors_reserve(instance, &codes->factors) : SPT_OK;
-}
-
-spt_status spt_codes_prepare(const spt_instance *instance, const spt_matrix *matrix,
-                             const spt_codes *codes) {
-    return codes->factors.lines > 0 ? spt_factors_prepare(instance, matrix, &codes->factors)
-                                    : SPT_OK;
+    return spt_factors_reserve(instance, &codes->factors);
 }
 
 void spt_reader_move(spt_value_reader *reader, int64_t slot) {

@@ -70,13 +70,14 @@ spt_status spt_codes_reserve(spt_instance *instance, int64_t slots, spt_value_or
 
 /* These two are needed only with `masks_fill`, which allows factors. In `prepare`, once slot_of is
  * filled: */
-spt_status spt_codes_prepare(const spt_instance *instance, const spt_matrix *matrix,
-                             const spt_codes *codes);
+static inline spt_status spt_codes_prepare(const spt_instance *instance, const spt_codes *codes) {
+    return spt_factors_prepare(instance, &codes->factors);
+}
 
 /* As `run`, around the product itself. */
 static inline spt_status spt_codes_run(spt_instance *instance, const spt_operands *operands,
                                        const spt_codes *codes, spt_product_function *multiply) {
-    return codes->factors.are_current
+    return codes->factors.lines > 0 && codes->coding != SPT_NOT_CODED
                ? spt_factors_multiply(instance, operands, &codes->factors, multiply)
                : multiply(instance, operands);
 }

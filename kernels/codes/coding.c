@@ -6,33 +6,8 @@ enum {
     LAST_ROUND = 1 << 16,
     /* A first round with fewer repeats than this has several times SPT_MAX_CODES values. */
     MIN_REPEATS = 32,
-    ENOUGH = 1024, /* values for each new one, at which the dictionary has all that matter */
-    TESTS = 4096,
-    /* An exception costs about as much as ten plain values. */
-    MAX_EXCEPTIONS = TESTS / 64,
-    /* Beyond half as many again as were seen: for the luck of the sample, and for updates. */
-    SPARE_EXCEPTIONS = 16
+    ENOUGH = 1024 /* values for each new one, at which the dictionary has all that matter */
 };
-
-int64_t spt_code_bytes(spt_coding coding, spt_value_type type) {
-    switch (coding) {
-    case SPT_ONE_VALUE:
-        return 0;
-    case SPT_FEW_VALUES:
-    case SPT_CODES_8:
-        return 1;
-    case SPT_CODES_16:
-        return 2;
-    case SPT_AS_BF16:
-        return (int64_t)2 * spt_traits_of(type).parts;
-    case SPT_AS_F32:
-        return (int64_t)4 * spt_traits_of(type).parts;
-    case SPT_NOT_CODED:
-    case SPT_CODINGS:
-        break;
-    }
-    return spt_value_bytes(type);
-}
 
 typedef struct sampler {
     const spt_value_list *list;
@@ -82,13 +57,13 @@ static void learn(sampler *s, spt_dictionary *dictionary) {
 
 static void count_exceptions(sampler *s, const spt_dictionary *dictionary, spt_codings allowed,
                              int *exceptions) {
-    for (int test = 0; test < TESTS; test++) {
+    for (int test = 0; test < SPT_CODING_TESTS; test++) {
         const spt_bits bits = draw(s);
         spt_scalar scalar;
         memcpy(&scalar, &bits, sizeof scalar);
         const spt_number number = spt_value_get(s->list->type, &scalar, 0);
         const uint32_t code = spt_dictionary_find(dictionary, bits, dictionary->value_bytes);
-        int fewest = TESTS;
+        int fewest = SPT_CODING_TESTS;
         for (spt_coding coding = SPT_ONE_VALUE; coding < SPT_CODINGS; coding++) {
             exceptions[coding] += spt_code_count(coding) > 0
                                       ? code >= spt_code_count(coding)
@@ -97,7 +72,7 @@ static void count_exceptions(sampler *s, const spt_dictionary *dictionary, spt_c
             fewest =
                 (allowed >> coding & 1) != 0 ? (int)spt_min(fewest, exceptions[coding]) : fewest;
         }
-        if (fewest > MAX_EXCEPTIONS) {
+        if (fewest > SPT_MAX_TEST_EXCEPTIONS) {
             return;
         }
     }
@@ -110,9 +85,8 @@ spt_coding_choice spt_choose_coding(const spt_value_list *list, spt_codings allo
     learn(&s, dictionary);
     count_exceptions(&s, dictionary, allowed, exceptions);
     for (spt_coding coding = SPT_ONE_VALUE; coding < SPT_CODINGS; coding++) {
-        if (exceptions[coding] <= MAX_EXCEPTIONS && (allowed >> coding & 1) != 0) {
-            return (spt_coding_choice){coding,
-                                       (1.5 * exceptions[coding] + SPARE_EXCEPTIONS) / TESTS};
+        if (exceptions[coding] <= SPT_MAX_TEST_EXCEPTIONS && (allowed >> coding & 1) != 0) {
+            return (spt_coding_choice){coding, spt_exception_share(exceptions[coding])};
         }
     }
     return (spt_coding_choice){SPT_NOT_CODED, 0};

@@ -23,19 +23,53 @@ typedef enum spt_coding {
 /* A larger dictionary than this outgrows L1, and then costs more to read than the values. */
 enum { SPT_FEW_CODES = 16, SPT_MAX_CODES = 4096 };
 
+/* A coding suits if, of this many sampled values, it leaves no more than so many exceptions. One
+ * costs about as much as ten plain values. */
+enum { SPT_CODING_TESTS = 4096, SPT_MAX_TEST_EXCEPTIONS = SPT_CODING_TESTS / 64 };
+
+/* What the true share is most unlikely to exceed: half as many again as were seen, and some more
+ * for the luck of the sample and for updates. */
+static inline double spt_exception_share(int exceptions) {
+    enum { SPARE_EXCEPTIONS = 16 };
+    return (1.5 * exceptions + SPARE_EXCEPTIONS) / SPT_CODING_TESTS;
+}
+
+static inline int32_t spt_exception_room(double share, int32_t nnz) {
+    enum { MIN_EXCEPTIONS = 8 };
+    return (int32_t)(share * nnz) + MIN_EXCEPTIONS;
+}
+
 /* For each value. */
-int64_t spt_code_bytes(spt_coding coding, spt_value_type type);
+SPT_INLINE int spt_code_bytes(spt_coding coding, spt_value_type type) {
+    switch (coding) {
+    case SPT_ONE_VALUE:
+        return 0;
+    case SPT_FEW_VALUES:
+    case SPT_CODES_8:
+        return 1;
+    case SPT_CODES_16:
+        return 2;
+    case SPT_AS_BF16:
+        return 2 * spt_traits_of(type).parts;
+    case SPT_AS_F32:
+        return 4 * spt_traits_of(type).parts;
+    case SPT_NOT_CODED:
+    case SPT_CODINGS:
+        break;
+    }
+    return (int)spt_value_bytes(type);
+}
 
 /* How many of the dictionary's values a coding reaches; 0 if it has no dictionary. */
 static inline uint32_t spt_code_count(spt_coding coding) {
-    static const uint32_t counts[SPT_CODINGS] = {[SPT_ONE_VALUE] = 1,
-                                                 [SPT_FEW_VALUES] = SPT_FEW_CODES,
-                                                 [SPT_CODES_8] = 256,
-                                                 [SPT_CODES_16] = SPT_MAX_CODES};
-    return counts[coding];
+    return coding == SPT_ONE_VALUE    ? 1
+           : coding == SPT_FEW_VALUES ? SPT_FEW_CODES
+           : coding == SPT_CODES_8    ? 256
+           : coding == SPT_CODES_16   ? SPT_MAX_CODES
+                                      : 0;
 }
 
-static inline uint32_t spt_f32_bits(float number) {
+SPT_INLINE uint32_t spt_f32_bits(float number) {
     uint32_t bits = 0;
     memcpy(&bits, &number, sizeof bits);
     return bits;
@@ -43,7 +77,7 @@ static inline uint32_t spt_f32_bits(float number) {
 
 /* Whether SPT_AS_F32 or SPT_AS_BF16 holds one part of a value. A subnormal f32 does not count,
  * since a caller may have told the processor to read those as zero. */
-static inline bool spt_narrows_exactly(spt_coding coding, double part) {
+SPT_INLINE bool spt_narrows_exactly(spt_coding coding, double part) {
     const float narrow = (float)part;
     return narrow == part && (part == 0 || fabs(part) >= FLT_MIN) &&
            (coding == SPT_AS_F32 || (uint16_t)spt_f32_bits(narrow) == 0);
@@ -65,7 +99,7 @@ typedef struct spt_value_list {
 
 typedef struct spt_coding_choice {
     spt_coding coding;
-    double max_exception_share; /* what the true share is most unlikely to exceed */
+    double exception_share;
 } spt_coding_choice;
 
 /* A set, with bit c for coding c. */

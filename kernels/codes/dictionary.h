@@ -12,13 +12,13 @@ typedef struct spt_bits {
 } spt_bits;
 
 /* values[i], where a value has 4, 8 or 16 bytes */
-static inline spt_bits spt_bits_at(const void *values, int64_t i, int64_t bytes) {
+SPT_INLINE spt_bits spt_bits_at(const void *values, int64_t i, int64_t bytes) {
     spt_bits bits = {{0, 0}};
-    const char *from = (const char *)values + i * bytes;
+    const void *from = __builtin_assume_aligned((const char *)values + i * bytes, 4);
     if (bytes == 4) {
         uint32_t word = 0;
         memcpy(&word, from, sizeof word);
-        memcpy(bits.words, &word, sizeof word);
+        bits.words[0] = word;
     } else if (bytes == 8) {
         memcpy(bits.words, from, 8);
     } else {
@@ -27,14 +27,14 @@ static inline spt_bits spt_bits_at(const void *values, int64_t i, int64_t bytes)
     return bits;
 }
 
-static inline bool spt_same_bits(spt_bits a, spt_bits b) {
+SPT_INLINE bool spt_same_bits(spt_bits a, spt_bits b) {
     return ((a.words[0] ^ b.words[0]) | (a.words[1] ^ b.words[1])) == 0;
 }
 
-static inline bool spt_has_no_bits(spt_bits bits) { return (bits.words[0] | bits.words[1]) == 0; }
+SPT_INLINE bool spt_has_no_bits(spt_bits bits) { return (bits.words[0] | bits.words[1]) == 0; }
 
 /* Its upper bits are the well mixed ones. */
-static inline uint64_t spt_hash_bits(spt_bits bits) {
+SPT_INLINE uint64_t spt_hash_bits(spt_bits bits) {
     const uint64_t word = bits.words[0] ^ bits.words[1] * 0xbf58476d1ce4e5b9U;
     return (word ^ word >> 32) * 0x9e3779b97f4a7c15U;
 }

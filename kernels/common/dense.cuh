@@ -217,7 +217,7 @@ SpmmProduct<S> spmm_product_of(const spt_instance *instance, const spt_operands 
     const int64_t strips = spt_ceil_div(dense.columns, S::COUNT);
     const int span = dense.x.col != 1 ? 1 : WARP;
     p.set_span(spt_ceil_log2(std::min<int64_t>({strips, span, max_span})));
-    p.resident = resident_share(instance, dense.columns);
+    p.resident = resident_share(instance, plain_bytes(instance), dense.columns);
     p.backwards = spt_product_state_of(instance)->backwards && p.resident < 1;
     p.conjugates = dense.conjugates_x;
     p.y_has_pieces = has_pieces(operands.y, dense.y, dense.columns, S::RUN);

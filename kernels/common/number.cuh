@@ -3,6 +3,7 @@
 #define SPT_KERNELS_COMMON_NUMBER_CUH
 
 #include <cuda_runtime.h>
+#include <type_traits>
 
 namespace spt {
 
@@ -11,6 +12,9 @@ template <class R> struct alignas(2 * sizeof(R)) Complex {
     R re;
     R im;
 };
+
+template <class T> constexpr bool IS_COMPLEX = false;
+template <class R> constexpr bool IS_COMPLEX<Complex<R>> = true;
 
 template <class R> __device__ Complex<R> operator+(Complex<R> a, Complex<R> b) {
     return {a.re + b.re, a.im + b.im};
@@ -43,6 +47,14 @@ template <class R> __device__ void add_atomically(R *to, R term) { atomicAdd(to,
 template <class R> __device__ void add_atomically(Complex<R> *to, Complex<R> term) {
     atomicAdd(&to->re, term.re);
     atomicAdd(&to->im, term.im);
+}
+
+// Reads what no running kernel writes, through L1.
+template <class R> __device__ R read_only(const R *from) { return __ldg(from); }
+template <class R> __device__ Complex<R> read_only(const Complex<R> *from) {
+    const auto pair =
+        __ldg(reinterpret_cast<const std::conditional_t<sizeof(R) == 4, float2, double2> *>(from));
+    return {pair.x, pair.y};
 }
 
 // Reads what another block wrote during this kernel, past the L1 cache.

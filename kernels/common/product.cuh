@@ -12,7 +12,7 @@
 
 namespace spt {
 
-template <class Types> struct Product {
+template <class Types, class Accessor = Values<Types>> struct Product {
     using Value = typename Types::Compute;
     using Vector = typename Types::Vector;
     using T = Value;
@@ -20,7 +20,7 @@ template <class Types> struct Product {
 
     Vector alpha;
     Vector beta;
-    Values<Types> values;
+    Accessor values;
     const Vector *x;
     Vector *y;
     int32_t rows;
@@ -37,7 +37,10 @@ template <class Types> struct Product {
     }
 
     // A kernel may read the matrix at once, but calls await_operands() before it touches x or y.
-    __device__ Reader begin() const { return Reader(resident); }
+    __device__ Reader begin() {
+        values.begin();
+        return Reader(resident);
+    }
 
     // x[col], or 0 for padding, whose value is 0 too: so it never meets an Inf or NaN.
     __device__ T gather(int32_t col, bool exists) const {
@@ -60,31 +63,42 @@ template <class Types> struct Product {
 
 // The share of the matrix that fits beside x and y in half of L2, which is what one multiprocessor
 // can rely on. Keeping under a third was measured to cost more than it saves.
-inline float resident_share(const spt_instance *instance, int64_t columns = 1) {
+inline float resident_share(const spt_instance *instance, int64_t matrix, int64_t columns = 1) {
     const int64_t vectors = (static_cast<int64_t>(instance->rows) + instance->cols) * columns *
                             spt_value_bytes(instance->types.vector);
     const int64_t room = instance->device->cache_bytes / 2 - vectors;
-    const int64_t matrix = instance->values.slots * (spt_value_bytes(instance->types.storage) + 2);
     const float none = 1e-6F; // the share cannot be 0
     return 3 * room < matrix
                ? none
                : std::min(static_cast<float>(room) / static_cast<float>(matrix), 1.0F);
 }
 
-template <class Types>
-Product<Types> product_of(const spt_instance *instance, const spt_operands *operands) {
+// About what a product reads of a matrix with plain values.
+inline int64_t plain_bytes(const spt_instance *instance) {
+    return instance->values.slots * (spt_value_bytes(instance->types.storage) + 2);
+}
+
+template <class Types, class Accessor>
+Product<Types, Accessor> product_with(const spt_instance *instance, const spt_operands *operands,
+                                      Accessor values, int64_t matrix_bytes) {
     using T = typename Types::Vector;
-    Product<Types> product{};
+    Product<Types, Accessor> product{};
     memcpy(&product.alpha, operands->alpha, sizeof(T));
     memcpy(&product.beta, operands->beta, sizeof(T));
-    product.values = Values<Types>::at(instance->values.array);
+    product.values = values;
     product.x = static_cast<const T *>(operands->x);
     product.y = static_cast<T *>(operands->y);
     product.rows = instance->rows;
     product.cols = instance->cols;
-    product.resident = resident_share(instance);
+    product.resident = resident_share(instance, matrix_bytes);
     product.backwards = spt_product_state_of(instance)->backwards && product.resident < 1;
     return product;
+}
+
+template <class Types>
+Product<Types> product_of(const spt_instance *instance, const spt_operands *operands) {
+    return product_with<Types>(instance, operands, Values<Types>::at(instance->values.array),
+                               plain_bytes(instance));
 }
 
 // Calls `run` with the instance's Product.

@@ -79,6 +79,31 @@ __device__ T load_if(const S *from, bool exists, T value, [[maybe_unused]] uint6
 #endif
 }
 
+// The same for the bits of anything, into the first of `words`. The others keep theirs.
+template <Load Kind, class S, int Words>
+__device__ void load_words_if(uint32_t (&words)[Words], const S *from, bool exists,
+                              [[maybe_unused]] uint64_t policy) {
+#if SPT_ARCH >= 800
+    if constexpr (sizeof(S) == 1) {
+        SPT_LOAD_ONE("u8", "+r"(words[0]))
+    } else if constexpr (sizeof(S) == 2) {
+        SPT_LOAD_ONE("u16", "+r"(words[0]))
+    } else if constexpr (sizeof(S) == 4) {
+        SPT_LOAD_ONE("b32", "+r"(words[0]))
+    } else if constexpr (sizeof(S) == 8) {
+        SPT_LOAD_TWO("v2.b32", "+r"(words[0]), "+r"(words[1]))
+    } else {
+        SPT_LOAD("v4.b32", "{%0, %1, %2, %3}", "%4", "%5", "%6", "+r"(words[0]), "+r"(words[1]),
+                 "+r"(words[2]), "+r"(words[3]))
+    }
+#else
+    if (exists) {
+        const S loaded = *from;
+        memcpy(words, &loaded, sizeof loaded);
+    }
+#endif
+}
+
 #undef SPT_LOAD_TWO
 #undef SPT_LOAD_ONE
 #undef SPT_LOAD
@@ -109,6 +134,12 @@ class Reader {
     template <class S>
     __device__ Loaded<S> cached(const S *from, bool exists = true, Loaded<S> otherwise = {}) const {
         return load_if<Load::cached>(from, exists, otherwise, policy);
+    }
+
+    // Either, for `words` that start as zeros.
+    template <Load Kind, class S, int Words>
+    __device__ void into(uint32_t (&words)[Words], const S *from, bool exists) const {
+        load_words_if<Kind>(words, from, exists, policy);
     }
 
     // Writes 16 aligned bytes of an output too large to stay in L2 unless the matrix does.

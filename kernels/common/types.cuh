@@ -4,6 +4,7 @@
 
 #include "core/value.h"
 #include "kernels/common/stream.cuh"
+#include "kernels/common/warp.cuh"
 
 namespace spt {
 
@@ -51,6 +52,9 @@ template <class Types> struct Values {
     using T = typename Types::Compute;
     using Stored = typename Types::Storage;
 
+    using Raw = T;
+    static constexpr bool IS_CODED = false;
+
     const Stored *slot;
 
     static Values at(const void *array) { return {static_cast<const Stored *>(array)}; }
@@ -67,7 +71,36 @@ template <class Types> struct Values {
     }
     __device__ T plain() const { return *slot; }
 
+    // A kernel that reads only through the rest can also read coded values; see coded.cuh. `visit`
+    // gives it the accessor, `fetch` starts loading the slots that are place(i) ahead of that, and
+    // `decode` gives their values.
+    __device__ void begin() const {}
+
+    template <bool MasksFill, class Use> __device__ void visit(Use use) const { use(*this); }
+
+    template <Load Kind = Load::once, int N, class Place, class Exists>
+    __device__ void fetch(Raw (&raw)[N], const Reader &reader, Place place, Exists exists) const {
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            const Values at = *this + place(i);
+            raw[i] = Kind == Load::once ? at.once(reader, exists(i)) : at.cached(reader, exists(i));
+        }
+    }
+
+    template <int N, class Place>
+    __device__ void decode(T (&values)[N], const Raw (&raw)[N], Place /*place*/) const {
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            values[i] = raw[i];
+        }
+    }
+
     __device__ void prefetch() const { spt::prefetch(slot); }
+};
+
+// The places of a lane's slots, where a warp reads whole rows of them.
+struct WarpSteps {
+    __device__ ptrdiff_t operator()(int i) const { return ptrdiff_t{i} * WARP; }
 };
 
 } // namespace spt

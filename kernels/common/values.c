@@ -17,7 +17,7 @@ spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_o
     values->gathered = order == SPT_GATHERED;
     values->shared = order == SPT_MAPPED_SHARED;
     const spt_lifetime maps = spt_for_updates(instance);
-    const spt_lifetime plain = instance->compression.compress != NULL ? maps : SPT_KEPT;
+    const spt_lifetime plain = instance->compression.state != NULL ? maps : SPT_KEPT;
     const spt_status status =
         spt_reserve_bytes(memory, plain, (void *)&values->array, array_bytes(instance));
     SPT_CHECK(status == SPT_OK, status, "%.1f slots for each entry %s",
@@ -32,6 +32,12 @@ spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_o
         SPT_TRY(SPT_RESERVE(memory, maps, values->row_ptr, instance->rows + 1));
     }
     return SPT_OK;
+}
+
+spt_status spt_compress_on_gpu(spt_instance *instance,
+                               spt_status (*compress)(spt_instance *, void *), void *state) {
+    instance->compression = (spt_compression){.compress_cuda = compress, .state = state};
+    return SPT_RESERVE(&instance->memory, SPT_KEPT, instance->compression.mode, 1);
 }
 
 spt_status spt_reserve_sums(spt_instance *instance, void **sums, int64_t count) {

@@ -46,6 +46,10 @@ static inline spt_lifetime spt_for_updates(const spt_instance *instance) {
 /* Reserves instance->values for `slots` values, padding included. */
 spt_status spt_reserve_values(spt_instance *instance, int64_t slots, spt_value_order order);
 
+/* Before that, on a GPU: sets instance->compression, and reserves its mode. */
+spt_status spt_compress_on_gpu(spt_instance *instance,
+                               spt_status (*compress)(spt_instance *, void *), void *state);
+
 /* Reserves room for `count` partial sums, kept for the kernel's use. */
 spt_status spt_reserve_sums(spt_instance *instance, void **sums, int64_t count);
 

@@ -39,7 +39,7 @@ template <class P> __global__ void add_entries(spt_coo_layout a, P p) {
 
 // Walks this warp's chunks, calling `emit(row, sum)` in the lane where each row ends.
 template <class P, class Emit, class T = ValueOf<P>>
-__device__ Carry<T> walk_chunks(const spt_coo_layout &a, const P &p, int chunks, Emit emit) {
+__device__ Carry<T> walk_chunks(const spt_coo_layout &a, P p, int chunks, Emit emit) {
     const Reader reader = p.begin();
     const auto first = static_cast<int32_t>((thread_index() - lane_index()) * chunks);
     const int32_t last = min(first + chunks * WARP, a.entries);

@@ -1,7 +1,9 @@
+#include "kernels/codes/sample.h"
 #include "kernels/common/dense.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/safety.h"
 #include "kernels/dia/cpu.h"
+#include "kernels/dia/gpu.h"
 
 static int64_t possible_diagonals(const spt_instance *instance) {
     return (int64_t)instance->rows + instance->cols - 1;
@@ -51,11 +53,9 @@ static spt_status update_values(spt_instance *instance, const void *values) {
     return dia_place_values(instance->device, &update, instance->rows);
 }
 
-#define DIAGONALS .op = SPT_SPMV, .prepare = prepare
-
 #define DIA_KERNEL                                                                                 \
-    DIAGONALS, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns",      \
-        .flags = SPT_KERNEL_DETERMINISTIC, .update_values = update_values
+    .op = SPT_SPMV, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns", \
+    .flags = SPT_KERNEL_DETERMINISTIC, .update_values = update_values
 
 enum { SYMMETRIC }; /* the only axis on a CPU */
 
@@ -76,19 +76,23 @@ static bool compress(spt_instance *instance, void *state) {
     return spt_triangle_set(instance, has_odd_one ? 0 : mirrorings, &s->upper);
 }
 
+static spt_status reserve_upper(spt_instance *instance, spt_triangle_values *upper) {
+    const spt_dia_layout *a = instance->state;
+    const int64_t lower = a->diagonals / 2;
+    return spt_triangle_reserve(instance, lower * a->pitch, (a->diagonals - lower) * a->pitch,
+                                upper);
+}
+
 static spt_status analyse_on_cpu(spt_instance *instance, const spt_matrix *matrix) {
     spt_dia_cpu_state *s = instance->state;
-    const spt_dia_layout *a = &s->build.layout;
     s->streams = spt_matrix_bytes(matrix) > instance->device->cache_bytes;
     if (instance->variant.parameters[SYMMETRIC] == 0) {
         return analyse(instance, matrix);
     }
-    SPT_TRY(spt_check_symmetric(matrix));
+    SPT_TRY(spt_check_symmetric(instance, matrix));
     instance->compression = (spt_compression){compress, .state = s};
     SPT_TRY(analyse(instance, matrix));
-    const int64_t lower = a->diagonals / 2;
-    return spt_triangle_reserve(instance, lower * a->pitch, (a->diagonals - lower) * a->pitch,
-                                &s->upper);
+    return reserve_upper(instance, &s->upper);
 }
 
 static bool suits_mirroring(const spt_features *f) {
@@ -107,6 +111,7 @@ const spt_kernel spt_dia_cpu = {
     .offers = SPT_OFFERS({"symmetric=1", suits_mirroring, .product = 0.4, .conversion = 25}),
     .state_bytes = sizeof(spt_dia_cpu_state),
     .analyse = analyse_on_cpu,
+    .prepare = prepare,
     .run = SPT_PRODUCT_RUN(spt_dia_run_cpu),
 };
 
@@ -120,16 +125,92 @@ static spt_status check_safe(const spt_variant *variant, const spt_features *f) 
     return spt_safe_by_rows(SPT_CUDA, f);
 }
 
+enum { GPU_SYMMETRIC = SPT_DIA_THREADS + 1, GPU_ROWS, GPU_CODED };
+
+typedef struct gpu_state {
+    dia_build build;
+    spt_triangle_values upper;
+    spt_dia_row_codes rows;
+    spt_gpu_codes codes;
+} gpu_state;
+
+#if SPT_HAVE_CUDA
+/* A table of more rows would not stay in L1. */
+static spt_status reserve_row_codes(spt_instance *instance, spt_dia_row_codes *c) {
+    enum { MIN_PLACES = 32, MAX_PLACES = 1024, ROWS_A_PLACE = 4 };
+    const spt_dia_layout *a = instance->state;
+    spt_workspace *memory = &instance->memory;
+    SPT_CHECK(a->diagonals <= SPT_DIA_MAX_CODED_DIAGONALS, SPT_ERROR_DECLINED,
+              "%d diagonals are more than the %d of a coded row", a->diagonals,
+              SPT_DIA_MAX_CODED_DIAGONALS);
+    c->places = 1 << spt_ceil_log2(spt_min(spt_max(instance->rows / ROWS_A_PLACE, MIN_PLACES), MAX_PLACES));
+    c->width = (int32_t)spt_round_up(a->diagonals, SPT_DIA_ROW_MULTIPLE);
+    SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, c->codes, instance->rows));
+    SPT_TRY(SPT_RESERVE(memory, spt_for_updates(instance), c->first_row, c->places));
+    return spt_reserve_bytes(memory, SPT_KEPT, (void *)&c->table,
+                             (int64_t)c->places * c->width *
+                                 spt_value_bytes(instance->types.storage));
+}
+
+static spt_status analyse_on_gpu(spt_instance *instance, const spt_matrix *matrix) {
+    gpu_state *s = instance->state;
+    const int *parameters = instance->variant.parameters;
+    if (parameters[GPU_SYMMETRIC] != 0) {
+        SPT_TRY(spt_check_symmetric(instance, matrix));
+        SPT_TRY(spt_compress_on_gpu(instance, spt_dia_check_symmetry_cuda, &s->upper));
+        SPT_TRY(analyse(instance, matrix));
+        return reserve_upper(instance, &s->upper);
+    }
+    if (parameters[GPU_ROWS] != 0) {
+        SPT_TRY(spt_check_repeats(instance, matrix));
+        SPT_TRY(spt_compress_on_gpu(instance, spt_dia_code_rows_cuda, &s->rows));
+        SPT_TRY(analyse(instance, matrix));
+        return reserve_row_codes(instance, &s->rows);
+    }
+    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, false, &s->codes));
+    SPT_TRY(analyse(instance, matrix));
+    return spt_gpu_codes_reserve(instance, &s->codes);
+}
+
+static spt_status prepare_on_gpu(spt_instance *instance, const spt_matrix *matrix) {
+    gpu_state *s = instance->state;
+    const spt_dia_layout *a = &s->build.layout;
+    SPT_TRY(prepare(instance, matrix));
+    return s->rows.places > 0 ? spt_device_read(instance->device, s->rows.offsets, a->offsets,
+                                                a->diagonals * (int64_t)sizeof *a->offsets)
+                              : SPT_OK;
+}
+
+static spt_status run_on_gpu(spt_instance *instance, const spt_operands *operands) {
+    const int *parameters = instance->variant.parameters;
+    return parameters[GPU_SYMMETRIC] != 0 ? spt_dia_run_symmetric_cuda(instance, operands)
+           : parameters[GPU_ROWS] != 0    ? spt_dia_run_row_codes_cuda(instance, operands)
+                                          : spt_dia_run_cuda(instance, operands);
+}
+#endif
+
+static int paths_on_gpu(const int *parameters) {
+    return parameters[GPU_SYMMETRIC] + parameters[GPU_ROWS] + parameters[GPU_CODED];
+}
+
+static const char *conflict_on_gpu(const int *parameters) {
+    return paths_on_gpu(parameters) > 1 ? "symmetric, rows and coded exclude each other" : NULL;
+}
+
+static bool rests_on_values_on_gpu(const int *parameters) { return paths_on_gpu(parameters) > 0; }
+
 const spt_kernel spt_dia_cuda = {
     DIA_KERNEL,
     .device = SPT_CUDA,
-    .axes = {SPT_THREADS_AXIS},
+    .axes = {SPT_THREADS_AXIS, SPT_AXIS("symmetric", 0, 0, 1), SPT_AXIS("rows", 0, 0, 1),
+             SPT_GPU_CODED_AXIS},
     .sweep = SPT_SWEEP("", "threads=128", "threads=512"),
+    .conflict = conflict_on_gpu,
+    .rests_on_values = rests_on_values_on_gpu,
     .offers = SPT_OFFERS({"", has_full_diagonals, .product = 0.5, .conversion = 15}),
     .check_safe = check_safe,
-    .state_bytes = sizeof(dia_build),
-    .analyse = analyse,
-    SPT_WITH_CUDA(.run = SPT_PRODUCT_RUN(spt_dia_run_cuda)),
+    SPT_WITH_CUDA(.state_bytes = sizeof(gpu_state), .analyse = analyse_on_gpu,
+                  .prepare = prepare_on_gpu, .run = SPT_PRODUCT_RUN(run_on_gpu)),
 };
 
 #if SPT_HAVE_CUDA
@@ -195,7 +276,8 @@ static spt_status run_hybrid(spt_instance *instance, const spt_operands *operand
 #endif
 
 const spt_kernel spt_hyb_dia_cuda = {
-    DIAGONALS,
+    .op = SPT_SPMV,
+    .prepare = prepare,
     .name = "hyb_dia",
     .format = "hyb",
     .summary = "diagonals that are half full in DIA, the rest in COO",

@@ -1,3 +1,5 @@
+#include "kernels/codes/gpu_codes.h"
+#include "kernels/codes/sample.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
@@ -9,7 +11,12 @@ enum { PACKED_HACK = 32, MIN_PER_DIAGONAL = 4 };
 typedef struct hdia_state {
     spt_hdia_layout layout;
     spt_pattern pattern;
+    bool has_pairs;
+    spt_gpu_codes codes;
 } hdia_state;
+
+enum { HDIA_CODED = SPT_HDIA_HACK + 1 };
+enum { PDIA_CODED = SPT_DIA_THREADS + 1, PDIA_PAIRS };
 
 #if SPT_HAVE_CUDA
 static spt_status count_diagonals(spt_instance *instance, const spt_matrix *matrix, int hack) {
@@ -21,7 +28,8 @@ static spt_status count_diagonals(spt_instance *instance, const spt_matrix *matr
     SPT_TRY(spt_pattern_index(memory, &s->pattern));
     SPT_TRY(spt_pattern_sort(memory, &s->pattern));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->dia.group_ptr, a->groups + 1));
-    SPT_TRY(spt_hdia_walk_cuda(instance->device, a, &s->pattern, NULL));
+    SPT_TRY(
+        spt_hdia_walk_cuda(instance->device, a, &s->pattern, s->has_pairs ? matrix : NULL, NULL));
     SPT_TRY(spt_scan(memory, a->dia.group_ptr, a->groups, &a->dia.diagonals));
     SPT_CHECK(a->dia.diagonals < INT32_MAX, SPT_ERROR_DECLINED,
               "a group of %d rows has more than %d diagonals", hack, SPT_HDIA_MAX_DIAGONALS);
@@ -33,9 +41,11 @@ static spt_status analyse_hdia(spt_instance *instance, const spt_matrix *matrix)
     spt_dia_layout *a = &s->layout.dia;
     const int hack = instance->variant.parameters[SPT_HDIA_HACK];
     s->layout.groups = (int32_t)spt_ceil_div(matrix->rows, hack);
+    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, false, &s->codes));
     SPT_TRY(count_diagonals(instance, matrix, hack));
     const int64_t slots = (int64_t)a->diagonals * hack;
     SPT_TRY(spt_reserve_values(instance, slots, spt_gathered_order_for(&s->pattern, slots)));
+    SPT_TRY(spt_gpu_codes_reserve(instance, &s->codes));
     return SPT_RESERVE(&instance->memory, SPT_KEPT, a->offsets, a->diagonals);
 }
 
@@ -44,22 +54,54 @@ static spt_status analyse_packed(spt_instance *instance, const spt_matrix *matri
     spt_hdia_layout *a = &s->layout;
     int32_t slots = 0;
     a->groups = (int32_t)spt_ceil_div(matrix->rows, PACKED_HACK);
+    s->has_pairs = instance->variant.parameters[PDIA_PAIRS] != 0;
+    if (s->has_pairs) {
+        SPT_TRY(spt_check_repeats(instance, matrix));
+        SPT_TRY(spt_compress_on_gpu(instance, spt_pdia_take_terms_cuda, a));
+    }
+    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, true, &s->codes));
     SPT_TRY(SPT_TAKE(&instance->memory, SPT_KEPT, a->value_ptr, a->groups + 1));
     SPT_TRY(count_diagonals(instance, matrix, PACKED_HACK));
     SPT_CHECK(a->dia.diagonals <= spt_max(matrix->nnz / MIN_PER_DIAGONAL, PACKED_HACK),
-              SPT_ERROR_DECLINED, "32 rows share only %.1f entries on each of their diagonals",
-              (double)matrix->nnz / a->dia.diagonals);
+              SPT_ERROR_DECLINED, "32 rows share only %.1f entries on each of their %s",
+              (double)matrix->nnz / a->dia.diagonals,
+              s->has_pairs ? "pairs of a diagonal and a value" : "diagonals");
     SPT_TRY(spt_scan(&instance->memory, a->value_ptr, a->groups, &slots));
     SPT_TRY(spt_reserve_values(instance, slots, spt_gathered_order_for(&s->pattern, slots)));
+    SPT_TRY(spt_gpu_codes_reserve(instance, &s->codes));
+    if (s->has_pairs) {
+        SPT_TRY(spt_reserve_bytes(&instance->memory, SPT_KEPT, (void *)&a->term_values,
+                                  a->dia.diagonals * spt_value_bytes(matrix->type)));
+    }
     return SPT_RESERVE(&instance->memory, SPT_KEPT, a->masked, a->dia.diagonals);
 }
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const hdia_state *s = instance->state;
     SPT_TRY(spt_prepare_values(instance, matrix));
-    return spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern, &instance->values);
+    SPT_TRY(spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern,
+                               s->has_pairs ? matrix : NULL, &instance->values));
+    return spt_gpu_codes_prepare(instance, &s->codes);
+}
+
+static spt_status run_packed(spt_instance *instance, const spt_operands *operands) {
+    const hdia_state *s = instance->state;
+    return s->has_pairs ? spt_pdia_run_pairs_cuda(instance, operands)
+                        : spt_gpu_codes_run(instance, operands, spt_pdia_run_cuda);
 }
 #endif
+
+static bool hdia_rests_on_values(const int *parameters) { return parameters[HDIA_CODED] != 0; }
+
+static bool pdia_rests_on_values(const int *parameters) {
+    return parameters[PDIA_CODED] != 0 || parameters[PDIA_PAIRS] != 0;
+}
+
+static const char *pdia_conflict(const int *parameters) {
+    return parameters[PDIA_CODED] != 0 && parameters[PDIA_PAIRS] != 0
+               ? "coded and pairs exclude each other"
+               : NULL;
+}
 
 /* A group of 32 rows has at least 1/32 of a diagonal for each entry. */
 static bool suits_hdia(const spt_features *f) {
@@ -87,7 +129,8 @@ const spt_kernel spt_hdia_cuda = {
     .format = "hdia",
     .summary = "DIA with a list of diagonals for each group of `hack` rows",
     .flags = SPT_KERNEL_DETERMINISTIC,
-    .axes = {SPT_THREADS_AXIS, SPT_AXIS("hack", 32, 32, 64, SPT_HDIA_MAX_HACK)},
+    .axes = {SPT_THREADS_AXIS, SPT_AXIS("hack", 32, 32, 64, SPT_HDIA_MAX_HACK), SPT_GPU_CODED_AXIS},
+    .rests_on_values = hdia_rests_on_values,
     .sweep = SPT_SWEEP("", "hack=128"),
     .offers = SPT_OFFERS({"hack=128", suits_hdia, .product = 0.56, .conversion = 25}),
     SPT_WITH_CUDA(.prepare = prepare, .analyse = analyse_hdia,
@@ -100,9 +143,11 @@ const spt_kernel spt_pdia_cuda = {
     .format = "pdia",
     .summary = "packed diagonals: a mask for each diagonal of 32 rows, and no padding",
     .flags = SPT_KERNEL_DETERMINISTIC,
-    .axes = {SPT_THREADS_AXIS},
+    .axes = {SPT_THREADS_AXIS, SPT_GPU_CODED_AXIS, SPT_AXIS("pairs", 0, 0, 1)},
+    .conflict = pdia_conflict,
+    .rests_on_values = pdia_rests_on_values,
     .sweep = SPT_SWEEP("", "threads=64"),
     .offers = SPT_OFFERS({"", suits_pdia, .product = 0.6, .conversion = 25}),
     SPT_WITH_CUDA(.prepare = prepare, .analyse = analyse_packed,
-                  .run = SPT_PRODUCT_RUN(spt_pdia_run_cuda)),
+                  .run = SPT_PRODUCT_RUN(run_packed)),
 };

@@ -141,7 +141,7 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
             (void)walk_group(a, group, instance->values.slot_of, &values);
         }
     }
-    SPT_TRY(spt_codes_prepare(instance, matrix, &a->codes));
+    SPT_TRY(spt_codes_prepare(instance, &a->codes));
     return spt_prepare_values(instance, matrix);
 }
 

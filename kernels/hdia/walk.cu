@@ -1,5 +1,6 @@
 // Lists a group's diagonals by merging its sorted rows: a warp for each group, a lane for each row.
 #include "core/launch.cuh"
+#include "kernels/codes/dictionary.h"
 #include "kernels/common/values.h"
 #include "kernels/common/warp.cuh"
 #include "kernels/hdia/hdia.h"
@@ -46,8 +47,20 @@ template <int Rows> __device__ int32_t lowest_offset(const Cursor (&cursors)[Row
     return lowest;
 }
 
+// Those of the lanes whose entry has the same value as the first one's.
+__device__ unsigned lanes_like_first(unsigned lanes, const Cursor &cursor,
+                                     const spt_pattern &pattern, const spt_matrix &paired) {
+    const int32_t first = from_lane(cursor.entry, __ffs(static_cast<int>(lanes)) - 1);
+    const auto bits = [&](int32_t e) {
+        return spt_bits_at(paired.values, spt_origin_of(&pattern, e), spt_value_bytes(paired.type));
+    };
+    return lanes_where((lanes >> lane_index() & 1) != 0 &&
+                       spt_same_bits(bits(cursor.entry), bits(first)));
+}
+
 template <int Rows>
-__global__ void walk(spt_hdia_layout a, spt_pattern pattern, bool listing, spt_values map) {
+__global__ void walk(spt_hdia_layout a, spt_pattern pattern, spt_matrix paired, bool listing,
+                     spt_values map) {
     const auto group = static_cast<int32_t>(thread_index() / WARP);
     if (group >= a.groups) {
         return;
@@ -69,7 +82,10 @@ __global__ void walk(spt_hdia_layout a, spt_pattern pattern, bool listing, spt_v
         if (offset == NO_OFFSET) {
             break;
         }
-        const unsigned mask = lanes_where(cursors[0].offset == offset);
+        unsigned mask = lanes_where(cursors[0].offset == offset);
+        if (Rows == 1 && paired.values != nullptr) {
+            mask = lanes_like_first(mask, cursors[0], pattern, paired);
+        }
         if (listing && lane_index() == 0) {
             if (packed) {
                 a.masked[d] = {offset, mask};
@@ -79,9 +95,11 @@ __global__ void walk(spt_hdia_layout a, spt_pattern pattern, bool listing, spt_v
         }
 #pragma unroll
         for (int i = 0; i < Rows; i++) {
-            cursors[i].pass(pattern, offset, listing, map,
-                            packed ? values + __popc(mask & lanes_below())
-                                   : (d * Rows + i) * WARP + lane_index());
+            if (Rows > 1 || (mask >> lane_index() & 1) != 0) {
+                cursors[i].pass(pattern, offset, listing, map,
+                                packed ? values + __popc(mask & lanes_below())
+                                       : (d * Rows + i) * WARP + lane_index());
+            }
         }
         values += __popc(mask);
     }
@@ -97,10 +115,12 @@ __global__ void walk(spt_hdia_layout a, spt_pattern pattern, bool listing, spt_v
 } // namespace spt
 
 spt_status spt_hdia_walk_cuda(spt_device *device, const spt_hdia_layout *layout,
-                              const spt_pattern *pattern, const spt_values *values) {
+                              const spt_pattern *pattern, const spt_matrix *paired,
+                              const spt_values *values) {
     using namespace spt;
     auto *kernel = layout->dia.pitch == WARP ? walk<1> : walk<2>;
     return launch(device, layout->dia.pitch == SPT_HDIA_MAX_HACK ? walk<4> : kernel,
                   grid_for(int64_t{layout->groups} * WARP, 128), *layout, *pattern,
-                  values != nullptr, values != nullptr ? *values : spt_values{});
+                  paired != nullptr ? *paired : spt_matrix{}, values != nullptr,
+                  values != nullptr ? *values : spt_values{});
 }

@@ -1,8 +1,14 @@
+#include "kernels/codes/gpu_codes.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
 #include "kernels/panels/loops.h"
 
-enum { KIB, THREADS };
+enum { KIB, THREADS, CODED };
+
+typedef struct panels_state {
+    panels_build build;
+    spt_gpu_codes codes;
+} panels_state;
 
 enum { SHARED_BYTES_OF_SYSTEM = 1024, MIN_CHUNKS_PER_BLOCK = 8 };
 
@@ -113,7 +119,8 @@ static spt_status cut_into_blocks(spt_workspace *memory, panels_build *b) {
 }
 
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
-    panels_build *b = instance->state;
+    panels_state *s = instance->state;
+    panels_build *b = &s->build;
     spt_panels_layout *a = &b->layout;
     spt_workspace *memory = &instance->memory;
     int32_t wide = 0;
@@ -122,6 +129,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     b->heavy_length =
         (int32_t)spt_max(matrix->nnz / (SPT_PANEL_HEAVY_SUMS / 2), SHORTEST_HEAVY_ROW);
     choose_shape(instance, a);
+    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, true, &s->codes));
     SPT_TRY(sort_entries(memory, b));
     SPT_TRY(measure_chunks(memory, b));
     SPT_TRY(choose_words(memory, b, &wide));
@@ -130,6 +138,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(cut_into_blocks(memory, b));
     const int64_t slots = (int64_t)b->chunks * SPT_PANEL_CHUNK;
     SPT_TRY(spt_reserve_values(instance, slots, SPT_GATHERED));
+    SPT_TRY(spt_gpu_codes_reserve(instance, &s->codes));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->words, slots / 4 * a->lane_words));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->high, (int64_t)wide * SPT_PANEL_CHUNK));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->spare_row, (int64_t)a->panels * SPT_PANEL_SPARES));
@@ -138,7 +147,8 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
 }
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
-    panels_build *b = instance->state;
+    panels_state *s = instance->state;
+    panels_build *b = &s->build;
     const spt_panels_layout *a = &b->layout;
     spt_device *device = instance->device;
     b->entry_of = instance->values.entry_of;
@@ -147,9 +157,16 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(SPT_FILL(device, a->heavy_row, 0xff, SPT_PANEL_HEAVY_SUMS));
     SPT_TRY(panels_name_spares(device, b, matrix->rows));
     SPT_TRY(panels_list_cut(device, b, a->panels));
-    return spt_panels_place_cuda(device, b, instance->types.compute);
+    SPT_TRY(spt_panels_place_cuda(device, b, instance->types.compute));
+    return spt_gpu_codes_prepare(instance, &s->codes);
+}
+
+static spt_status run(spt_instance *instance, const spt_operands *operands) {
+    return spt_gpu_codes_run(instance, operands, spt_panels_run_cuda);
 }
 #endif
+
+static bool rests_on_values(const int *parameters) { return parameters[CODED] != 0; }
 
 /* Most entries need a sector of x to themselves, and x does not fit in L1. */
 static bool is_scattered(const spt_features *f) {
@@ -175,13 +192,15 @@ const spt_kernel spt_panels_cuda = {
     .summary = "row panels sorted by column, with their sums in `kib` KiB of shared memory",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
-    .axes = {SPT_AXIS("kib", 128, 32, 64, 96, 128, 192), SPT_AXIS("threads", 1024, 256, 512, 1024)},
+    .axes = {SPT_AXIS("kib", 128, 32, 64, 96, 128, 192), SPT_AXIS("threads", 1024, 256, 512, 1024),
+             SPT_GPU_CODED_AXIS},
+    .rests_on_values = rests_on_values,
     .sweep = SPT_SWEEP("", "kib=64,threads=512", "kib=32,threads=512", "kib=64", "kib=192"),
     .offers =
         SPT_OFFERS({"kib=32,threads=512", is_scattered_nearby, .product = 0.61, .conversion = 25},
                    {"", is_large_and_scattered_far, .product = 0.62, .conversion = 25},
                    {"kib=64", is_scattered_far, .product = 0.63, .conversion = 25}),
     .check_safe = spt_always_safe,
-    SPT_WITH_CUDA(.state_bytes = sizeof(panels_build), .analyse = analyse, .prepare = prepare,
-                  .run = SPT_PRODUCT_RUN(spt_panels_run_cuda)),
+    SPT_WITH_CUDA(.state_bytes = sizeof(panels_state), .analyse = analyse, .prepare = prepare,
+                  .run = SPT_PRODUCT_RUN(run)),
 };

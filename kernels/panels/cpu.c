@@ -142,7 +142,7 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
             sort_panel(a, matrix, at, panel, instance->values.slot_of);
         }
     }
-    SPT_TRY(spt_codes_prepare(instance, matrix, &a->codes));
+    SPT_TRY(spt_codes_prepare(instance, &a->codes));
     return SPT_FILL(instance->device, a->places + matrix->nnz, 0, LOOKAHEAD);
 }
 

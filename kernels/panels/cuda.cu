@@ -1,6 +1,6 @@
-#include "kernels/common/product.cuh"
+#include "kernels/codes/coded.cuh"
+#include "kernels/common/sums.cuh"
 #include "kernels/panels/loops.h"
-#include "kernels/panels/sums.cuh"
 
 namespace spt {
 namespace {
@@ -10,28 +10,26 @@ constexpr int SCALING_THREADS = 512;
 
 // A lane's part of a chunk passes three stages, so that loading one chunk, gathering for the one
 // before and adding the one before that all overlap.
-template <int Words, class T> struct LoadedChunk {
+template <int Words, class V> struct LoadedChunk {
     int32_t base;
     int32_t high_chunk;
     uint32_t words[Words];
-    T values[PER_LANE];
+    typename V::Raw raw[PER_LANE];
+    V values; // from the lane's slot in the first chunk
 
-    template <class P>
-    __device__ void load(const spt_panels_layout &a, const P &p, const Reader &reader,
-                         int32_t index, int32_t last) {
+    __device__ V values_of(int32_t index) const { return values + index * SPT_PANEL_CHUNK; }
+
+    __device__ void load(const spt_panels_layout &a, const Reader &reader, int32_t index,
+                         int32_t last) {
         const bool exists = index < last;
         const uint32_t *my_words = a.words + (ptrdiff_t{index} * Words * WARP + lane_index());
-        auto my_values = p.values + (ptrdiff_t{index} * SPT_PANEL_CHUNK + lane_index());
         base = reader.cached(&a.chunks[index].base, exists);
         high_chunk = reader.cached(&a.chunks[index].high_chunk, exists, -1);
 #pragma unroll
         for (ptrdiff_t i = 0; i < Words; i++) {
             words[i] = reader.once(my_words + i * WARP, exists);
         }
-#pragma unroll
-        for (ptrdiff_t i = 0; i < PER_LANE; i++) {
-            values[i] = (my_values + i * WARP).once(reader, exists);
-        }
+        values_of(index).fetch(raw, reader, WarpSteps{}, [=](int) { return exists; });
     }
 
     __device__ uint32_t word(int i) const {
@@ -49,15 +47,14 @@ template <class T> struct GatheredChunk {
     T x[PER_LANE];
 
     // Padding reads the chunk's first column, and adds to a sink.
-    template <int Words, class P>
+    template <int Words, class P, class V>
     __device__ void gather(const spt_panels_layout &a, const P &p,
-                           const LoadedChunk<Words, T> &chunk) {
+                           const LoadedChunk<Words, V> &chunk, int32_t index) {
         uint32_t offsets[PER_LANE];
 #pragma unroll
         for (int i = 0; i < PER_LANE; i++) {
             offsets[i] = chunk.word(i) >> a.accumulator_bits;
             accumulators[i] = chunk.word(i) & ((1U << a.accumulator_bits) - 1);
-            values[i] = chunk.values[i];
         }
         if (chunk.high_chunk >= 0) {
             const uint16_t *high = a.high + (chunk.high_chunk * SPT_PANEL_CHUNK + lane_index());
@@ -70,6 +67,7 @@ template <class T> struct GatheredChunk {
         for (int i = 0; i < PER_LANE; i++) {
             x[i] = p.gather(chunk.base + static_cast<int32_t>(offsets[i]), true);
         }
+        chunk.values_of(index).decode(values, chunk.raw, WarpSteps{});
     }
 };
 
@@ -146,22 +144,21 @@ __device__ void flush(const spt_panels_layout &a, const P &p, int32_t panel, boo
 
 // Warps take the block's chunks in turn, and have the next two on their way even while they wait
 // at the end of a panel.
-template <int Words, class P, class T = ValueOf<P>>
-__global__ void __launch_bounds__(SPT_PANEL_THREADS(sizeof(T)))
-    multiply_panels(spt_panels_layout a, P p) {
-    const Reader reader = p.begin();
+template <int Words, class P, class V, class T = ValueOf<P>>
+__device__ void sum_chunks(const spt_panels_layout &a, const P &p, const Reader &reader, V values) {
     const SharedSums<T> sums(a.accumulators);
     const int32_t first = __ldg(a.block_chunk + blockIdx.x);
     const int32_t last = __ldg(a.block_chunk + blockIdx.x + 1);
     int32_t panel = __ldg(a.block_panel + blockIdx.x);
     int32_t index = first + warp_in_block();
-    LoadedChunk<Words, T> loaded;
+    LoadedChunk<Words, V> loaded;
+    loaded.values = values + lane_index();
     GatheredChunk<T> gathered;
-    loaded.load(a, p, reader, index, last);
+    loaded.load(a, reader, index, last);
     sums.clear();
     await_operands();
-    gathered.gather(a, p, loaded);
-    loaded.load(a, p, reader, index + warps_per_block(), last);
+    gathered.gather(a, p, loaded, index);
+    loaded.load(a, reader, index + warps_per_block(), last);
     __syncthreads();
 
     for (int32_t end = first; end < last; panel++) {
@@ -173,8 +170,8 @@ __global__ void __launch_bounds__(SPT_PANEL_THREADS(sizeof(T)))
         while (index < end) {
             const Terms<T> terms(gathered);
             index += warps_per_block();
-            gathered.gather(a, p, loaded);
-            loaded.load(a, p, reader, index + warps_per_block(), last);
+            gathered.gather(a, p, loaded, index);
+            loaded.load(a, reader, index + warps_per_block(), last);
             terms.add_to(sums);
         }
         __syncthreads();
@@ -187,6 +184,13 @@ __global__ void __launch_bounds__(SPT_PANEL_THREADS(sizeof(T)))
             flush(a, p, panel, whole, sums);
         }
     }
+}
+
+template <int Words, class P>
+__global__ void __launch_bounds__(SPT_PANEL_THREADS(sizeof(ValueOf<P>)))
+    multiply_panels(spt_panels_layout a, P p) {
+    const Reader reader = p.begin();
+    p.values.template visit<true>([&](auto values) { sum_chunks<Words>(a, p, reader, values); });
 }
 
 template <class P> auto *kernel_for(const spt_panels_layout &a) {
@@ -210,17 +214,18 @@ template <class P> __global__ void scale_cut_panels(spt_panels_layout a, P p) {
 using namespace spt;
 
 spt_status spt_panels_allow_cuda(const spt_instance *instance) {
+    const auto &a = layout_of<spt_panels_layout>(instance);
     return with_types(instance->types, [&](auto types) {
-        return SPT_CUDA_CALL(cudaFuncSetAttribute(
-            kernel_for<Product<decltype(types)>>(layout_of<spt_panels_layout>(instance)),
-            cudaFuncAttributeMaxDynamicSharedMemorySize,
-            static_cast<int>(instance->device->shared_bytes)));
+        using Types = decltype(types);
+        return spt_gpu_codes_of(instance) != nullptr
+                   ? allow_all_shared_memory(instance->device, kernel_for<CodedProduct<Types>>(a))
+                   : allow_all_shared_memory(instance->device, kernel_for<Product<Types>>(a));
     });
 }
 
 spt_status spt_panels_run_cuda(spt_instance *instance, const spt_operands *operands) {
     const auto &a = layout_of<spt_panels_layout>(instance);
-    return with_product(instance, operands, [&](auto p) {
+    return with_any_product(instance, operands, [&](auto p) {
         using P = decltype(p);
         SPT_TRY(launch_product(instance, scale_cut_panels<P>,
                                grid_for(int64_t{a.cut_panels} * a.height, SCALING_THREADS), a, p));

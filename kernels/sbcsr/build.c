@@ -1,3 +1,4 @@
+#include "kernels/codes/sample.h"
 #include "kernels/common/cpu.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/values.h"
@@ -85,7 +86,7 @@ static bool compress(spt_instance *instance, void *state) {
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     spt_sbcsr *a = instance->state;
     spt_workspace *memory = &instance->memory;
-    SPT_TRY(spt_check_symmetric(matrix));
+    SPT_TRY(spt_check_symmetric(instance, matrix));
     SPT_TRY(
         spt_blocks_analyse(memory, matrix, &a->blocks, instance->variant.parameters[BLOCKSIZE]));
     a->edge = a->blocks.edge;

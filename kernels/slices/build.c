@@ -1,7 +1,10 @@
+#include "kernels/codes/gpu_codes.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
 #include "kernels/slices/loops.h"
+
+enum { DEPTH, WINDOW, THREADS, CODED };
 
 #if SPT_HAVE_CUDA
 static spt_status sort_rows(spt_workspace *memory, spt_slices_build *b, int window) {
@@ -54,7 +57,6 @@ static spt_status assign_lanes(spt_workspace *memory, spt_slices_build *b) {
     spt_give_back(memory, b->order.items);
     spt_give_back(memory, b->lane_ptr);
     spt_give_back(memory, b->window_first);
-    spt_give_back(memory, b->window_lane);
     return SPT_OK;
 }
 
@@ -70,13 +72,18 @@ static spt_status find_ranges(spt_workspace *memory, spt_slices_build *b, int32_
     return spt_scan(memory, b->high_ptr, a->count, high_steps);
 }
 
+spt_status spt_slices_assign(spt_workspace *memory, spt_slices_build *build, int window) {
+    SPT_TRY(sort_rows(memory, build, window));
+    SPT_TRY(count_lanes(memory, build));
+    return assign_lanes(memory, build);
+}
+
 spt_status spt_slices_analyse(spt_instance *instance, spt_slices_build *build, int window) {
     spt_slices_layout *a = &build->layout;
     spt_workspace *memory = &instance->memory;
     int32_t high_steps = 0;
-    SPT_TRY(sort_rows(memory, build, window));
-    SPT_TRY(count_lanes(memory, build));
-    SPT_TRY(assign_lanes(memory, build));
+    SPT_TRY(spt_slices_assign(memory, build, window));
+    spt_give_back(memory, build->window_lane);
     SPT_TRY(find_ranges(memory, build, &high_steps));
     SPT_TRY(spt_scan(memory, build->step_ptr, a->count, &build->steps));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->bases, (int64_t)a->count * SPT_SLICE_BASES));
@@ -93,24 +100,38 @@ spt_status spt_slices_prepare(spt_instance *instance, spt_slices_build *build, i
     return slices_place_lane(instance->device, build, all_lanes(build));
 }
 
-enum { DEPTH, WINDOW, THREADS };
+typedef struct slices_state {
+    spt_slices_build build;
+    spt_gpu_codes codes;
+} slices_state;
 
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
-    spt_slices_build *b = instance->state;
+    slices_state *s = instance->state;
+    spt_slices_build *b = &s->build;
     const int *parameters = instance->variant.parameters;
     b->pattern = spt_pattern_of(matrix);
     b->layout.edge = 1;
     b->layout.depth = parameters[DEPTH];
     b->layout.threads = parameters[THREADS];
+    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, true, &s->codes));
     SPT_TRY(spt_slices_analyse(instance, b, parameters[WINDOW]));
-    return spt_reserve_values(instance, (int64_t)b->steps * SPT_SLICE_LANES, SPT_MAPPED);
+    SPT_TRY(spt_reserve_values(instance, (int64_t)b->steps * SPT_SLICE_LANES, SPT_MAPPED));
+    return spt_gpu_codes_reserve(instance, &s->codes);
 }
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
-    SPT_TRY(spt_slices_prepare(instance, instance->state, instance->values.slot_of));
+    slices_state *s = instance->state;
+    SPT_TRY(spt_slices_prepare(instance, &s->build, instance->values.slot_of));
+    SPT_TRY(spt_gpu_codes_prepare(instance, &s->codes));
     return spt_prepare_values(instance, matrix);
 }
+
+static spt_status run(spt_instance *instance, const spt_operands *operands) {
+    return spt_gpu_codes_run(instance, operands, spt_slices_run_cuda);
+}
 #endif
+
+static bool rests_on_values(const int *parameters) { return parameters[CODED] != 0; }
 
 static bool is_small(const spt_features *f) { return !spt_is_large(f); }
 
@@ -134,8 +155,9 @@ const spt_kernel spt_slices_cuda = {
     .device = SPT_CUDA,
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_AXIS("depth", 32, 2, 4, 8, 16, 32, 64, 128),
-             SPT_AXIS("window", 1024, 32, 256, 1024, 4096),
-             SPT_AXIS("threads", 256, 128, 256, 512)},
+             SPT_AXIS("window", 1024, 32, 256, 1024, 4096), SPT_AXIS("threads", 256, 128, 256, 512),
+             SPT_GPU_CODED_AXIS, SPT_AXIS("batch", 0, 0, 4, 8)},
+    .rests_on_values = rests_on_values,
     .sweep = SPT_SWEEP("", "depth=128", "window=4096", "depth=16", "depth=16,window=32",
                        "depth=16,window=256,threads=512", "depth=8,window=32",
                        "depth=8,window=32,threads=128", "depth=8,window=256",
@@ -149,6 +171,6 @@ const spt_kernel spt_slices_cuda = {
         {"depth=128", has_long_rows, .product = 0.75, .conversion = 15},
         {"", spt_is_large, .product = 0.78, .conversion = 15}),
     .check_safe = spt_always_safe,
-    SPT_WITH_CUDA(.state_bytes = sizeof(spt_slices_build), .analyse = analyse, .prepare = prepare,
-                  .run = SPT_PRODUCT_RUN(spt_slices_run_cuda)),
+    SPT_WITH_CUDA(.state_bytes = sizeof(slices_state), .analyse = analyse, .prepare = prepare,
+                  .run = SPT_PRODUCT_RUN(run)),
 };

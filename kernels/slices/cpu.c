@@ -51,7 +51,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const spt_cpu_slices *a = instance->state;
     spt_cpu_slices_prepare(a, instance->values.slot_of);
-    SPT_TRY(spt_codes_prepare(instance, matrix, &a->codes));
+    SPT_TRY(spt_codes_prepare(instance, &a->codes));
     return spt_prepare_values(instance, matrix);
 }
 

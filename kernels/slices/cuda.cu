@@ -8,9 +8,18 @@ spt_status spt_slices_run_cuda(spt_instance *instance, const spt_operands *opera
     const bool fills_device = b.layout.count > 64 * instance->device->processors;
     const int64_t mean_steps = b.steps / b.layout.count;
     const bool shallow = b.layout.depth <= 4 || mean_steps < (fills_device ? 8 : 3);
-    return spt::with_product(instance, operands, [&](auto p) {
-        if (b.layout.depth <= 2) {
-            return spt::launch_slices<2, 1>(instance, p);
+    const int forced = instance->variant.parameters[4];
+    if (forced != 0) {
+        return spt::with_any_product(instance, operands, [&](auto p) {
+            return forced == 4 ? spt::launch_slices<4, 1>(instance, p)
+                                    : spt::launch_slices<8, 1>(instance, p);
+        });
+    }
+    return spt::with_any_product(instance, operands, [&](auto p) {
+        if constexpr (!decltype(p.values)::IS_CODED) {
+            if (b.layout.depth <= 2) {
+                return spt::launch_slices<2, 1>(instance, p);
+            }
         }
         return shallow ? spt::launch_slices<4, 1>(instance, p)
                        : spt::launch_slices<8, 1>(instance, p);

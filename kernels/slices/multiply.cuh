@@ -3,7 +3,7 @@
 #ifndef SPT_KERNELS_SLICES_MULTIPLY_CUH
 #define SPT_KERNELS_SLICES_MULTIPLY_CUH
 
-#include "kernels/common/product.cuh"
+#include "kernels/codes/coded.cuh"
 #include "kernels/slices/slices.h"
 
 namespace spt {
@@ -18,9 +18,10 @@ __device__ inline int32_t narrow_column(uint32_t code, int32_t base) {
 }
 
 // One lane's sums over a slice of `count` block columns. Lane l holds the slice's base l % 8.
-template <int Batch, bool Wide, int Edge, class P, class T = ValueOf<P>>
-__device__ void sum_lane(T (&sum)[Edge], const P &p, const Reader &reader, const uint16_t *low,
-                         const uint16_t *high, int32_t base, ValuesOf<P> values, int count) {
+template <int Batch, int Edge, class P, class V, class T = ValueOf<P>>
+__device__ __forceinline__ void sum_lane(T (&sum)[Edge], const P &p, const Reader &reader,
+                                         const uint16_t *low, const uint16_t *high, bool is_wide,
+                                         int32_t base, V values, int count) {
     constexpr bool WHOLE_BLOCKS = Batch % Edge == 0; // or else each column reads its own index
     constexpr int INDICES = WHOLE_BLOCKS ? Batch / Edge : Batch;
     constexpr int SHARING = Batch / INDICES;
@@ -28,24 +29,20 @@ __device__ void sum_lane(T (&sum)[Edge], const P &p, const Reader &reader, const
     do {
         uint32_t lows[INDICES];
         uint32_t highs[INDICES];
-        T block[Batch][Edge];
+        typename V::Raw raw[Batch * Edge];
 #pragma unroll
         for (int i = 0; i < INDICES; i++) {
             const bool exists = done + i * SHARING < count;
             const ptrdiff_t step = WHOLE_BLOCKS ? done / Edge + ptrdiff_t{i} : (done + i) / Edge;
             lows[i] = reader.once(low + step * WARP, exists, SPT_SLICE_NOTHING);
-            highs[i] = Wide ? reader.once(high + step * WARP, exists, SPT_SLICE_NOTHING) : 0;
+            highs[i] = is_wide ? reader.once(high + step * WARP, exists, SPT_SLICE_NOTHING) : 0;
         }
-#pragma unroll
-        for (int i = 0; i < Batch * Edge; i++) {
-            block[i / Edge][i % Edge] =
-                (values + ptrdiff_t{i} * WARP).once(reader, done + i / Edge < count);
-        }
+        values.fetch(raw, reader, WarpSteps{}, [=](int i) { return done + i / Edge < count; });
         int32_t cols[INDICES];
 #pragma unroll
         for (int i = 0; i < INDICES; i++) {
-            cols[i] = Wide ? static_cast<int32_t>(highs[i] << 16 | lows[i])
-                           : narrow_column(lows[i], base);
+            cols[i] = is_wide ? static_cast<int32_t>(highs[i] << 16 | lows[i])
+                              : narrow_column(lows[i], base);
         }
         if (done == 0) {
             await_operands();
@@ -57,11 +54,12 @@ __device__ void sum_lane(T (&sum)[Edge], const P &p, const Reader &reader, const
             const int32_t col = block_col * Edge + (WHOLE_BLOCKS ? i : done + i) % Edge;
             x[i] = p.gather(col, block_col >= 0 && (Edge == 1 || col < p.cols));
         }
+        T block[Batch * Edge];
+        values.decode(block, raw, WarpSteps{});
 #pragma unroll
         for (int i = 0; i < Batch * Edge; i++) {
-            const T value = block[i / Edge][i % Edge];
-            if (Edge == 1 || !is_fill(value)) {
-                sum[i % Edge] += value * x[i / Edge];
+            if (Edge == 1 || !is_fill(block[i])) {
+                sum[i % Edge] += block[i] * x[i / Edge];
             }
         }
         done += Batch;
@@ -99,7 +97,7 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
     using T = ValueOf<P>;
     const Reader reader = p.begin();
     const int32_t lane = p.thread(a.long_blocks);
-    const int32_t index = lane / WARP;
+    const int32_t index = warp_of(lane);
     if (index >= a.count) {
         return;
     }
@@ -113,14 +111,20 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
     const spt_block_span span = is_long ? a.spans[blockIdx.x] : spt_block_span{};
     const uint16_t *low = a.low + (slice.first_step * WARP + lane_index());
     const uint16_t *high = a.high + (slice.first_high_step * WARP + lane_index());
-    auto values = p.values + (slice.first_step * (Edge * Edge * WARP) + lane_index());
+    const bool is_wide = slice.first_high_step >= 0;
+    const int count = slice.steps * Edge;
 
     T sum[Edge] = {};
-    if (slice.first_high_step < 0) {
-        sum_lane<Batch, false>(sum, p, reader, low, high, base, values, slice.steps * Edge);
-    } else {
-        sum_lane<Batch, true>(sum, p, reader, low, high, base, values, slice.steps * Edge);
-    }
+    p.values.template visit<Edge == 1>([&](auto values) {
+        values += slice.first_step * (Edge * Edge * WARP) + lane_index();
+        if constexpr (Edge > 1 && ValuesOf<P>::IS_CODED) { // two copies would be large, for little
+            sum_lane<Batch>(sum, p, reader, low, high, is_wide, base, values, count);
+        } else if (__builtin_expect(is_wide, 0)) {
+            sum_lane<Batch>(sum, p, reader, low, high, true, base, values, count);
+        } else {
+            sum_lane<Batch>(sum, p, reader, low, high, false, base, values, count);
+        }
+    });
 
     const int lanes = word == SPT_SLICE_NOTHING ? 0 : 1 << (word >> SPT_SLICE_ROW_BITS);
     for (int distance = min(from_lane(lanes, 0), WARP) / 2; distance > 0; distance /= 2) {
@@ -132,7 +136,7 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
             }
         }
     }
-    if (is_long && !join_warps(sum, a, lanes / WARP, span)) {
+    if (__builtin_expect(is_long, 0) && !join_warps(sum, a, lanes / WARP, span)) {
         return;
     }
     const int32_t row = (slice.first_row + word % (1 << SPT_SLICE_ROW_BITS)) * Edge;

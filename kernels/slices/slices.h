@@ -85,6 +85,10 @@ typedef struct spt_slices_build {
     int32_t *slot_of;
 } spt_slices_build;
 
+/* Gives the rows of build->pattern their lanes, by the layout's depth and threads. Leaves each
+ * slice's steps in step_ptr, not yet summed. */
+spt_status spt_slices_assign(spt_workspace *memory, spt_slices_build *build, int window);
+
 /* Lays out build->pattern by the layout's edge, depth and threads, and reserves all but the
  * values, which need 32 * edge^2 * build->steps slots. */
 spt_status spt_slices_analyse(spt_instance *instance, spt_slices_build *build, int window);

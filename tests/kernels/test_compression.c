@@ -1,9 +1,11 @@
-/* The CPU's paths that rest on the values: what they take, what they save, and that updates may
- * leave them and come back. All values are whole numbers, so every product is exact. */
+/* The paths that rest on the values: what they take, what they save, and that updates may leave
+ * them and come back, on a GPU in a captured graph too. All values are whole numbers, so every
+ * product is exact. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/clock.h"
 #include "tests/kernels/suite.h"
 
 enum { ROWS = 3002, REACH = 4, SPOILT_EVERY = 701 };
@@ -60,6 +62,10 @@ typedef struct trial {
     spt_device *device;
     spt_matrix matrix;
     spt_instance *instance;
+    spt_matrix given; /* that matrix on the device */
+    void *x;
+    void *y;
+    spt_batch *graph; /* an update and a product, recorded with the first values */
 } trial;
 
 static void set_values(trial *t, kind of, int seed) {
@@ -84,46 +90,81 @@ static void spoil_some(trial *t) {
     }
 }
 
-static trial open_trial(spt_isa isa, int threads, spt_value_type type) {
+static trial open_on(const char *device, spt_value_type type) {
     trial t = {.instance = NULL};
-    assert_ok(spt_device_open(&t.device, "cpu"));
-    t.device->isa = isa < t.device->isa ? isa : t.device->isa;
-    t.device->processors = threads;
+    if (spt_device_open(&t.device, device) != SPT_OK) {
+        skip();
+    }
     assert_ok(spt_matrix_alloc(&t.matrix, ROWS, ROWS, (int64_t)ROWS * 3 * (2 * REACH + 1), type));
+    assert_ok(spt_device_alloc(t.device, &t.x, ROWS * spt_value_bytes(type)));
+    assert_ok(spt_device_alloc(t.device, &t.y, ROWS * spt_value_bytes(type)));
     return t;
 }
 
-static void close_trial(trial *t) {
+static trial open_trial(spt_isa isa, int threads, spt_value_type type) {
+    const trial t = open_on("cpu", type);
+    t.device->isa = isa < t.device->isa ? isa : t.device->isa;
+    t.device->processors = threads;
+    return t;
+}
+
+static void forget_conversion(trial *t) {
+    spt_batch_destroy(t->graph);
     spt_instance_destroy(t->instance);
+    spt_matrix_release(t->device, &t->given);
+    t->graph = NULL;
+}
+
+static void close_trial(trial *t) {
+    forget_conversion(t);
+    spt_device_free(t->device, t->x);
+    spt_device_free(t->device, t->y);
     spt_matrix_free(&t->matrix);
     spt_device_close(t->device);
 }
 
 static spt_status convert(trial *t, const char *name, bool constant_values) {
     spt_variant variant;
-    spt_instance_destroy(t->instance);
-    assert_ok(spt_variant_parse(name, SPT_CPU, SPT_SPMV, &variant));
+    forget_conversion(t);
+    assert_ok(spt_variant_parse(name, t->device->kind, SPT_SPMV, &variant));
+    assert_ok(spt_matrix_upload(t->device, &t->matrix, t->matrix.type, &t->given));
     return spt_instance_create(&t->instance, &variant,
                                &(spt_problem){.op = SPT_SPMV,
                                               .device = t->device,
-                                              .matrix = t->matrix,
+                                              .matrix = t->given,
                                               .constant_values = constant_values});
 }
 
-/* y = 2 A x - y, with a few infinite x. A real result must be the same even where it is infinite.
- */
+static spt_status multiply(const trial *t) {
+    const spt_value_type type = t->matrix.type;
+    const spt_scalar scalars[] = {spt_scalar_of(type, 2, 0), spt_scalar_of(type, -1, 0)};
+    return spt_product_run(t->instance,
+                           &(spt_operands){scalars, t->x, scalars + 1, t->y, SPT_VECTOR_SHAPE});
+}
+
+static spt_status update_and_multiply(void *argument) {
+    const trial *t = argument;
+    SPT_TRY(spt_instance_update_values(t->instance, t->given.values));
+    return multiply(t);
+}
+
+/* y = 2 A x - y, with a few infinite x, and by the graph if there is one. A real result must be the
+ * same even where it is infinite. */
 static void assert_product(const trial *t) {
     static spt_scalar x[ROWS];
     static spt_scalar y[ROWS];
     const spt_matrix *a = &t->matrix;
-    const spt_scalar scalars[] = {spt_scalar_of(a->type, 2, 0), spt_scalar_of(a->type, -1, 0)};
+    const int64_t bytes = ROWS * spt_value_bytes(a->type);
+    double us = 0;
     for (int32_t i = 0; i < ROWS; i++) {
         spt_value_set(a->type, x, i,
                       (spt_number){i % 499 == 0 ? INFINITY : (double)(i % 5 - 2), i % 3 - 1});
         spt_value_set(a->type, y, i, (spt_number){i % 7, 0});
     }
-    assert_ok(spt_product_run(t->instance,
-                              &(spt_operands){scalars, x, scalars + 1, y, SPT_VECTOR_SHAPE}));
+    assert_ok(spt_device_copy(t->device, t->x, x, bytes));
+    assert_ok(spt_device_copy(t->device, t->y, y, bytes));
+    assert_ok(t->graph != NULL ? spt_batch_time(t->graph, 1, &us) : multiply(t));
+    assert_ok(spt_device_read(t->device, y, t->y, bytes));
     for (int32_t row = 0; row < ROWS; row++) {
         spt_number right = {-(row % 7), 0};
         for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
@@ -146,15 +187,18 @@ static void assert_product(const trial *t) {
 }
 
 static void assert_state(const trial *t, bool is_compressed, const char *when) {
+    bool is_found_compressed = false;
     assert_product(t);
-    if (t->instance->compression.is_current != is_compressed) {
+    assert_ok(spt_instance_is_compressed(t->instance, &is_found_compressed));
+    if (is_found_compressed != is_compressed) {
         fail_msg("%s in %s is %s %s", spt_variant_format(&t->instance->variant).text,
                  spt_value_type_name(t->matrix.type), is_compressed ? "plain" : "compressed", when);
     }
 }
 
 static void assert_after_update(const trial *t, bool is_compressed, const char *when) {
-    assert_ok(spt_instance_update_values(t->instance, t->matrix.values));
+    assert_ok(spt_device_copy(t->device, t->given.values, t->matrix.values,
+                              t->matrix.nnz * spt_value_bytes(t->matrix.type)));
     assert_state(t, is_compressed, when);
 }
 
@@ -193,10 +237,49 @@ static const path paths[] = {{"slices:coded=1", ONE, true},
                              {"sbcsr:blocksize=6", SYMMETRIC, false},
                              {"sbcsr:blocksize=7", HERMITIAN, false}};
 
+static const path gpu_paths[] = {{"slices:coded=1", ONE, true},
+                                 {"slices:coded=1", HUNDRED, true},
+                                 {"slices:depth=4,coded=1", THOUSAND, true},
+                                 {"slices:coded=1", IN_BF16, true},
+                                 {"slices:coded=1", IN_F32, true},
+                                 {"slices:coded=1", BY_ROWS, false},
+                                 {"slices:coded=1", BY_COLUMNS, false},
+                                 {"panels:coded=1", ONE, true},
+                                 {"panels:coded=1", HUNDRED, true},
+                                 {"panels:coded=1", THOUSAND, true},
+                                 {"panels:coded=1", IN_F32, true},
+                                 {"panels:coded=1", BY_ROWS, false},
+                                 {"panels:coded=1", BY_COLUMNS, false},
+                                 {"pdia:coded=1", ONE, true},
+                                 {"pdia:coded=1", FEW, true},
+                                 {"pdia:coded=1", IN_BF16, true},
+                                 {"pdia:coded=1", BY_COLUMNS, false},
+                                 {"pdia:pairs=1", LAYERED, false},
+                                 {"dia:rows=1", LAYERED, true},
+                                 {"dia:coded=1", ONE, true},
+                                 {"dia:coded=1", IN_F32, true},
+                                 {"hdia:coded=1", THOUSAND, true},
+                                 {"bcsr:coded=1", ONE, true},
+                                 {"bcsr:blocksize=8,coded=1", HUNDRED, true},
+                                 {"bcsr:coded=1", IN_BF16, true},
+                                 {"bcsr:coded=1", IN_F32, true},
+                                 {"dia:symmetric=1", SYMMETRIC, false},
+                                 {"dia:symmetric=1", HERMITIAN, false},
+                                 {"sbcsr", SYMMETRIC, false},
+                                 {"sbcsr", HERMITIAN, false},
+                                 {"sbcsr:blocksize=2,depth=4", HERMITIAN, false},
+                                 {"sbcsr:blocksize=6", SYMMETRIC, false},
+                                 {"sbcsr:blocksize=7", HERMITIAN, false}};
+
+static bool has_type(const path *p, spt_value_type type) {
+    return p->takes != IN_F32 || spt_has_real_type(type, SPT_F64);
+}
+
 static void follow_updates(trial *t, const path *p) {
     set_values(t, p->takes, 1);
     assert_ok(convert(t, p->variant, false));
     assert_state(t, true, "at first");
+    assert_ok(spt_batch_record(&t->graph, t->device, (spt_work){update_and_multiply, t}, 1));
     spoil_some(t);
     assert_after_update(t, p->bears_outliers, "with outliers");
     set_values(t, ANY, 2);
@@ -210,13 +293,49 @@ static void updates_leave_each_path_and_come_back(void **state) {
     for (int at = 0; at < SPT_COUNT(paths); at++) {
         for (int turn = 0; turn < 12; turn++) {
             const spt_value_type type = SPT_F32 + turn % 4;
-            if (paths[at].takes != IN_F32 || spt_has_real_type(type, SPT_F64)) {
+            if (has_type(&paths[at], type)) {
                 trial t = open_trial((spt_isa)(turn / 4), (at + turn) % 3 == 0 ? 1 : 3, type);
                 follow_updates(&t, &paths[at]);
                 close_trial(&t);
             }
         }
     }
+}
+
+static void updates_in_a_graph_leave_each_gpu_path_and_come_back(void **state) {
+    (void)state;
+    for (spt_value_type type = SPT_F32; type <= SPT_C128; type++) {
+        trial t = open_on("cuda", type);
+        for (int at = 0; at < SPT_COUNT(gpu_paths); at++) {
+            if (has_type(&gpu_paths[at], type)) {
+                follow_updates(&t, &gpu_paths[at]);
+            }
+        }
+        close_trial(&t);
+    }
+}
+
+static void each_gpu_path_takes_only_its_values_and_keeps_less_of_constant_ones(void **state) {
+    (void)state;
+    trial t = open_on("cuda", SPT_F64);
+    for (const path *p = gpu_paths; p < gpu_paths + SPT_COUNT(gpu_paths); p++) {
+        set_values(&t, ANY, 1);
+        assert_int_equal(convert(&t, p->variant, false), SPT_ERROR_DECLINED);
+        set_values(&t, p->takes, 1);
+        assert_ok(convert(&t, p->variant, false));
+        const int64_t with_updates = spt_instance_footprint(t.instance).bytes;
+        assert_ok(convert(&t, p->variant, true));
+        assert_state(&t, true, "with constant values");
+        assert_in_range(spt_instance_footprint(t.instance).bytes, 1,
+                        with_updates - (int64_t)7 * t.matrix.nnz);
+        ((double *)t.matrix.values)[t.matrix.row_ptr[ROWS / 7] + 1] = NAN;
+        if (convert(&t, p->variant, true) == SPT_OK) {
+            assert_state(&t, true, "with one NaN");
+        } else {
+            assert_false(p->bears_outliers);
+        }
+    }
+    close_trial(&t);
 }
 
 static void each_path_declines_values_that_do_not_suit_it(void **state) {
@@ -292,13 +411,11 @@ static void a_placeholder_value_gets_no_pairs_on_sparse_diagonals(void **state) 
 }
 
 /* Summed first, x would overflow; and a unit far below the factors would make it vanish. */
-static void row_factors_neither_overflow_nor_underflow(void **state) {
-    (void)state;
+static void scale_by_row_factors(trial t) {
     static const float cases[][2] = {{0x1p-20F, 0x1p127F}, {0x1p20F, 0x1p-140F}};
     static float x[ROWS];
     static float y[ROWS];
     const float scalars[] = {1, 0};
-    trial t = open_trial(SPT_ISA_AVX512, 1, SPT_F32);
     set_values(&t, ONE, 1);
     for (int at = 0; at < SPT_COUNT(cases); at++) {
         for (int32_t row = 0; row < ROWS; row++) {
@@ -308,14 +425,26 @@ static void row_factors_neither_overflow_nor_underflow(void **state) {
             }
         }
         assert_ok(convert(&t, "slices:coded=1", true));
-        assert_ok(spt_product_run(t.instance,
-                                  &(spt_operands){scalars, x, scalars + 1, y, SPT_VECTOR_SHAPE}));
+        assert_ok(spt_device_copy(t.device, t.x, x, sizeof x));
+        assert_ok(spt_product_run(
+            t.instance, &(spt_operands){scalars, t.x, scalars + 1, t.y, SPT_VECTOR_SHAPE}));
+        assert_ok(spt_device_read(t.device, y, t.y, sizeof y));
         for (int32_t row = 0; row < ROWS; row++) {
             const int32_t length = t.matrix.row_ptr[row + 1] - t.matrix.row_ptr[row];
             assert_true(y[row] == cases[at][0] * cases[at][1] * (float)((row + 1) * length));
         }
     }
     close_trial(&t);
+}
+
+static void row_factors_neither_overflow_nor_underflow(void **state) {
+    (void)state;
+    scale_by_row_factors(open_trial(SPT_ISA_AVX512, 1, SPT_F32));
+}
+
+static void nor_do_they_on_a_gpu(void **state) {
+    (void)state;
+    scale_by_row_factors(open_on("cuda", SPT_F32));
 }
 
 int main(void) {
@@ -326,6 +455,9 @@ int main(void) {
         cmocka_unit_test(constant_values_that_fool_the_sample_stay_plain),
         cmocka_unit_test(a_placeholder_value_gets_no_pairs_on_sparse_diagonals),
         cmocka_unit_test(row_factors_neither_overflow_nor_underflow),
+        cmocka_unit_test(nor_do_they_on_a_gpu),
+        cmocka_unit_test(updates_in_a_graph_leave_each_gpu_path_and_come_back),
+        cmocka_unit_test(each_gpu_path_takes_only_its_values_and_keeps_less_of_constant_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -276,7 +276,8 @@ static void knows_its_memory_beforehand(void **state) {
         spt_instance *instance = NULL;
         const spt_status applies = estimate(&variant, &problem, &told);
         const spt_status created = spt_instance_create(&instance, &variant, &problem);
-        assert_true(created == applies || (!own && created == SPT_ERROR_DECLINED));
+        const bool may_decline_late = !own || spt_rests_on_values(&variant);
+        assert_true(created == applies || (may_decline_late && created == SPT_ERROR_DECLINED));
         if (instance != NULL && own) {
             assert_int_equal(spt_instance_footprint(instance).bytes, told.bytes);
             assert_int_equal(spt_instance_footprint(instance).peak_bytes, told.peak_bytes);

@@ -1,6 +1,6 @@
 // A block's accumulators in shared memory.
-#ifndef SPT_KERNELS_PANELS_SUMS_CUH
-#define SPT_KERNELS_PANELS_SUMS_CUH
+#ifndef SPT_KERNELS_COMMON_SUMS_CUH
+#define SPT_KERNELS_COMMON_SUMS_CUH
 
 #include "kernels/common/product.cuh"
 

@@ -1,0 +1,3 @@
+// Compiles the parallel loops that look at values, for the GPU.
+#include "kernels/codes/factors_loops.h"
+#include "kernels/codes/sample_loops.h"
