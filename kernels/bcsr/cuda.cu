@@ -1,4 +1,5 @@
 #include "kernels/bcsr/blocks_loops.h"
+#include "kernels/bcsr/grids_loops.h"
 #include "kernels/slices/multiply.cuh"
 
 template <class P>
