@@ -82,6 +82,15 @@ static int32_t blocked(const spt_shape *s, int32_t row, int32_t k, int32_t lengt
     return (int32_t)spt_min(block * edge + k % edge, s->cols - 1);
 }
 
+/* The same, moved up and left by two. What falls off the left repeats column 0. */
+static int32_t shifted_lengths(const spt_shape *s, int32_t row) {
+    return block_lengths(s, row + 2);
+}
+
+static int32_t shifted(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
+    return (int32_t)spt_max(blocked(s, row + 2, k, length) - 2, 0);
+}
+
 static int32_t jumbled(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
     (void)length;
     return spt_draw(200 + (uint64_t)row, k, s->cols);
@@ -105,6 +114,19 @@ static int32_t cut_band_length(const spt_shape *s, int32_t row) {
 static int32_t cut_band(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
     (void)length;
     return band_start(s, row) + k;
+}
+
+/* The same after a first unknown that is coupled to all others. */
+
+static int32_t bordered_length(const spt_shape *s, int32_t row) {
+    spt_shape inner = *s;
+    inner.cols--;
+    return row == 0 ? s->cols : 1 + cut_band_length(&inner, row - 1);
+}
+
+static int32_t bordered(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
+    (void)length;
+    return row == 0 || k == 0 ? k : band_start(s, row - 1) + k;
 }
 
 /* Classes of values. */
@@ -146,6 +168,8 @@ const spt_shape spt_shapes[] = {
     {"unsorted band with repeats", 500, 500, up_to, jumbled_band, 9, NULL},
     {"symmetric blocks", 401, 401, cut_band_length, cut_band, 2, mirrored},
     {"layered coefficients", 500, 500, constant, banded, 7, layered},
+    {"shifted blocks of 5", 204, 304, shifted_lengths, shifted, 5, NULL},
+    {"symmetric blocks after a multiplier", 300, 300, bordered_length, bordered, 2, mirrored},
     {NULL, 0, 0, NULL, NULL, 0, NULL},
 };
 

@@ -4,30 +4,51 @@
 #include "kernels/common/safety.h"
 
 /* Enough to know the fill to a few percent. */
-enum { MAX_SAMPLES = 2048, EDGES = SPT_LARGEST_EDGE - SPT_SMALLEST_EDGE + 1 };
+enum { MAX_SAMPLES = 2048 };
 
-spt_status spt_blocks_estimate(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
-                               double fill[SPT_LARGEST_EDGE + 1]) {
-    blocks->entries = spt_pattern_of(matrix);
+/* A shift must save more than the sample's noise. */
+static const double min_shift_gain = 1.05;
+
+static spt_status count_grids(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
+                              spt_grid_counts *counts) {
+    spt_device *device = memory->device;
+    *blocks = (spt_blocks){.entries = spt_pattern_of(matrix)};
     SPT_TRY(spt_pattern_index(memory, &blocks->entries));
     SPT_TRY(spt_pattern_sort(memory, &blocks->entries));
     blocks_search search = {.found = *blocks,
                             .samples = (int32_t)spt_min(matrix->nnz, MAX_SAMPLES)};
-    int32_t shares[SPT_LARGEST_EDGE + 1];
-    SPT_TRY(spt_take_counters(memory, &search.shares, SPT_COUNT(shares)));
-    SPT_TRY(blocks_sample(memory->device, &search, (int64_t)search.samples * EDGES));
-    SPT_TRY(spt_device_read(memory->device, shares, search.shares, sizeof shares));
-    spt_give_back(memory, search.shares);
+    spt_grid_counts *sums = NULL;
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.patches, search.samples));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, sums, 1));
+    SPT_TRY(SPT_FILL(device, sums, 0, 1));
+    SPT_TRY(blocks_sample(device, &search, search.samples));
+    SPT_TRY(spt_grids_count(device, search.patches, search.samples, sums));
+    SPT_TRY(SPT_READ(device, *counts, sums));
+    spt_give_back(memory, sums);
+    spt_give_back(memory, search.patches);
+    return SPT_OK;
+}
+
+static double fill_on(const spt_grid_counts *counts, const spt_matrix *matrix, int edge,
+                      int shift) {
+    return (double)counts->blocks[edge][shift] * edge * edge / SPT_WHOLE_BLOCK /
+           (double)spt_min(matrix->nnz, MAX_SAMPLES);
+}
+
+spt_status spt_blocks_estimate(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
+                               double fill[SPT_LARGEST_EDGE + 1]) {
+    spt_grid_counts counts;
+    SPT_TRY(count_grids(memory, matrix, blocks, &counts));
     for (int edge = 0; edge <= SPT_LARGEST_EDGE; edge++) {
-        fill[edge] = (double)shares[edge] * edge * edge / BLOCKS_WHOLE / search.samples;
+        fill[edge] = fill_on(&counts, matrix, edge, 0);
     }
     return SPT_OK;
 }
 
 spt_status spt_blocks_find(spt_workspace *memory, spt_blocks *blocks, int edge) {
     const spt_pattern *entries = &blocks->entries;
-    spt_pattern found = {.rows = (int32_t)spt_ceil_div(entries->rows, edge),
-                         .cols = (int32_t)spt_ceil_div(entries->cols, edge)};
+    spt_pattern found = {.rows = (int32_t)spt_ceil_div(entries->rows + blocks->shift, edge),
+                         .cols = (int32_t)spt_ceil_div(entries->cols + blocks->shift, edge)};
     blocks->edge = edge;
     blocks_search search = {.found = *blocks};
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.leaders, entries->nnz + 1));
@@ -68,11 +89,16 @@ spt_status spt_blocks_choose_edge(const double *fill, spt_value_type type, int *
 
 spt_status spt_blocks_analyse(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
                               int edge) {
-    double fill[SPT_LARGEST_EDGE + 1];
-    SPT_TRY(spt_blocks_estimate(memory, matrix, blocks, fill));
+    spt_grid_counts counts;
+    SPT_TRY(count_grids(memory, matrix, blocks, &counts));
     if (edge == 0) {
+        double fill[SPT_LARGEST_EDGE + 1];
+        for (int at = 0; at <= SPT_LARGEST_EDGE; at++) {
+            fill[at] = fill_on(&counts, matrix, at, spt_best_shift(&counts, at, min_shift_gain));
+        }
         SPT_TRY(spt_blocks_choose_edge(fill, matrix->type, &edge));
     }
+    blocks->shift = spt_best_shift(&counts, edge, min_shift_gain);
     return spt_blocks_find(memory, blocks, edge);
 }
 

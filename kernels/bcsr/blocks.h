@@ -1,4 +1,4 @@
-/* Finding a matrix's dense square blocks, on a grid that starts at row and column 0. */
+/* Finding a matrix's dense square blocks, on a grid as grids.h describes. */
 #ifndef SPT_KERNELS_BCSR_BLOCKS_H
 #define SPT_KERNELS_BCSR_BLOCKS_H
 
@@ -12,10 +12,19 @@ enum { SPT_SMALLEST_EDGE = 2, SPT_LARGEST_EDGE = 8 };
 typedef struct spt_blocks {
     spt_pattern entries; /* indexed and sorted */
     int edge;
+    int shift;
     spt_pattern blocks; /* which blocks hold an entry */
 } spt_blocks;
 
-/* Estimates from a sample the slots for each entry, for every edge, into fill[edge]. */
+/* The first column of a stored block. Block column 0 starts at column 0 whatever the shift, with
+ * its fill on the right, so that no product reads before the start of x. */
+SPT_INLINE int32_t spt_block_left(int32_t block_col, int edge, int shift) {
+    const int32_t left = block_col * edge - shift;
+    return left > 0 ? left : 0;
+}
+
+/* Estimates from a sample the slots for each entry, for every edge, into fill[edge]. It keeps to a
+ * shift of 0, which is all that the vendors' formats have. */
 spt_status spt_blocks_estimate(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
                                double fill[SPT_LARGEST_EDGE + 1]);
 
@@ -25,12 +34,14 @@ spt_status spt_blocks_choose_edge(const double *fill, spt_value_type type, int *
 /* Follows the estimate, and lists the blocks of that edge in scratch arrays. */
 spt_status spt_blocks_find(spt_workspace *memory, spt_blocks *blocks, int edge);
 
-/* Both. An edge of 0 asks for the best, and declines a matrix without dense blocks. */
+/* Both, with the best shift. An edge of 0 asks for the best, and declines a matrix without dense
+ * blocks. */
 spt_status spt_blocks_analyse(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
                               int edge);
 
 /* Where element (r, c) of the block in place k goes: with `lanes` places interleaved, to
- * (k / lanes * edge^2 + r * row_stride + c * col_stride) * lanes + k % lanes. */
+ * (k / lanes * edge^2 + r * row_stride + c * col_stride) * lanes + k % lanes. Its c counts from
+ * spt_block_left. */
 typedef struct spt_block_order {
     int lanes;
     int row_stride;

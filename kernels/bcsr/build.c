@@ -25,7 +25,8 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(spt_blocks_analyse(memory, matrix, &s->blocks, parameters[BLOCKSIZE]));
     const int edge = s->blocks.edge;
     s->slices.pattern = s->blocks.blocks;
-    s->slices.layout.edge = edge;
+    s->slices.layout.edge = (int16_t)edge;
+    s->slices.layout.shift = (int16_t)s->blocks.shift;
     s->slices.layout.depth = parameters[DEPTH];
     s->slices.layout.threads = parameters[THREADS];
     SPT_TRY(spt_slices_analyse(instance, &s->slices, parameters[WINDOW]));

@@ -26,7 +26,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     s->slices.window = parameters[WINDOW];
     s->slices.gather = parameters[GATHER] != 0;
     SPT_TRY(spt_cpu_slices_analyse(instance, &s->slices, spt_cpu_threads(instance), s->blocks.edge,
-                                   &slots));
+                                   s->blocks.shift, &slots));
     SPT_TRY(SPT_RESERVE(&instance->memory, SPT_SCRATCH, s->place_of, s->blocks.blocks.nnz));
     return spt_codes_reserve(instance, slots, spt_order_for(&s->blocks.entries), &s->slices.codes);
 }

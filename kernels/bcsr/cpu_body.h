@@ -83,6 +83,7 @@ static inline void TYPED(slice_epilogue)(const spt_cpu_call *call, int part,
     const spt_parts *parts = &((const spt_cpu_slices *)call->layout)->parts;
     const TYPED(product) p = TYPED(product_in)(call);
     const int edge = parts->edge;
+    const int shift = parts->shift;
     for (int r = 0; slice->kind >= SPT_SLICE_LONG && r < edge; r++) {
         for (int lane = 1; lane < SPT_CPU_LANES; lane++) {
             sums[r][0] += sums[r][lane];
@@ -92,8 +93,8 @@ static inline void TYPED(slice_epilogue)(const spt_cpu_call *call, int part,
         }
     }
     for (int lane = 0; slice->kind != SPT_SLICE_OPEN && lane < slice->row_count; lane++) {
-        const int32_t top = (slice->first_row + slice->rows[lane]) * edge;
-        for (int r = 0; r < spt_min(edge, call->rows - top); r++) {
+        const int32_t top = (slice->first_row + slice->rows[lane]) * edge - shift;
+        for (int r = top < 0 ? shift : 0; r < spt_min(edge, call->rows - top); r++) {
             TYPED(epilogue)(&p, top + r, sums[r][lane]);
         }
     }

@@ -22,6 +22,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(spt_spmm_analyse(instance));
     SPT_TRY(spt_blocks_analyse(memory, matrix, &s->found, parameters[BLOCKSIZE]));
     a->edge = s->found.edge;
+    a->shift = s->found.shift;
     a->lanes = parameters[LANES];
     a->threads = parameters[THREADS];
     const spt_pattern *blocks = &s->found.blocks;

@@ -1,3 +1,4 @@
+#include "kernels/bcsr/blocks.h"
 #include "kernels/bcsr/spmm.h"
 #include "kernels/common/dense.cuh"
 
@@ -42,7 +43,7 @@ __global__ void __launch_bounds__(SPMM_MAX_THREADS, thread_blocks_holding<S>(2 *
     const int share = static_cast<int>(p.group(at)) & (a.lanes - 1);
     const uint32_t block_row = bands == 1 ? band : band / bands;
     const auto top = static_cast<int>(band - block_row * bands) * Side;
-    const int64_t row = int64_t{block_row} * a.edge + top;
+    const int64_t row = int64_t{block_row} * a.edge + top - a.shift;
     const auto height = static_cast<int>(spt_min(a.edge - top, p.rows - row));
     const int32_t first = reader.cached(a.blocks.row_ptr + block_row, height > 0);
     const int32_t last = reader.cached(a.blocks.row_ptr + block_row + 1, height > 0);
@@ -59,7 +60,7 @@ __global__ void __launch_bounds__(SPMM_MAX_THREADS, thread_blocks_holding<S>(2 *
     await_operands();
     S sums[Side] = {};
     for (; k < last; k += a.lanes) {
-        const int32_t col = next * a.edge;
+        const int32_t col = spt_block_left(next, a.edge, a.shift);
         const int width = min(a.edge, p.cols - col);
         next = reader.cached(a.blocks.col_idx + k + a.lanes, k + a.lanes < last);
         for (int left = 0; left < width; left += Side) {
@@ -70,7 +71,7 @@ __global__ void __launch_bounds__(SPMM_MAX_THREADS, thread_blocks_holding<S>(2 *
 #pragma unroll
     for (int r = 0; r < Side; r++) {
         sums[r] = sum_of_groups(sums[r], p.span_bits, share_bits);
-        if (r < height && share == 0) {
+        if (r < height && row + r >= 0 && share == 0) {
             p.epilogue(reader, at, row + r, sums[r]);
         }
     }
@@ -84,7 +85,7 @@ spt_status spt_bcsr_spmm_run_cuda(spt_instance *instance, const spt_operands *op
     const auto &a = layout_of<spt_bcsr_layout>(instance);
     const int side = (a.edge & (a.edge - 1)) == 0 ? 2 : 3;
     const auto bands = static_cast<uint32_t>(spt_ceil_div(a.edge, side));
-    const int64_t groups = spt_ceil_div(instance->rows, a.edge) * bands * a.lanes;
+    const int64_t groups = spt_ceil_div(instance->rows + a.shift, a.edge) * bands * a.lanes;
     return with_spmm_product(instance, operands, WARP / a.lanes, [&](auto p) {
         using S = StripOf<decltype(p)>;
         return launch_product(instance, side == 2 ? multiply_blocks<2, S> : multiply_blocks<3, S>,

@@ -10,6 +10,7 @@ SPT_BEGIN_C
 typedef struct spt_bcsr_layout {
     spt_csr_layout blocks;
     int edge;
+    int shift;
     int lanes; /* the groups that take a block row's blocks in turn */
     int threads;
 } spt_bcsr_layout;

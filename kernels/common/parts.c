@@ -67,8 +67,8 @@ void spt_parts_multiply(const spt_instance *instance, const spt_operands *operan
     const spt_value_type type = instance->types.vector;
     for (int at = 0; parts->has_carries && at < parts->count * parts->edge; at++) {
         const spt_part *part = &parts->each[at / parts->edge];
-        const int32_t row = part->end_row * parts->edge + at % parts->edge;
-        if (part->open_entry < part->end_entry && row < instance->rows) {
+        const int32_t row = part->end_row * parts->edge + at % parts->edge - parts->shift;
+        if (part->open_entry < part->end_entry && row >= 0 && row < instance->rows) {
             const spt_number alpha = spt_value_get(type, operands->alpha, 0);
             const spt_number carry = spt_value_get(instance->types.compute, parts->carries, at);
             spt_number y = spt_value_get(type, operands->y, row);

@@ -21,7 +21,8 @@ typedef struct spt_part {
 
 typedef struct spt_parts {
     int count;
-    int edge; /* rows of y for each row of the pattern */
+    int edge;  /* rows of y for each row of the pattern */
+    int shift; /* of those, how many of the first lie above y */
     bool has_carries;
     spt_part *each;
     void *carries; /* `edge` values for each part */

@@ -21,13 +21,21 @@ static int32_t find_block(const int32_t *row_ptr, const int32_t *col_idx, int32_
     return k < row_ptr[i + 1] && col_idx[k] == j ? k : -1;
 }
 
+/* How many of a block row's rows, or a block column's columns, are inside the matrix. */
+static int64_t extent_of(const spt_sbcsr *a, int32_t index) {
+    const int32_t first = index * a->edge - a->shift;
+    return spt_min(first + a->edge, a->blocks.entries.rows) - spt_max(first, 0);
+}
+
 /* Into the lists' row_ptr. Gives how many rows down a pair reaches, or INT32_MAX if some mirror has
- * no pair. A pair without a mirror does no harm, as fill stands in for that. */
-static int32_t count_part(const spt_sbcsr *a, int part) {
+ * no pair. A pair without a mirror does no harm, as fill stands in for that. Adds the
+ * slots that lie inside the matrix to `inside`. */
+static int32_t count_part(const spt_sbcsr *a, int part, int64_t *inside) {
     const spt_pattern *blocks = &a->blocks.blocks;
     int32_t reach = 0;
     for (int32_t row = a->part_ptr[part]; row < a->part_ptr[part + 1]; row++) {
         int32_t counts[MIRROR + 1] = {0};
+        int64_t columns = 0;
         for (int32_t k = blocks->row_ptr[row]; k < blocks->row_ptr[row + 1]; k++) {
             const int32_t col = blocks->col_idx[k];
             const block_kind kind = kind_of(a, part, row, col);
@@ -36,7 +44,9 @@ static int32_t count_part(const spt_sbcsr *a, int part) {
             }
             reach = kind == PAIR ? (int32_t)spt_max(reach, col - row) : reach;
             counts[kind]++;
+            columns += kind == MIRROR ? 0 : extent_of(a, col) * (kind == PAIR ? 2 : 1);
         }
+        *inside += extent_of(a, row) * columns;
         a->singles.row_ptr[row] = counts[SINGLE];
         a->pairs.row_ptr[row] = counts[PAIR];
     }
@@ -52,12 +62,14 @@ static spt_status count_blocks(spt_workspace *memory, spt_sbcsr *a) {
         a->part_ptr[part] = spt_weighed_share(blocks->row_ptr, blocks->rows, part, a->parts);
     }
     int32_t reach = 0;
+    int64_t inside = 0;
 #pragma omp parallel for schedule(static) num_threads(spt_team_size(a->parts))                     \
-    reduction(max : reach)
+    reduction(max : reach) reduction(+ : inside)
     for (int part = 0; part < a->parts; part++) {
-        reach = (int32_t)spt_max(reach, count_part(a, part));
+        reach = (int32_t)spt_max(reach, count_part(a, part, &inside));
     }
     SPT_CHECK(reach < INT32_MAX, SPT_ERROR_DECLINED, "the pattern of the blocks is not symmetric");
+    a->has_fill = a->blocks.entries.repeats || inside > a->blocks.entries.nnz;
     a->ring_rows = 1 << spt_ceil_log2(reach + 1);
     SPT_TRY(spt_scan(memory, a->singles.row_ptr, blocks->rows, &a->singles.count));
     return spt_scan(memory, a->pairs.row_ptr, blocks->rows, &a->pairs.count);
@@ -90,6 +102,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(
         spt_blocks_analyse(memory, matrix, &a->blocks, instance->variant.parameters[BLOCKSIZE]));
     a->edge = a->blocks.edge;
+    a->shift = a->blocks.shift;
     a->parts = spt_cpu_threads(instance);
     SPT_TRY(count_blocks(memory, a));
     SPT_CHECK(2 * (int64_t)a->pairs.count + a->blocks.blocks.rows >= a->singles.count,
@@ -97,8 +110,6 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     const int64_t area = (int64_t)a->edge * a->edge;
     const int64_t pair_slots = a->pairs.count * area + SPT_SBCSR_SPARE_SLOTS;
     const int64_t triangle = a->singles.count * area + pair_slots;
-    a->has_fill = a->blocks.entries.repeats ||
-                  (a->singles.count + 2 * (int64_t)a->pairs.count) * area > matrix->nnz;
     instance->compression = (spt_compression){compress, .state = a};
     SPT_TRY(spt_reserve_values(instance, triangle + pair_slots, spt_order_for(&a->blocks.entries)));
     SPT_TRY(spt_triangle_reserve(instance, 0, triangle, &a->triangle));
@@ -112,10 +123,14 @@ static void map_block(const spt_sbcsr *a, int32_t row, int32_t col, int64_t firs
                       bool transposes, int32_t *next, int32_t *slot_of) {
     const spt_pattern *entries = &a->blocks.entries;
     const int edge = a->edge;
-    for (int r = 0; r < spt_min(edge, entries->rows - row * edge); r++) {
-        const int32_t end = entries->row_ptr[row * edge + r + 1];
-        for (; next[r] < end && entries->col_idx[next[r]] < (col + 1) * edge; next[r]++) {
-            const int c = entries->col_idx[next[r]] - col * edge;
+    const int32_t top = row * edge - a->shift;
+    const int32_t right = (col + 1) * edge - a->shift;
+    /* A mirror's columns are its pair's rows, which keep their places on the grid. */
+    const int32_t left = transposes ? right - edge : spt_block_left(col, edge, a->shift);
+    for (int r = (int)spt_max(-top, 0); r < spt_min(edge, entries->rows - top); r++) {
+        const int32_t end = entries->row_ptr[top + r + 1];
+        for (; next[r] < end && entries->col_idx[next[r]] < right; next[r]++) {
+            const int c = entries->col_idx[next[r]] - left;
             slot_of[spt_origin_of(entries, next[r])] =
                 (int32_t)(first_slot + (transposes ? c * edge + r : r * edge + c));
         }
@@ -130,8 +145,9 @@ static void list_row(const spt_sbcsr *a, int part, int32_t row, int32_t *slot_of
     int32_t single = a->singles.row_ptr[row];
     int32_t pair = a->pairs.row_ptr[row];
     int32_t next[SPT_LARGEST_EDGE] = {0};
-    for (int r = 0; r < spt_min(a->edge, entries->rows - row * a->edge); r++) {
-        next[r] = entries->row_ptr[row * a->edge + r];
+    const int32_t top = row * a->edge - a->shift;
+    for (int r = (int)spt_max(-top, 0); r < spt_min(a->edge, entries->rows - top); r++) {
+        next[r] = entries->row_ptr[top + r];
     }
     for (int32_t k = blocks->row_ptr[row]; k < blocks->row_ptr[row + 1]; k++) {
         const int32_t col = blocks->col_idx[k];

@@ -53,7 +53,7 @@ VEC_INLINE void TYPED(row_epilogue)(const spt_cpu_call *call, const TYPED(produc
         for (int v = 0; v * LANES < edge; v++) {
             sum += vec_keep(sums->of_row[r][v], (1U << (edge - v * LANES)) - 1);
         }
-        if (top + r < call->rows) {
+        if (top + r >= 0 && top + r < call->rows) {
             TYPED(epilogue)(p, (int32_t)(top + r), earlier[r] + vec_sum(sum));
         }
     }
@@ -63,7 +63,7 @@ VEC_INLINE void TYPED(row_epilogue)(const spt_cpu_call *call, const TYPED(produc
 }
 
 /* Where `edge` is a constant, the loops over a block unroll and its sums stay in registers.
- * `is_dense` says that the values are symmetric and that no block has fill. */
+ * `is_dense` says that the values are symmetric and that no fill is inside the matrix. */
 VEC_INLINE void TYPED(walk)(const spt_cpu_call *given, int part, int edge, bool is_dense) {
     const spt_cpu_call call = *given; /* copies, which a store to the ring cannot alias */
     const spt_sbcsr a = *(const spt_sbcsr *)call.layout;
@@ -77,26 +77,33 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *given, int part, int edge, bool 
     const bool conjugates = IS_COMPLEX && a.triangle.mirrorings == SPT_MIRRORS_CONJUGATE;
     value *ring = (value *)a.rings + (int64_t)part * a.ring_rows * pitch;
     for (int64_t row = a.part_ptr[part]; row < a.part_ptr[part + 1]; row++) {
+        const int64_t top = row * edge - a.shift;
         TYPED(row_sums) sums;
         vec own_x[SPT_LARGEST_EDGE];
         for (int r = 0; r < edge; r++) {
-            own_x[r] = vec_splat(row * edge + r < call.cols ? p.x[row * edge + r] : 0);
+            own_x[r] = vec_splat(top + r >= 0 && top + r < call.cols ? p.x[top + r] : 0);
             for (int v = 0; v * LANES < edge; v++) {
                 sums.of_row[r][v] = vec_splat(0);
             }
         }
-        for (int64_t k = a.singles.row_ptr[row]; k < a.singles.row_ptr[row + 1]; k++) {
-            TYPED(add_block)(&call, singles + k * area, (int64_t)a.singles.col_idx[k] * edge, edge,
-                             is_dense, &sums);
+        int64_t single = a.singles.row_ptr[row];
+        const int64_t singles_end = a.singles.row_ptr[row + 1];
+        /* The fill of block column 0 lies over elements of x, which may be infinite. */
+        if (a.shift != 0 && single < singles_end && a.singles.col_idx[single] == 0) {
+            TYPED(add_block)(&call, singles + single++ * area, 0, edge, false, &sums);
+        }
+        for (; single < singles_end; single++) {
+            TYPED(add_block)(&call, singles + single * area,
+                             (int64_t)a.singles.col_idx[single] * edge - a.shift, edge, is_dense,
+                             &sums);
         }
         for (int64_t k = a.pairs.row_ptr[row], end = a.pairs.row_ptr[row + 1]; k < end; k++) {
             const int64_t col = a.pairs.col_idx[k];
-            TYPED(add_block)(&call, pairs + k * area, col * edge, edge, is_dense, &sums);
+            TYPED(add_block)(&call, pairs + k * area, col * edge - a.shift, edge, is_dense, &sums);
             TYPED(add_mirror)(mirrors + k * area, own_x, edge, is_dense, conjugates,
                               ring + (col & (a.ring_rows - 1)) * pitch);
         }
-        TYPED(row_epilogue)(&call, &p, row * edge, edge, &sums,
-                            ring + (row & (a.ring_rows - 1)) * pitch);
+        TYPED(row_epilogue)(&call, &p, top, edge, &sums, ring + (row & (a.ring_rows - 1)) * pitch);
     }
 }
 

@@ -27,7 +27,8 @@ typedef struct spt_block_list {
 
 typedef struct spt_sbcsr {
     int edge;
-    bool has_fill;
+    int shift;
+    bool has_fill; /* inside the matrix; what is outside meets a zero for x, or reaches no y */
     int parts;
     int32_t *part_ptr; /* each thread's first block row */
     spt_block_list singles;

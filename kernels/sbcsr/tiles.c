@@ -81,6 +81,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(spt_check_symmetric(instance, matrix));
     SPT_TRY(spt_blocks_analyse(memory, matrix, &b->found, parameters[BLOCKSIZE]));
     a->edge = b->found.edge;
+    a->shift = b->found.shift;
     a->height = parameters[WINDOW];
     a->count = (int32_t)spt_ceil_div(b->found.blocks.rows, a->height);
     a->threads = b->slices.layout.threads = parameters[THREADS];

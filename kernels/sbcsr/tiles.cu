@@ -30,8 +30,8 @@ template <int Edge, class T> struct Tile {
           elements((height + __ldg(a.halo_ptr + index + 1) - __ldg(a.halo_ptr + index)) * Edge) {}
 
     // The whole block calls `use(element, column)` for every element, a few at a time, and with a
-    // column of -1 for what lies past the tile or the matrix.
-    template <class Use> __device__ void for_elements(int32_t cols, Use use) const {
+    // column of -1 for what lies outside the tile or the matrix.
+    template <class Use> __device__ void for_elements(int32_t cols, int shift, Use use) const {
         constexpr int AT_ONCE = 4;
         const auto threads = static_cast<int32_t>(blockDim.x);
         for (auto first = static_cast<int32_t>(threadIdx.x); first < elements;
@@ -47,7 +47,7 @@ template <int Edge, class T> struct Tile {
             }
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++) {
-                const uint32_t column = static_cast<uint32_t>(col[i]) * Edge + at[i] % Edge;
+                const uint32_t column = static_cast<uint32_t>(col[i]) * Edge + at[i] % Edge - shift;
                 col[i] = at[i] < elements && column < static_cast<uint32_t>(cols)
                              ? static_cast<int32_t>(column)
                              : -1;
@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(MAX_THREADS)
     const Tile<Edge, T> tile(a, index);
     tile.sums.clear();
     await_operands();
-    tile.for_elements(p.cols, [&](const auto &at, const auto &cols) {
+    tile.for_elements(p.cols, a.shift, [&](const auto &at, const auto &cols) {
         constexpr int COUNT = sizeof at / sizeof *at;
         T x[COUNT];
 #pragma unroll
@@ -159,7 +159,7 @@ __global__ void __launch_bounds__(MAX_THREADS)
         }
     }
     __syncthreads();
-    tile.for_elements(p.cols, [&](const auto &at, const auto &cols) {
+    tile.for_elements(p.cols, a.shift, [&](const auto &at, const auto &cols) {
 #pragma unroll
         for (size_t i = 0; i < sizeof at / sizeof *at; i++) {
             if (cols[i] >= 0) {

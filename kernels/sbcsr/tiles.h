@@ -24,6 +24,7 @@ enum { SPT_TILE_NO_IMAGE = 0x8000 };
 
 typedef struct spt_sbcsr_tiles {
     int edge;
+    int shift;
     int threads;
     int32_t height;
     int32_t count;

@@ -99,10 +99,11 @@ SPT_PARALLEL_LOOP(sbcsr_place_lane, sbcsr_build, b, lane) {
 SPT_PARALLEL_LOOP(sbcsr_map_entry, sbcsr_build, b, e) {
     const spt_pattern *p = &b->found.entries;
     const int edge = b->layout.edge;
-    const int32_t row = spt_row_of(p, e);
-    const bool is_image = p->col_idx[e] / edge < row / edge;
-    const int32_t i = is_image ? p->col_idx[e] : row;
-    const int32_t j = is_image ? row : p->col_idx[e];
+    const int32_t row = spt_row_of(p, e) + b->layout.shift;
+    const int32_t col = p->col_idx[e] + b->layout.shift;
+    const bool is_image = col / edge < row / edge;
+    const int32_t i = is_image ? col : row;
+    const int32_t j = is_image ? row : col;
     const int32_t place = b->place_of[sbcsr_seek(&b->slices.pattern, i / edge, j / edge)];
     b->slot_of[spt_origin_of(p, e)] =
         ((place / SPT_SLICE_LANES * edge + j % edge) * edge + i % edge) * SPT_SLICE_LANES +

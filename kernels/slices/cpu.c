@@ -44,7 +44,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     a->seeks_near = instance->device->isa == SPT_ISA_AVX512 && !spt_is_complex(matrix->type) &&
                     matrix->cols >= SPT_NEAR_COLUMNS;
     SPT_TRY(spt_codes_analyse(instance, matrix, parameters[CODED], true, &a->codes));
-    SPT_TRY(spt_cpu_slices_analyse(instance, a, threads, 1, &slots));
+    SPT_TRY(spt_cpu_slices_analyse(instance, a, threads, 1, 0, &slots));
     return spt_codes_reserve(instance, slots, SPT_MAPPED, &a->codes);
 }
 

@@ -1,6 +1,7 @@
 /* One walk over a part both counts its slices, in the analyse, and writes them. */
 #include <string.h>
 
+#include "kernels/bcsr/blocks.h"
 #include "kernels/slices/cpu_build.h"
 #include "kernels/slices/cpu_near.h"
 
@@ -39,9 +40,10 @@ static void find_span(walk *w, const spt_entry_run *runs, spt_cpu_slice *slice) 
         }
     }
     const int edge = a->parts.edge;
-    slice->base = (int32_t)spt_min(least, most) * edge;
-    slice->is_wide = most * edge - slice->base > UINT16_MAX;
-    slice->overhangs = (most + 1) * edge > a->cols;
+    const int32_t last = spt_block_left(most, edge, a->parts.shift);
+    slice->base = spt_block_left((int32_t)spt_min(least, most), edge, a->parts.shift);
+    slice->is_wide = last - slice->base > UINT16_MAX;
+    slice->overhangs = last + edge > a->cols;
     /* Sorted rows meet new columns out of order, which the processor's prefetcher cannot follow. */
     w->reach = (int32_t)spt_max(w->reach, slice->is_wide ? 0 : most);
     const int64_t pace = a->pace;
@@ -54,6 +56,7 @@ static void find_span(walk *w, const spt_entry_run *runs, spt_cpu_slice *slice) 
 static void write_entries(const walk *w, const spt_entry_run *runs, const spt_cpu_slice *slice) {
     const spt_cpu_slices *a = w->a;
     const int edge = a->parts.edge;
+    const int shift = a->parts.shift;
     const int64_t slots = (int64_t)slice->steps * SPT_CPU_LANES;
     const int stride = slice->kind >= SPT_SLICE_LONG ? 1 : SPT_CPU_LANES;
     const int32_t first_place = (int32_t)w->at.steps * SPT_CPU_LANES;
@@ -63,7 +66,7 @@ static void write_entries(const walk *w, const spt_entry_run *runs, const spt_cp
     for (int lane = 0; lane < slice->row_count; lane++) {
         const int32_t end = runs[lane].first + runs[lane].length;
         for (int32_t e = runs[lane].first, slot = lane; e < end; e++, slot += stride) {
-            const int32_t col = a->pattern.col_idx[e] * edge - slice->base;
+            const int32_t col = spt_block_left(a->pattern.col_idx[e], edge, shift) - slice->base;
             if (slice->is_wide) {
                 wide[slot] = col;
             } else {
@@ -176,13 +179,14 @@ static spt_slice_place walk_part(walk w) {
 }
 
 spt_status spt_cpu_slices_analyse(spt_instance *instance, spt_cpu_slices *a, int threads, int edge,
-                                  int64_t *slots) {
+                                  int shift, int64_t *slots) {
     spt_workspace *memory = &instance->memory;
     a->cols = instance->cols;
     a->pace = (int)spt_min(
         spt_max(((int64_t)a->cols + instance->rows * 3LL / 4) / instance->rows, 1), MAX_PACE);
     a->is_cached = spt_stays_in_l2(instance, threads);
     SPT_TRY(spt_parts_cut(instance, &a->pattern, threads, edge, &a->parts));
+    a->parts.shift = shift;
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->starts, threads + 1));
 #pragma omp parallel for schedule(static) num_threads(spt_team_size(threads))
     for (int part = 0; part < threads; part++) {

@@ -6,7 +6,7 @@
 
 /* Needs the pattern and the window. Reserves all but the values, and gives their count. */
 spt_status spt_cpu_slices_analyse(spt_instance *instance, spt_cpu_slices *a, int threads, int edge,
-                                  int64_t *slots);
+                                  int shift, int64_t *slots);
 
 /* Also notes each entry's place: its step times eight, plus its lane. */
 void spt_cpu_slices_prepare(const spt_cpu_slices *a, int32_t *place_of);

@@ -3,6 +3,7 @@
 #ifndef SPT_KERNELS_SLICES_MULTIPLY_CUH
 #define SPT_KERNELS_SLICES_MULTIPLY_CUH
 
+#include "kernels/bcsr/blocks.h"
 #include "kernels/codes/coded.cuh"
 #include "kernels/slices/slices.h"
 
@@ -21,7 +22,7 @@ __device__ inline int32_t narrow_column(uint32_t code, int32_t base) {
 template <int Batch, int Edge, class P, class V, class T = ValueOf<P>>
 __device__ __forceinline__ void sum_lane(T (&sum)[Edge], const P &p, const Reader &reader,
                                          const uint16_t *low, const uint16_t *high, bool is_wide,
-                                         int32_t base, V values, int count) {
+                                         int32_t base, V values, int count, int shift) {
     constexpr bool WHOLE_BLOCKS = Batch % Edge == 0; // or else each column reads its own index
     constexpr int INDICES = WHOLE_BLOCKS ? Batch / Edge : Batch;
     constexpr int SHARING = Batch / INDICES;
@@ -51,7 +52,8 @@ __device__ __forceinline__ void sum_lane(T (&sum)[Edge], const P &p, const Reade
 #pragma unroll
         for (int i = 0; i < Batch; i++) {
             const int32_t block_col = cols[i / SHARING];
-            const int32_t col = block_col * Edge + (WHOLE_BLOCKS ? i : done + i) % Edge;
+            const int32_t left = Edge == 1 ? block_col : spt_block_left(block_col, Edge, shift);
+            const int32_t col = left + (WHOLE_BLOCKS ? i : done + i) % Edge;
             x[i] = p.gather(col, block_col >= 0 && (Edge == 1 || col < p.cols));
         }
         T block[Batch * Edge];
@@ -118,11 +120,11 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
     p.values.template visit<Edge == 1>([&](auto values) {
         values += slice.first_step * (Edge * Edge * WARP) + lane_index();
         if constexpr (Edge > 1 && ValuesOf<P>::IS_CODED) { // two copies would be large, for little
-            sum_lane<Batch>(sum, p, reader, low, high, is_wide, base, values, count);
+            sum_lane<Batch>(sum, p, reader, low, high, is_wide, base, values, count, a.shift);
         } else if (__builtin_expect(is_wide, 0)) {
-            sum_lane<Batch>(sum, p, reader, low, high, true, base, values, count);
+            sum_lane<Batch>(sum, p, reader, low, high, true, base, values, count, a.shift);
         } else {
-            sum_lane<Batch>(sum, p, reader, low, high, false, base, values, count);
+            sum_lane<Batch>(sum, p, reader, low, high, false, base, values, count, a.shift);
         }
     });
 
@@ -139,10 +141,12 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
     if (__builtin_expect(is_long, 0) && !join_warps(sum, a, lanes / WARP, span)) {
         return;
     }
-    const int32_t row = (slice.first_row + word % (1 << SPT_SLICE_ROW_BITS)) * Edge;
+    const int32_t row =
+        (slice.first_row + word % (1 << SPT_SLICE_ROW_BITS)) * Edge - (Edge == 1 ? 0 : a.shift);
 #pragma unroll
     for (int r = 0; r < Edge; r++) {
-        if (lanes > 0 && (lane_index() & (lanes - 1)) == 0 && (Edge == 1 || row + r < p.rows)) {
+        if (lanes > 0 && (lane_index() & (lanes - 1)) == 0 &&
+            (Edge == 1 || static_cast<uint32_t>(row + r) < static_cast<uint32_t>(p.rows))) {
             p.epilogue(row + r, sum[r]);
         }
     }

@@ -49,7 +49,8 @@ typedef struct spt_block_span {
 } __attribute__((aligned(8))) spt_block_span;
 
 typedef struct spt_slices_layout {
-    int edge;
+    int16_t edge;
+    int16_t shift; /* of the blocks' grid */
     int depth;
     int threads;
     int base_shift; /* bases count in units of 2^base_shift columns */

@@ -38,6 +38,11 @@ static int32_t three_dense(const spt_shape *s, int32_t row) {
                                                                                      : s->size;
 }
 
+/* The same with a first block row of one row, whose carries start above y. */
+static int32_t three_dense_shifted(const spt_shape *s, int32_t row) {
+    return three_dense(s, row + s->size - 1);
+}
+
 static int32_t from_the_left(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
     (void)s, (void)row, (void)length;
     return k;
@@ -58,6 +63,7 @@ static const spt_shape shared_shapes[] = {
     {"dense block rows", 125, 3001, three_dense, from_the_left, 3, NULL},
     {"long band", 4001, 4010, even, with_gaps, 5, NULL},
     {"many panels", 36000, 140000, even, anywhere, 1, NULL},
+    {"shifted dense block rows", 126, 3001, three_dense_shifted, from_the_left, 3, NULL},
     {NULL, 0, 0, NULL, NULL, 0, NULL},
 };
 

@@ -1,5 +1,7 @@
 /* That the named formats are laid out as published, and decline when they should. Expected arrays
  * are worked out by hand. */
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,6 +120,79 @@ static void bcsr_finds_the_edge_despite_a_dense_block_row(void **state) {
     assert_int_equal(convert_shape(SPT_CUDA, "bcsr", "scattered", &instance), SPT_ERROR_DECLINED);
 }
 
+enum { BLOCK_ROWS = 40 };
+
+/* Three diagonals of blocks with gaps between them, less the first `shift` rows and columns. */
+static spt_matrix block_band(int edge, int shift) {
+    const int32_t rows = BLOCK_ROWS * edge - shift;
+    spt_matrix a;
+    assert_ok(spt_matrix_alloc(&a, rows, rows, (int64_t)rows * 3 * edge, SPT_F64));
+    a.nnz = a.row_ptr[0] = 0;
+    for (int32_t row = 0; row < rows; a.row_ptr[++row] = a.nnz) {
+        for (int32_t col = 0; col < rows; col++) {
+            const int distance = abs((row + shift) / edge - (col + shift) / edge);
+            if (distance == 0 || distance == 2) {
+                ((double *)a.values)[a.nnz] = 1 + row + col;
+                a.col_idx[a.nnz++] = col;
+            }
+        }
+    }
+    return a;
+}
+
+/* Also checks a product, which is exact. An infinite x just past the first block shows whether fill
+ * is multiplied. */
+static int64_t slots_for_block_band(spt_device_kind kind, const char *name, int edge, int shift) {
+    spt_device *device = device_of_kind(kind);
+    spt_matrix a = block_band(edge, shift);
+    const size_t bytes = (size_t)a.rows * sizeof(double);
+    const double scalars[] = {1, 0};
+    double given[BLOCK_ROWS * SPT_LAST_EDGE] = {0};
+    double found[BLOCK_ROWS * SPT_LAST_EDGE];
+    void *x = NULL;
+    void *y = NULL;
+    spt_instance *instance = NULL;
+    for (int32_t col = 0; col < a.cols; col++) {
+        given[col] = col == edge - shift ? HUGE_VAL : 1 + col;
+    }
+    assert_ok(convert(kind, name, &a, SPT_F64, &instance));
+    assert_ok(spt_device_alloc(device, &x, bytes));
+    assert_ok(spt_device_alloc(device, &y, bytes));
+    assert_ok(spt_device_copy(device, x, given, bytes));
+    assert_ok(
+        spt_product_run(instance, &(spt_operands){scalars, x, scalars + 1, y, SPT_VECTOR_SHAPE}));
+    assert_ok(spt_device_read(device, found, y, bytes));
+    for (int32_t row = 0; row < a.rows; row++) {
+        double sum = 0;
+        for (int32_t e = a.row_ptr[row]; e < a.row_ptr[row + 1]; e++) {
+            sum += (1 + row + a.col_idx[e]) * given[a.col_idx[e]];
+        }
+        assert_true(found[row] == sum);
+    }
+    const int64_t slots = instance->values.slots;
+    spt_device_free(device, x);
+    spt_device_free(device, y);
+    spt_instance_destroy(instance);
+    spt_matrix_free(&a);
+    return slots;
+}
+
+static void shifted_blocks_take_as_few_slots_as_aligned_ones(void **state) {
+    const spt_device_kind kind = *(const spt_device_kind *)*state;
+    const char *const kernels[] = {"bcsr", "sbcsr"};
+    for (int k = 0; k < SPT_COUNT(kernels); k++) {
+        for (int edge = SPT_FIRST_EDGE; edge <= SPT_LAST_EDGE; edge++) {
+            char forced[32];
+            (void)snprintf(forced, sizeof forced, "%s:blocksize=%d", kernels[k], edge);
+            const int64_t aligned = slots_for_block_band(kind, forced, edge, 0);
+            for (int shift = 0; shift < edge; shift++) {
+                assert_int_equal(slots_for_block_band(kind, forced, edge, shift), aligned);
+                assert_int_equal(slots_for_block_band(kind, kernels[k], edge, shift), aligned);
+            }
+        }
+    }
+}
+
 /* Rows 0 to 99 lie in eight bands, and the rest in nine. */
 static void only_slices_that_eight_ranges_cannot_cover_are_wide(void **state) {
     (void)state;
@@ -228,6 +303,8 @@ int main(void) {
         cmocka_unit_test_prestate(formats_that_would_blow_up_decline, &kinds[0]),
         cmocka_unit_test_prestate(formats_that_would_blow_up_decline, &kinds[1]),
         cmocka_unit_test(bcsr_finds_the_edge_despite_a_dense_block_row),
+        cmocka_unit_test_prestate(shifted_blocks_take_as_few_slots_as_aligned_ones, &kinds[0]),
+        cmocka_unit_test_prestate(shifted_blocks_take_as_few_slots_as_aligned_ones, &kinds[1]),
         cmocka_unit_test(only_slices_that_eight_ranges_cannot_cover_are_wide),
         cmocka_unit_test(panels_decline_rows_with_columns_to_themselves),
         cmocka_unit_test(types_that_a_kernel_does_not_list_are_declined),
