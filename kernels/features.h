@@ -49,7 +49,7 @@ typedef struct spt_features {
     double unsorted_share;  /* entries whose column is not above the one before */
     double length_bits;     /* the mean log2, rounded up, of the length of an entry's row */
     double distance_bits;   /* and of its distance from the main diagonal */
-    double block_fill[SPT_EDGES]; /* entries for each slot of the square blocks that hold any */
+    double block_fill[SPT_EDGES]; /* entries for each slot of the blocks, on their best grid */
 
     /* Of the aligned groups of 32 rows that those entries are in, for each entry. */
     double group_slots;      /* with all rows padded to the group's longest: 1 to 32 */

@@ -18,11 +18,13 @@ static int64_t group_samples_of(const spt_matrix *matrix) {
 
 static spt_status count_groups(spt_workspace *memory, const spt_matrix *matrix, spt_tally *tally) {
     spt_device *device = memory->device;
-    group_count job = {*matrix, group_samples_of(matrix), NULL, tally->group_sums};
+    group_count job = {*matrix, group_samples_of(matrix), NULL, NULL, tally->group_sums};
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, job.around, job.samples));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, job.patches, job.samples));
     SPT_TRY(SPT_FILL(device, job.around, 0, job.samples));
     SPT_TRY(place_group_sample(device, &job, job.samples));
     SPT_TRY(count_surroundings(device, &job, job.samples * SPT_GROUP_ROWS));
+    SPT_TRY(spt_grids_count(device, job.patches, job.samples, &tally->grids));
     return sum_surroundings(device, &job, job.samples);
 }
 
@@ -68,10 +70,24 @@ static void describe_groups(const uint64_t *sums, int64_t samples, spt_features 
     f->group_step_lines = ratio(sums[GROUP_STEP_LINES], whole);
     f->group_range_bits = ratio(sums[GROUP_RANGE_BITS], whole);
     f->group_span_bits = ratio(sums[GROUP_SPAN_BITS], whole);
-    for (int at = 0; at < SPT_EDGES; at++) {
-        const int64_t edge = SPT_FIRST_EDGE + at;
-        const int64_t slots = edge * edge * (int64_t)sums[GROUP_BLOCKS + at];
-        f->block_fill[at] = fmin(1, ratio((uint64_t)whole, slots));
+}
+
+static double block_fill(const spt_grid_counts *grids, int64_t samples, int edge, int shift) {
+    const int64_t slots = (int64_t)grids->blocks[edge][shift] * edge * edge;
+    return fmin(1, ratio((uint64_t)samples * SPT_WHOLE_BLOCK, slots));
+}
+
+/* Among loose blocks, the best of several shifts would only be the sample's luckiest. The kernels
+ * ask less of a shift, so they find every grid that is reported here. */
+static const double min_shift_gain = 1.1;
+static const double min_shifted_fill = 0.8;
+
+static void describe_blocks(const spt_grid_counts *grids, int64_t samples, spt_features *f) {
+    for (int edge = SPT_FIRST_EDGE; edge <= SPT_LAST_EDGE; edge++) {
+        const int shift = spt_best_shift(grids, edge, min_shift_gain);
+        const double fill = block_fill(grids, samples, edge, shift);
+        f->block_fill[edge - SPT_FIRST_EDGE] =
+            fill >= min_shifted_fill ? fill : block_fill(grids, samples, edge, 0);
     }
 }
 
@@ -123,6 +139,7 @@ spt_status spt_features_of_problem(const spt_problem *problem, spt_features *fea
         .scattered_share = ratio(spt_total(tally.totals, SUM_SCATTERED), samples)};
     spt_features_set_problem(features, problem);
     describe_groups(tally.group_sums, group_samples_of(matrix), features);
+    describe_blocks(&tally.grids, group_samples_of(matrix), features);
     return SPT_OK;
 }
 

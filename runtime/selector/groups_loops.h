@@ -1,6 +1,6 @@
-/* Counting what lies around sampled entries, in their groups of 32 rows and in their blocks.
+/* Counting what lies around sampled entries, in their groups of 32 rows and in their patches.
  *
- * If k entries share a thing (a diagonal, a cache line, a block), each accounts for 1/k of it. So
+ * If k entries share a thing (a diagonal, a cache line), each accounts for 1/k of it. So
  * the mean of 1/k over a sample of entries estimates the matrix's things per entry. All sums are
  * integers, so every device gets the same. */
 #ifndef SPT_RUNTIME_SELECTOR_GROUPS_LOOPS_H
@@ -28,13 +28,13 @@ typedef struct spt_neighbourhood {
     int32_t in_line;
     int32_t in_range;
     int32_t in_step; /* rows whose entry at the same place is in the same line */
-    int32_t in_block[SPT_EDGES];
 } spt_neighbourhood;
 
 typedef struct group_count {
     spt_matrix matrix;
     int64_t samples;
     spt_neighbourhood *around;
+    spt_patch *patches;
     uint64_t *sums;
 } group_count;
 
@@ -73,40 +73,36 @@ SPT_IN_LOOP void spt_count_group_row(const spt_matrix *a, spt_neighbourhood *s, 
     spt_count_within(a, &entries, col, SPT_SECTOR_COLUMNS, &s->in_sector);
 }
 
-SPT_IN_LOOP void spt_count_block_row(const spt_matrix *a, spt_neighbourhood *s, int32_t other) {
-    const int32_t col = a->col_idx[s->entry];
-    const int32_t end = a->row_ptr[other + 1];
-    const int32_t low = col - (SPT_LAST_EDGE - 1);
-    const int32_t first = spt_lower_bound(a->col_idx, a->row_ptr[other], end, low);
-    uint32_t stored = 0; /* a bit for each column from `low` */
-    for (int32_t e = first; e < end && e < first + 2 * SPT_LAST_EDGE; e++) {
-        const int64_t bit = (int64_t)a->col_idx[e] - low;
-        stored |= bit >= 0 && bit < 32 ? 1U << bit : 0;
+/* The row may be unsorted, so only a few of its entries are looked at. */
+SPT_IN_LOOP uint16_t spt_stored_near(const spt_matrix *a, int32_t row, int32_t col) {
+    if (row < 0 || row >= a->rows) {
+        return 0;
     }
-    for (int edge = SPT_FIRST_EDGE; edge <= SPT_LAST_EDGE; edge++) {
-        if (other / edge == s->row / edge) {
-            const uint32_t block = ((1U << edge) - 1) << (col - col % edge - low);
-            spt_atomic_add(&s->in_block[edge - SPT_FIRST_EDGE], spt_count_bits(stored & block));
-        }
-    }
+    const int32_t end = a->row_ptr[row + 1];
+    const int32_t first = spt_lower_bound(a->col_idx, a->row_ptr[row], end, col - SPT_PATCH_REACH);
+    return spt_patch_row(a->col_idx, first, (int32_t)spt_min(end, first + 2 * SPT_LAST_EDGE), col);
 }
 
 SPT_PARALLEL_LOOP(place_group_sample, group_count, c, i) {
-    c->around[i].entry = spt_sampled_entry(&c->matrix, i, c->samples);
-    c->around[i].row = spt_row_of_entry(&c->matrix, c->around[i].entry);
+    const int32_t entry = spt_sampled_entry(&c->matrix, i, c->samples);
+    c->around[i].entry = entry;
+    c->around[i].row = c->patches[i].row = spt_row_of_entry(&c->matrix, entry);
+    c->patches[i].col = c->matrix.col_idx[entry];
+    c->patches[i].copies = 1;
 }
 
-/* An iteration for each sample and row of its group. Some also take a row of its blocks. */
+/* An iteration for each sample and row of its group. Some also take a row of its patch. */
 SPT_PARALLEL_LOOP(count_surroundings, group_count, c, i) {
     spt_neighbourhood *s = &c->around[i / SPT_GROUP_ROWS];
+    spt_patch *patch = &c->patches[i / SPT_GROUP_ROWS];
     const int32_t lane = (int32_t)(i % SPT_GROUP_ROWS);
     const int32_t in_group = s->row - s->row % SPT_GROUP_ROWS + lane;
-    const int32_t in_reach = s->row - (SPT_LAST_EDGE - 1) + lane;
     if (in_group < c->matrix.rows) {
         spt_count_group_row(&c->matrix, s, in_group);
     }
-    if (lane < 2 * SPT_LAST_EDGE - 1 && in_reach >= 0 && in_reach < c->matrix.rows) {
-        spt_count_block_row(&c->matrix, s, in_reach);
+    if (lane < SPT_PATCH_SIDE) {
+        patch->stored[lane] =
+            spt_stored_near(&c->matrix, s->row - SPT_PATCH_REACH + lane, patch->col);
     }
 }
 
@@ -138,9 +134,6 @@ SPT_PARALLEL_LOOP(sum_surroundings, group_count, c, i) {
     spt_add_fraction(&sums[GROUP_UNSORTED],
                      s.entry > a->row_ptr[s.row] && a->col_idx[s.entry - 1] >= a->col_idx[s.entry],
                      1);
-    for (int at = 0; at < SPT_EDGES; at++) {
-        spt_add_fraction(&sums[GROUP_BLOCKS + at], 1, s.in_block[at]);
-    }
 }
 
 #endif

@@ -3,7 +3,7 @@
 #define SPT_RUNTIME_SELECTOR_TALLY_H
 
 #include "core/matrix.h"
-#include "kernels/features.h"
+#include "kernels/bcsr/grids.h"
 #include "runtime/selector/batches.h"
 
 enum {
@@ -26,11 +26,12 @@ enum {
     GROUP_LENGTH_BITS,
     GROUP_LONG,
     GROUP_UNSORTED,
-    GROUP_BLOCKS /* one for each edge */
+    GROUP_COUNT
 };
 
 typedef struct spt_tally {
-    uint64_t group_sums[GROUP_BLOCKS + SPT_EDGES];
+    uint64_t group_sums[GROUP_COUNT];
+    spt_grid_counts grids;
     uint64_t totals[SUM_COUNT * SPT_TOTALS];
     int32_t row_max;
     int32_t diagonal_seen[SPT_DIAGONAL_SLOTS];

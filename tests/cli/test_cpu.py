@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 
 import pytest
+import scipy.io
+import scipy.sparse
 
 from tests.cli.sweeping import query
 
@@ -93,6 +95,17 @@ def test_the_rule_knows_each_kind_of_matrix(sparsetune, matrix, variant):
         variant = "slices"
     chosen = sparsetune("select", matrix, "--device", "cpu", "--json", env={"SPARSETUNE_ISA": ""})
     assert json.loads(chosen.stdout)["variant"].removesuffix(":gather=1") == variant
+
+
+def test_a_scalar_unknown_numbered_first_changes_no_choice(sparsetune, tmp_path):
+    sparsetune("convert", "gen:geometric,nodes=3k,dof=3", "a.mtx")
+    a = scipy.io.mmread(tmp_path / "a.mtx")
+    scipy.io.mmwrite(tmp_path / "b.mtx", scipy.sparse.block_diag([[[1.0]], a]))
+    aligned, shifted = (
+        json.loads(sparsetune("select", name, "--device", "cpu", "--json").stdout)["variant"]
+        for name in ("a.mtx", "b.mtx")
+    )
+    assert shifted == aligned
 
 
 def test_without_mkl_the_summary_says_what_reports_compare_with(sparsetune):

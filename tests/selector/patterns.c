@@ -95,10 +95,48 @@ static void structure_is_told_apart(void **state) {
     assert_near(of_scattered->scattered_share, 1, 0.02);
 }
 
+/* A band of blocks, less its first `shift` rows and columns. */
+static sample shifted_sample(fixture *f, int32_t edge, int32_t shift) {
+    sample a = banded_sample(f, 5000, edge);
+    int32_t e = a.row_ptr[shift];
+    a.rows = a.cols = a.rows - shift;
+    a.nnz = 0;
+    for (int32_t row = 0; row < a.rows; a.row_ptr[++row] = a.nnz) {
+        for (; e < a.row_ptr[row + shift + 1]; e++) {
+            if (a.col_idx[e] >= shift) {
+                a.col_idx[a.nnz++] = a.col_idx[e] - shift;
+            }
+        }
+    }
+    return a;
+}
+
+static void blocks_are_seen_on_a_shifted_grid(void **state) {
+    fixture *f = begin(state);
+    for (int edge = SPT_FIRST_EDGE; edge <= SPT_LAST_EDGE; edge++) {
+        for (int shift = 1; shift < edge; shift += 3) {
+            const sample a = shifted_sample(f, edge, shift);
+            assert_near(explain(f, &a, usual)->features.block_fill[edge - SPT_FIRST_EDGE], 1, 0.01);
+        }
+    }
+}
+
+/* Rows 2i + 1 and 2i + 2 have the same single column, so only a shift puts them in one block. */
+static void a_shift_that_leaves_the_blocks_half_empty_is_not_reported(void **state) {
+    fixture *f = begin(state);
+    sample a = banded_sample(f, 1000, 1);
+    a.nnz = a.rows;
+    for (int32_t row = 0; row < a.rows; row++) {
+        a.row_ptr[row + 1] = row + 1;
+        a.col_idx[row] = (row + 1) / 2 * 10 % a.cols;
+    }
+    assert_near(explain(f, &a, usual)->features.block_fill[0], 0.25, 0);
+}
+
 static void features_are_the_same_as_on_the_cpu(void **state) {
     fixture *f = begin(state);
     const sample samples[] = {banded_sample(f, 5000, 3), random_sample(f, 5003, 200000, 40),
-                              random_sample(f, 9, 5, 4)};
+                              random_sample(f, 9, 5, 4), shifted_sample(f, 3, 2)};
     for (int at = 0; at < SPT_COUNT(samples); at++) {
         const sample *a = &samples[at];
         const spt_matrix host = {a->rows, a->cols, a->nnz, SPT_F64, a->row_ptr, a->col_idx, NULL};
@@ -122,6 +160,8 @@ int test_patterns(void) {
         ON_EACH_DEVICE(any_change_of_pattern_changes_the_fingerprint),
         ON_EACH_DEVICE(row_lengths_are_counted_exactly),
         ON_EACH_DEVICE(structure_is_told_apart),
+        ON_EACH_DEVICE(blocks_are_seen_on_a_shifted_grid),
+        ON_EACH_DEVICE(a_shift_that_leaves_the_blocks_half_empty_is_not_reported),
         ON_EACH_DEVICE(features_are_the_same_as_on_the_cpu),
     };
     return cmocka_run_group_tests_name("patterns", tests, NULL, NULL);
