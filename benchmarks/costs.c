@@ -3,12 +3,15 @@
  *     selector_costs MATRIX... > costs.tsv
  *
  * A line is a matrix, what was measured, the variant, microseconds, and the microseconds that
- * it is set against. It is a benchmark, so it asserts nothing. */
+ * it is set against; for a constant plan, bytes and those of CSR. It is a benchmark, so it asserts
+ * nothing. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/clock.h"
 #include "datasets/source.h"
+#include "kernels/codes/sample.h"
+#include "kernels/common/offers.h"
 #include "kernels/cusparse/formats.h"
 #include "kernels/instance.h"
 #include "kernels/registry.h"
@@ -67,6 +70,20 @@ static spt_status decide(void *argument) {
     (void)spt_model_predict(model, &features, favourite.text, candidates);
     free(candidates);
     return SPT_OK;
+}
+
+static spt_status look_at_values(void *argument) {
+    const job *j = argument;
+    spt_value_features found;
+    spt_workspace memory = {.device = j->problem.device};
+    const spt_status status = spt_sample_values(&memory, &j->problem.matrix, SPT_ASK_ALL, &found);
+    spt_workspace_free(&memory);
+    return status;
+}
+
+static spt_status update_plan(void *argument) {
+    const job *j = argument;
+    return spt_plan_update_values(j->plan, j->problem.matrix.values, SPT_DEVICE);
 }
 
 static int ascending(const void *a, const void *b) {
@@ -130,17 +147,41 @@ static spt_status against_vendor(job *j, double *vendor_us) {
     return SPT_OK;
 }
 
-/* Each of our kernels' updates against cuSPARSE's default product. */
+/* Each of our kernels' updates of plain values against cuSPARSE's default product. */
 static spt_status time_updates(job *j, double vendor_us) {
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
         const bool ours = (*kernel)->device == SPT_CUDA && (*kernel)->op == SPT_SPMV &&
                           ((*kernel)->flags & SPT_KERNEL_VENDOR) == 0;
-        if (ours && convert(j, *kernel) == SPT_OK) {
+        if (ours && convert(j, *kernel) == SPT_OK && !spt_rests_on_values(&j->instance->variant)) {
             double us = 0;
             SPT_TRY(median_us(j, update_instance, ON_DEVICE, 2, &us));
             print(j, "update", (*kernel)->name, us, vendor_us);
         }
     }
+    return SPT_OK;
+}
+
+/* What the default plan's use of the values costs and saves, on a matrix that is large enough. */
+static spt_status measure_values(job *j, double vendor_us) {
+    const spt_csr csr = spt_matrix_as_csr(&j->problem.matrix, SPT_DEVICE);
+    spt_options options = SPT_OPTIONS_INIT;
+    spt_features features;
+    double us = 0;
+    SPT_TRY(spt_features_of(j->problem.device, &j->problem.matrix, &features));
+    if (!spt_is_large(&features)) {
+        return SPT_OK;
+    }
+    SPT_TRY(median_us(j, look_at_values, ON_HOST, 1, &us));
+    print(j, "look", "", us, vendor_us);
+    SPT_TRY(spt_plan_create(&j->plan, j->context, &csr, &options));
+    SPT_TRY(median_us(j, update_plan, ON_DEVICE, 2, &us));
+    print(j, "default update", spt_plan_variant(j->plan), us, vendor_us);
+    spt_plan_destroy(j->plan);
+    options.constant_values = 1;
+    SPT_TRY(spt_plan_create(&j->plan, j->context, &csr, &options));
+    print(j, "constant", spt_plan_variant(j->plan), (double)spt_plan_bytes(j->plan),
+          (double)spt_matrix_bytes(&j->problem.matrix));
+    spt_plan_destroy(j->plan);
     return SPT_OK;
 }
 
@@ -161,6 +202,7 @@ static spt_status measure(spt_context *context, const char *name, const spt_matr
         (spt_operands){.alpha = &one, .x = x, .beta = &zero, .y = y, .dense = SPT_VECTOR_SHAPE};
     SPT_TRY(against_vendor(&j, &vendor_us));
     SPT_TRY(time_updates(&j, vendor_us));
+    SPT_TRY(measure_values(&j, vendor_us));
     spt_instance_destroy(j.instance);
     spt_workspace_free(&memory);
     spt_matrix_release(device, &j.problem.matrix);

@@ -10,9 +10,9 @@ enum { SPT_FIRST_EDGE = 2, SPT_LAST_EDGE = 8, SPT_EDGES = SPT_LAST_EDGE - SPT_FI
 
 /* What a sample of the values suggests. */
 typedef struct spt_value_features {
-    int32_t coding;         /* the spt_coding that a GPU would take; 0 if none suits */
-    double exception_share; /* what the share of values outside it is most unlikely to exceed */
-    bool has_row_factors;   /* one value for each row, and rows long enough to gain by it */
+    int32_t coding;       /* the spt_coding that a GPU would take; 0 if none suits */
+    int32_t gain_bytes;   /* that it saves of a value, less its decoding counted as bytes */
+    bool has_row_factors; /* one value for each row, and rows long enough to gain by it */
     bool has_column_factors;
     bool is_symmetric;   /* or Hermitian, with more than zeros beside the diagonal */
     double repeat_share; /* entries that equal the next on their diagonal */

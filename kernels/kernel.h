@@ -106,7 +106,7 @@ typedef struct spt_variant spt_variant;
  * as SPT_PRODUCT_RUN, that checks that type and hides it. */
 typedef void spt_run_function(void);
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the first argument is a type
-#define SPT_RUN_AS(type, function) _Generic(function, type *: (spt_run_function *)(function))
+#define SPT_RUN_AS(type, function) _Generic(function, type * : (spt_run_function *)(function))
 
 typedef struct spt_kernel {
     const char *name;

@@ -84,18 +84,24 @@ def records(text: str, kind: str) -> list[list[str]]:
 
 
 def costs_rows(text: str) -> list[tuple[str, str]]:
-    decide, host, update = (
+    decide, host, update, look, default_update, constant = (
         [(float(us), float(against)) for _, us, against in records(text, kind)]
-        for kind in ("decide", "host", "update")
+        for kind in ("decide", "host", "update", "look", "default update", "constant")
     )
     deciding = [us for us, _ in decide]
     ours, theirs = map(median, zip(*host, strict=True))
     slower = sum(us >= against for us, against in host)
-    products = max(us / against for us, against in update)
+    plain, looking, compressing, kept = (
+        max(ours / against for ours, against in pairs)
+        for pairs in (update, look, default_update, constant)
+    )
     return [
         ("Deciding", f"Typically {median(deciding):.0f} us, and at most {max(deciding):.0f} us."),
         ("The host's time", f"Typically {ours:.1f} us against {theirs:.1f}; no less on {slower}."),
-        ("Updating values", f"At most {products:.1f} default cuSPARSE products."),
+        ("Looking at the values", f"At most {looking:.1f} default cuSPARSE products."),
+        ("Updating plain values", f"At most {plain:.1f} default cuSPARSE products."),
+        ("Updating a default plan", f"At most {compressing:.1f} default cuSPARSE products."),
+        ("A constant plan's bytes", f"At most {kept:.0%} of CSR's."),
     ]
 
 
@@ -124,7 +130,7 @@ def main() -> None:
     arguments = train(sources, given.out)
     if given.train_only:
         return
-    costs = output_of("benchmarks/selector_costs", *sources)
+    costs = output_of("benchmarks/selector_costs", "@applications", *sources)
     (given.out / "costs.tsv").write_text(costs, encoding="utf-8")
     picks = output_of("benchmarks/selector_picks", *arguments)
     (given.out / "picks.tsv").write_text(picks, encoding="utf-8")

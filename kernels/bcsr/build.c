@@ -50,6 +50,12 @@ static bool suits(const spt_features *f) {
     return spt_is_large(f) && f->nnz >= 4000000 && spt_best_block_fill(f, 2) >= 0.9;
 }
 
+static bool suits_codes(const spt_features *f) { return suits(f) && spt_gains_by_codes(f); }
+
+static bool has_many_small_coded_blocks(const spt_features *f) {
+    return suits_codes(f) && spt_best_block_fill(f, 4) < 0.9 && f->row_mean >= 24;
+}
+
 static bool rests_on_values(const int *parameters) { return parameters[CODED] != 0; }
 
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
@@ -68,8 +74,12 @@ const spt_kernel spt_bcsr_cuda = {
              SPT_AXIS("depth", 16, 2, 4, 8, 16, 32), SPT_AXIS("window", 4096, 256, 4096),
              SPT_AXIS("threads", 256, 128, 256), SPT_GPU_CODED_AXIS},
     .rests_on_values = rests_on_values,
-    .sweep = SPT_SWEEP("", "depth=32", "depth=8", "threads=128", "depth=2,window=256,threads=128"),
-    .offers = SPT_OFFERS({"depth=8", suits, .product = 0.58, .conversion = 30}),
+    .sweep = SPT_SWEEP("", "depth=32", "depth=8", "threads=128", "depth=2,window=256,threads=128",
+                       "depth=8,coded=1", "threads=128,coded=1"),
+    .offers = SPT_OFFERS(
+        {"depth=8", suits, .product = 0.58, .conversion = 30},
+        {"threads=128,coded=1", has_many_small_coded_blocks, .product = 0.37, .conversion = 35},
+        {"depth=8,coded=1", suits_codes, .product = 0.38, .conversion = 35}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(bcsr_state), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(spt_bcsr_run_cuda)),

@@ -73,8 +73,8 @@ VEC_INLINE void TYPED(sum_slice)(const spt_cpu_call *call, const spt_cpu_slice *
     } else if (unrolls && edge == 3) {
         TYPED(sum_steps)(call, slice, columns, reader, first_slot, 3, false, is_coded, sums);
     } else {
-        TYPED(sum_steps)(call, slice, columns, reader, first_slot, edge, slice->overhangs, is_coded,
-                         sums);
+        TYPED(sum_steps)
+        (call, slice, columns, reader, first_slot, edge, slice->overhangs, is_coded, sums);
     }
 }
 

@@ -39,12 +39,12 @@ template <class T, spt_coding Coding> struct Codes {
     }
     template <class I> __device__ void operator+=(I slots) { slot += static_cast<uint32_t>(slots); }
 
-    template <Load Kind = Load::once, int N, class Place, class Exists>
+    template <int N, class Place, class Exists>
     __device__ void fetch(Raw (&raw)[N], const Reader &reader, Place place, Exists exists) const {
 #pragma unroll
         for (int i = 0; i < N; i++) {
             raw[i] = {};
-            reader.into<Kind>(raw[i].words, code() + place(i), exists(i));
+            reader.once_into(raw[i].words, code() + place(i), exists(i));
         }
     }
 
@@ -82,8 +82,6 @@ template <class T, spt_coding Coding> struct Codes {
         }
     }
 
-    __device__ void prefetch() const { spt::prefetch(code()); }
-
   private:
     __device__ const Code *code() const { return static_cast<const Code *>(arrays.codes) + slot; }
 
@@ -109,18 +107,15 @@ template <class T> struct OneValue {
     template <class I> __device__ OneValue operator+(I /*slots*/) const { return *this; }
     template <class I> __device__ void operator+=(I /*slots*/) {}
 
-    template <Load Kind = Load::once, class... Arguments>
-    __device__ void fetch(const Arguments &.../*unused*/) const {}
+    template <class... Arguments> __device__ void fetch(const Arguments &.../*unused*/) const {}
 
     template <int N, class Place>
-    __device__ void decode(T (&values)[N], const Raw (& /*raw*/)[N], Place /*place*/) const {
+    __device__ void decode(T (&values)[N], const Raw (&/*raw*/)[N], Place /*place*/) const {
 #pragma unroll
         for (T &one : values) {
             one = value;
         }
     }
-
-    __device__ void prefetch() const {}
 };
 
 // A Product's values, in whichever coding the last update left them.

@@ -135,23 +135,22 @@ __global__ void __launch_bounds__(SPT_LEARNING_ROUND)
             break;
         }
     }
-    // The room for exceptions was sized for another sample, which may have had a later coding.
-    const int64_t ample = e.max_exceptions > 0
-                              ? int64_t{e.max_exceptions} * SPT_CODING_TESTS / (count + count / 2)
-                              : SPT_MAX_TEST_EXCEPTIONS;
-    spt_learned_coding learned{SPT_NOT_CODED, SPT_MAX_TEST_EXCEPTIONS + 1, 0, 0};
-    for (int at = SPT_CODES_8;
-         at < SPT_CODINGS && learned.test_exceptions > spt_min(ample, SPT_MAX_TEST_EXCEPTIONS);
-         at++) {
+    spt_learned_coding learned{};
+    for (int at = SPT_CODES_8; at < SPT_CODINGS && learned.coding == SPT_NOT_CODED; at++) {
         const auto coding = static_cast<spt_coding>(at);
         int exceptions = 0;
         for (const T &test : tests) {
             exceptions += __syncthreads_count(!code_of(e, coding, test).exists);
         }
-        if (exceptions < learned.test_exceptions &&
+        if (exceptions <= SPT_MAX_TEST_EXCEPTIONS &&
             spt_code_bytes(coding, e.type) <= e.max_code_bytes) {
-            learned = {coding, exceptions, 0, 0};
+            learned.coding = coding;
         }
+    }
+    for (const T &test : tests) {
+        const uint32_t code = find_code(e, test);
+        learned.far_tests += __syncthreads_count(code >= SPT_NEAR_CODES);
+        learned.has_second_value |= __syncthreads_or(code > SPT_FIRST_VALUE_CODE);
     }
     if (threadIdx.x == 0) {
         *e.learned = learned;

@@ -15,6 +15,7 @@ SPT_BEGIN_C
 
 enum {
     SPT_CODE_GROUP = 32,
+    SPT_NEAR_CODES = 32,       /* whose values share a line or two of L1 */
     SPT_LEARNING_ROUND = 1024, /* values, each of which may join the dictionary */
     SPT_DICTIONARY_ROOM = SPT_MAX_CODES + SPT_LEARNING_ROUND,
     SPT_DICTIONARY_PLACES = 1 << 14,
@@ -29,10 +30,10 @@ SPT_INLINE uint32_t spt_first_escape(spt_coding coding, int code_bytes) {
 }
 
 typedef struct spt_learned_coding {
-    int32_t coding; /* never SPT_ONE_VALUE, which only the whole can show */
-    int32_t test_exceptions;
-    int32_t exceptions; /* these two are counted while encoding */
-    int32_t has_second_value;
+    int32_t coding;           /* never SPT_ONE_VALUE, which only the whole can show */
+    int32_t far_tests;        /* of SPT_CODING_TESTS, those whose code is not near */
+    int32_t has_second_value; /* among the tests, and after encoding among all */
+    int32_t exceptions;       /* counted while encoding */
 } spt_learned_coding;
 
 /* All of its arrays are on the device. */

@@ -20,10 +20,10 @@ typedef struct spt_gpu_codes {
 } spt_gpu_codes;
 
 /* For offers. */
-static inline bool spt_has_coding(const spt_features *f) { return f->values.coding != 0; }
+static inline bool spt_gains_by_codes(const spt_features *f) { return f->values.gain_bytes > 0; }
 
-static inline bool spt_has_coding_or_factors(const spt_features *f) {
-    return spt_has_coding(f) || f->values.has_row_factors || f->values.has_column_factors;
+static inline bool spt_has_factors(const spt_features *f) {
+    return f->values.has_row_factors || f->values.has_column_factors;
 }
 
 spt_status spt_gpu_codes_analyse(spt_instance *instance, const spt_matrix *matrix, bool masks_fill,

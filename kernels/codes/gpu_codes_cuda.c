@@ -44,11 +44,8 @@ spt_status spt_gpu_codes_analyse(spt_instance *instance, const spt_matrix *matri
               "the values are too many for a dictionary, and too precise for a narrower type");
     codes->slot_bytes =
         codes->factors.lines > 0 ? 0 : spt_code_bytes((spt_coding)found.coding, matrix->type);
-    codes->encoder =
-        (spt_encoder){.type = matrix->type,
-                      .max_code_bytes = codes->slot_bytes,
-                      .masks_fill = masks_fill,
-                      .max_exceptions = spt_exception_room(found.exception_share, matrix->nnz)};
+    codes->encoder = (spt_encoder){
+        .type = matrix->type, .max_code_bytes = codes->slot_bytes, .masks_fill = masks_fill};
     return spt_compress_on_gpu(instance, compress, codes);
 }
 
@@ -69,6 +66,10 @@ spt_status spt_gpu_codes_reserve(spt_instance *instance, spt_gpu_codes *codes) {
     if (codes->factors.lines > 0) {
         return spt_factors_reserve(instance, &codes->factors);
     }
+    /* Each write of the values takes a sample of its own, so there is room for all that may pass.
+     */
+    e->max_exceptions =
+        spt_exception_room(spt_exception_share(SPT_MAX_TEST_EXCEPTIONS), (int32_t)slots);
     SPT_TRY(SPT_RESERVE(memory, spt_for_updates(instance), e->learned, 1));
     SPT_TRY(SPT_RESERVE(memory, spt_for_updates(instance), e->index, SPT_DICTIONARY_PLACES));
     SPT_TRY(spt_reserve_bytes(memory, SPT_KEPT, (void *)&e->codes, slots * e->max_code_bytes));

@@ -40,6 +40,17 @@ static spt_status sample_coding(spt_workspace *memory, const value_sampling *s) 
     return SPT_OK;
 }
 
+/* A look-up costs more the more lines of the dictionary a warp reads. */
+static int32_t gain_bytes(const spt_learned_coding *learned, spt_value_type type) {
+    enum { NEAR_LOOKUP_BYTES = 2, FAR_LOOKUP_BYTES = 4 };
+    const bool has_one_value = learned->coding == SPT_CODES_8 && !learned->has_second_value;
+    const spt_coding coding = has_one_value ? SPT_ONE_VALUE : (spt_coding)learned->coding;
+    const int lookup_bytes =
+        learned->far_tests <= SPT_CODING_TESTS / 4 ? NEAR_LOOKUP_BYTES : FAR_LOOKUP_BYTES;
+    return (int32_t)spt_value_bytes(type) - spt_code_bytes(coding, type) -
+           (spt_code_count(coding) > 1 ? lookup_bytes : 0);
+}
+
 spt_status spt_sample_values(spt_workspace *memory, const spt_matrix *matrix, unsigned questions,
                              spt_value_features *found) {
     const int32_t max_factors =
@@ -62,7 +73,7 @@ spt_status spt_sample_values(spt_workspace *memory, const spt_matrix *matrix, un
     /* Zeros alone are a placeholder, which says nothing of symmetry. */
     *found = (spt_value_features){
         .coding = tally.learned.coding,
-        .exception_share = spt_exception_share(tally.learned.test_exceptions),
+        .gain_bytes = gain_bytes(&tally.learned, matrix->type),
         .has_row_factors = matrix->rows <= max_factors && !tally.has_uneven_row,
         .has_column_factors = tally.has_even_column && !tally.has_uneven_column,
         .is_symmetric =

@@ -19,6 +19,11 @@ static inline bool spt_has_threads_enough(const spt_features *f) {
     return f->row_max <= 16 || f->row_max * 2000 <= f->rows;
 }
 
+/* Most entries need a sector of x to themselves, from a range that is larger than L2. */
+static inline bool spt_gathers_from_memory(const spt_features *f) {
+    return f->group_sectors >= 0.9 && f->group_span_bits > 23;
+}
+
 /* SpMM on a GPU. A conversion's cost there is the median of those measured, and most of it is
  * launches and waits. */
 

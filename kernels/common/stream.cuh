@@ -136,10 +136,10 @@ class Reader {
         return load_if<Load::cached>(from, exists, otherwise, policy);
     }
 
-    // Either, for `words` that start as zeros.
-    template <Load Kind, class S, int Words>
-    __device__ void into(uint32_t (&words)[Words], const S *from, bool exists) const {
-        load_words_if<Kind>(words, from, exists, policy);
+    // As `once`, for `words` that start as zeros.
+    template <class S, int Words>
+    __device__ void once_into(uint32_t (&words)[Words], const S *from, bool exists) const {
+        load_words_if<Load::once>(words, from, exists, policy);
     }
 
     // Writes 16 aligned bytes of an output too large to stay in L2 unless the matrix does.

@@ -78,12 +78,11 @@ template <class Types> struct Values {
 
     template <bool MasksFill, class Use> __device__ void visit(Use use) const { use(*this); }
 
-    template <Load Kind = Load::once, int N, class Place, class Exists>
+    template <int N, class Place, class Exists>
     __device__ void fetch(Raw (&raw)[N], const Reader &reader, Place place, Exists exists) const {
 #pragma unroll
         for (int i = 0; i < N; i++) {
-            const Values at = *this + place(i);
-            raw[i] = Kind == Load::once ? at.once(reader, exists(i)) : at.cached(reader, exists(i));
+            raw[i] = (*this + place(i)).once(reader, exists(i));
         }
     }
 

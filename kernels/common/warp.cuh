@@ -20,7 +20,8 @@ __device__ inline unsigned lanes_where(bool holds) { return __ballot_sync(ALL_LA
 template <class T> __device__ T from_lane(T value, int lane) {
     return by_parts(value, [=](auto part) { return __shfl_sync(ALL_LANES, part, lane); });
 }
-// thread / WARP, in a way that shows the compiler that all lanes have the same. That saves registers.
+// thread / WARP, in a way that shows the compiler that all lanes have the same. That saves
+// registers.
 __device__ inline int32_t warp_of(int32_t thread) {
     return static_cast<int32_t>(from_lane(static_cast<uint32_t>(thread) / WARP, 0));
 }

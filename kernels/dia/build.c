@@ -119,6 +119,20 @@ static bool has_full_diagonals(const spt_features *f) {
     return f->diagonal_share >= 0.9 && f->diagonal_fill >= 0.9 && spt_has_threads_enough(f);
 }
 
+/* Rows of several materials, in any order, would have too many kinds. */
+static bool has_repeated_rows(const spt_features *f) {
+    return has_full_diagonals(f) && f->values.repeat_share >= 0.9 &&
+           f->diagonals_seen <= SPT_DIA_MAX_CODED_DIAGONALS;
+}
+
+static bool has_coded_diagonals(const spt_features *f) {
+    return has_full_diagonals(f) && spt_gains_by_codes(f);
+}
+
+static bool has_mirrored_diagonals(const spt_features *f) {
+    return has_full_diagonals(f) && f->values.is_symmetric;
+}
+
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
     (void)variant;
     SPT_TRY(spt_safe_with_diagonals(f));
@@ -143,7 +157,8 @@ static spt_status reserve_row_codes(spt_instance *instance, spt_dia_row_codes *c
     SPT_CHECK(a->diagonals <= SPT_DIA_MAX_CODED_DIAGONALS, SPT_ERROR_DECLINED,
               "%d diagonals are more than the %d of a coded row", a->diagonals,
               SPT_DIA_MAX_CODED_DIAGONALS);
-    c->places = 1 << spt_ceil_log2(spt_min(spt_max(instance->rows / ROWS_A_PLACE, MIN_PLACES), MAX_PLACES));
+    c->places =
+        1 << spt_ceil_log2(spt_min(spt_max(instance->rows / ROWS_A_PLACE, MIN_PLACES), MAX_PLACES));
     c->width = (int32_t)spt_round_up(a->diagonals, SPT_DIA_ROW_MULTIPLE);
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, c->codes, instance->rows));
     SPT_TRY(SPT_RESERVE(memory, spt_for_updates(instance), c->first_row, c->places));
@@ -204,10 +219,15 @@ const spt_kernel spt_dia_cuda = {
     .device = SPT_CUDA,
     .axes = {SPT_THREADS_AXIS, SPT_AXIS("symmetric", 0, 0, 1), SPT_AXIS("rows", 0, 0, 1),
              SPT_GPU_CODED_AXIS},
-    .sweep = SPT_SWEEP("", "threads=128", "threads=512"),
+    .sweep = SPT_SWEEP("", "threads=128", "threads=512", "symmetric=1", "threads=128,rows=1",
+                       "threads=128,coded=1"),
     .conflict = conflict_on_gpu,
     .rests_on_values = rests_on_values_on_gpu,
-    .offers = SPT_OFFERS({"", has_full_diagonals, .product = 0.5, .conversion = 15}),
+    .offers =
+        SPT_OFFERS({"", has_full_diagonals, .product = 0.5, .conversion = 15},
+                   {"symmetric=1", has_mirrored_diagonals, .product = 0.36, .conversion = 18},
+                   {"threads=128,coded=1", has_coded_diagonals, .product = 0.33, .conversion = 20},
+                   {"threads=128,rows=1", has_repeated_rows, .product = 0.2, .conversion = 20}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(gpu_state), .analyse = analyse_on_gpu,
                   .prepare = prepare_on_gpu, .run = SPT_PRODUCT_RUN(run_on_gpu)),

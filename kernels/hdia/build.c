@@ -16,7 +16,7 @@ typedef struct hdia_state {
 } hdia_state;
 
 enum { HDIA_CODED = SPT_HDIA_HACK + 1 };
-enum { PDIA_CODED = SPT_DIA_THREADS + 1, PDIA_PAIRS };
+enum { PDIA_PAIRS = SPT_DIA_THREADS + 1 };
 
 #if SPT_HAVE_CUDA
 static spt_status count_diagonals(spt_instance *instance, const spt_matrix *matrix, int hack) {
@@ -59,7 +59,6 @@ static spt_status analyse_packed(spt_instance *instance, const spt_matrix *matri
         SPT_TRY(spt_check_repeats(instance, matrix));
         SPT_TRY(spt_compress_on_gpu(instance, spt_pdia_take_terms_cuda, a));
     }
-    SPT_TRY(spt_gpu_codes_analyse(instance, matrix, true, &s->codes));
     SPT_TRY(SPT_TAKE(&instance->memory, SPT_KEPT, a->value_ptr, a->groups + 1));
     SPT_TRY(count_diagonals(instance, matrix, PACKED_HACK));
     SPT_CHECK(a->dia.diagonals <= spt_max(matrix->nnz / MIN_PER_DIAGONAL, PACKED_HACK),
@@ -68,7 +67,6 @@ static spt_status analyse_packed(spt_instance *instance, const spt_matrix *matri
               s->has_pairs ? "pairs of a diagonal and a value" : "diagonals");
     SPT_TRY(spt_scan(&instance->memory, a->value_ptr, a->groups, &slots));
     SPT_TRY(spt_reserve_values(instance, slots, spt_gathered_order_for(&s->pattern, slots)));
-    SPT_TRY(spt_gpu_codes_reserve(instance, &s->codes));
     if (s->has_pairs) {
         SPT_TRY(spt_reserve_bytes(&instance->memory, SPT_KEPT, (void *)&a->term_values,
                                   a->dia.diagonals * spt_value_bytes(matrix->type)));
@@ -79,38 +77,40 @@ static spt_status analyse_packed(spt_instance *instance, const spt_matrix *matri
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const hdia_state *s = instance->state;
     SPT_TRY(spt_prepare_values(instance, matrix));
-    SPT_TRY(spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern,
-                               s->has_pairs ? matrix : NULL, &instance->values));
-    return spt_gpu_codes_prepare(instance, &s->codes);
+    return spt_hdia_walk_cuda(instance->device, &s->layout, &s->pattern,
+                              s->has_pairs ? matrix : NULL, &instance->values);
 }
 
 static spt_status run_packed(spt_instance *instance, const spt_operands *operands) {
     const hdia_state *s = instance->state;
     return s->has_pairs ? spt_pdia_run_pairs_cuda(instance, operands)
-                        : spt_gpu_codes_run(instance, operands, spt_pdia_run_cuda);
+                        : spt_pdia_run_cuda(instance, operands);
 }
 #endif
 
 static bool hdia_rests_on_values(const int *parameters) { return parameters[HDIA_CODED] != 0; }
 
-static bool pdia_rests_on_values(const int *parameters) {
-    return parameters[PDIA_CODED] != 0 || parameters[PDIA_PAIRS] != 0;
-}
-
-static const char *pdia_conflict(const int *parameters) {
-    return parameters[PDIA_CODED] != 0 && parameters[PDIA_PAIRS] != 0
-               ? "coded and pairs exclude each other"
-               : NULL;
-}
+static bool pdia_rests_on_values(const int *parameters) { return parameters[PDIA_PAIRS] != 0; }
 
 /* A group of 32 rows has at least 1/32 of a diagonal for each entry. */
 static bool suits_hdia(const spt_features *f) {
     return spt_is_large(f) && spt_has_threads_enough(f) && f->group_diagonals <= 1.12 / 32;
 }
 
+/* Sparser diagonals pay only where the steps of a slice would read many lines of x. */
 static bool suits_pdia(const spt_features *f) {
     return f->nnz >= 8000000 && spt_is_large(f) && spt_has_threads_enough(f) &&
-           f->group_diagonals <= 2.5 / 32;
+           32 * f->group_diagonals <= fmin(1 + 4 * f->group_step_lines, 2.5);
+}
+
+static bool suits_coded_hdia(const spt_features *f) {
+    return suits_hdia(f) && spt_gains_by_codes(f);
+}
+
+/* A pair takes a value and a mask, so it pays on diagonals that are too sparse for plain values. */
+static bool suits_pairs(const spt_features *f) {
+    return f->values.repeat_share >= 0.6 && spt_has_threads_enough(f) &&
+           f->group_diagonals <= 4.0 / 32;
 }
 
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
@@ -131,8 +131,10 @@ const spt_kernel spt_hdia_cuda = {
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_THREADS_AXIS, SPT_AXIS("hack", 32, 32, 64, SPT_HDIA_MAX_HACK), SPT_GPU_CODED_AXIS},
     .rests_on_values = hdia_rests_on_values,
-    .sweep = SPT_SWEEP("", "hack=128"),
-    .offers = SPT_OFFERS({"hack=128", suits_hdia, .product = 0.56, .conversion = 25}),
+    .sweep = SPT_SWEEP("", "hack=128", "threads=128,hack=128,coded=1"),
+    .offers = SPT_OFFERS(
+        {"hack=128", suits_hdia, .product = 0.56, .conversion = 25},
+        {"threads=128,hack=128,coded=1", suits_coded_hdia, .product = 0.39, .conversion = 30}),
     SPT_WITH_CUDA(.prepare = prepare, .analyse = analyse_hdia,
                   .run = SPT_PRODUCT_RUN(spt_dia_run_cuda)),
 };
@@ -143,11 +145,11 @@ const spt_kernel spt_pdia_cuda = {
     .format = "pdia",
     .summary = "packed diagonals: a mask for each diagonal of 32 rows, and no padding",
     .flags = SPT_KERNEL_DETERMINISTIC,
-    .axes = {SPT_THREADS_AXIS, SPT_GPU_CODED_AXIS, SPT_AXIS("pairs", 0, 0, 1)},
-    .conflict = pdia_conflict,
+    .axes = {SPT_THREADS_AXIS, SPT_AXIS("pairs", 0, 0, 1)},
     .rests_on_values = pdia_rests_on_values,
-    .sweep = SPT_SWEEP("", "threads=64"),
-    .offers = SPT_OFFERS({"", suits_pdia, .product = 0.6, .conversion = 25}),
+    .sweep = SPT_SWEEP("", "threads=64", "threads=128,pairs=1"),
+    .offers = SPT_OFFERS({"", suits_pdia, .product = 0.6, .conversion = 25},
+                         {"threads=128,pairs=1", suits_pairs, .product = 0.25, .conversion = 30}),
     SPT_WITH_CUDA(.prepare = prepare, .analyse = analyse_packed,
                   .run = SPT_PRODUCT_RUN(run_packed)),
 };

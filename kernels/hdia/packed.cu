@@ -1,4 +1,3 @@
-#include "kernels/codes/coded.cuh"
 #include "kernels/hdia/packed.cuh"
 
 namespace spt {
@@ -22,16 +21,14 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS) multiply_packed(spt_hdia_layo
     const int32_t first = __ldg(a.dia.group_ptr + group);
     const int32_t last = __ldg(a.dia.group_ptr + group + 1);
     const int32_t slot = __ldg(a.value_ptr + group);
-    const int32_t end = Prefetch ? __ldg(a.value_ptr + group + 1) : 0;
-    T sum{};
-    p.values.template visit<true>([&](auto values) {
+    if (Prefetch) {
         constexpr int PER_LINE = LINE_BYTES / sizeof(T);
-        for (int32_t i = slot + lane_index() * PER_LINE; Prefetch && i < end;
-             i += WARP * PER_LINE) {
-            (values + i).prefetch();
+        const int32_t end = __ldg(a.value_ptr + group + 1);
+        for (int32_t i = slot + lane_index() * PER_LINE; i < end; i += WARP * PER_LINE) {
+            (p.values + i).prefetch();
         }
-        sum = sum_packed<Batch>(a, p, reader, row, values, first, last, slot);
-    });
+    }
+    const T sum = sum_packed<Batch>(a, p, reader, row, first, last, slot);
     if (row < p.rows) {
         p.epilogue(row, sum);
     }
@@ -42,7 +39,7 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS) multiply_packed(spt_hdia_layo
 
 spt_status spt_pdia_run_cuda(spt_instance *instance, const spt_operands *operands) {
     using namespace spt;
-    return with_any_product(instance, operands, [&](auto p) {
+    return with_product(instance, operands, [&](auto p) {
         using P = decltype(p);
         const auto &a = layout_of<spt_hdia_layout>(instance);
         const bool short_groups =

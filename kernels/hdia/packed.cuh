@@ -8,9 +8,9 @@
 namespace spt {
 
 // Awaits the operands.
-template <int Batch, class P, class V, class T = ValueOf<P>>
+template <int Batch, class P, class T = ValueOf<P>>
 __device__ T sum_packed(const spt_hdia_layout &a, const P &p, const Reader &reader, int32_t row,
-                        V stored_values, int32_t first, int32_t last, int32_t slot) {
+                        int32_t first, int32_t last, int32_t slot) {
     constexpr int AT_ONCE = WARP / Batch * Batch;
     const unsigned my_bit = 1U << lane_index();
     T sum{};
@@ -22,21 +22,17 @@ __device__ T sum_packed(const spt_hdia_layout &a, const P &p, const Reader &read
         const int count = min(last - d, AT_ONCE);
         int done = 0;
         do {
-            uint32_t slots[Batch];
-            bool stored[Batch];
-            typename V::Raw raw[Batch];
             T values[Batch];
             T x[Batch];
+            bool stored[Batch];
 #pragma unroll
             for (int i = 0; i < Batch; i++) {
                 const unsigned mask = from_lane(my_mask, done + i);
                 stored[i] = (mask & my_bit) != 0;
-                slots[i] = slot + __popc(mask & (my_bit - 1));
+                values[i] =
+                    (p.values + (slot + __popc(mask & (my_bit - 1)))).cached(reader, stored[i]);
                 slot += __popc(mask);
             }
-            const auto place = [&](int i) { return slots[i]; };
-            stored_values.template fetch<Load::cached>(raw, reader, place,
-                                                       [&](int i) { return stored[i]; });
             if (d + done == first) {
                 await_operands();
             }
@@ -44,7 +40,6 @@ __device__ T sum_packed(const spt_hdia_layout &a, const P &p, const Reader &read
             for (int i = 0; i < Batch; i++) {
                 x[i] = p.gather(row + from_lane(my_offset, done + i), stored[i]);
             }
-            stored_values.decode(values, raw, place);
 #pragma unroll
             for (int i = 0; i < Batch; i++) {
                 sum += values[i] * x[i];

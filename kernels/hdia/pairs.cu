@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS)
     const int32_t first = __ldg(a.dia.group_ptr + group);
     const int32_t last = __ldg(a.dia.group_ptr + group + 1);
     const auto sum = __ldg(mode) != 0 ? sum_terms(a, p, reader, row, first, last)
-                                      : sum_packed<5>(a, p, reader, row, p.values, first, last,
+                                      : sum_packed<5>(a, p, reader, row, first, last,
                                                       __ldg(a.value_ptr + group));
     if (row < p.rows) {
         p.epilogue(row, sum);

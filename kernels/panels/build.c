@@ -1,4 +1,5 @@
 #include "kernels/codes/gpu_codes.h"
+#include "kernels/common/offers.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
 #include "kernels/panels/loops.h"
@@ -181,9 +182,27 @@ static bool is_scattered_far(const spt_features *f) {
     return is_scattered(f) && f->group_span_bits > 14;
 }
 
+/* Taller panels pass over x fewer times. */
+static bool has_x_in_memory(const spt_features *f) {
+    return is_large_and_scattered_far(f) && spt_gathers_from_memory(f);
+}
+
 /* Columns near the diagonal share lines even in a short panel. */
 static bool is_scattered_nearby(const spt_features *f) {
     return is_scattered(f) && f->nnz >= 4000000 && f->group_span_bits <= 17;
+}
+
+/* It waits for L1 more than for memory, so a small gain is lost. */
+static bool has_cheap_codes(const spt_features *f) {
+    return f->values.gain_bytes >= 4 || spt_has_factors(f);
+}
+
+static bool is_coded_nearby(const spt_features *f) {
+    return is_scattered_nearby(f) && has_cheap_codes(f);
+}
+
+static bool is_coded_far(const spt_features *f) {
+    return is_large_and_scattered_far(f) && has_cheap_codes(f);
 }
 
 const spt_kernel spt_panels_cuda = {
@@ -195,11 +214,15 @@ const spt_kernel spt_panels_cuda = {
     .axes = {SPT_AXIS("kib", 128, 32, 64, 96, 128, 192), SPT_AXIS("threads", 1024, 256, 512, 1024),
              SPT_GPU_CODED_AXIS},
     .rests_on_values = rests_on_values,
-    .sweep = SPT_SWEEP("", "kib=64,threads=512", "kib=32,threads=512", "kib=64", "kib=192"),
-    .offers =
-        SPT_OFFERS({"kib=32,threads=512", is_scattered_nearby, .product = 0.61, .conversion = 25},
-                   {"", is_large_and_scattered_far, .product = 0.62, .conversion = 25},
-                   {"kib=64", is_scattered_far, .product = 0.63, .conversion = 25}),
+    .sweep = SPT_SWEEP("", "kib=64,threads=512", "kib=32,threads=512", "kib=64", "kib=192",
+                       "coded=1", "kib=32,threads=512,coded=1"),
+    .offers = SPT_OFFERS(
+        {"kib=32,threads=512", is_scattered_nearby, .product = 0.61, .conversion = 25},
+        {"kib=192", has_x_in_memory, .product = 0.615, .conversion = 25},
+        {"", is_large_and_scattered_far, .product = 0.62, .conversion = 25},
+        {"kib=64", is_scattered_far, .product = 0.63, .conversion = 25},
+        {"kib=32,threads=512,coded=1", is_coded_nearby, .product = 0.52, .conversion = 30},
+        {"coded=1", is_coded_far, .product = 0.55, .conversion = 30}),
     .check_safe = spt_always_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(panels_state), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(run)),

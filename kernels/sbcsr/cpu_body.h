@@ -93,15 +93,16 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *given, int part, int edge, bool 
             TYPED(add_block)(&call, singles + single++ * area, 0, edge, false, &sums);
         }
         for (; single < singles_end; single++) {
-            TYPED(add_block)(&call, singles + single * area,
-                             (int64_t)a.singles.col_idx[single] * edge - a.shift, edge, is_dense,
-                             &sums);
+            TYPED(add_block)
+            (&call, singles + single * area, (int64_t)a.singles.col_idx[single] * edge - a.shift,
+             edge, is_dense, &sums);
         }
         for (int64_t k = a.pairs.row_ptr[row], end = a.pairs.row_ptr[row + 1]; k < end; k++) {
             const int64_t col = a.pairs.col_idx[k];
             TYPED(add_block)(&call, pairs + k * area, col * edge - a.shift, edge, is_dense, &sums);
-            TYPED(add_mirror)(mirrors + k * area, own_x, edge, is_dense, conjugates,
-                              ring + (col & (a.ring_rows - 1)) * pitch);
+            TYPED(add_mirror)
+            (mirrors + k * area, own_x, edge, is_dense, conjugates,
+             ring + (col & (a.ring_rows - 1)) * pitch);
         }
         TYPED(row_epilogue)(&call, &p, top, edge, &sums, ring + (row & (a.ring_rows - 1)) * pitch);
     }

@@ -118,17 +118,23 @@ static spt_status check_safe(const spt_variant *variant, const spt_features *f) 
     return spt_safe_with_blocks(f);
 }
 
+/* The blocks of a tile must share their columns, or its sums would not fit in shared memory. */
+static bool suits(const spt_features *f) {
+    return f->values.is_symmetric && f->nnz >= 8000000 && spt_best_block_fill(f, 3) >= 0.9 &&
+           f->group_sectors <= 0.1;
+}
+
 const spt_kernel spt_sbcsr_cuda = {
     .name = "sbcsr",
     .format = "bcsr",
     .summary = "the upper blocks of a symmetric or Hermitian matrix, with sums in shared memory",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
-    .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8),
-             SPT_AXIS("depth", 16, 4, 8, 16, 32),
-             SPT_AXIS("window", 256, 64, 128, 256, 512, 1024, 2048),
-             SPT_AXIS("threads", 256, 128, 256, 512), SPT_AXIS("batch", 0, 0, 3)},
+    .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8), SPT_AXIS("depth", 4, 4, 8, 16, 32),
+             SPT_AXIS("window", 128, 64, 128, 256, 512), SPT_AXIS("threads", 128, 128, 256, 512)},
     .rests_on_values = rests_on_values,
+    .sweep = SPT_SWEEP("", "depth=16", "depth=16,window=256", "window=256,threads=256"),
+    .offers = SPT_OFFERS({"", suits, .product = 0.49, .conversion = 45}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(sbcsr_build), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(spt_sbcsr_tiles_run_cuda)),

@@ -175,8 +175,6 @@ template <class P> auto *kernel_for(int edge) {
     case 2:
         return multiply_tiles<6, 2, P>;
     case 3:
-        return multiply_tiles<6, 3, P>;
-    case 103:
         return multiply_tiles<3, 3, P>;
     case 4:
         return multiply_tiles<4, 4, P>;
@@ -207,7 +205,7 @@ spt_status spt_sbcsr_tiles_allow_cuda(const spt_instance *instance) {
     return with_types(instance->types, [&](auto types) {
         return allow_all_shared_memory(
             instance->device,
-            kernel_for<Product<decltype(types)>>(layout_of<spt_sbcsr_tiles>(instance).edge + (instance->variant.parameters[4] && layout_of<spt_sbcsr_tiles>(instance).edge == 3 ? 100 : 0)));
+            kernel_for<Product<decltype(types)>>(layout_of<spt_sbcsr_tiles>(instance).edge));
     });
 }
 
@@ -222,7 +220,7 @@ spt_status spt_sbcsr_tiles_run_cuda(spt_instance *instance, const spt_operands *
         using P = decltype(p);
         SPT_TRY(launch_product(instance, scale_rows<P>, grid_for(p.rows, MAX_THREADS), p));
         const Grid grid{a.count, a.threads, 2 * sizeof(ValueOf<P>) * a.widest * a.edge};
-        return launch_product(instance, kernel_for<P>(a.edge + (instance->variant.parameters[4] && a.edge == 3 ? 100 : 0)), grid, a, p,
+        return launch_product(instance, kernel_for<P>(a.edge), grid, a, p,
                               instance->compression.mode);
     });
 }

@@ -147,6 +147,26 @@ static bool is_middling(const spt_features *f) {
     return f->cache_load >= 0.2 && f->row_mean >= 1 && is_small(f);
 }
 
+static bool suits_codes(const spt_features *f) {
+    return spt_gains_by_codes(f) || spt_has_factors(f);
+}
+
+static bool has_long_coded_rows(const spt_features *f) {
+    return has_long_rows(f) && suits_codes(f);
+}
+
+/* Neighbouring rows need little sorting, and a smaller window keeps their columns closer. */
+static bool has_even_rows(const spt_features *f) {
+    return spt_is_large(f) && f->group_slots <= 1.4 && f->row_mean >= 8;
+}
+
+static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
+    (void)variant;
+    SPT_CHECK(!spt_is_large(f) || !spt_gathers_from_memory(f), SPT_ERROR_DECLINED,
+              "unsafe: nearly every entry would wait for x from memory");
+    return SPT_OK;
+}
+
 const spt_kernel spt_slices_cuda = {
     .name = "slices",
     .format = "slices",
@@ -156,21 +176,25 @@ const spt_kernel spt_slices_cuda = {
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_AXIS("depth", 32, 2, 4, 8, 16, 32, 64, 128),
              SPT_AXIS("window", 1024, 32, 256, 1024, 4096), SPT_AXIS("threads", 256, 128, 256, 512),
-             SPT_GPU_CODED_AXIS, SPT_AXIS("batch", 0, 0, 4, 8)},
+             SPT_GPU_CODED_AXIS},
     .rests_on_values = rests_on_values,
-    .sweep = SPT_SWEEP("", "depth=128", "window=4096", "depth=16", "depth=16,window=32",
-                       "depth=16,window=256,threads=512", "depth=8,window=32",
-                       "depth=8,window=32,threads=128", "depth=8,window=256",
+    .sweep = SPT_SWEEP("", "depth=128", "window=4096", "window=256", "window=256,threads=128",
+                       "depth=16", "depth=16,window=32", "depth=16,window=256,threads=512",
+                       "depth=8,window=32", "depth=8,window=32,threads=128", "depth=8,window=256",
                        "depth=8,window=256,threads=512", "depth=4,window=256",
-                       "depth=4,window=32,threads=128", "depth=2,window=256,threads=512"),
+                       "depth=4,window=32,threads=128", "depth=2,window=256,threads=512", "coded=1",
+                       "window=256,coded=1", "depth=128,coded=1"),
     .offers = SPT_OFFERS(
         {"depth=8,window=256,threads=512", is_small_and_skewed, .product = 0.64, .conversion = 100},
         {"depth=16,window=256,threads=512", is_middling, .product = 0.642, .conversion = 100},
         {"depth=8,window=32,threads=128", is_tiny, .product = 0.645, .conversion = 100},
         {"depth=8,window=256", is_small, .product = 0.65, .conversion = 100},
         {"depth=128", has_long_rows, .product = 0.75, .conversion = 15},
-        {"", spt_is_large, .product = 0.78, .conversion = 15}),
-    .check_safe = spt_always_safe,
+        {"window=256", has_even_rows, .product = 0.77, .conversion = 15},
+        {"", spt_is_large, .product = 0.78, .conversion = 15},
+        {"depth=128,coded=1", has_long_coded_rows, .product = 0.635, .conversion = 20},
+        {"window=256,coded=1", suits_codes, .product = 0.64, .conversion = 20}),
+    .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(slices_state), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(run)),
 };

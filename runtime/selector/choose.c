@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "kernels/codes/sample.h"
+#include "kernels/common/offers.h"
 #include "runtime/operators/transpose.h"
 #include "runtime/selector/options.h"
 #include "runtime/selector/rule.h"
@@ -132,7 +134,8 @@ static spt_status choose_by_prediction(const spt_request *request, const spt_mod
                                        spt_choice *choice) {
     const spt_device_kind device = request->spec.problem.device->kind;
     const spt_variant_name favourite = spt_offer_name(spt_rule_favourite(device, features, false));
-    if (spt_model_predict(model, features, favourite.text, candidates) != SPT_OK) {
+    if (spt_check_built_in_knows(model, favourite.text) != SPT_OK ||
+        spt_model_predict(model, features, favourite.text, candidates) != SPT_OK) {
         return note_unused_model(request, spt_last_error());
     }
     int safe = 0;
@@ -162,11 +165,26 @@ static spt_status choose_by_model(const spt_request *request, const spt_model *m
     return status;
 }
 
+/* Below that size, fewer bytes gain less than their decoding costs. */
+static spt_status add_value_features(const spt_request *request, spt_features *features) {
+    const spt_problem *problem = &request->spec.problem;
+    if (problem->device->kind != SPT_CUDA || problem->op != SPT_SPMV || features->nnz == 0 ||
+        !spt_is_large(features) || request->options.expected_calls == 1) {
+        return SPT_OK;
+    }
+    spt_workspace memory = {.device = problem->device};
+    const spt_status status =
+        spt_sample_values(&memory, &problem->matrix, SPT_ASK_ALL, &features->values);
+    spt_workspace_free(&memory);
+    return status;
+}
+
 static spt_status choose_by_features(const spt_request *request, const spt_model *model,
                                      spt_choice *choice) {
     const spt_problem *problem = &request->spec.problem;
     spt_features features;
     SPT_TRY(spt_features_of_problem(problem, &features));
+    SPT_TRY(add_value_features(request, &features));
     SPT_TRY(model != NULL ? choose_by_model(request, model, &features, choice) : SPT_OK);
     if (choice->op != NULL) {
         return SPT_OK;

@@ -114,14 +114,23 @@ static int32_t leaf_of(const spt_model *model, int32_t link, const float *inputs
     return ~link;
 }
 
-/* -1 if the model lacks it, or takes no advice from the rule. */
-static int place_of_favourite(const spt_model *model, const char *favourite) {
-    for (int at = 0; model->offered != NULL && at < model->variant_count; at++) {
-        if (strcmp(model->variants[at], favourite) == 0) {
+/* -1 if the model lacks it. */
+static int place_of(const spt_model *model, const char *variant) {
+    for (int at = 0; at < model->variant_count; at++) {
+        if (strcmp(model->variants[at], variant) == 0) {
             return at;
         }
     }
     return -1;
+}
+
+spt_status spt_check_built_in_knows(const spt_model *model, const char *favourite) {
+    for (int at = 0; at < spt_builtin_models.count; at++) {
+        SPT_CHECK(model != &spt_builtin_models.items[at] || place_of(model, favourite) >= 0,
+                  SPT_ERROR_DECLINED, "it was trained without %s, which the rule favours here",
+                  favourite);
+    }
+    return SPT_OK;
 }
 
 /* The candidates hold the sums of logarithms so far. */
@@ -151,7 +160,7 @@ spt_status spt_model_predict(const spt_model *model, const spt_features *feature
     float inputs[SPT_MAX_INPUTS];
     memset(candidates, 0, (size_t)model->variant_count * sizeof *candidates);
     SPT_TRY(find_inputs(model, features, inputs));
-    const int favoured = place_of_favourite(model, favourite);
+    const int favoured = model->offered != NULL ? place_of(model, favourite) : -1;
     for (int tree = 0; tree < model->tree_count; tree++) {
         add_leaf(model, leaf_of(model, model->roots[tree], inputs), favoured, candidates);
     }

@@ -67,17 +67,23 @@ static bool suits(const spt_offer *offer, const spt_features *features) {
     return offer->suits == NULL || offer->suits(features);
 }
 
-spt_offer_walk spt_rule_favourite(spt_device_kind device, const spt_features *features,
-                                  bool scatters) {
-    spt_offer_walk walk = {.device = device, .op = features->op, .scatters = scatters};
+/* Among the offers of `kernel`, or of all if that is NULL. */
+static spt_offer_walk fastest_offer(spt_offer_walk walk, const spt_kernel *kernel,
+                                    const spt_features *features) {
     spt_offer_walk best = walk;
     while (spt_next_offer(&walk)) {
-        if (suits(walk.offer, features) &&
+        if ((kernel == NULL || walk.kernel == kernel) && suits(walk.offer, features) &&
             (best.offer == NULL || walk.offer->product < best.offer->product)) {
             best = walk;
         }
     }
     return best;
+}
+
+spt_offer_walk spt_rule_favourite(spt_device_kind device, const spt_features *features,
+                                  bool scatters) {
+    const spt_offer_walk all = {.device = device, .op = features->op, .scatters = scatters};
+    return fastest_offer(all, NULL, features);
 }
 
 static bool precedes(const spt_offer *a, const spt_offer *b) {
@@ -108,13 +114,19 @@ int spt_rule_candidates(const spt_device *device, const spt_features *features,
     return count;
 }
 
-/* The favourite's time among the candidates; if it is not there, the least. */
-static double time_of(spt_variant_name favourite, const spt_candidate *candidates, int count) {
+/* The unit in which the offer costs what its candidate does; 0 if it has none. */
+static double unit_of(spt_offer_walk place, const spt_candidate *candidates, int count) {
+    for (int at = 0; place.offer != NULL && at < count; at++) {
+        if (strcmp(candidates[at].name.text, spt_offer_name(place).text) == 0) {
+            return candidates[at].product_us / place.offer->product;
+        }
+    }
+    return 0;
+}
+
+static double least_product_us(const spt_candidate *candidates, int count) {
     double least = INFINITY;
     for (int at = 0; at < count; at++) {
-        if (strcmp(candidates[at].name.text, favourite.text) == 0) {
-            return candidates[at].product_us;
-        }
         least = fmin(least, candidates[at].product_us);
     }
     return least;
@@ -122,16 +134,22 @@ static double time_of(spt_variant_name favourite, const spt_candidate *candidate
 
 int spt_add_value_offers(const spt_device *device, const spt_features *features,
                          spt_candidate *candidates, int count) {
-    const spt_offer_walk favourite = spt_rule_favourite(device->kind, features, false);
+    const spt_offer_walk plain = {.device = device->kind, .op = features->op};
+    const spt_offer_walk favourite = fastest_offer(plain, NULL, features);
     if (count == 0 || favourite.offer == NULL) {
         return count;
     }
-    const double unit_us =
-        time_of(spt_offer_name(favourite), candidates, count) / favourite.offer->product;
+    const double known_unit_us = unit_of(favourite, candidates, count);
+    const double common_unit_us =
+        known_unit_us > 0 ? known_unit_us
+                          : least_product_us(candidates, count) / favourite.offer->product;
     spt_offer_walk walk = {.device = device->kind, .op = features->op, .by_values = true};
     int added = 0;
     while (added < SPT_MAX_CANDIDATES && spt_next_offer(&walk)) {
         if (suits(walk.offer, features)) {
+            const double own_unit_us =
+                unit_of(fastest_offer(plain, walk.kernel, features), candidates, count);
+            const double unit_us = own_unit_us > 0 ? own_unit_us : common_unit_us;
             candidates[count + added++] =
                 (spt_candidate){.name = spt_offer_name(walk),
                                 .product_us = walk.offer->product * unit_us,

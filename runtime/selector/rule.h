@@ -38,8 +38,8 @@ int spt_rule_candidates(const spt_device *device, const spt_features *features,
                         spt_candidate *candidates);
 
 /* Appends the offers that rest on the values, at most SPT_MAX_CANDIDATES, to the rule's candidates
- * or a model's. They stand to the rule's favourite there as they do in the rule. Gives the count.
- */
+ * or a model's. There each stands to its kernel's fastest plain offer, or else to the rule's
+ * favourite, as it does in the rule. Gives the count. */
 int spt_add_value_offers(const spt_device *device, const spt_features *features,
                          spt_candidate *candidates, int count);
 

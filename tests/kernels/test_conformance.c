@@ -96,11 +96,10 @@ static bool hold_to_promises(void *t, const spt_variant *variant, spt_value_type
     return status == SPT_OK;
 }
 
-/* A GPU's SpMM kernels have hundreds of variants, so a seeded sample stands for the others. */
+/* Some GPU kernels have hundreds of variants, so a seeded sample stands for the others. */
 static bool is_sampled(const spt_kernel *kernel, int i, int count) {
-    enum { SAMPLE = 16 };
-    return kernel->op != SPT_SPMM || kernel->device != SPT_CUDA ||
-           spt_draw(i, count, count) < SAMPLE;
+    const int sample = kernel->op == SPT_SPMM ? 16 : 48;
+    return kernel->device != SPT_CUDA || spt_draw(i, count, count) < sample;
 }
 
 /* Skips the test if SPARSETUNE_TEST_VARIANTS leaves none. */
