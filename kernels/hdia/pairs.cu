@@ -50,7 +50,7 @@ __device__ T sum_terms(const spt_hdia_layout &a, const P &p, const Reader &reade
         T values[2];
 #pragma unroll
         for (int i = 0, at = d + lane_index(); i < 2; i++, at += WARP) {
-            reader.into<Load::once>(words[i], a.masked + at, at < last);
+            reader.once_into(words[i], a.masked + at, at < last);
             values[i] = reader.once(static_cast<const T *>(a.term_values) + at, at < last);
         }
         __syncwarp();

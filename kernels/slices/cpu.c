@@ -10,7 +10,7 @@
 #include "kernels/common/values.h"
 
 /* These two are constants in the body, so that each combination gets a loop of its own. */
-typedef enum step_kind { NEAR_STEP, NARROW_STEP, WIDE_STEP } step_kind;
+typedef enum step_kind { NEAR_STEP, NARROW_STEP, BASED_STEP, WIDE_STEP } step_kind;
 typedef struct walk_kind {
     bool gathers;
     bool prefetches;
@@ -26,6 +26,22 @@ typedef struct step_place {
     const uint16_t *columns;
     const uint8_t *masks;
 } step_place;
+
+static inline int words_of_step(step_kind kind) {
+    return kind == WIDE_STEP    ? 2 * SPT_CPU_LANES
+           : kind == BASED_STEP ? SPT_BASED_WORDS
+                                : SPT_CPU_LANES;
+}
+
+/* A near step's start, a based one's base, or a wide one's first column. */
+static inline int32_t column_of_step(const uint16_t *columns, step_kind kind) {
+    const size_t offset = kind == NEAR_STEP    ? offsetof(spt_near_step, start)
+                          : kind == BASED_STEP ? offsetof(spt_based_step, base)
+                                               : 0;
+    int32_t col = 0;
+    memcpy(&col, (const char *)columns + offset, sizeof col);
+    return col;
+}
 
 #define SPT_BODY "kernels/slices/cpu_body.h"
 #include "kernels/common/each_isa.h"

@@ -5,12 +5,12 @@ VEC_INLINE void TYPED(add_step)(const stored *values, const value *x, const uint
                                 unsigned lanes, step_kind kind, bool gather, vec *sums) {
 #if ISA == 512
     if (kind == NEAR_STEP) {
-        int32_t start = 0;
-        memcpy(&start, (const char *)columns + offsetof(spt_near_step, start), sizeof start);
-        sums[0] = vec_fma(vec_values(values), TYPED(pick_near)(x + start, columns, lanes), sums[0]);
+        x += column_of_step(columns, kind);
+        sums[0] = vec_fma(vec_values(values), TYPED(pick_near)(x, columns, lanes), sums[0]);
         return;
     }
 #endif
+    x += kind == BASED_STEP ? column_of_step(columns, kind) : 0;
     VEC_UNROLL
     for (int64_t v = 0; v < VECTORS; v++) {
         const unsigned mask = lanes >> (v * LANES);
@@ -27,14 +27,11 @@ VEC_INLINE void TYPED(prefetch_step)(const step_place *at, const value *x, step_
                                      bool is_coded) {
     spt_prefetch_values(is_coded ? at->stream : (spt_value_stream){at->stream.start, VALUE_BYTES},
                         at->slot);
-    if (is_coded || kind == WIDE_STEP) {
+    if (is_coded || kind == BASED_STEP || kind == WIDE_STEP) {
         spt_prefetch_ahead(at->columns);
     }
     if (kind != NARROW_STEP) {
-        int32_t col = 0;
-        memcpy(&col,
-               (const char *)at->columns + (kind == NEAR_STEP ? offsetof(spt_near_step, start) : 0),
-               sizeof col);
+        const int32_t col = column_of_step(at->columns, kind);
         __builtin_prefetch((const char *)(x + col) + DIAGONAL_AHEAD_BYTES, 0, 2);
     }
 }
@@ -58,7 +55,7 @@ VEC_INLINE void TYPED(take_steps)(spt_value_reader *reader, step_place *at, cons
             TYPED(add_step)(values, x, at->columns, *at->masks, kind, walk.gathers, sums);
             values += SPT_CPU_LANES;
             at->slot += SPT_CPU_LANES;
-            at->columns += kind == WIDE_STEP ? 2 * SPT_CPU_LANES : SPT_CPU_LANES;
+            at->columns += words_of_step(kind);
         } while (++at->masks < stop);
     }
 }
@@ -114,7 +111,6 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *call, int part, walk_kind walk) 
     const int32_t last_row = a->parts.each[part].end_row - SPT_LINE_BYTES;
     int64_t next_row = a->parts.each[part].first_row + a->window;
     for (const spt_cpu_slice *slice = a->slices + a->starts[part].slices; slice < end; slice++) {
-        const value *x = p.x + slice->base;
         if (walk.prefetches) {
             for (int64_t line = 0; line < a->pace; line++) {
                 __builtin_prefetch(p.x + slice->ahead + line * SPT_CPU_LANES);
@@ -133,9 +129,11 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *call, int part, walk_kind walk) 
         TYPED(take_steps)(&reader, &at, p.x, slice->near_steps, NEAR_STEP, walk, sums);
 #endif
         if (slice->is_wide) {
-            TYPED(take_steps)(&reader, &at, x, slice->steps, WIDE_STEP, walk, sums);
+            TYPED(take_steps)(&reader, &at, p.x, slice->based_steps, BASED_STEP, walk, sums);
+            TYPED(take_steps)(&reader, &at, p.x, slice->steps, WIDE_STEP, walk, sums);
         } else {
-            TYPED(take_steps)(&reader, &at, x, slice->steps, NARROW_STEP, walk, sums);
+            TYPED(take_steps)(&reader, &at, p.x + slice->base, slice->steps, NARROW_STEP, walk,
+                              sums);
         }
         TYPED(slice_epilogue)(&p, slice, sums, &a->parts, part);
     }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/bcsr/blocks.h"
+#include "kernels/slices/cpu_based.h"
 #include "kernels/slices/cpu_build.h"
 #include "kernels/slices/cpu_near.h"
 
@@ -40,9 +41,10 @@ static void find_span(walk *w, const spt_entry_run *runs, spt_cpu_slice *slice) 
         }
     }
     const int edge = a->parts.edge;
+    const int32_t first = spt_block_left((int32_t)spt_min(least, most), edge, a->parts.shift);
     const int32_t last = spt_block_left(most, edge, a->parts.shift);
-    slice->base = spt_block_left((int32_t)spt_min(least, most), edge, a->parts.shift);
-    slice->is_wide = last - slice->base > UINT16_MAX;
+    slice->is_wide = last - first > UINT16_MAX;
+    slice->base = slice->is_wide ? 0 : first;
     slice->overhangs = last + edge > a->cols;
     /* Sorted rows meet new columns out of order, which the processor's prefetcher cannot follow. */
     w->reach = (int32_t)spt_max(w->reach, slice->is_wide ? 0 : most);
@@ -96,6 +98,10 @@ static void write_slice(const walk *w, const spt_entry_run *runs, const spt_cpu_
         spt_near_write(w->a, runs, slice, w->at, w->place_of);
         return;
     }
+    if (spt_based_steps(slice) > 0) {
+        spt_based_write(w->a, runs, slice, w->at, w->place_of);
+        return;
+    }
     write_entries(w, runs, slice);
     if (w->a->masks != NULL) {
         write_masks(w, runs, slice);
@@ -110,12 +116,15 @@ static void add_slice(walk *w, const spt_entry_run *runs, spt_cpu_slice slice) {
     if (w->a->seeks_near) {
         spt_near_count(w->a, runs, &slice);
     }
+    if (slice.is_wide && slice.near_steps == 0 && w->a->parts.edge == 1) {
+        spt_based_count(w->a, runs, &slice);
+    }
     if (w->place_of != NULL) {
         w->a->slices[w->at.slices] = slice;
         write_slice(w, runs, &slice);
     }
     w->at.slices++;
-    w->at.steps += (int64_t)slice.near_steps + slice.steps;
+    w->at.steps += spt_slice_steps(&slice);
     w->at.words += spt_slice_words(&slice);
 }
 

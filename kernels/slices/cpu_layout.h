@@ -6,9 +6,10 @@
  *     | b c d e f |     LONG    1       3       0 1, 2 3, 4 0    11 11 01  b c, d e, f 0
  *     | . g . h . |     ROWS    2 0     2       1 0, 3 0         11 01     g a, h 0
  *
- * A mask has the lanes that hold an entry in that step. Columns count from the slice's base, and
- * take 16 bits if they all can. In BCSR, rows and entries are blocks, a column is a block's first,
- * a step has edge^2 vectors of values, by columns, and zeros stand in for the masks. */
+ * A mask has the lanes that hold an entry in that step. Columns take 16 bits and count from the
+ * slice's base if they all can. Otherwise the slice is wide, and they count from 0. In BCSR, rows
+ * and entries are blocks, a column is a block's first, a step has edge^2 vectors of values, by
+ * columns, and zeros stand in for the masks. */
 #ifndef SPT_KERNELS_SLICES_CPU_LAYOUT_H
 #define SPT_KERNELS_SLICES_CPU_LAYOUT_H
 
@@ -27,7 +28,10 @@ typedef enum spt_cpu_slice_kind {
 typedef struct spt_cpu_slice {
     int32_t near_steps; /* see cpu_near.h */
     int32_t steps;      /* the others */
-    int32_t base;
+    union {
+        int32_t base;        /* of a narrow slice */
+        int32_t based_steps; /* of a wide one: see cpu_based.h. In BCSR it is 0, like their base. */
+    };
     int32_t first_row;
     int32_t ahead; /* a column just past all so far, which a band will reach soon */
     uint8_t kind;
@@ -46,9 +50,32 @@ typedef struct spt_near_step {
     int32_t unused;
 } spt_near_step;
 
-static inline int64_t spt_slice_words(const spt_cpu_slice *slice) {
-    return (slice->near_steps + ((int64_t)slice->steps << slice->is_wide)) * SPT_CPU_LANES;
+/* What a based step has there. */
+typedef struct spt_based_step {
+    uint16_t offsets[SPT_CPU_LANES];
+    int32_t base;
+} spt_based_step;
+
+enum { SPT_BASED_WORDS = sizeof(spt_based_step) / sizeof(uint16_t) };
+
+static inline int32_t spt_based_steps(const spt_cpu_slice *slice) {
+    return slice->is_wide ? slice->based_steps : 0;
 }
+
+static inline int64_t spt_slice_steps(const spt_cpu_slice *slice) {
+    return (int64_t)slice->near_steps + spt_based_steps(slice) + slice->steps;
+}
+
+static inline int64_t spt_slice_words(const spt_cpu_slice *slice) {
+    return (slice->near_steps + ((int64_t)slice->steps << slice->is_wide)) * SPT_CPU_LANES +
+           (int64_t)spt_based_steps(slice) * SPT_BASED_WORDS;
+}
+
+/* A row's entries in a slice, while converting. */
+typedef struct spt_entry_run {
+    int32_t first;
+    int32_t length;
+} spt_entry_run;
 
 /* How much lies before some slice. */
 typedef struct spt_slice_place {

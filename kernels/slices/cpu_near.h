@@ -7,11 +7,6 @@
 
 #include "kernels/slices/cpu_layout.h"
 
-typedef struct spt_entry_run {
-    int32_t first;
-    int32_t length;
-} spt_entry_run;
-
 /* Where near steps pay, sets the slice's near_steps and lowers its steps. */
 void spt_near_count(const spt_cpu_slices *a, const spt_entry_run *runs, spt_cpu_slice *slice);
 

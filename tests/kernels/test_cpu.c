@@ -58,12 +58,30 @@ static int32_t anywhere(const spt_shape *s, int32_t row, int32_t k, int32_t leng
     return spt_draw((uint64_t)row, k, s->cols);
 }
 
+static int32_t a_few_long(const spt_shape *s, int32_t row) {
+    return row % 100 == 0 ? 25 * s->size + 1 : s->size + row % 3;
+}
+
+/* Rows leave the first range at different entries. At their second, they span just 16 bits in the
+ * upper half of the matrix, and just more in the lower. */
+static int32_t two_ranges(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
+    if (k == 1) {
+        return row % 2 * (UINT16_MAX + (row >= s->rows / 2));
+    }
+    return (k < length / 2 + row % 2 ? 0 : s->cols / 2) + 20 * row + k;
+}
+
+static int32_t two_bands(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
+    return (k < length / 2 ? 0 : s->cols / 2) + 20 * row + k;
+}
+
 static const spt_shape shared_shapes[] = {
     {"one row for all threads", 1, 200000, even, anywhere, 30000, NULL},
     {"dense block rows", 125, 3001, three_dense, from_the_left, 3, NULL},
     {"long band", 4001, 4010, even, with_gaps, 5, NULL},
     {"many panels", 36000, 140000, even, anywhere, 1, NULL},
     {"shifted dense block rows", 126, 3001, three_dense_shifted, from_the_left, 3, NULL},
+    {"two ranges", 1000, 140000, a_few_long, two_ranges, 18, NULL},
     {NULL, 0, 0, NULL, NULL, 0, NULL},
 };
 
@@ -146,6 +164,24 @@ static spt_instance *instance_of(spt_device *device, const char *name, const spt
     assert_ok(spt_variant_parse(name, SPT_CPU, SPT_SPMV, &variant));
     assert_ok(spt_instance_create(&instance, &variant, &problem));
     return instance;
+}
+
+static int64_t bytes_of_slices(spt_device *device, int32_t cols) {
+    spt_matrix matrix =
+        spt_shape_matrix(&(spt_shape){"two bands", 800, cols, even, two_bands, 12, NULL});
+    spt_instance *instance = instance_of(device, "slices", &matrix);
+    const int64_t bytes = spt_instance_footprint(instance).bytes;
+    spt_instance_destroy(instance);
+    spt_matrix_free(&matrix);
+    return bytes;
+}
+
+static void distant_ranges_cost_slices_only_a_base_for_each_step(void **state) {
+    (void)state;
+    const int64_t steps = 800 * 12 / 8;
+    spt_device *device = open_cpu(SPT_ISA_PLAIN, 1);
+    assert_int_equal(bytes_of_slices(device, 1000000), bytes_of_slices(device, 40000) + 4 * steps);
+    spt_device_close(device);
 }
 
 static void threads_get_equal_entries_even_from_huge_rows(void **state) {
@@ -245,6 +281,7 @@ int main(void) {
         cmocka_unit_test(avx2_keeps_the_promises),
         cmocka_unit_test(avx512_keeps_the_promises),
         cmocka_unit_test(works_inside_the_callers_parallel_region),
+        cmocka_unit_test(distant_ranges_cost_slices_only_a_base_for_each_step),
         cmocka_unit_test(threads_get_equal_entries_even_from_huge_rows),
         cmocka_unit_test(a_small_matrix_gets_one_thread_and_a_large_one_all),
         cmocka_unit_test(stores_that_pass_the_cache_arrive),
