@@ -1,4 +1,4 @@
-/* What a kind of device implements, behind device.h, clock.h and primitives.h. */
+/* What a kind of device implements, behind device.h, async_memory.h, clock.h and primitives.h. */
 #ifndef SPT_CORE_BACKEND_H
 #define SPT_CORE_BACKEND_H
 
@@ -20,6 +20,10 @@ typedef struct spt_backend {
     void (*leave)(spt_device *device, int previous);
     spt_status (*alloc)(spt_device *device, void **memory, size_t bytes, bool is_scratch);
     void (*free)(spt_device *device, void *memory);
+    /* The next two need pools. NULL here means that there are none to use. */
+    bool (*has_pools)(const spt_device *device);
+    spt_status (*alloc_async)(spt_device *device, void **memory, size_t bytes);
+    void (*free_async)(spt_device *device, void *memory);
     void (*trim)(spt_device *device);
     spt_status (*keep_freed_memory)(spt_device *device);
     spt_side_stream (*enter_side_stream)(spt_device *device);

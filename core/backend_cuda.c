@@ -113,15 +113,30 @@ static spt_status open_cuda(spt_device *device) {
     return status;
 }
 
-static spt_status alloc_cuda(spt_device *device, void **memory, size_t bytes, bool is_scratch) {
-    const spt_status status = spt_gpu_alloc(device->gpu, device->stream, memory, bytes, is_scratch);
+static spt_status explain_alloc(const spt_device *device, size_t bytes, spt_status status) {
     SPT_CHECK(status != SPT_ERROR_MEMORY, status, "%s is out of memory: no room for %zu bytes",
               device->model, bytes);
     return status;
 }
 
+static spt_status alloc_cuda(spt_device *device, void **memory, size_t bytes, bool is_scratch) {
+    return explain_alloc(device, bytes,
+                         spt_gpu_alloc(device->gpu, device->stream, memory, bytes, is_scratch));
+}
+
 static void free_cuda(spt_device *device, void *memory) {
     spt_gpu_free(device->gpu, device->stream, memory);
+}
+
+static bool has_pools_cuda(const spt_device *device) { return device->gpu->pool != NULL; }
+
+static spt_status alloc_async_cuda(spt_device *device, void **memory, size_t bytes) {
+    return explain_alloc(device, bytes,
+                         spt_gpu_alloc_async(device->gpu, device->stream, memory, bytes));
+}
+
+static void free_async_cuda(spt_device *device, void *memory) {
+    spt_gpu_free_async(device->stream, memory);
 }
 
 static void trim_cuda(spt_device *device) { spt_gpu_trim(device->gpu); }
@@ -258,6 +273,9 @@ const spt_backend spt_cuda_backend = {
     .leave = leave_cuda,
     .alloc = alloc_cuda,
     .free = free_cuda,
+    .has_pools = has_pools_cuda,
+    .alloc_async = alloc_async_cuda,
+    .free_async = free_async_cuda,
     .trim = trim_cuda,
     .keep_freed_memory = keep_freed_cuda,
     .enter_side_stream = enter_side_stream,

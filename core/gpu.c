@@ -124,12 +124,16 @@ void spt_gpu_trim(spt_gpu *gpu) {
     }
 }
 
+static cudaMemPool_t pool_for(const spt_gpu *gpu, size_t bytes, bool is_scratch) {
+    return is_scratch && bytes >= LARGE_SCRATCH_BYTES ? gpu->scratch_pool : gpu->pool;
+}
+
 spt_status spt_gpu_alloc(spt_gpu *gpu, cudaStream_t stream, void **memory, size_t bytes,
                          bool is_scratch) {
     if (gpu->pool == NULL) {
         return SPT_CUDA_CALL(cudaMalloc(memory, bytes));
     }
-    cudaMemPool_t pool = is_scratch && bytes >= LARGE_SCRATCH_BYTES ? gpu->scratch_pool : gpu->pool;
+    cudaMemPool_t pool = pool_for(gpu, bytes, is_scratch);
     const spt_status status = SPT_CUDA_CALL(cudaMallocFromPoolAsync(memory, bytes, pool, stream));
     if (status != SPT_ERROR_MEMORY) {
         return status;
@@ -148,4 +152,22 @@ void spt_gpu_free(spt_gpu *gpu, cudaStream_t stream, void *memory) {
     (void)cudaStreamSynchronize(stream);
     (void)cudaFree(memory);
     (void)pthread_mutex_unlock(&gpu->capture_lock);
+}
+
+/* A capture of `stream` records these calls in any mode. The relaxed one keeps them from ruining a
+ * capture of some other stream. Trimming first would need a wait, so there is no second try. */
+spt_status spt_gpu_alloc_async(spt_gpu *gpu, cudaStream_t stream, void **memory, size_t bytes) {
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    const spt_status status =
+        SPT_CUDA_CALL(cudaMallocFromPoolAsync(memory, bytes, pool_for(gpu, bytes, true), stream));
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    return status;
+}
+
+void spt_gpu_free_async(cudaStream_t stream, void *memory) {
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    (void)cudaFreeAsync(memory, stream);
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
 }

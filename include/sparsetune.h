@@ -162,7 +162,8 @@ typedef struct spt_options {
     int reserved; /* 0 */
     /* With a hint of blocks: no vectors will come, so spend no time or memory on their kernel. */
     int blocks_only;
-    int constant_values; /* no update will come, so drop the maps for one, and refuse it */
+    /* No update will come, so drop the maps for one, and refuse it. See spt_spmm too. */
+    int constant_values;
     /* With one triangle, the other is its mirror image. */
     spt_symmetry symmetry;
     spt_triangle triangle;
@@ -243,7 +244,9 @@ SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, co
                             void *y);
 
 /* C = alpha op(A) op(B) + beta C, with the promises of spt_spmv. `b` describes B as it is stored,
- * before op. B and C may differ in order. Nothing between C's rows or columns is touched. */
+ * before op. B and C may differ in order. Nothing between C's rows or columns is touched.
+ * One exception: a plan with `constant_values` and no `dense_cols` may take one x and one y as
+ * scratch memory, in stream order. Without room, that is SPT_ERROR_MEMORY and C is as it was. */
 SPT_API spt_status spt_spmm(spt_plan *plan, const void *alpha, spt_transpose op_b,
                             const spt_dense *b, const void *beta, const spt_dense *c);
 

@@ -31,5 +31,7 @@ void spt_allocator_install(spt_allocator *allocator, spt_device *device) {
     allocator->backend = *allocator->original;
     allocator->backend.alloc = allocate;
     allocator->backend.free = release;
+    /* The caller's may wait, or reuse what a captured graph still needs. */
+    allocator->backend.has_pools = NULL;
     device->backend = allocator->allocate != NULL ? &allocator->backend : allocator->original;
 }

@@ -39,6 +39,7 @@ struct spt_plan {
     spt_operator *op;
     spt_arguments arguments;
     bool constant_values;
+    spt_column_room scratch; /* see spt_operator_spec */
     int64_t bytes;
     int count;
     spt_plan_part *parts;

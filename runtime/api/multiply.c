@@ -38,7 +38,7 @@ static bool reads_x(const spt_plan *plan, const spt_operands *operands) {
 static spt_status run(const spt_plan *plan, const spt_operands *operands) {
     int previous = 0;
     SPT_TRY(spt_device_enter(plan->op->device, &previous));
-    const spt_status status = spt_operator_apply(plan->op, operands);
+    const spt_status status = spt_operator_apply_with_scratch(plan->op, operands);
     spt_device_leave(plan->op->device, previous);
     return status;
 }

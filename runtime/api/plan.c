@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "core/async_memory.h"
 #include "core/storage.h"
 #include "runtime/api/arguments.h"
 #include "runtime/api/destroy.h"
@@ -83,6 +84,11 @@ static spt_status lend(spt_plan *plan, const spt_input_part *given, spt_plan_par
     return SPT_OK;
 }
 
+/* A constant plan is to be small, so it keeps nothing for dense matrices that were not hinted. */
+static bool takes_scratch(const spt_options *options, const spt_device *device) {
+    return options->constant_values && options->dense_cols == 0 && spt_has_async_memory(device);
+}
+
 /* A part that has a choice may take an equal share of what those before it left of the memory
  * limit. */
 static spt_status convert_part(spt_plan *plan, int at, const spt_input_part *given,
@@ -96,6 +102,7 @@ static spt_status convert_part(spt_plan *plan, int at, const spt_input_part *giv
     part->value_count = given->value_count;
     request.spec.problem.matrix = given->matrix;
     request.spec.origin = options->constant_values ? (spt_origin){0} : given->origin;
+    request.spec.scratch = takes_scratch(options, plan->context->device) ? &plan->scratch : NULL;
     request.explanation = at == 0 ? request.explanation : NULL;
     SPT_TRY(options->borrow ? lend(plan, given, part, &request.spec.problem) : SPT_OK);
     if (options->memory_limit > 0) {

@@ -3,12 +3,23 @@
 #include "runtime/operators/loops.h"
 #include "runtime/operators/wrappers.h"
 
+#include "core/async_memory.h"
 #include "kernels/variant.h"
+
+enum { VECTOR_ALIGNMENT = 256 }; /* as of a vector that is allocated by itself */
 
 typedef struct by_columns {
     spt_operator op;
-    void *x; /* room for one column */
+    void *x; /* room for one column, unless the operator has scratch */
 } by_columns;
+
+static bool copies_x(const spt_dense_shape *dense) {
+    return dense->x.row != 1 || dense->conjugates_x;
+}
+
+static bool only_scales(const spt_operator *op, const spt_operands *operands) {
+    return !op->device_scalars && spt_scalar_is(op->types.vector, operands->alpha, 0);
+}
 
 static spt_status apply_to_column(spt_operator *op, const spt_operands *operands, int64_t j) {
     const spt_dense_shape *dense = &operands->dense;
@@ -18,9 +29,9 @@ static spt_status apply_to_column(spt_operator *op, const spt_operands *operands
                            .beta = operands->beta,
                            .y = (char *)operands->y + j * dense->y.col * bytes,
                            .dense = {1, {1, 1}, {dense->y.row, 1}, false}};
-    if (dense->x.row != 1 || dense->conjugates_x) {
+    if (copies_x(dense)) {
         const column_taking taking = {op->types.vector, dense->conjugates_x, column.x, dense->x.row,
-                                      ((by_columns *)op)->x};
+                                      op->scratch != NULL ? op->scratch->x : ((by_columns *)op)->x};
         SPT_TRY(take_column(op->device, &taking, op->cols));
         column.x = taking.vector;
     }
@@ -28,7 +39,7 @@ static spt_status apply_to_column(spt_operator *op, const spt_operands *operands
 }
 
 static spt_status apply_by_columns(spt_operator *op, const spt_operands *operands) {
-    if (!op->device_scalars && spt_scalar_is(op->types.vector, operands->alpha, 0)) {
+    if (only_scales(op, operands)) {
         return spt_scale_result(op->device, op->types.vector, op->rows, false, operands);
     }
     for (int64_t j = 0; j < operands->dense.columns; j++) {
@@ -37,10 +48,32 @@ static spt_status apply_by_columns(spt_operator *op, const spt_operands *operand
     return SPT_OK;
 }
 
-spt_status spt_wrap_columns(spt_operator **op) {
+spt_status spt_wrap_columns(spt_operator **op, spt_column_room *scratch) {
     static const spt_operator_methods methods = {.apply = apply_by_columns};
     SPT_TRY(spt_wrap(op, &methods, sizeof(by_columns)));
-    return spt_reserve_vector(*op, &((by_columns *)*op)->x, (*op)->cols);
+    (*op)->scratch = scratch;
+    return scratch != NULL ? SPT_OK : spt_reserve_vector(*op, &((by_columns *)*op)->x, (*op)->cols);
+}
+
+spt_status spt_operator_apply_with_scratch(spt_operator *op, const spt_operands *operands) {
+    const bool needs_x = copies_x(&operands->dense);
+    const bool needs_y = operands->dense.y.row != 1 && !op->device_scalars;
+    if (op->scratch == NULL || !(needs_x || needs_y) || only_scales(op, operands)) {
+        return spt_operator_apply(op, operands);
+    }
+    const int64_t bytes = spt_value_bytes(op->types.vector);
+    const int64_t x_bytes = needs_x ? spt_round_up(op->cols * bytes, VECTOR_ALIGNMENT) : 0;
+    void *memory = NULL;
+    spt_status status =
+        spt_async_alloc(op->device, &memory, x_bytes + (needs_y ? op->rows * bytes : 0));
+    SPT_CHECK(status != SPT_ERROR_MEMORY, status,
+              "%s; a plan made with dense_cols needs no scratch memory", spt_last_error());
+    SPT_TRY(status);
+    *op->scratch = (spt_column_room){memory, (char *)memory + x_bytes};
+    status = spt_operator_apply(op, operands);
+    *op->scratch = (spt_column_room){NULL, NULL};
+    spt_async_free(op->device, memory);
+    return status;
 }
 
 typedef struct shared_spmm {

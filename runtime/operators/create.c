@@ -21,12 +21,12 @@ static spt_status wrap_spmv(spt_operator **op, const spt_instance *instance,
     const bool device_scalars = spec->problem.device_scalars && (*op)->device->kind == SPT_CUDA;
     const bool shares = ((const spt_spmv_state *)instance->op_state)->spmm != NULL;
     if (device_scalars || (spec->any_dense && !shares)) {
-        SPT_TRY(spt_wrap_epilogue(op, device_scalars));
+        SPT_TRY(spt_wrap_epilogue(op, device_scalars, spec->scratch));
     }
     if (!spec->any_dense) {
         return SPT_OK;
     }
-    return shares ? spt_wrap_shared_spmm(op, instance) : spt_wrap_columns(op);
+    return shares ? spt_wrap_shared_spmm(op, instance) : spt_wrap_columns(op, spec->scratch);
 }
 
 /* A matrix without entries only scales Y, which needs no kernel and no wrapper. */

@@ -6,7 +6,7 @@
 
 typedef struct epilogue {
     spt_operator op;
-    void *product;
+    void *product; /* unless the operator has scratch */
 } epilogue;
 
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
@@ -16,7 +16,7 @@ static spt_status apply(spt_operator *op, const spt_operands *operands) {
     }
     const spt_scalar one = spt_scalar_of(op->types.vector, 1, 0);
     const spt_scalar zero = spt_scalar_of(op->types.vector, 0, 0);
-    void *product = ((epilogue *)op)->product;
+    void *product = op->scratch != NULL ? op->scratch->y : ((epilogue *)op)->product;
     column_update update = {
         .type = op->types.vector, .product = product, .column = operands->y, .stride = stride};
     if (op->device_scalars) {
@@ -31,9 +31,12 @@ static spt_status apply(spt_operator *op, const spt_operands *operands) {
     return update_column(op->device, &update, op->rows);
 }
 
-spt_status spt_wrap_epilogue(spt_operator **op, bool device_scalars) {
+spt_status spt_wrap_epilogue(spt_operator **op, bool device_scalars, spt_column_room *scratch) {
     static const spt_operator_methods methods = {.apply = apply};
     SPT_TRY(spt_wrap(op, &methods, sizeof(epilogue)));
     (*op)->device_scalars = device_scalars;
-    return spt_reserve_vector(*op, &((epilogue *)*op)->product, (*op)->rows);
+    (*op)->scratch = device_scalars ? NULL : scratch; /* with those, every product needs a y */
+    return (*op)->scratch != NULL
+               ? SPT_OK
+               : spt_reserve_vector(*op, &((epilogue *)*op)->product, (*op)->rows);
 }

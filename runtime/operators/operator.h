@@ -32,12 +32,21 @@ static inline bool spt_changes_values(spt_origin origin) {
     return origin.conjugates_some || origin.conjugates || origin.storage != SPT_STORE_AS_GIVEN;
 }
 
+/* Room for one column of X and one of Y, where a kernel for vectors cannot use them in place. */
+typedef struct spt_column_room {
+    void *x;
+    void *y;
+} spt_column_room;
+
 /* What an operator is made from. */
 typedef struct spt_operator_spec {
     spt_problem problem; /* SpMV or SpMM */
     spt_origin origin;
     bool any_dense; /* it must take dense matrices, even if the problem is SpMV */
     bool readable;  /* it must keep a CSR to read back, whatever its format */
+    /* If set, it keeps no such room, and spt_operator_apply_with_scratch puts some here for each
+     * call. It outlives the operator, and the parts of a split one share it. */
+    spt_column_room *scratch;
 } spt_operator_spec;
 
 /* A term of A: op(matrix), with its first element at (first_row, first_col). */
@@ -83,6 +92,7 @@ struct spt_operator {
     /* Where a wrapper may itself write new values, before it passes NULL to update_values.
      * NULL if they must go through update_values. */
     spt_values *values;
+    spt_column_room *scratch; /* the spec's, if it or an operator inside it needs that */
 };
 
 /* Converts, and waits until that is done; the operator then needs none of the problem's arrays but
@@ -95,6 +105,10 @@ spt_status spt_operator_create(spt_operator **op, const spt_variant *variant,
 
 /* Ordered on the device's stream. Allocates nothing and never waits. */
 spt_status spt_operator_apply(spt_operator *op, const spt_operands *operands);
+
+/* The same for an operator that may have `scratch`, which is taken only if these operands need it.
+ * If memory runs out, Y is as it was. */
+spt_status spt_operator_apply_with_scratch(spt_operator *op, const spt_operands *operands);
 
 /* New values on the device, in the order of the origin. Ordered on the stream, and written in
  * place. */

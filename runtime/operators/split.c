@@ -108,6 +108,7 @@ spt_status spt_wrap_split(spt_operator **op, const spt_operator_part *parts, int
     memcpy(s->parts, parts, (size_t)count * sizeof *parts);
     for (int at = 0; at < count; at++) {
         s->op.nnz += parts[at].op->nnz;
+        s->op.scratch = s->op.scratch != NULL ? s->op.scratch : parts[at].op->scratch;
     }
     if (!s->op.device_scalars) {
         return SPT_OK;

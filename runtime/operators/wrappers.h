@@ -17,9 +17,9 @@ spt_status spt_wrap_csr_copy(spt_operator **op, const spt_problem *problem, bool
 /* It writes to the `values` of *op, which must have them. */
 spt_status spt_wrap_permuted(spt_operator **op, spt_origin origin);
 
-/* These two go around an SpMV, whose scalars are on the host. */
-spt_status spt_wrap_epilogue(spt_operator **op, bool device_scalars);
-spt_status spt_wrap_columns(spt_operator **op);
+/* These two go around an SpMV, whose scalars are on the host. `scratch` is the spec's. */
+spt_status spt_wrap_epilogue(spt_operator **op, bool device_scalars, spt_column_room *scratch);
+spt_status spt_wrap_columns(spt_operator **op, spt_column_room *scratch);
 
 /* In place of those, where the instance inside shares its arrays with an SpMM kernel. */
 spt_status spt_wrap_shared_spmm(spt_operator **op, const spt_instance *instance);

@@ -1,5 +1,5 @@
-spt_test(products SOURCES dense.c ../api/fixture.c forms.c products.c values.c
-         USES spt_shared m)
+spt_test(products SOURCES dense.c ../api/fixture.c forms.c products.c scratch.c values.c
+         USES spt_datasets spt_shared m)
 spt_test(operator_types SOURCES types.c USES spt_shared)
 
 spt_test(huge SOURCES ../api/fixture.c huge.c USES spt_shared m)

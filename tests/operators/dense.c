@@ -197,3 +197,29 @@ void assert_reads_back(fixture *f, const spt_plan *plan, const sample *op_a, spe
     assert_memory_equal(download(f, got[1], bytes[1]), wanted.col_idx, bytes[1]);
     assert_memory_equal(download(f, got[2], bytes[2]), wanted.values, bytes[2]);
 }
+
+static void *allocate(void *user, size_t bytes, void *stream) {
+    failing_allocator *r = user;
+    (void)stream;
+    if (r->until_failure-- == 0) {
+        return NULL;
+    }
+    r->held++;
+    r->next += bytes;
+    return r->next - bytes;
+}
+
+static void release(void *user, void *memory, void *stream) {
+    (void)memory;
+    (void)stream;
+    ((failing_allocator *)user)->held--;
+}
+
+failing_allocator *install_failing_allocator(fixture *f) {
+    enum { ARENA_BYTES = 16 << 20 };
+    char *arena = copy_to(f, SPT_DEVICE, host_buffer(f, ARENA_BYTES), ARENA_BYTES);
+    failing_allocator *r = host_buffer(f, sizeof *r);
+    *r = (failing_allocator){f, -1, 0, arena + 256 - (uintptr_t)arena % 256};
+    assert_ok(spt_context_set_allocator(f->context, allocate, release, r));
+    return r;
+}

@@ -37,7 +37,18 @@ void assert_reads_back(fixture *f, const spt_plan *plan, const sample *op_a, spe
 /* Later plans cut their matrix into parts of at most this many entries. 0 is the library's own. */
 void set_part_entries(fixture *f, int64_t entries);
 
+typedef struct failing_allocator {
+    fixture *f;
+    int until_failure; /* falls by one at each request, and the one that finds 0 is refused */
+    int held;
+    char *next; /* nothing is reused, so nothing has to wait */
+} failing_allocator;
+
+/* Gives the context one that refuses nothing yet. */
+failing_allocator *install_failing_allocator(fixture *f);
+
 int test_forms(void);
+int test_scratch(void);
 int test_values(void);
 
 #endif

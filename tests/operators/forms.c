@@ -218,30 +218,6 @@ static void parts_share_a_huge_row_borrow_and_keep_to_the_limit(void **state) {
     }
 }
 
-typedef struct failing_allocator {
-    fixture *f;
-    int until_failure;
-    int held;
-    char *next; /* nothing is reused, so nothing has to wait */
-} failing_allocator;
-
-static void *allocate(void *user, size_t bytes, void *stream) {
-    failing_allocator *r = user;
-    (void)stream;
-    if (r->until_failure-- == 0) {
-        return NULL;
-    }
-    r->held++;
-    r->next += bytes;
-    return r->next - bytes;
-}
-
-static void release(void *user, void *memory, void *stream) {
-    (void)memory;
-    (void)stream;
-    ((failing_allocator *)user)->held--;
-}
-
 static sample hermitian_sample(fixture *f) {
     const sample a = banded_sample(f, 20, 2);
     for (int32_t row = 0; row < a.rows; row++) {
@@ -308,33 +284,31 @@ static void use(failing_allocator *r, spt_plan *plan, const sample *op_a, const 
 }
 
 static void a_failed_allocation_scatters_or_fails_and_never_leaks(void **state) {
-    enum { ARENA_BYTES = 16 << 20 };
     fixture *f = begin(state);
-    char *arena = copy_to(f, SPT_DEVICE, host_buffer(f, ARENA_BYTES), ARENA_BYTES);
+    failing_allocator *r = install_failing_allocator(f);
+    char *arena = r->next;
     spt_options options = SPT_OPTIONS_INIT;
     options.transpose = SPT_CONJUGATE_TRANSPOSE;
     options.readable = 1;
-    failing_allocator r = {.f = f};
-    assert_ok(spt_context_set_allocator(f->context, allocate, release, &r));
     for (int form = 0; form < FORMS; form++) {
         const sample a =
             form == AS_ROUNDED_TRIANGLE_OF_BLOCKS ? hermitian_sample(f) : diagonal_sample(f);
         const sample op_a = op_of(f, &a, SPT_CONJUGATE_TRANSPOSE);
         int scattered = 0;
         set_part_entries(f, form == AS_CSR ? 100 : 0);
-        r.until_failure = -1;
-        for (int turn = 0; r.until_failure < 0; turn++) {
+        r->until_failure = -1;
+        for (int turn = 0; r->until_failure < 0; turn++) {
             spt_plan *plan = NULL;
             const void *values = NULL;
-            r = (failing_allocator){f, turn, 0, arena + 256 - (uintptr_t)arena % 256};
+            *r = (failing_allocator){f, turn, 0, arena};
             const spt_status status = create(f, form, &a, &options, &plan, &values);
             assert_int_equal(status, plan != NULL ? SPT_OK : SPT_ERROR_MEMORY);
             if (plan != NULL) {
                 scattered += strcmp(spt_plan_variant(plan), "csr_scatter") == 0;
-                use(&r, plan, &op_a, values);
+                use(r, plan, &op_a, values);
             }
             spt_plan_destroy(plan);
-            assert_int_equal(r.held, 0);
+            assert_int_equal(r->held, 0);
         }
         assert_true(scattered > 0);
     }

@@ -318,6 +318,17 @@ def test_constant_values_refuse_an_update_and_keep_their_own(fw):
     assert_multiplies_as(fw, plan.T, a.toarray().T)
 
 
+def test_a_constant_kernel_for_vectors_is_smaller_and_takes_dense_matrices(fw):
+    a = sample()
+    plan, hinted = (
+        sparsetune.plan(fw.matrix(a), variant="slices", constant_values=True, dense_cols=cols)
+        for cols in (0, 3)
+    )
+    assert_multiplies_as(fw, plan, a.toarray())
+    assert_multiplies_as(fw, plan.T, a.toarray().T)
+    assert hinted.nbytes - plan.nbytes == 8 * (ROWS + COLS)
+
+
 @pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr"])
 @pytest.mark.parametrize("symmetry", ["symmetric", "hermitian"])
 def test_one_triangle_stands_for_the_whole(fw, symmetry, form):
