@@ -30,6 +30,7 @@ typedef struct spt_features {
     int64_t width;                           /* how many vectors each entry is applied to */
     spt_isa isa;                             /* of a CPU */
     bool is_complex;
+    int64_t value_bytes;
     int64_t bytes;     /* of the CSR and the vectors */
     double cache_load; /* those bytes over the device's last-level cache */
 

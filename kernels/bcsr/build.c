@@ -45,12 +45,18 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
 }
 #endif
 
-/* A lane takes whole blocks, so it needs more entries than the others to fill the card. */
-static bool suits(const spt_features *f) {
-    return spt_is_large(f) && f->nnz >= 4000000 && spt_best_block_fill(f, 2) >= 0.9;
+/* A lane takes whole blocks, so it needs more entries than the others to fill the card. The
+ * narrower the values, the more fill is worth the columns that it saves. */
+static bool suits_values_of(const spt_features *f, int64_t bytes) {
+    return spt_is_large(f) && f->nnz >= 4000000 &&
+           spt_best_block_fill(f, 2) >= (bytes <= 4 ? 0.75 : 0.9);
 }
 
-static bool suits_codes(const spt_features *f) { return suits(f) && spt_gains_by_codes(f); }
+static bool suits(const spt_features *f) { return suits_values_of(f, f->value_bytes); }
+
+static bool suits_codes(const spt_features *f) {
+    return spt_gains_by_codes(f) && suits_values_of(f, f->value_bytes - f->values.gain_bytes);
+}
 
 static bool has_many_small_coded_blocks(const spt_features *f) {
     return suits_codes(f) && spt_best_block_fill(f, 4) < 0.9 && f->row_mean >= 24;

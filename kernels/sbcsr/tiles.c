@@ -118,10 +118,28 @@ static spt_status check_safe(const spt_variant *variant, const spt_features *f) 
     return spt_safe_with_blocks(f);
 }
 
-/* The blocks of a tile must share their columns, or its sums would not fit in shared memory. */
+/* The largest whose blocks are dense, or 0. */
+static int dense_edge(const spt_features *f) {
+    int edge = SPT_LAST_EDGE;
+    while (edge >= SPT_FIRST_EDGE && f->block_fill[edge - SPT_FIRST_EDGE] < 0.9) {
+        edge--;
+    }
+    return edge >= SPT_FIRST_EDGE ? edge : 0;
+}
+
+/* Neighbouring blocks must share lines of x, or a tile would reach too many columns. */
 static bool suits(const spt_features *f) {
-    return f->values.is_symmetric && f->nnz >= 8000000 && spt_best_block_fill(f, 3) >= 0.9 &&
-           f->group_sectors <= 0.1;
+    const int edge = dense_edge(f);
+    return f->values.is_symmetric && f->nnz >= 8000000 && edge > 0 &&
+           f->group_lines * edge * edge <= 0.7;
+}
+
+/* A tile waits for its longest lane. */
+static bool has_uneven_rows(const spt_features *f) { return suits(f) && f->group_slots > 1.5; }
+
+/* Which leave shared memory room for taller tiles. */
+static bool has_small_blocks(const spt_features *f) {
+    return suits(f) && dense_edge(f) * f->value_bytes <= 12 && f->row_mean >= 30;
 }
 
 const spt_kernel spt_sbcsr_cuda = {
@@ -130,11 +148,13 @@ const spt_kernel spt_sbcsr_cuda = {
     .summary = "the upper blocks of a symmetric or Hermitian matrix, with sums in shared memory",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
-    .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8), SPT_AXIS("depth", 4, 4, 8, 16, 32),
+    .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8), SPT_AXIS("depth", 16, 4, 8, 16, 32),
              SPT_AXIS("window", 128, 64, 128, 256, 512), SPT_AXIS("threads", 128, 128, 256, 512)},
     .rests_on_values = rests_on_values,
-    .sweep = SPT_SWEEP("", "depth=16", "depth=16,window=256", "window=256,threads=256"),
-    .offers = SPT_OFFERS({"", suits, .product = 0.49, .conversion = 45}),
+    .sweep = SPT_SWEEP("", "depth=4", "depth=8", "window=64", "window=256"),
+    .offers = SPT_OFFERS({"window=256", has_small_blocks, .product = 0.47, .conversion = 45},
+                         {"depth=4", has_uneven_rows, .product = 0.48, .conversion = 45},
+                         {"", suits, .product = 0.49, .conversion = 45}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(sbcsr_build), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(spt_sbcsr_tiles_run_cuda)),

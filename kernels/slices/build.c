@@ -155,11 +155,6 @@ static bool has_long_coded_rows(const spt_features *f) {
     return has_long_rows(f) && suits_codes(f);
 }
 
-/* Neighbouring rows need little sorting, and a smaller window keeps their columns closer. */
-static bool has_even_rows(const spt_features *f) {
-    return spt_is_large(f) && f->group_slots <= 1.4 && f->row_mean >= 8;
-}
-
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
     (void)variant;
     SPT_CHECK(!spt_is_large(f) || !spt_gathers_from_memory(f), SPT_ERROR_DECLINED,
@@ -178,9 +173,9 @@ const spt_kernel spt_slices_cuda = {
              SPT_AXIS("window", 1024, 32, 256, 1024, 4096), SPT_AXIS("threads", 256, 128, 256, 512),
              SPT_GPU_CODED_AXIS},
     .rests_on_values = rests_on_values,
-    .sweep = SPT_SWEEP("", "depth=128", "window=4096", "window=256", "window=256,threads=128",
-                       "depth=16", "depth=16,window=32", "depth=16,window=256,threads=512",
-                       "depth=8,window=32", "depth=8,window=32,threads=128", "depth=8,window=256",
+    .sweep = SPT_SWEEP("", "depth=128", "window=4096", "window=256", "depth=16",
+                       "depth=16,window=32", "depth=16,window=256,threads=512", "depth=8,window=32",
+                       "depth=8,window=32,threads=128", "depth=8,window=256",
                        "depth=8,window=256,threads=512", "depth=4,window=256",
                        "depth=4,window=32,threads=128", "depth=2,window=256,threads=512", "coded=1",
                        "window=256,coded=1", "depth=128,coded=1"),
@@ -190,7 +185,6 @@ const spt_kernel spt_slices_cuda = {
         {"depth=8,window=32,threads=128", is_tiny, .product = 0.645, .conversion = 100},
         {"depth=8,window=256", is_small, .product = 0.65, .conversion = 100},
         {"depth=128", has_long_rows, .product = 0.75, .conversion = 15},
-        {"window=256", has_even_rows, .product = 0.77, .conversion = 15},
         {"", spt_is_large, .product = 0.78, .conversion = 15},
         {"depth=128,coded=1", has_long_coded_rows, .product = 0.635, .conversion = 20},
         {"window=256,coded=1", suits_codes, .product = 0.64, .conversion = 20}),

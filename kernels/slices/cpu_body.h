@@ -132,8 +132,8 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *call, int part, walk_kind walk) 
             TYPED(take_steps)(&reader, &at, p.x, slice->based_steps, BASED_STEP, walk, sums);
             TYPED(take_steps)(&reader, &at, p.x, slice->steps, WIDE_STEP, walk, sums);
         } else {
-            TYPED(take_steps)(&reader, &at, p.x + slice->base, slice->steps, NARROW_STEP, walk,
-                              sums);
+            TYPED(take_steps)
+            (&reader, &at, p.x + slice->base, slice->steps, NARROW_STEP, walk, sums);
         }
         TYPED(slice_epilogue)(&p, slice, sums, &a->parts, part);
     }

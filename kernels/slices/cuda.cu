@@ -4,12 +4,13 @@
 spt_status spt_slices_run_cuda(spt_instance *instance, const spt_operands *operands) {
     const auto &b = spt::layout_of<spt_slices_build>(instance);
     // A batch of 8 takes the registers of a third of the warps. That pays for deep slices, and for
-    // a matrix so small that all of its warps run at once and only their latency counts. Plain f32
-    // takes the fewest registers, so there it pays sooner.
+    // a matrix so small that all of its warps run at once and only their latency counts. The more
+    // registers an entry takes, the deeper they must be.
     const bool fills_device = b.layout.count > 64 * instance->device->processors;
-    const bool is_plain_f32 =
-        instance->types.storage == SPT_F32 && spt_gpu_codes_of(instance) == nullptr;
-    const int deep_steps = !fills_device ? 3 : is_plain_f32 ? 8 : 48;
+    const int deep_plain_steps = instance->types.storage == SPT_F32 ? 8 : 14;
+    const int deep_steps = !fills_device                           ? 3
+                           : spt_gpu_codes_of(instance) != nullptr ? 40
+                                                                   : deep_plain_steps;
     const bool shallow = b.layout.depth <= 4 || b.steps / b.layout.count < deep_steps;
     return spt::with_any_product(instance, operands, [&](auto p) {
         if constexpr (!decltype(p.values)::IS_CODED) {

@@ -134,8 +134,7 @@ static spt_status choose_by_prediction(const spt_request *request, const spt_mod
                                        spt_choice *choice) {
     const spt_device_kind device = request->spec.problem.device->kind;
     const spt_variant_name favourite = spt_offer_name(spt_rule_favourite(device, features, false));
-    if (spt_check_built_in_knows(model, favourite.text) != SPT_OK ||
-        spt_model_predict(model, features, favourite.text, candidates) != SPT_OK) {
+    if (spt_model_predict(model, features, favourite.text, candidates) != SPT_OK) {
         return note_unused_model(request, spt_last_error());
     }
     int safe = 0;

@@ -99,6 +99,7 @@ void spt_features_set_problem(spt_features *features, const spt_problem *problem
     features->op = problem->op;
     features->isa = problem->device->isa;
     features->is_complex = spt_is_complex(shape.type);
+    features->value_bytes = spt_value_bytes(shape.type);
     features->width = 1;
     if (problem->op->add_features != NULL) {
         problem->op->add_features(&problem->arguments, features);

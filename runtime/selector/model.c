@@ -124,15 +124,6 @@ static int place_of(const spt_model *model, const char *variant) {
     return -1;
 }
 
-spt_status spt_check_built_in_knows(const spt_model *model, const char *favourite) {
-    for (int at = 0; at < spt_builtin_models.count; at++) {
-        SPT_CHECK(model != &spt_builtin_models.items[at] || place_of(model, favourite) >= 0,
-                  SPT_ERROR_DECLINED, "it was trained without %s, which the rule favours here",
-                  favourite);
-    }
-    return SPT_OK;
-}
-
 /* The candidates hold the sums of logarithms so far. */
 static void add_leaf(const spt_model *model, int32_t leaf, int favoured, spt_candidate *sums) {
     const float *times = model->leaves + (int64_t)leaf * 2 * model->variant_count;
@@ -157,10 +148,12 @@ spt_status spt_model_predict(const spt_model *model, const spt_features *feature
     SPT_CHECK(nnz >= model->least_nnz && nnz <= model->most_nnz, SPT_ERROR_DECLINED,
               "it speaks for matrices of %.0f to %.0f entries, and this has %.0f", model->least_nnz,
               model->most_nnz, nnz);
+    const int favoured = model->offered != NULL ? place_of(model, favourite) : -1;
+    SPT_CHECK(favoured >= 0 || model->offered == NULL, SPT_ERROR_DECLINED,
+              "it was trained without %s, which the rule favours here", favourite);
     float inputs[SPT_MAX_INPUTS];
     memset(candidates, 0, (size_t)model->variant_count * sizeof *candidates);
     SPT_TRY(find_inputs(model, features, inputs));
-    const int favoured = model->offered != NULL ? place_of(model, favourite) : -1;
     for (int tree = 0; tree < model->tree_count; tree++) {
         add_leaf(model, leaf_of(model, model->roots[tree], inputs), favoured, candidates);
     }

@@ -64,15 +64,12 @@ double spt_threads_distance(int threads, const spt_device *device);
 /* NULL if none is for this device, operation and precision. Of several, the nearest in threads. */
 const spt_model *spt_model_find(spt_models models, const spt_problem *problem);
 
-/* Declines if the model is built in and has no times for the rule's favourite. So a kernel that is
- * newer than those models is still chosen. */
-spt_status spt_check_built_in_knows(const spt_model *model, const char *favourite);
-
 /* Fills a candidate for each of the model's variants. Declines, with the reason, a matrix that the
  * model does not speak for.
  *
  * `favourite` is the rule's. It is not penalised in a leaf whose matrices the rule would never have
- * proposed it for: there it counts as equal to the leaf's best. */
+ * proposed it for: there it counts as equal to the leaf's best. A model that takes such advice
+ * declines if it lacks the favourite, which may be a kernel that is newer than it. */
 spt_status spt_model_predict(const spt_model *model, const spt_features *features,
                              const char *favourite, spt_candidate *candidates);
 

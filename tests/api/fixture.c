@@ -13,12 +13,6 @@ bool has_gpu(void) {
     return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
 }
 
-static bool is_trained_on(void) {
-    struct cudaDeviceProp card;
-    assert_int_equal(cudaGetDeviceProperties(&card, 0), cudaSuccess);
-    return strcmp(card.name, "NVIDIA H100 80GB HBM3") == 0;
-}
-
 static void *gpu_alloc(size_t bytes) {
     void *memory = NULL;
     assert_int_equal(cudaMalloc(&memory, bytes), cudaSuccess);
@@ -34,7 +28,6 @@ static void gpu_copy(void *to, const void *from, size_t bytes) {
 }
 #else
 bool has_gpu(void) { return false; }
-static bool is_trained_on(void) { return false; }
 static void *gpu_alloc(size_t bytes) { return malloc(bytes); }
 static void gpu_free(void *memory) { free(memory); }
 static void gpu_copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
@@ -225,10 +218,6 @@ spt_csr spell(fixture *f, const sample *a, spelling how) {
         .index_type = how.index_type,
         .index_base = how.base,
         .location = how.location};
-}
-
-const char *default_source(const fixture *f, spt_value_type type) {
-    return f->on_gpu && is_trained_on() && (type == SPT_F64 || type == SPT_F32) ? "model" : "rule";
 }
 
 spt_plan *plan_for(fixture *f, const spt_csr *csr, const spt_options *options) {

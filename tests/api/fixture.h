@@ -30,7 +30,8 @@ typedef struct fixture {
 int set_up(void **state);
 int tear_down(void **state);
 
-#define ON(device, test) {#test " on " device, test, set_up, tear_down, (void *)(device)}
+#define ON(device, test)                                                                           \
+    { #test " on " device, test, set_up, tear_down, (void *)(device) }
 #define ON_EACH_DEVICE(test) ON("cpu", test), ON("cuda", test)
 
 bool has_gpu(void);
@@ -75,9 +76,6 @@ bool is_complex(spt_value_type type);
 bool is_single(spt_value_type type);
 size_t value_size(spt_value_type type);
 spt_csr spell(fixture *f, const sample *a, spelling how);
-
-/* Where the choice comes from without a profile: "model" or "rule". For 500 entries or more. */
-const char *default_source(const fixture *f, spt_value_type type);
 
 /* Checks that creation succeeds. The caller destroys the plan. */
 spt_plan *plan_for(fixture *f, const spt_csr *csr, const spt_options *options);

@@ -12,7 +12,7 @@ static void every_spelling_of_a_matrix_multiplies(void **state) {
         const spelling how = {SPT_F32 + n % 4, n / 4 % 3, n / 12 % 2, n / 24};
         const spt_csr csr = spell(f, &a, how);
         spt_plan *plan = plan_for(f, &csr, NULL);
-        assert_string_equal(spt_plan_source(plan), default_source(f, how.type));
+        assert_string_equal(spt_plan_source(plan), "rule");
         assert_multiplies(f, plan, &a, how.type);
         spt_plan_destroy(plan);
     }
@@ -96,7 +96,7 @@ static void one_call_converts_nothing_and_measures_nothing(void **state) {
     const char *variant = spt_plan_variant(plan);
     assert_true(strcmp(variant, "csr") == 0 || strncmp(variant, "csr:", 4) == 0 ||
                 strncmp(variant, "csr_merge", 9) == 0 || strncmp(variant, "cusparse_csr", 12) == 0);
-    assert_string_equal(spt_plan_source(plan), default_source(f, SPT_F64));
+    assert_string_equal(spt_plan_source(plan), "rule");
     assert_multiplies(f, plan, &a, SPT_F64);
     spt_plan_destroy(plan);
 }
@@ -109,8 +109,7 @@ static void measuring_is_reported_unless_deterministic(void **state) {
     options.effort = SPT_EFFORT_MEASURE;
     for (; options.deterministic <= 1; options.deterministic++) {
         spt_plan *plan = plan_for(f, &csr, &options);
-        assert_string_equal(spt_plan_source(plan),
-                            options.deterministic ? default_source(f, SPT_F64) : "measured");
+        assert_string_equal(spt_plan_source(plan), options.deterministic ? "rule" : "measured");
         assert_multiplies(f, plan, &a, SPT_F64);
         spt_plan_destroy(plan);
     }

@@ -68,9 +68,3 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
-
-
-def default_source(choice):
-    """Where a choice of `select --json` comes from without a profile, for 500 entries or more."""
-    trained_on = choice["device"] == "NVIDIA H100 80GB HBM3" and choice["precision"][0] == "f"
-    return "model" if trained_on else "rule"

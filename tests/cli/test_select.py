@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.cli.sweeping import default_source
-
 MATRIX = "gen:stencil5,n=20"
 PLAIN_CSR = ("csr", "csr_merge", "cusparse_csr_alg1", "cusparse_csr_alg2")
 
@@ -39,14 +37,13 @@ def profile(select, tmp_path):
     return write
 
 
-def test_without_a_profile_the_built_in_model_or_the_rule_decides(sparsetune, select, device):
+def test_without_a_profile_the_rule_decides_for_a_small_matrix(sparsetune, select, device):
     choice = select()
-    source = default_source(choice)
-    assert (choice["source"], choice["precision"], choice["warnings"]) == (source, "f64", "")
+    assert (choice["source"], choice["precision"], choice["warnings"]) == ("rule", "f64", "")
     lines = sparsetune("select", MATRIX, "--device", device).stdout.splitlines()
     assert [line.split() for line in lines[:2]] == [
         ["variant", choice["variant"]],
-        ["source", source],
+        ["source", "rule"],
     ]
 
 
@@ -67,7 +64,7 @@ def test_what_is_passed_over_is_told(select, profile):
         (select("--profile", "p.json", "--deterministic"), "deterministic"),
         (select("--profile", profile("csr", device="Abacus 9000")), "Abacus 9000"),
     ]:
-        assert choice["source"] == default_source(choice)
+        assert choice["source"] == "rule"
         assert words in choice["warnings"]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.sweeping import change, default_source, files_limited_to
+from tests.cli.sweeping import change, files_limited_to
 
 MATRIX = "gen:stencil5,n=30"
 OLD_PROFILE = '{"format": "sparsetune-profile", "version": 1, "entries": []}'
@@ -124,7 +124,7 @@ def test_select_and_the_example_get_the_fastest_variant(sparsetune, build, datab
     assert (known["product"], unknown["product"], unknown["source"]) == (
         "correct",
         "correct",
-        default_source(choice),
+        "rule",
     )
 
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/codes/coding.h"
 #include "kernels/registry.h"
 #include "runtime/api/plan.h"
 #include "runtime/selector/model.h"
@@ -99,12 +100,17 @@ static void the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix(void
     spt_plan *plan = NULL;
     assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
     spt_plan_destroy(plan);
+    spt_features large = why->features;
+    large.rows = large.cols = 3000000;
+    large.nnz *= 1000;
+    large.cache_load = 3;
     for (int single = 0; single < 2; single++) {
-        const spt_candidate pick = built_in_pick(single ? SPT_F32 : SPT_F64, &why->features);
-        assert_true(strncmp(pick.name.text, "slices", 6) == 0 ||
-                    strcmp(pick.name.text, "dia") == 0);
-        assert_true(pick.product_us > 0.5 && pick.product_us < 3); /* about a launch */
+        const spt_candidate pick = built_in_pick(single ? SPT_F32 : SPT_F64, &large);
+        assert_non_null(strstr(pick.name.text, "dia"));
+        assert_true(pick.product_us > 8 && pick.product_us < 60); /* 60 or 120 MB at 3 TB/s */
     }
+    assert_fails(spt_model_predict(spt_builtin_models.items, &large, "tomorrow", NULL),
+                 SPT_ERROR_DECLINED, "trained without tomorrow");
     set_dense(&why->features, 8, SPT_ROW_MAJOR);
     const spt_candidate for_spmm = built_in_pick(SPT_F64, &why->features);
     assert_null(strstr(for_spmm.name.text, "pack=")); /* B is row-major */
@@ -139,6 +145,73 @@ static void the_gpu_rule_offers_only_balanced_kernels_for_huge_rows(void **state
                     strncmp(name, "cusparse_c", 10) == 0);
         assert_true(2 * candidates[at].product_us < candidates[count - 1].product_us);
     }
+}
+
+static void assert_gpu_rule_picks(const spt_features *f, const char *name) {
+    const spt_device gpu = {.kind = SPT_CUDA};
+    spt_candidate candidates[2 * SPT_MAX_CANDIDATES];
+    const int count =
+        spt_add_value_offers(&gpu, f, candidates, spt_rule_candidates(&gpu, f, candidates));
+    const spt_candidate *best = candidates;
+    for (int at = 1; at < count; at++) {
+        best = candidates[at].product_us < best->product_us ? &candidates[at] : best;
+    }
+    assert_string_equal(best->name.text, name);
+}
+
+static void the_gpu_rule_reads_as_few_values_as_it_can(void **state) {
+    (void)state;
+    const spt_features mesh = {SPMV,
+                               .rows = 1000000,
+                               .cols = 1000000,
+                               .nnz = 27000000,
+                               .value_bytes = 8,
+                               .cache_load = 7,
+                               .row_mean = 27,
+                               .row_max = 27,
+                               .group_diagonals = 0.3,
+                               .group_lines = 0.03};
+    const spt_value_features few = {.coding = SPT_CODES_8, .gain_bytes = 5};
+    spt_features f = mesh;
+    f.values.is_symmetric = true;
+    assert_gpu_rule_picks(&f, "slices");
+    f.block_fill[3 - SPT_FIRST_EDGE] = 1;
+    assert_gpu_rule_picks(&f, "sbcsr");
+    f.group_lines = 0.125; /* the nodes are in no order */
+    assert_gpu_rule_picks(&f, "bcsr:depth=8");
+
+    f = mesh;
+    f.values = few;
+    assert_gpu_rule_picks(&f, "slices:window=256,coded=1");
+    f.group_sectors = 1;
+    f.group_span_bits = 20;
+    assert_gpu_rule_picks(&f, "panels:coded=1");
+    f.values.gain_bytes = 2;
+    assert_gpu_rule_picks(&f, "panels");
+
+    f = mesh;
+    f.diagonal_share = f.diagonal_fill = 1;
+    f.group_diagonals = 1.0 / 32;
+    assert_gpu_rule_picks(&f, "dia");
+    f.values.is_symmetric = true;
+    assert_gpu_rule_picks(&f, "dia:symmetric=1");
+    f.values = few;
+    assert_gpu_rule_picks(&f, "dia:threads=128,coded=1");
+    f.values.repeat_share = 0.97;
+    assert_gpu_rule_picks(&f, "dia:threads=128,rows=1");
+    f.diagonal_fill = 0.1;
+    assert_gpu_rule_picks(&f, "pdia:threads=128,pairs=1");
+}
+
+static void a_small_matrix_gets_flat_slices_whose_blocks_hold_its_longest_row(void **state) {
+    (void)state;
+    spt_features f = {SPMV,         .rows = 9000,  .cols = 9000,
+                      .nnz = 54000, .row_mean = 6, .row_max = 1024};
+    assert_gpu_rule_picks(&f, "flat_slices");
+    f.row_max = 1025;
+    assert_gpu_rule_picks(&f, "flat_slices:threads=512");
+    f.row_max = 2049;
+    assert_gpu_rule_picks(&f, "flat_slices:depth=8,threads=512");
 }
 
 static void assert_favours(const spt_features *f, const char *kernel, bool packs) {
@@ -251,6 +324,8 @@ int test_rules(void) {
         cmocka_unit_test(built_in_models_name_only_selectable_variants),
         ON("cpu", the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix),
         cmocka_unit_test(the_gpu_rule_offers_only_balanced_kernels_for_huge_rows),
+        cmocka_unit_test(the_gpu_rule_reads_as_few_values_as_it_can),
+        cmocka_unit_test(a_small_matrix_gets_flat_slices_whose_blocks_hold_its_longest_row),
         cmocka_unit_test(the_spmm_rule_goes_by_rows_blocks_and_order),
         cmocka_unit_test(the_spmm_rule_is_deterministic_and_ends_in_plain_csr),
         cmocka_unit_test(lanes_for_rows_are_unsafe_on_skewed_matrices),
