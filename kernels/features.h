@@ -15,7 +15,7 @@ typedef struct spt_value_features {
     bool has_row_factors; /* one value for each row, and rows long enough to gain by it */
     bool has_column_factors;
     bool is_symmetric;   /* or Hermitian, with more than zeros beside the diagonal */
-    double repeat_share; /* entries that equal the next on their diagonal */
+    double repeat_share; /* of the entries with a next on their diagonal, those that equal it */
 } spt_value_features;
 
 /* The same for one matrix every time. Shares run from 0 to 1. */
@@ -61,7 +61,7 @@ typedef struct spt_features {
     double group_range_bits; /* roughly the mean log2 of a group's distinct runs of 8,192 columns */
     double group_span_bits;  /* the mean log2 of its columns from first to last */
 
-    /* Only for the offers of SpMV on a GPU, and only on a large matrix. A CPU's kernels sample the
+    /* Only for the offers on a GPU, and only on a large matrix. A CPU's kernels sample the
      * values themselves, which there takes no launches and no waits. */
     spt_value_features values;
 } spt_features;

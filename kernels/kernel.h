@@ -80,7 +80,8 @@ enum spt_extra_kernel_flag {
 
 /* A variant that a kernel proposes for a matrix that no profile knows, and only where it cannot be
  * far behind the best. `analyse` may still decline, so the features need only make it likely to
- * suit. Costs are rough, and in units of one product in plain CSR. */
+ * suit. Costs are rough, and in units of one product in plain CSR. Offers that rest on the values
+ * in the same way should exclude each other, since each may convert before it declines. */
 typedef struct spt_offer {
     const char *parameters;                      /* as in the variant's name; "" for the defaults */
     bool (*suits)(const spt_features *features); /* NULL if it suits every matrix */
@@ -106,7 +107,7 @@ typedef struct spt_variant spt_variant;
  * as SPT_PRODUCT_RUN, that checks that type and hides it. */
 typedef void spt_run_function(void);
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the first argument is a type
-#define SPT_RUN_AS(type, function) _Generic(function, type * : (spt_run_function *)(function))
+#define SPT_RUN_AS(type, function) _Generic(function, type *: (spt_run_function *)(function))
 
 typedef struct spt_kernel {
     const char *name;

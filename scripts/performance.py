@@ -19,7 +19,6 @@ from kept import (
     OVER_DEFAULT,
     RESULTS,
     Row,
-    grouped,
     markdown,
     mean,
     ratio,
@@ -27,6 +26,7 @@ from kept import (
     worst,
 )
 from operations import OPERATIONS
+from plans import CPU_PLANS, GPU_PLANS, PLAN, cpu_tables, gpu_tables
 
 KEPT = RESULTS / "h100"
 PAGE = RESULTS.parents[1] / "docs/performance.md"
@@ -58,33 +58,13 @@ WHERE s.label = 'standard' AND status = 'ok' AND NOT is_vendor AND kernel != 'au
 GROUP BY kernel, precision, matrix
 """
 
-CPU_KEPT = RESULTS / "cpu/speedups.csv"
-CPU_SETS = {
-    "`@applications`": "cpu-applications",
-    "`@large`": "cpu-large",
-    "Real matrices": "cpu-real",
-}
-CPU_SPEEDUPS = """
-SELECT r.device, r.threads, r.runtime, r.vendor_library, s.label, r.matrix_values, s.matrix, s.nnz,
-       replace(picked.reason, 'picked ', '') AS variant, auto.loop_us AS auto_loop_us,
-       min(vendor_best_loop_us, vendor_default_loop_us) AS vendor_best_loop_us,
-       vendor_default_loop_us
-FROM speedups s JOIN runs r USING (run)
-JOIN confirmations auto USING (run, matrix, precision)
-JOIN timings picked USING (run, matrix, precision)
-WHERE s.label IN ('cpu-applications', 'cpu-large', 'cpu-real') AND s.precision = 'f64'
-  AND auto.kernel = 'auto' AND picked.kernel = 'auto' AND vendor_best_loop_us IS NOT NULL
-ORDER BY r.started, s.nnz DESC
-"""
-CPU_PLAN = ("vendor_best_loop_us", "auto_loop_us")
-
 GPU_EXTRACTS = {
     KEPT / "speedups.csv": Extract(SPEEDUPS, ("label", "precision")),
     KEPT / "conversions.csv": Extract(CONVERSIONS, ("kernel", "precision")),
+    KEPT / "plans.csv": GPU_PLANS,
 } | {KEPT / f"{name}.csv": extract for name, (extract, _) in OPERATIONS.items()}
-CPU_EXTRACTS = {
-    CPU_KEPT: Extract(CPU_SPEEDUPS, ("device", "threads", "runtime", "label", "matrix_values"))
-}
+CPU_KEPT = RESULTS / "cpu/speedups.csv"
+CPU_EXTRACTS = {CPU_KEPT: CPU_PLANS}
 
 
 def kept(name: str) -> list[Row]:
@@ -112,9 +92,9 @@ def summary(rows: list[Row]) -> str:
                 [
                     f"{title} ({len(chosen)})",
                     precision,
-                    f"**{mean(chosen, *LOOP):.2f}**",
-                    worst(chosen, "matrix", *LOOP),
-                    f"{mean(chosen, 'vendor_best_loop_us', 'auto_loop_us'):.2f}",
+                    f"**{mean(chosen, *PLAN):.2f}**",
+                    worst(chosen, "matrix", *PLAN),
+                    f"{mean(chosen, *LOOP):.2f}",
                     f"{mean(chosen, *OVER_DEFAULT):.2f}",
                     f"{mean(chosen, 'vendor_warm_us'):.2f}",
                     f"{mean(chosen, 'vendor_stream_us', 'own_stream_us'):.2f}",
@@ -122,7 +102,7 @@ def summary(rows: list[Row]) -> str:
                     f"{mean(chosen, 'floor_us', 'own_loop_us'):.0%}",
                 ]
             )
-    heads = "Set (matrices)|Type|Over best|Worst|Default plan|Over default|"
+    heads = "Set (matrices)|Type|Default plan|Worst|Our best|Over default|"
     heads += "Warm|Stream|Cold|Of the floor"
     return markdown(heads, lines)
 
@@ -158,44 +138,14 @@ def conversions(rows: list[Row]) -> str:
     return markdown("Kernel|f64|f32", lines)
 
 
-def cpu_tables() -> dict[str, str]:
-    rows = read(CPU_KEPT)
-    sets = grouped(rows, "device", "threads", "runtime", "label", "matrix_values")
-    means = [
-        [
-            f"{device}, {threads} threads, `{runtime}`",
-            f"{title} ({len(chosen)})",
-            values,
-            f"**{mean(chosen, *CPU_PLAN):.2f}**",
-            worst(chosen, "matrix", *CPU_PLAN),
-            f"{mean(chosen, 'vendor_default_loop_us', 'auto_loop_us'):.2f}",
-        ]
-        for title, wanted in CPU_SETS.items()
-        for (device, threads, runtime, label, values), chosen in sets.items()
-        if label == wanted
-    ]
-    applications: dict[str, dict[str, str]] = {}
-    for row in rows:
-        if row["label"] == CPU_SETS["`@applications`"]:
-            cells = applications.setdefault(row["matrix"].partition("+")[0], {})
-            cells[row["matrix_values"]] = f"{ratio(row, *CPU_PLAN):.2f} `{row['variant']}`"
-    lines = [
-        [f"`{name}`", cells.get("true", ""), cells.get("random", "")]
-        for name, cells in applications.items()
-    ]
-    return {
-        "cpu": markdown("Machine|Set (matrices)|Values|Over best|Worst|Over default", means),
-        "cpu_matrices": markdown("Matrix|True values|Random values", lines),
-    }
-
-
 def page_with_tables() -> str:
     tables = {
         "summary": summary(kept("speedups")),
         "matrices": matrices(kept("speedups")),
         "conversions": conversions(kept("conversions")),
         **{name: table(kept(name)) for name, (_, table) in OPERATIONS.items()},
-        **cpu_tables(),
+        **gpu_tables(kept("plans")),
+        **cpu_tables(read(CPU_KEPT)),
     }
     return re.sub(
         r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*",

@@ -195,3 +195,16 @@ spt_matrix spt_shape_matrix(const spt_shape *s) {
     }
     return matrix;
 }
+
+bool spt_has_value_classes(const spt_matrix *given) {
+    const size_t bytes = (size_t)spt_value_bytes(given->type);
+    return given->nnz > 1 && memcmp(given->values, (const char *)given->values + bytes,
+                                    (size_t)(given->nnz - 1) * bytes) != 0;
+}
+
+int64_t spt_value_class(const spt_matrix *given, int64_t e) {
+    const spt_number number = spt_value_get(given->type, given->values, e);
+    uint64_t bits = 0;
+    memcpy(&bits, &number.re, sizeof bits);
+    return (int64_t)(spt_mix(bits) >> 1);
+}

@@ -21,6 +21,13 @@ extern const spt_shape spt_shapes[];
 /* A host matrix with that pattern. Its values are their classes, or else 1. */
 spt_matrix spt_shape_matrix(const spt_shape *s);
 
+/* Whether its values are not all the same. */
+bool spt_has_value_classes(const spt_matrix *given);
+
+/* If so, what a fixture draws entry e's whole number by. Entries that were equal stay so, and with
+ * them symmetry and constant coefficients, which some kernels need. */
+int64_t spt_value_class(const spt_matrix *given, int64_t e);
+
 /* A seeded number in [0, count), the same for the same arguments. */
 int32_t spt_draw(uint64_t stream, int64_t index, int64_t count);
 

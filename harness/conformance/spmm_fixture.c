@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "harness/conformance/shapes.h"
+
 static const char sees_poison[] =
     "an element sees the Inf and NaN of just its column and its row's entries";
 
@@ -58,14 +60,16 @@ static row_sums sum_row(const spt_matrix *a, const void *real_values, int32_t ro
     return sums;
 }
 
-/* The values and the last two are room on the host. */
-static spt_status send_matrix(spmm_fixture *t, const spt_matrix *a, void *real_values,
-                              row_sums *sums) {
+/* a's values and the last two are room on the host. */
+static spt_status send_matrix(spmm_fixture *t, const spt_matrix *given, const spt_matrix *a,
+                              void *real_values, row_sums *sums) {
     const int64_t bytes = a->nnz * spt_value_bytes(a->type);
     SPT_CHECK(a->values != NULL && real_values != NULL && sums != NULL, SPT_ERROR_MEMORY,
               "out of host memory for the conformance suite");
+    const bool has_classes = spt_has_value_classes(given);
     for (int32_t e = 0; e < a->nnz; e++) {
-        spt_value_set(a->type, a->values, e, spt_sign_zero(whole_number(a->type, 3, e), e));
+        const int64_t key = has_classes ? spt_value_class(given, e) : e;
+        spt_value_set(a->type, a->values, e, spt_sign_zero(whole_number(a->type, 3, key), key));
         spt_value_set(a->type, real_values, e, spt_draw_value(e));
     }
     for (int32_t row = 0; row < a->rows; row++) {
@@ -95,7 +99,7 @@ spt_status spt_spmm_fixture_open(void **fixture, spt_device *device, const spt_m
     a.values = calloc((size_t)a.nnz + 1, (size_t)spt_value_bytes(type));
     void *real_values = calloc((size_t)a.nnz + 1, (size_t)spt_value_bytes(type));
     row_sums *sums = calloc((size_t)a.rows + 1, sizeof *sums);
-    const spt_status status = send_matrix(t, &a, real_values, sums);
+    const spt_status status = send_matrix(t, pattern, &a, real_values, sums);
     free(a.values);
     free(real_values);
     free(sums);

@@ -2,26 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "harness/conformance/shapes.h"
 
 static const char out_of_memory[] = "out of host memory for the conformance suite";
-
-static bool has_one_value(const spt_matrix *a) {
-    const size_t bytes = (size_t)spt_value_bytes(a->type);
-    return a->nnz < 2 ||
-           memcmp(a->values, (const char *)a->values + bytes, (size_t)(a->nnz - 1) * bytes) == 0;
-}
-
-/* What entry e's whole number is drawn by. Entries that were equal stay so, and with them symmetry
- * and constant coefficients, which some kernels need. */
-static int64_t class_of(const spt_matrix *given, int64_t e) {
-    const spt_number number = spt_value_get(given->type, given->values, e);
-    uint64_t bits = 0;
-    memcpy(&bits, &number.re, sizeof bits);
-    return (int64_t)(spt_mix(bits) >> 1);
-}
 
 static spt_number input_value(const spmv_fixture *t, int input, int64_t i) {
     const spt_number whole = {spt_draw(10 + input, i, 7) - 3, spt_draw(20 + input, i, 7) - 3};
@@ -105,7 +89,7 @@ spt_status spt_spmv_fixture_open(void **fixture, spt_device *device, const spt_m
     t->lengths[WHOLE_VALUES] = t->lengths[REAL_VALUES] = pattern->nnz;
     t->lengths[CLEAN_X] = t->lengths[POISONED_X] = pattern->cols + 2 * GUARD;
     t->lengths[FIRST_Y] = y_at(t, PRODUCTS, 0);
-    const bool has_classes = !has_one_value(pattern);
+    const bool has_classes = spt_has_value_classes(pattern);
     for (int input = 0; input < INPUTS; input++) {
         const int64_t bytes = bytes_of(t, t->lengths[input]);
         t->inputs[input] = malloc((size_t)bytes + 1);
@@ -113,7 +97,7 @@ spt_status spt_spmv_fixture_open(void **fixture, spt_device *device, const spt_m
         for (int64_t i = 0; i < t->lengths[input]; i++) {
             const bool by_class = input == WHOLE_VALUES && has_classes;
             spt_value_set(type, t->inputs[input], i,
-                          input_value(t, input, by_class ? class_of(pattern, i) : i));
+                          input_value(t, input, by_class ? spt_value_class(pattern, i) : i));
         }
         SPT_TRY(spt_device_clone(device, &t->device_inputs[input], t->inputs[input], bytes));
     }

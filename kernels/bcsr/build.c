@@ -62,6 +62,10 @@ static bool has_many_small_coded_blocks(const spt_features *f) {
     return suits_codes(f) && spt_best_block_fill(f, 4) < 0.9 && f->row_mean >= 24;
 }
 
+static bool has_other_coded_blocks(const spt_features *f) {
+    return suits_codes(f) && !has_many_small_coded_blocks(f);
+}
+
 static bool rests_on_values(const int *parameters) { return parameters[CODED] != 0; }
 
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
@@ -84,8 +88,8 @@ const spt_kernel spt_bcsr_cuda = {
                        "depth=8,coded=1", "threads=128,coded=1"),
     .offers = SPT_OFFERS(
         {"depth=8", suits, .product = 0.58, .conversion = 30},
-        {"threads=128,coded=1", has_many_small_coded_blocks, .product = 0.37, .conversion = 35},
-        {"depth=8,coded=1", suits_codes, .product = 0.38, .conversion = 35}),
+        {"threads=128,coded=1", has_many_small_coded_blocks, .product = 0.38, .conversion = 35},
+        {"depth=8,coded=1", has_other_coded_blocks, .product = 0.38, .conversion = 35}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(bcsr_state), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(spt_bcsr_run_cuda)),

@@ -110,7 +110,7 @@ template <class T> struct OneValue {
     template <class... Arguments> __device__ void fetch(const Arguments &.../*unused*/) const {}
 
     template <int N, class Place>
-    __device__ void decode(T (&values)[N], const Raw (&/*raw*/)[N], Place /*place*/) const {
+    __device__ void decode(T (&values)[N], const Raw (& /*raw*/)[N], Place /*place*/) const {
 #pragma unroll
         for (T &one : values) {
             one = value;

@@ -4,8 +4,6 @@ enum {
     VOTES = 15,
     FIRST_ROUND = 1024,
     LAST_ROUND = 1 << 16,
-    /* A first round with fewer repeats than this has several times SPT_MAX_CODES values. */
-    MIN_REPEATS = 32,
     ENOUGH = 1024 /* values for each new one, at which the dictionary has all that matter */
 };
 
@@ -48,7 +46,7 @@ static void learn(sampler *s, spt_dictionary *dictionary) {
         for (int i = 0; i < round; i++) {
             missing += spt_dictionary_add(dictionary, draw(s));
         }
-        if (missing <= round / ENOUGH || missing > round - MIN_REPEATS ||
+        if (missing <= round / ENOUGH || missing > round - SPT_MIN_REPEATS ||
             dictionary->count == dictionary->capacity) {
             return;
         }

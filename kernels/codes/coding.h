@@ -23,6 +23,9 @@ typedef enum spt_coding {
 /* A larger dictionary than this outgrows L1, and then costs more to read than the values. */
 enum { SPT_FEW_CODES = 16, SPT_MAX_CODES = 4096 };
 
+/* 1,024 sampled values with fewer repeats than this are from several times SPT_MAX_CODES. */
+enum { SPT_MIN_REPEATS = 32 };
+
 /* A coding suits if, of this many sampled values, it leaves no more than so many exceptions. One
  * costs about as much as ten plain values. */
 enum { SPT_CODING_TESTS = 4096, SPT_MAX_TEST_EXCEPTIONS = SPT_CODING_TESTS / 64 };

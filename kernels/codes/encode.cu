@@ -8,9 +8,6 @@ namespace {
 
 constexpr int MAX_ROUNDS = 64;
 
-// A first round with fewer repeats than this has several times SPT_MAX_CODES values.
-constexpr int MIN_REPEATS = 32;
-
 // Marks a place in the index that a thread has claimed for its value in this round.
 constexpr uint32_t CLAIMED = 1U << 31;
 
@@ -131,7 +128,7 @@ __global__ void __launch_bounds__(SPT_LEARNING_ROUND)
     for (uint32_t codes = SPT_FIRST_VALUE_CODE; codes < room && round < MAX_ROUNDS; round++) {
         const int added = learn_round(e, draw(round), static_cast<int>(codes));
         codes += added;
-        if (added <= 1 || added > SPT_LEARNING_ROUND - MIN_REPEATS) {
+        if (added <= 1 || added > SPT_LEARNING_ROUND - SPT_MIN_REPEATS) {
             break;
         }
     }

@@ -19,6 +19,9 @@ typedef struct spt_gpu_codes {
     int slot_bytes; /* that a product reads, with the first values */
 } spt_gpu_codes;
 
+/* A gain from which codes pay even in a kernel that waits for L1 more than for memory. */
+enum { SPT_CLEAR_GAIN_BYTES = 4 };
+
 /* For offers. */
 static inline bool spt_gains_by_codes(const spt_features *f) { return f->values.gain_bytes > 0; }
 

@@ -37,7 +37,9 @@ spt_status spt_gpu_codes_analyse(spt_instance *instance, const spt_matrix *matri
     spt_value_features found;
     SPT_TRY(spt_sample_values(&instance->memory, matrix,
                               SPT_ASK_CODING | (masks_fill ? SPT_ASK_FACTORS : 0), &found));
-    if (found.coding != SPT_CODES_8) {
+    /* Factors cost a pass and allow no exceptions, so 8-bit codes go first where they gain enough.
+     */
+    if (found.coding != SPT_CODES_8 || found.gain_bytes < SPT_CLEAR_GAIN_BYTES) {
         SPT_TRY(spt_factors_analyse(instance, matrix, &found, &codes->factors));
     }
     SPT_CHECK(found.coding != SPT_NOT_CODED || codes->factors.lines > 0, SPT_ERROR_DECLINED,

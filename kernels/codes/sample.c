@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/codes/sample_loops.h"
+#include "kernels/common/symmetry_loops.h"
 
 enum {
     SAMPLES = 1024,
@@ -78,7 +79,26 @@ spt_status spt_sample_values(spt_workspace *memory, const spt_matrix *matrix, un
         .has_column_factors = tally.has_even_column && !tally.has_uneven_column,
         .is_symmetric =
             tally.has_nonzero_image && !(tally.has_unequal_image && tally.has_unconjugate_image),
-        .repeat_share = (double)tally.repeats / s.samples};
+        .repeat_share = (double)tally.repeats / fmax(tally.followed, 1)};
+    return SPT_OK;
+}
+
+/* A few pinned rows escape a sample. Finding them takes one pass, and converting takes dozens. */
+static spt_status check_every_image(spt_workspace *memory, const spt_matrix *matrix) {
+    uint64_t sums[MIRROR_SUMS][2];
+    mirror_checksum job = {.matrix = *matrix};
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, job.sums, MIRROR_SUMS));
+    SPT_TRY(SPT_FILL(memory->device, job.sums, 0, MIRROR_SUMS));
+    SPT_TRY(mirror_sum_lane(memory->device, &job,
+                            spt_round_up(spt_ceil_div(matrix->nnz, MIRROR_STEPS), MIRROR_LANES)));
+    SPT_TRY(spt_device_read(memory->device, sums, job.sums, sizeof sums));
+    spt_give_back(memory, job.sums);
+    for (int at = 1; at < MIRROR_SUMS; at++) {
+        sums[0][0] += sums[at][0];
+        sums[0][1] += sums[at][1];
+    }
+    SPT_CHECK(sums[0][0] == 0 || sums[0][1] == 0, SPT_ERROR_DECLINED,
+              "the matrix is neither symmetric nor Hermitian, though most of it is");
     return SPT_OK;
 }
 
@@ -89,7 +109,8 @@ spt_status spt_check_symmetric(spt_instance *instance, const spt_matrix *matrix)
     SPT_CHECK(
         found.is_symmetric, SPT_ERROR_DECLINED,
         "the matrix is neither symmetric nor Hermitian, or has only zeros beside its diagonal");
-    return SPT_OK;
+    return instance->device->kind == SPT_CUDA ? check_every_image(&instance->memory, matrix)
+                                              : SPT_OK;
 }
 
 spt_status spt_check_repeats(spt_instance *instance, const spt_matrix *matrix) {

@@ -17,7 +17,7 @@ spt_status spt_sample_values(spt_workspace *memory, const spt_matrix *matrix, un
                              spt_value_features *found);
 
 /* For `analyse`: declines a matrix that is not square, or in which a sample finds no symmetry,
- * or only zeros. */
+ * or only zeros. On a GPU, a checksum then takes in every entry. */
 spt_status spt_check_symmetric(spt_instance *instance, const spt_matrix *matrix);
 
 /* Likewise one whose diagonals do not repeat their values. */

@@ -15,6 +15,7 @@ typedef struct value_tally {
     int32_t has_unequal_image;
     int32_t has_unconjugate_image;
     int32_t has_nonzero_image;
+    int32_t followed; /* by another entry on their diagonal */
     int32_t repeats;
 } value_tally;
 
@@ -61,13 +62,13 @@ SPT_IN_LOOP int32_t sample_element(const value_sampling *s, int32_t row, int32_t
     return found;
 }
 
-SPT_IN_LOOP void sample_image(const value_sampling *s, int32_t row, int32_t col) {
+SPT_IN_LOOP void sample_image(const value_sampling *s, int32_t i, int32_t j) {
     spt_number here = {0, 0};
     spt_number there = {0, 0};
-    const bool is_found = sample_element(s, row, col, &here) >= 0;
-    const bool has_image = sample_element(s, col, row, &there) >= 0;
+    const bool is_found = sample_element(s, i, j, &here) >= 0;
+    const bool has_image = sample_element(s, j, i, &there) >= 0;
     const spt_mirrorings ways = has_image ? spt_mirrorings_of(here, there) : 0;
-    if (is_found && (has_image || spt_row_length(&s->pattern, col) <= SAMPLE_SCANNED_ENTRIES)) {
+    if (is_found && (has_image || spt_row_length(&s->pattern, j) <= SAMPLE_SCANNED_ENTRIES)) {
         spt_atomic_max(&s->tally->has_unequal_image, (ways & SPT_MIRRORS_EQUAL) == 0);
         spt_atomic_max(&s->tally->has_unconjugate_image, (ways & SPT_MIRRORS_CONJUGATE) == 0);
         spt_atomic_max(&s->tally->has_nonzero_image, here.re != 0 || here.im != 0);
@@ -86,8 +87,9 @@ SPT_PARALLEL_LOOP(sample_value, value_sampling, s, i) {
     if (s->asks_repeats && row + 1 < p->rows) {
         spt_number unused = {0, 0};
         const int32_t below = sample_element(s, row + 1, col + 1, &unused);
-        if (below >= 0 && sample_are_equal(s, e, below)) {
-            spt_atomic_add(&s->tally->repeats, 1);
+        if (below >= 0) {
+            spt_atomic_add(&s->tally->followed, 1);
+            spt_atomic_add(&s->tally->repeats, sample_are_equal(s, e, below));
         }
     }
 }

@@ -57,7 +57,9 @@ template <class Types> struct Values {
 
     const Stored *slot;
 
-    static Values at(const void *array) { return {static_cast<const Stored *>(array)}; }
+    __host__ __device__ static Values at(const void *array) {
+        return {static_cast<const Stored *>(array)};
+    }
 
     template <class I> __device__ Values operator+(I slots) const { return {slot + slots}; }
     template <class I> __device__ void operator+=(I slots) { slot += slots; }

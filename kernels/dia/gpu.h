@@ -10,7 +10,8 @@
  *     |  . -1  2 -1 |                                3:  .  2 -1
  *     |  .  . -1  2 |
  *
- * A code is the row's place in a hash table, so an update fills that afresh in one pass. */
+ * A code is the row's place in a hash table, so an update fills that afresh in one pass. The table
+ * may be half full. */
 #ifndef SPT_KERNELS_DIA_GPU_H
 #define SPT_KERNELS_DIA_GPU_H
 
@@ -28,7 +29,7 @@ typedef struct spt_dia_row_codes {
     int32_t width;  /* of a row in the table, with padding for the kernel's loads */
     uint16_t *codes;
     void *table;
-    int32_t *first_row; /* that took each place, or -1 */
+    int32_t *first_row; /* that took each place, or -1; and last, the places taken less 1 */
     int32_t offsets[SPT_DIA_MAX_CODED_DIAGONALS];
 } spt_dia_row_codes;
 

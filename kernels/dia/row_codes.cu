@@ -4,9 +4,6 @@
 namespace spt {
 namespace {
 
-// A table that needs more is too full to stay in L1 anyway.
-constexpr int MAX_PROBES = 64;
-
 template <class T> struct Rows {
     spt_dia_layout a;
     const T *values;
@@ -42,7 +39,7 @@ __global__ void code_rows(Rows<T> rows, int32_t count, const __grid_constant__ s
         return;
     }
     const uint32_t hash = rows.hash(row);
-    for (int probe = 0; probe < MAX_PROBES; probe++) {
+    for (int32_t probe = 0; probe < c.places; probe++) {
         const size_t place = (hash + probe) & (c.places - 1);
         int32_t first = load_fresh(&c.first_row[place]);
         first = first < 0 ? atomicCAS(&c.first_row[place], -1, row) : first;
@@ -50,12 +47,17 @@ __global__ void code_rows(Rows<T> rows, int32_t count, const __grid_constant__ s
             static_cast<T *>(c.table)[place * c.width + d] =
                 d < rows.a.diagonals ? rows.at(row, d) : T{};
         }
+        if (first < 0 && atomicAdd(&c.first_row[c.places], 1) + 1 >= c.places / 2) {
+            atomicExch(mode, 0);
+        }
         if (first < 0 || rows.are_same(row, first)) {
             c.codes[row] = static_cast<uint16_t>(place);
             return;
         }
+        if (load_fresh(mode) == 0) {
+            return;
+        }
     }
-    *mode = 0;
 }
 
 // Over `Count` diagonals from d. Padding reads no x, which also keeps the columns in range.
@@ -95,7 +97,7 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS)
         p.epilogue(row, sum_diagonals<7>(a, p, reader, row, p.values + row, 0, a.diagonals));
         return;
     }
-    const T *my_values = static_cast<const T *>(c.table) + size_t{code * c.width};
+    const T *my_values = static_cast<const T *>(c.table) + static_cast<size_t>(code * c.width);
     T sum{};
     int32_t d = 0;
     await_operands();
@@ -117,7 +119,7 @@ using namespace spt;
 spt_status spt_dia_code_rows_cuda(spt_instance *instance, void *state) {
     const auto &c = *static_cast<const spt_dia_row_codes *>(state);
     SPT_TRY(SPT_FILL(instance->device, instance->compression.mode, 0xff, 1));
-    SPT_TRY(SPT_FILL(instance->device, c.first_row, 0xff, c.places));
+    SPT_TRY(SPT_FILL(instance->device, c.first_row, 0xff, c.places + 1));
     return with_value_type(instance->types.storage, [&](auto zero) {
         using T = decltype(zero);
         const Rows<T> rows{layout_of<spt_dia_layout>(instance),

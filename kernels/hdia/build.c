@@ -107,11 +107,22 @@ static bool suits_coded_hdia(const spt_features *f) {
     return suits_hdia(f) && spt_gains_by_codes(f);
 }
 
-/* A pair takes a value and a mask, so it pays on diagonals that are too sparse for plain values. */
-static bool suits_pairs(const spt_features *f) {
-    return f->values.repeat_share >= 0.6 && spt_has_threads_enough(f) &&
-           f->group_diagonals <= 4.0 / 32;
+/* For 32 entries, at most. Time is nearly in proportion to that. */
+static double pairs_of(const spt_features *f) {
+    return 32 * (f->group_diagonals + 1 - f->values.repeat_share);
 }
+
+/* A pair takes a value and a mask, so it pays on diagonals that are too sparse for plain values.
+ * But one value for all is often a placeholder, which an update will replace with plain ones. */
+static bool suits_pairs(const spt_features *f) {
+    const bool has_one_value = f->values.gain_bytes == f->value_bytes;
+    return pairs_of(f) <= 5 && spt_has_threads_enough(f) &&
+           (has_one_value ? suits_pdia(f) : f->group_diagonals <= 3.0 / 32);
+}
+
+static bool has_few_pairs(const spt_features *f) { return suits_pairs(f) && pairs_of(f) <= 2; }
+
+static bool has_more_pairs(const spt_features *f) { return suits_pairs(f) && !has_few_pairs(f); }
 
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
     (void)variant;
@@ -148,8 +159,10 @@ const spt_kernel spt_pdia_cuda = {
     .axes = {SPT_THREADS_AXIS, SPT_AXIS("pairs", 0, 0, 1)},
     .rests_on_values = pdia_rests_on_values,
     .sweep = SPT_SWEEP("", "threads=64", "threads=128,pairs=1"),
-    .offers = SPT_OFFERS({"", suits_pdia, .product = 0.6, .conversion = 25},
-                         {"threads=128,pairs=1", suits_pairs, .product = 0.25, .conversion = 30}),
+    .offers =
+        SPT_OFFERS({"", suits_pdia, .product = 0.6, .conversion = 25},
+                   {"threads=128,pairs=1", has_few_pairs, .product = 0.25, .conversion = 30},
+                   {"threads=128,pairs=1", has_more_pairs, .product = 0.45, .conversion = 30}),
     SPT_WITH_CUDA(.prepare = prepare, .analyse = analyse_packed,
                   .run = SPT_PRODUCT_RUN(run_packed)),
 };

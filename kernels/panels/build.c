@@ -192,9 +192,8 @@ static bool is_scattered_nearby(const spt_features *f) {
     return is_scattered(f) && f->nnz >= 4000000 && f->group_span_bits <= 17;
 }
 
-/* It waits for L1 more than for memory, so a small gain is lost. */
 static bool has_cheap_codes(const spt_features *f) {
-    return f->values.gain_bytes >= 4 || spt_has_factors(f);
+    return f->values.gain_bytes >= SPT_CLEAR_GAIN_BYTES || spt_has_factors(f);
 }
 
 static bool is_coded_nearby(const spt_features *f) {

@@ -48,6 +48,12 @@ static spt_status find_halos(spt_instance *instance, sbcsr_build *b) {
         a->widest <= spt_min(instance->device->shared_bytes / column_bytes, SPT_TILE_NO_IMAGE),
         SPT_ERROR_DECLINED, "%d block rows reach %d block columns, too many for shared memory",
         a->height, a->widest);
+    const int32_t mean = a->height + halos / a->count;
+    SPT_CHECK(a->widest * column_bytes <= instance->device->shared_bytes / 4 ||
+                  a->widest <= 2 * mean,
+              SPT_ERROR_DECLINED,
+              "every tile would take the shared memory of %d block columns, though most reach %d",
+              a->widest, mean);
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->halo, halos));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->place_of, upper->nnz));
     SPT_TRY(sbcsr_name_column(memory->device, b, upper->nnz));
@@ -65,6 +71,7 @@ static spt_status cut_into_slices(spt_workspace *memory, sbcsr_build *b) {
               "a block row has more than %d blocks above the diagonal",
               SPT_SLICE_LANES * s->layout.depth);
     spt_give_back(memory, s->layout.slices);
+    spt_keep(memory, s->layout.lanes);
     spt_keep(memory, s->window_lane);
     spt_keep(memory, s->step_ptr);
     a->first_lane = s->window_lane + 1;
@@ -127,19 +134,26 @@ static int dense_edge(const spt_features *f) {
     return edge >= SPT_FIRST_EDGE ? edge : 0;
 }
 
-/* Neighbouring blocks must share lines of x, or a tile would reach too many columns. */
+/* Neighbouring blocks must share lines of x, or a tile would reach too many columns. The smallest
+ * blocks save too little to pay for their atomic sums. */
 static bool suits(const spt_features *f) {
     const int edge = dense_edge(f);
-    return f->values.is_symmetric && f->nnz >= 8000000 && edge > 0 &&
-           f->group_lines * edge * edge <= 0.7;
+    return f->values.is_symmetric && f->nnz >= 8000000 && edge * f->value_bytes >= 12 &&
+           f->group_lines * edge * edge <= 0.7 && f->row_max <= (int64_t)128 * edge;
 }
-
-/* A tile waits for its longest lane. */
-static bool has_uneven_rows(const spt_features *f) { return suits(f) && f->group_slots > 1.5; }
 
 /* Which leave shared memory room for taller tiles. */
 static bool has_small_blocks(const spt_features *f) {
     return suits(f) && dense_edge(f) * f->value_bytes <= 12 && f->row_mean >= 30;
+}
+
+/* A tile waits for its longest lane. */
+static bool has_uneven_rows(const spt_features *f) {
+    return suits(f) && !has_small_blocks(f) && f->group_slots > 1.5;
+}
+
+static bool has_even_rows(const spt_features *f) {
+    return suits(f) && !has_small_blocks(f) && !has_uneven_rows(f);
 }
 
 const spt_kernel spt_sbcsr_cuda = {
@@ -152,9 +166,9 @@ const spt_kernel spt_sbcsr_cuda = {
              SPT_AXIS("window", 128, 64, 128, 256, 512), SPT_AXIS("threads", 128, 128, 256, 512)},
     .rests_on_values = rests_on_values,
     .sweep = SPT_SWEEP("", "depth=4", "depth=8", "window=64", "window=256"),
-    .offers = SPT_OFFERS({"window=256", has_small_blocks, .product = 0.47, .conversion = 45},
-                         {"depth=4", has_uneven_rows, .product = 0.48, .conversion = 45},
-                         {"", suits, .product = 0.49, .conversion = 45}),
+    .offers = SPT_OFFERS({"window=256", has_small_blocks, .product = 0.49, .conversion = 45},
+                         {"depth=4", has_uneven_rows, .product = 0.49, .conversion = 45},
+                         {"", has_even_rows, .product = 0.49, .conversion = 45}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(sbcsr_build), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(spt_sbcsr_tiles_run_cuda)),

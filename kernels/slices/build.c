@@ -47,8 +47,8 @@ static int64_t all_lanes(const spt_slices_build *b) {
 
 static spt_status assign_lanes(spt_workspace *memory, spt_slices_build *b) {
     spt_slices_layout *a = &b->layout;
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->slices, a->count));
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->lanes, all_lanes(b)));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, a->slices, a->count));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, a->lanes, all_lanes(b)));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->spans, a->long_blocks));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->lane_entry, all_lanes(b)));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, b->lane_steps, all_lanes(b)));
@@ -83,6 +83,8 @@ spt_status spt_slices_analyse(spt_instance *instance, spt_slices_build *build, i
     spt_workspace *memory = &instance->memory;
     int32_t high_steps = 0;
     SPT_TRY(spt_slices_assign(memory, build, window));
+    spt_keep(memory, a->slices);
+    spt_keep(memory, a->lanes);
     spt_give_back(memory, build->window_lane);
     SPT_TRY(find_ranges(memory, build, &high_steps));
     SPT_TRY(spt_scan(memory, build->step_ptr, a->count, &build->steps));
@@ -155,6 +157,10 @@ static bool has_long_coded_rows(const spt_features *f) {
     return has_long_rows(f) && suits_codes(f);
 }
 
+static bool has_short_coded_rows(const spt_features *f) {
+    return !has_long_rows(f) && suits_codes(f);
+}
+
 static spt_status check_safe(const spt_variant *variant, const spt_features *f) {
     (void)variant;
     SPT_CHECK(!spt_is_large(f) || !spt_gathers_from_memory(f), SPT_ERROR_DECLINED,
@@ -187,7 +193,7 @@ const spt_kernel spt_slices_cuda = {
         {"depth=128", has_long_rows, .product = 0.75, .conversion = 15},
         {"", spt_is_large, .product = 0.78, .conversion = 15},
         {"depth=128,coded=1", has_long_coded_rows, .product = 0.635, .conversion = 20},
-        {"window=256,coded=1", suits_codes, .product = 0.64, .conversion = 20}),
+        {"window=256,coded=1", has_short_coded_rows, .product = 0.64, .conversion = 20}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(slices_state), .analyse = analyse, .prepare = prepare,
                   .run = SPT_PRODUCT_RUN(run)),

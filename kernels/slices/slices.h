@@ -87,7 +87,7 @@ typedef struct spt_slices_build {
 } spt_slices_build;
 
 /* Gives the rows of build->pattern their lanes, by the layout's depth and threads. Leaves each
- * slice's steps in step_ptr, not yet summed. */
+ * slice's steps in step_ptr, not yet summed. The slices and lanes are scratch until kept. */
 spt_status spt_slices_assign(spt_workspace *memory, spt_slices_build *build, int window);
 
 /* Lays out build->pattern by the layout's edge, depth and threads, and reserves all but the

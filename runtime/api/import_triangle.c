@@ -3,13 +3,14 @@
 #include "runtime/api/import_triangle_loops.h"
 #include "runtime/operators/transpose.h"
 
-/* Leaves each row's counts in lower_ptr and upper_ptr, and adds to `found`. */
+/* Leaves each entry's marks in lower_ptr and upper_ptr, and adds to `found`. */
 static spt_status find_triangles(spt_workspace *memory, mirroring *m, spt_found_triangles *found) {
     int32_t here[2] = {0, 0};
-    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, m->lower_ptr, m->given.rows + 1));
-    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, m->upper_ptr, m->given.rows + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, m->lower_ptr, m->given.nnz + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, m->upper_ptr, m->given.nnz + 1));
     SPT_TRY(spt_take_counters(memory, &m->found, SPT_COUNT(here)));
-    SPT_TRY(count_triangles(memory->device, m, m->given.rows));
+    SPT_TRY(spt_pattern_index(memory, &m->given));
+    SPT_TRY(mark_triangle(memory->device, m, m->given.nnz));
     SPT_TRY(spt_device_read(memory->device, here, m->found, sizeof here));
     found->has_lower |= here[0];
     found->has_upper |= here[1];
@@ -20,11 +21,12 @@ static spt_status mirror(spt_workspace *memory, mirroring *m, spt_matrix *whole,
                          spt_input_part *part) {
     spt_device *device = memory->device;
     SPT_TRY(spt_take_pairs(memory, &m->list, whole->nnz));
-    SPT_TRY(list_triangle(device, m, m->given.rows));
+    SPT_TRY(list_triangle(device, m, m->given.nnz));
+    spt_give_back(memory, m->lower_ptr);
+    spt_give_back(memory, m->upper_ptr);
     SPT_TRY(spt_sort(memory, &m->list, whole->nnz, spt_ceil_log2(whole->rows)));
     SPT_TRY(spt_compress_rows(memory, (const int32_t *)m->list.keys, whole));
     whole->col_idx = m->col_idx = (int32_t *)m->list.keys;
-    SPT_TRY(spt_pattern_index(memory, &m->given));
     SPT_TRY(find_mirrored_column(device, m, whole->nnz));
     const spt_origin origin = {
         .of_entry = m->list.items, .has_gaps = true, .conjugates_some = m->conjugates};
@@ -57,11 +59,13 @@ spt_status spt_mirror_part(spt_workspace *memory, const spt_input *input,
     int32_t lower = 0;
     int32_t upper = 0;
     SPT_TRY(find_triangles(memory, &m, found));
-    SPT_TRY(spt_scan(memory, m.lower_ptr, m.given.rows, &lower));
-    SPT_TRY(spt_scan(memory, m.upper_ptr, m.given.rows, &upper));
     if (options->triangle == SPT_BOTH_TRIANGLES) {
+        spt_give_back(memory, m.lower_ptr);
+        spt_give_back(memory, m.upper_ptr);
         return SPT_OK;
     }
+    SPT_TRY(spt_scan(memory, m.lower_ptr, m.given.nnz, &lower));
+    SPT_TRY(spt_scan(memory, m.upper_ptr, m.given.nnz, &upper));
     const int32_t images = m.is_lower ? lower : upper;
     const int32_t own = m.given.nnz - (m.is_lower ? upper : lower);
     SPT_TRY(spt_check_size("the number of entries in one diagonal and its mirror image",

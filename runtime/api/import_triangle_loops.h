@@ -15,7 +15,7 @@ typedef struct mirroring {
     int32_t block_height;
     int32_t block_width;
     int32_t *found;     /* whether this part has a lower triangle, and an upper one */
-    int32_t *lower_ptr; /* for each row, the entries left of the diagonal in the rows before it */
+    int32_t *lower_ptr; /* for each entry, how many before it are left of the diagonal */
     int32_t *upper_ptr;
     int32_t first_own; /* in the list */
     int32_t first_image;
@@ -25,42 +25,30 @@ typedef struct mirroring {
     int32_t *col_idx;
 } mirroring;
 
-SPT_PARALLEL_LOOP(count_triangles, mirroring, m, row) {
-    const int64_t top = (m->first_row + row) / m->block_height * m->block_height;
-    int32_t least = INT32_MAX;
-    int32_t greatest = -1;
-    int32_t lower = 0;
-    int32_t upper = 0;
-    for (int32_t e = m->given.row_ptr[row]; e < m->given.row_ptr[row + 1]; e++) {
-        lower += m->given.col_idx[e] < m->first_row + row;
-        upper += m->given.col_idx[e] > m->first_row + row;
-        least = (int32_t)spt_min(least, m->given.col_idx[e]);
-        greatest = (int32_t)spt_max(greatest, m->given.col_idx[e]);
-    }
-    m->lower_ptr[row] = lower;
-    m->upper_ptr[row] = upper;
-    if (greatest >= 0) {
-        spt_atomic_max(&m->found[0], least - least % m->block_width + m->block_width <= top);
-        spt_atomic_max(&m->found[1], greatest - greatest % m->block_width >= top + m->block_height);
-    }
+SPT_PARALLEL_LOOP(mark_triangle, mirroring, m, e) {
+    const int32_t row = m->first_row + spt_row_of(&m->given, e);
+    const int32_t col = m->given.col_idx[e];
+    const int64_t top = row - row % m->block_height;
+    const int64_t left = col - col % m->block_width;
+    m->lower_ptr[e] = col < row;
+    m->upper_ptr[e] = col > row;
+    spt_atomic_max(&m->found[0], left + m->block_width <= top);
+    spt_atomic_max(&m->found[1], left >= top + m->block_height);
 }
 
-SPT_PARALLEL_LOOP(list_triangle, mirroring, m, at) {
-    const int32_t row = m->first_row + (int32_t)at;
-    int32_t own =
-        m->first_own + m->given.row_ptr[at] - (m->is_lower ? m->upper_ptr : m->lower_ptr)[at];
-    int32_t image = m->first_image + (m->is_lower ? m->lower_ptr : m->upper_ptr)[at];
-    for (int32_t e = m->given.row_ptr[at]; e < m->given.row_ptr[at + 1]; e++) {
-        const int32_t col = m->given.col_idx[e];
-        const bool has_image = m->is_lower ? col < row : col > row;
-        if (has_image || col == row) {
-            m->list.keys[own] = (uint32_t)row;
-            m->list.items[own++] = e;
-        }
-        if (has_image) {
-            m->list.keys[image] = (uint32_t)col;
-            m->list.items[image++] = ~e;
-        }
+SPT_PARALLEL_LOOP(list_triangle, mirroring, m, e) {
+    const int32_t row = m->first_row + spt_row_of(&m->given, e);
+    const int32_t col = m->given.col_idx[e];
+    const bool has_image = m->is_lower ? col < row : col > row;
+    if (has_image || col == row) {
+        const int64_t own = m->first_own + e - (m->is_lower ? m->upper_ptr : m->lower_ptr)[e];
+        m->list.keys[own] = (uint32_t)row;
+        m->list.items[own] = (int32_t)e;
+    }
+    if (has_image) {
+        const int32_t image = m->first_image + (m->is_lower ? m->lower_ptr : m->upper_ptr)[e];
+        m->list.keys[image] = (uint32_t)col;
+        m->list.items[image] = ~(int32_t)e;
     }
 }
 

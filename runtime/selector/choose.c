@@ -167,13 +167,15 @@ static spt_status choose_by_model(const spt_request *request, const spt_model *m
 /* Below that size, fewer bytes gain less than their decoding costs. */
 static spt_status add_value_features(const spt_request *request, spt_features *features) {
     const spt_problem *problem = &request->spec.problem;
-    if (problem->device->kind != SPT_CUDA || problem->op != SPT_SPMV || features->nnz == 0 ||
-        !spt_is_large(features) || request->options.expected_calls == 1) {
+    const spt_options *options = &request->options;
+    if (problem->device->kind != SPT_CUDA || features->nnz == 0 || !spt_is_large(features) ||
+        options->expected_calls == 1 || (options->deterministic && !options->constant_values)) {
         return SPT_OK;
     }
+    const unsigned questions = problem->op == SPT_SPMV ? SPT_ASK_ALL : SPT_ASK_REPEATS;
     spt_workspace memory = {.device = problem->device};
     const spt_status status =
-        spt_sample_values(&memory, &problem->matrix, SPT_ASK_ALL, &features->values);
+        spt_sample_values(&memory, &problem->matrix, questions, &features->values);
     spt_workspace_free(&memory);
     return status;
 }

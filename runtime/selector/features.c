@@ -144,12 +144,10 @@ spt_status spt_features_of_problem(const spt_problem *problem, spt_features *fea
     return SPT_OK;
 }
 
-#define WHOLE(name)                                                                                \
-    { #name, offsetof(spt_features, name), true }
-#define REAL(name)                                                                                 \
-    { #name, offsetof(spt_features, name), false }
+#define WHOLE(name) {#name, offsetof(spt_features, name), true}
+#define REAL(name) {#name, offsetof(spt_features, name), false}
 #define FILL(edge)                                                                                 \
-    { "block_fill_" #edge, offsetof(spt_features, block_fill[(edge)-SPT_FIRST_EDGE]), false }
+    {"block_fill_" #edge, offsetof(spt_features, block_fill[(edge) - SPT_FIRST_EDGE]), false}
 
 static const struct {
     const char *name;

@@ -30,8 +30,7 @@ typedef struct fixture {
 int set_up(void **state);
 int tear_down(void **state);
 
-#define ON(device, test)                                                                           \
-    { #test " on " device, test, set_up, tear_down, (void *)(device) }
+#define ON(device, test) {#test " on " device, test, set_up, tear_down, (void *)(device)}
 #define ON_EACH_DEVICE(test) ON("cpu", test), ON("cuda", test)
 
 bool has_gpu(void);

@@ -126,14 +126,18 @@ static void close_trial(trial *t) {
 
 static spt_status convert(trial *t, const char *name, bool constant_values) {
     spt_variant variant;
+    const bool is_spmm = strstr(name, "vectors=") != NULL; /* of one column */
+    const spt_operation *op = is_spmm ? SPT_SPMM : SPT_SPMV;
     forget_conversion(t);
-    assert_ok(spt_variant_parse(name, t->device->kind, SPT_SPMV, &variant));
+    assert_ok(spt_variant_parse(name, t->device->kind, op, &variant));
     assert_ok(spt_matrix_upload(t->device, &t->matrix, t->matrix.type, &t->given));
-    return spt_instance_create(&t->instance, &variant,
-                               &(spt_problem){.op = SPT_SPMV,
-                                              .device = t->device,
-                                              .matrix = t->given,
-                                              .constant_values = constant_values});
+    return spt_instance_create(
+        &t->instance, &variant,
+        &(spt_problem){.op = op,
+                       .arguments = spt_product_arguments(is_spmm, SPT_ROW_MAJOR, SPT_NO_TRANSPOSE),
+                       .device = t->device,
+                       .matrix = t->given,
+                       .constant_values = constant_values});
 }
 
 static spt_status multiply(const trial *t) {
@@ -253,6 +257,7 @@ static const path gpu_paths[] = {{"slices:coded=1", ONE, true},
                                  {"panels:coded=1", BY_COLUMNS, false},
                                  {"pdia:pairs=1", LAYERED, false},
                                  {"dia:rows=1", LAYERED, true},
+                                 {"dia:vectors=2,rows=1", LAYERED, true},
                                  {"dia:coded=1", ONE, true},
                                  {"dia:coded=1", IN_F32, true},
                                  {"hdia:coded=1", THOUSAND, true},
@@ -328,6 +333,18 @@ static void it_takes_only_its_values_and_keeps_less_of_constant_ones(void **stat
         assert_state(&t, true, "with one NaN");
     } else {
         assert_false(p->bears_outliers);
+    }
+    close_trial(&t);
+}
+
+static void one_unequal_image_is_found_before_a_gpu_converts(void **state) {
+    (void)state;
+    trial t = open_on("cuda", SPT_C128);
+    for (kind of = SYMMETRIC; of <= HERMITIAN; of++) {
+        set_values(&t, of, 1);
+        ((double *)t.matrix.values)[(int64_t)2 * (t.matrix.row_ptr[ROWS / 7] + 1)] += 1;
+        assert_int_equal(convert(&t, "sbcsr", false), SPT_ERROR_DECLINED);
+        assert_non_null(strstr(spt_last_error(), "neither symmetric"));
     }
     close_trial(&t);
 }
@@ -468,6 +485,7 @@ int main(void) {
         cmocka_unit_test(a_placeholder_value_gets_no_pairs_on_sparse_diagonals),
         cmocka_unit_test(row_factors_neither_overflow_nor_underflow),
         cmocka_unit_test(nor_do_they_on_a_gpu),
+        cmocka_unit_test(one_unequal_image_is_found_before_a_gpu_converts),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL) + test_gpu_paths();
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,5 +1,6 @@
 """Taking the published figures again, and keeping them as text."""
 
+import csv
 import lzma
 import os
 import runpy
@@ -65,9 +66,9 @@ def test_measure_makes_every_published_run_and_repeats_no_sweep(measure, tmp_pat
     database = tmp_path / "r.db"
     measure()
     published = {"vectors", "solves", "assembly"}
-    for name in ("speedups", "blocks"):
-        lines = (ROOT / f"results/published/h100/{name}.csv").read_text().splitlines()[1:]
-        published |= {line.partition(",")[0] for line in lines}
+    for name in ("speedups", "blocks", "plans"):
+        lines = (ROOT / f"results/published/h100/{name}.csv").read_text().splitlines()
+        published |= {row["label"] for row in csv.DictReader(lines)}
     assert published < set(column(database, "SELECT label FROM runs"))
     assembled = "SELECT count(DISTINCT matrix) FROM timings WHERE label = 'assembly'"
     assert column(database, assembled) == [len(trees)]
@@ -203,13 +204,14 @@ def test_only_a_model_that_was_judged_and_refused_gives_way_to_the_rule(
 def test_the_selectors_table_has_medians_worst_cases_and_means(selector, build):
     costs = "".join(
         f"m\t{kind}\tcsr\t{us}\t{against}\n"
-        for kind in ("decide", "host", "update")
+        for kind in ("decide", "host", "update", "look", "default update", "constant")
         for us, against in ((1, 8), (2, 9), (30, 10))
     )
     assert [text for _, text in selector["costs_rows"](costs)] == [
         "Typically 2 us, and at most 30 us.",
         "Typically 2.0 us against 9.0; no less on 1.",
-        "At most 3.0 default cuSPARSE products.",
+        *["At most 3.0 default cuSPARSE products."] * 3,
+        "At most 300% of CSR's.",
     ]
     picks = "a\tpredict\tmodel\tcsr\t4\tcoo\t1\t1000\nb\tpredict\tmodel\tcoo\t2\tcoo\t2\t3000\n"
     assert selector["picks_row"](picks, "predict")[1] == (

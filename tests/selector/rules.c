@@ -201,6 +201,8 @@ static void the_gpu_rule_reads_as_few_values_as_it_can(void **state) {
     assert_gpu_rule_picks(&f, "dia:threads=128,rows=1");
     f.diagonal_fill = 0.1;
     assert_gpu_rule_picks(&f, "pdia:threads=128,pairs=1");
+    f.values.repeat_share = 0.8;
+    assert_gpu_rule_picks(&f, "hdia:threads=128,hack=128,coded=1");
 }
 
 static void a_small_matrix_gets_flat_slices_whose_blocks_hold_its_longest_row(void **state) {
