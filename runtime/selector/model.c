@@ -124,6 +124,14 @@ static int place_of(const spt_model *model, const char *variant) {
     return -1;
 }
 
+static bool is_built_in(const spt_model *model) {
+    bool is_found = false;
+    for (int at = 0; at < spt_builtin_models.count; at++) {
+        is_found = is_found || model == &spt_builtin_models.items[at];
+    }
+    return is_found;
+}
+
 /* The candidates hold the sums of logarithms so far. */
 static void add_leaf(const spt_model *model, int32_t leaf, int favoured, spt_candidate *sums) {
     const float *times = model->leaves + (int64_t)leaf * 2 * model->variant_count;
@@ -149,7 +157,7 @@ spt_status spt_model_predict(const spt_model *model, const spt_features *feature
               "it speaks for matrices of %.0f to %.0f entries, and this has %.0f", model->least_nnz,
               model->most_nnz, nnz);
     const int favoured = model->offered != NULL ? place_of(model, favourite) : -1;
-    SPT_CHECK(favoured >= 0 || model->offered == NULL, SPT_ERROR_DECLINED,
+    SPT_CHECK(favoured >= 0 || !is_built_in(model), SPT_ERROR_DECLINED,
               "it was trained without %s, which the rule favours here", favourite);
     float inputs[SPT_MAX_INPUTS];
     memset(candidates, 0, (size_t)model->variant_count * sizeof *candidates);

@@ -68,8 +68,8 @@ const spt_model *spt_model_find(spt_models models, const spt_problem *problem);
  * model does not speak for.
  *
  * `favourite` is the rule's. It is not penalised in a leaf whose matrices the rule would never have
- * proposed it for: there it counts as equal to the leaf's best. A model that takes such advice
- * declines if it lacks the favourite, which may be a kernel that is newer than it. */
+ * proposed it for: there it counts as equal to the leaf's best. A built-in model declines if it
+ * lacks the favourite, which may be a kernel that is newer than it. */
 spt_status spt_model_predict(const spt_model *model, const spt_features *features,
                              const char *favourite, spt_candidate *candidates);
 
