@@ -118,7 +118,7 @@ const spt_kernel spt_dia_cuda = {
                   .run = SPT_PRODUCT_RUN(run)),
 };
 
-enum { SPMM_ROWS = 3 };
+enum { SPMM_PACK = 2, SPMM_ROWS };
 
 #if SPT_HAVE_CUDA
 static spt_status analyse_for_spmm(spt_instance *instance, const spt_matrix *matrix) {
@@ -129,6 +129,12 @@ static spt_status analyse_for_spmm(spt_instance *instance, const spt_matrix *mat
 #endif
 
 static bool has_row_codes(const int *parameters) { return parameters[SPMM_ROWS] != 0; }
+
+static const char *spmm_conflict(const int *parameters) {
+    return has_row_codes(parameters) && parameters[SPMM_PACK] != 0
+               ? "rows and pack exclude each other"
+               : NULL;
+}
 
 /* With more columns, the values are too small a share of the bytes. So they are in f32, unless B is
  * read 16 bytes at a time. */
@@ -154,6 +160,7 @@ const spt_kernel spt_dia_spmm_cuda = {
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_AXIS("threads", 128, 128, 256), SPT_SPMM_AXES, SPT_AXIS("rows", 0, 0, 1)},
     .sweep = SPT_SWEEP("", "vectors=2", "rows=1", "vectors=2,rows=1"),
+    .conflict = spmm_conflict,
     .rests_on_values = has_row_codes,
     .offers =
         SPT_OFFERS({"vectors=2,rows=1", has_short_coded_rows, .product = 0.6, .conversion = 20},

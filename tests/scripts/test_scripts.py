@@ -148,8 +148,8 @@ def test_the_performance_page_has_the_tables_of_the_kept_run():
 
 
 def test_the_cpu_tables_keep_true_and_random_values_apart(tmp_path):
-    tables = runpy.run_path(str(SCRIPTS / "performance.py"))["cpu_tables"]
-    kept = tables.__globals__["CPU_KEPT"] = tmp_path / "kept.csv"
+    script = runpy.run_path(str(SCRIPTS / "performance.py"))
+    kept = tmp_path / "kept.csv"
     kept.write_text(
         "device,threads,runtime,label,matrix_values,matrix,variant,"
         "auto_loop_us,vendor_best_loop_us,vendor_default_loop_us\n"
@@ -157,6 +157,6 @@ def test_the_cpu_tables_keep_true_and_random_values_apart(tmp_path):
         "X,2,avx2,cpu-applications,true,flow,slices,2,4,8\n"
         "X,2,avx2,cpu-applications,random,hpcg+random,pdia,4,6,8\n"
     )
-    made = tables()
+    made = script["cpu_tables"](script["read"](kept))
     assert "| `@applications` (2) | true | **4.00** | 2.00 `flow` | 6.00 |" in made["cpu"]
     assert "| `hpcg` | 8.00 `pdia:pairs=1` | 1.50 `pdia` |" in made["cpu_matrices"]
