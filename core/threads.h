@@ -15,8 +15,8 @@ enum { SPT_JOB_BYTES = 96 };
 typedef void spt_part_function(const void *argument, int part, int parts);
 
 /* Calls `run` for each part, in any order, and on a thread for each if that pays. No part may wait
- * for another. The threads get a copy of `argument`, which has at most SPT_JOB_BYTES, since each
- * pointer that they follow into the caller's stack is a cache miss. */
+ * for work that another has not begun. The threads get a copy of `argument`, which has at most
+ * SPT_JOB_BYTES, since each pointer that they follow into the caller's stack is a cache miss. */
 void spt_parallel(const spt_device *device, int parts, spt_part_function *run, const void *argument,
                   size_t bytes);
 

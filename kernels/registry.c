@@ -24,6 +24,15 @@
     SPT_EACH_VECTOR_OP(SPT_VECTOR_ON_CPU, KERNEL)                                                  \
     KERNEL(spt_fronts_cpu)                                                                         \
     KERNEL(spt_per_front_cpu)                                                                      \
+    KERNEL(spt_csr_sptrsv_cpu)                                                                     \
+    KERNEL(spt_levels_sptrsv_cpu)                                                                  \
+    KERNEL(spt_syncfree_sptrsv_cpu)                                                                \
+    KERNEL(spt_csr_ilu0_cpu)                                                                       \
+    KERNEL(spt_syncfree_ilu0_cpu)                                                                  \
+    KERNEL(spt_parilu_cpu)                                                                         \
+    KERNEL(spt_csr_ic0_cpu)                                                                        \
+    KERNEL(spt_syncfree_ic0_cpu)                                                                   \
+    KERNEL(spt_paric_cpu)                                                                          \
     KERNEL(spt_csr_spmm_cpu)                                                                       \
     KERNEL(spt_sellp_spmm_cpu)                                                                     \
     KERNEL(spt_coo_spmm_cpu)

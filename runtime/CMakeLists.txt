@@ -12,13 +12,15 @@ spt_module(runtime
     operators/columns.c operators/converted.c operators/create.c operators/csr_copy.c
     operators/epilogue.c operators/operator.c operators/paired.c operators/permuted.c
     operators/split.c operators/transpose.c
-    selector/choose.c selector/explanation.c selector/features.c
+    selector/choose.c selector/choose_instance.c selector/explanation.c selector/features.c
     selector/fingerprint.c selector/json_file.c selector/measure.c selector/model.c
     selector/model_read.c selector/options.c selector/profile.c selector/profile_read.c
     selector/profile_write.c selector/rule.c
     selector/shortlist.c selector/vector_tuning.c
     solvers/bicgstab.c solvers/cg.c solvers/gmres.c solvers/method.c solvers/preconditioner.c
     solvers/scale.c solvers/solver.c
+    solvers/approximate.c solvers/factors.c solvers/inverse.c solvers/rearranging.c
+    solvers/symbolic.c
     api/allocator.c api/arguments.c
     api/context.c api/destroy.c api/dump.c api/export.c api/import.c api/import_bsr.c
     api/import_coo.c api/import_csr.c api/import_dia.c api/import_triangle.c

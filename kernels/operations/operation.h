@@ -24,6 +24,7 @@ typedef struct spt_argument {
 
 struct spt_features;
 struct spt_instance;
+struct spt_operands;
 struct spt_problem;
 struct spt_variant;
 
@@ -39,6 +40,11 @@ typedef struct spt_operation {
     spt_status (*start)(struct spt_instance *instance, const struct spt_problem *problem);
     /* Optional: false if the variant would decline every matrix, given these arguments. */
     bool (*suits)(const struct spt_variant *variant, const spt_arguments *arguments);
+
+    /* Only in an operation whose instances are operators: runs one. */
+    spt_status (*apply)(struct spt_instance *instance, const struct spt_operands *operands);
+    /* Optional: what else changes in the arguments when the matrix is replaced by its transpose. */
+    void (*transpose_arguments)(spt_arguments *arguments);
 
     /* Optional: what the arguments add to the features. It sets their `width`, if that is not 1,
      * and `of_operation`. Models keep these names, so a name never changes its meaning. */

@@ -2,7 +2,7 @@
 
 #include "kernels/axes.h"
 
-static const char *const transposes[] = {"n", "t", "c", NULL};
+const char *const spt_transpose_words[] = {"n", "t", "c", NULL};
 static const char *const orders[] = {"row", "col", NULL};
 
 static bool scatters(const spt_kernel *kernel) {
@@ -39,8 +39,9 @@ static void add_spmm_features(const spt_arguments *arguments, spt_features *feat
 }
 
 #define PRODUCT                                                                                    \
-    .has_matrix = true, .arguments[SPT_TRANSPOSE_ARGUMENT] = {"transpose", transposes, false},     \
-    .start = start, .suits = suits
+    .has_matrix = true,                                                                            \
+    .arguments[SPT_TRANSPOSE_ARGUMENT] = {"transpose", spt_transpose_words, false},                \
+    .start = start, .suits = suits, .apply = spt_product_run
 
 const spt_operation spt_spmv_operations[1] = {
     {PRODUCT, .name = "spmv", .family = "spmv", .state_bytes = sizeof(spt_spmv_state)}};

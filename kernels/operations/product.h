@@ -15,6 +15,8 @@ extern const spt_operation spt_spmm_operations[1];
  * multiplies by any other too. */
 enum { SPT_DENSE_COLS_ARGUMENT, SPT_ORDER_ARGUMENT, SPT_TRANSPOSE_ARGUMENT };
 
+extern const char *const spt_transpose_words[];
+
 SPT_INLINE spt_arguments spt_product_arguments(int64_t dense_cols, spt_order order,
                                                spt_transpose transpose) {
     const spt_arguments arguments = {{dense_cols, order, transpose}};

@@ -1,5 +1,6 @@
 #include "runtime/api/arguments.h"
 
+#include <math.h>
 #include <string.h>
 
 /* No version of the struct will be larger, so such a size was never set. */
@@ -11,16 +12,19 @@ static spt_status refuse_newer_field(void) {
                     spt_version());
 }
 
-static spt_status copy_known_part(const spt_options *given, spt_options *options) {
-    const size_t size = given->size;
+/* Both structs start with their size. */
+static spt_status copy_known_part(const void *given, void *options, const char *name,
+                                  const char *initialiser) {
+    const size_t size = *(const size_t *)given;
+    const size_t known = *(const size_t *)options;
     SPT_CHECK(size > 0 && size <= MAX_OPTIONS_BYTES && size % sizeof(size_t) == 0,
-              SPT_ERROR_INVALID, "options.size is %zu; start from SPT_OPTIONS_INIT", size);
-    for (size_t at = sizeof *options; at < size; at++) {
+              SPT_ERROR_INVALID, "%s.size is %zu; start from %s", name, size, initialiser);
+    for (size_t at = known; at < size; at++) {
         if (((const unsigned char *)given)[at] != 0) {
             return refuse_newer_field();
         }
     }
-    memcpy(options, given, size < sizeof *options ? size : sizeof *options);
+    memcpy(options, given, size < known ? size : known);
     return SPT_OK;
 }
 
@@ -57,7 +61,7 @@ static spt_status check_value_options(const spt_options *options) {
 spt_status spt_options_read(const spt_options *given, spt_options *options) {
     *options = (spt_options)SPT_OPTIONS_INIT;
     if (given != NULL) {
-        SPT_TRY(copy_known_part(given, options));
+        SPT_TRY(copy_known_part(given, options, "options", "SPT_OPTIONS_INIT"));
     }
     SPT_CHECK(options->effort == SPT_EFFORT_PREDICT || options->effort == SPT_EFFORT_MEASURE,
               SPT_ERROR_INVALID, "effort is %d; use SPT_EFFORT_PREDICT or SPT_EFFORT_MEASURE",
@@ -77,4 +81,43 @@ spt_status spt_options_read(const spt_options *given, spt_options *options) {
               "dense_cols is %lld; use a count, or 0 for vectors", (long long)options->dense_cols);
     SPT_TRY(check_value_options(options));
     return options->reserved == 0 && options->reserved_2 == 0 ? SPT_OK : refuse_newer_field();
+}
+
+static spt_status check_solve_enums(const spt_solve_options *solve) {
+    SPT_CHECK((unsigned)solve->kind <= SPT_IC, SPT_ERROR_INVALID,
+              "kind is %d; use SPT_TRIANGULAR, SPT_ILU or SPT_IC", (int)solve->kind);
+    SPT_CHECK(solve->triangle == SPT_LOWER_TRIANGLE || solve->triangle == SPT_UPPER_TRIANGLE ||
+                  (solve->triangle == SPT_BOTH_TRIANGLES && solve->kind == SPT_ILU),
+              SPT_ERROR_INVALID, "triangle is %d; use SPT_LOWER_TRIANGLE or SPT_UPPER_TRIANGLE",
+              (int)solve->triangle);
+    SPT_CHECK((unsigned)solve->method <= SPT_SOLVE_ISAI, SPT_ERROR_INVALID,
+              "method is %d; use SPT_SOLVE_EXACT, SPT_SOLVE_JACOBI or SPT_SOLVE_ISAI",
+              (int)solve->method);
+    SPT_CHECK((unsigned)solve->ordering <= SPT_MULTICOLOUR_ORDER, SPT_ERROR_INVALID,
+              "ordering is %d; use SPT_NATURAL_ORDER or SPT_MULTICOLOUR_ORDER",
+              (int)solve->ordering);
+    return SPT_OK;
+}
+
+spt_status spt_solve_options_read(const spt_solve_options *given, spt_solve_options *solve) {
+    *solve = (spt_solve_options)SPT_SOLVE_OPTIONS_INIT;
+    SPT_TRY(given != NULL ? copy_known_part(given, solve, "solve", "SPT_SOLVE_OPTIONS_INIT")
+                          : SPT_OK);
+    SPT_TRY(check_solve_enums(solve));
+    SPT_CHECK(solve->steps >= 0 && solve->fill_level >= 0 && solve->sweeps >= 0, SPT_ERROR_INVALID,
+              "steps, fill_level and sweeps are %d, %d and %d; none can be negative", solve->steps,
+              solve->fill_level, solve->sweeps);
+    SPT_CHECK(isfinite(solve->shift), SPT_ERROR_INVALID, "the shift is not finite");
+    SPT_CHECK(solve->steps == 0 || solve->method != SPT_SOLVE_EXACT, SPT_ERROR_INVALID,
+              "steps is %d, but an exact solve has none; choose a method", solve->steps);
+    if (solve->kind != SPT_TRIANGULAR) {
+        SPT_CHECK(!solve->unit_diagonal, SPT_ERROR_INVALID,
+                  "a factorisation takes no unit_diagonal");
+        return SPT_OK;
+    }
+    SPT_CHECK(solve->fill_level == 0 && solve->sweeps == 0 && solve->shift == 0 &&
+                  solve->ordering == SPT_NATURAL_ORDER,
+              SPT_ERROR_INVALID,
+              "fill_level, sweeps, ordering and shift are only for a factorisation");
+    return SPT_OK;
 }

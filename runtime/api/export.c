@@ -25,7 +25,8 @@ typedef struct pass {
 
 static spt_status take_piece(spt_workspace *memory, const pass *p, const spt_csr_piece *piece) {
     const spt_operator_spec kept = {
-        .problem = {.arguments = spt_product_arguments(0, SPT_ROW_MAJOR, piece->transpose),
+        .problem = {.op = SPT_SPMV,
+                    .arguments = spt_product_arguments(0, SPT_ROW_MAJOR, piece->transpose),
                     .matrix = piece->matrix}};
     spt_operator_spec plain = kept;
     SPT_TRY(piece->transpose != SPT_NO_TRANSPOSE ? spt_transpose_spec(memory, &kept, &plain)

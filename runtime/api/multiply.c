@@ -1,4 +1,4 @@
-/* The public products: checking their operands, and applying a plan's operator. */
+/* The public products and solves: checking their operands, and applying a plan's operator. */
 #include "runtime/api/arguments.h"
 #include "runtime/api/plan.h"
 
@@ -15,8 +15,12 @@ static spt_status check_pointer(const spt_plan *plan, const char *name, const vo
 }
 
 /* Copies those on the host, which may be less aligned than a kernel's type, or lie inside y. */
-static spt_status take_scalars(const spt_plan *plan, spt_operands *operands, spt_scalar *copies) {
+static spt_status take_scalars(const spt_plan *plan, bool solves, spt_operands *operands,
+                               spt_scalar *copies) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
+    SPT_CHECK(plan->solves == solves, SPT_ERROR_INVALID, "%s",
+              solves ? "the plan is for products; make one with spt_plan_create_solve"
+                     : "the plan is for solves; call spt_plan_solve");
     SPT_CHECK(operands->alpha != NULL, SPT_ERROR_INVALID, "alpha is NULL");
     SPT_CHECK(operands->beta != NULL, SPT_ERROR_INVALID, "beta is NULL");
     if (plan->op->device_scalars) {
@@ -31,7 +35,7 @@ static spt_status take_scalars(const spt_plan *plan, spt_operands *operands, spt
 }
 
 static bool reads_x(const spt_plan *plan, const spt_operands *operands) {
-    return plan->op->nnz > 0 &&
+    return (plan->op->nnz > 0 || plan->solves) &&
            (plan->op->device_scalars || !spt_scalar_is(plan->op->types.vector, operands->alpha, 0));
 }
 
@@ -44,31 +48,41 @@ static spt_status run(const spt_plan *plan, const spt_operands *operands) {
 }
 
 static spt_status check_vectors(const spt_plan *plan, const spt_operands *operands) {
-    SPT_TRY(check_pointer(plan, "y", operands->y));
+    const char *in = plan->solves ? "b" : "x";
+    const char *out = plan->solves ? "x" : "y";
+    SPT_TRY(check_pointer(plan, out, operands->y));
     if (!reads_x(plan, operands)) {
         return SPT_OK;
     }
-    SPT_TRY(check_pointer(plan, "x", operands->x));
+    SPT_TRY(check_pointer(plan, in, operands->x));
     const uintptr_t x = (uintptr_t)operands->x;
     const uintptr_t y = (uintptr_t)operands->y;
     const uintptr_t bytes = (uintptr_t)spt_value_bytes(plan->op->types.vector);
     SPT_CHECK(x + bytes * (uintptr_t)plan->op->cols <= y ||
-                  y + bytes * (uintptr_t)plan->op->rows <= x,
-              SPT_ERROR_INVALID, "x (%d values) and y (%d values) overlap", plan->op->cols,
-              plan->op->rows);
+                  y + bytes * (uintptr_t)plan->op->rows <= x || (plan->solves && x == y),
+              SPT_ERROR_INVALID, "%s (%d values) and %s (%d values) overlap", in, plan->op->cols,
+              out, plan->op->rows);
     return SPT_OK;
 }
 
-spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta, void *y) {
+static spt_status apply_to_vector(spt_plan *plan, bool solves, spt_operands operands) {
     spt_scalar scalars[2];
-    spt_operands operands = {
-        .alpha = alpha, .x = x, .beta = beta, .y = y, .dense = SPT_VECTOR_SHAPE};
-    SPT_TRY(take_scalars(plan, &operands, scalars));
+    SPT_TRY(take_scalars(plan, solves, &operands, scalars));
     if (plan->op->rows == 0) {
         return SPT_OK;
     }
     SPT_TRY(check_vectors(plan, &operands));
     return run(plan, &operands);
+}
+
+spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta, void *y) {
+    return apply_to_vector(plan, false, (spt_operands){alpha, x, beta, y, SPT_VECTOR_SHAPE});
+}
+
+static const spt_scalar zero; /* in every type */
+
+spt_status spt_plan_solve(spt_plan *plan, const void *alpha, const void *b, void *x) {
+    return apply_to_vector(plan, true, (spt_operands){alpha, b, &zero, x, SPT_VECTOR_SHAPE});
 }
 
 /* A dense matrix is stored as runs of neighbouring elements: its rows, or its columns. */
@@ -118,33 +132,35 @@ static spt_strides strides_of(const spt_dense *m, bool transposed) {
 static spt_status check_sizes(const spt_plan *plan, bool transposed, const spt_dense *b,
                               const spt_dense *c) {
     SPT_TRY(check_dense("B", b));
-    SPT_TRY(check_dense("C", c));
+    SPT_TRY(check_dense(plan->solves ? "X" : "C", c));
     const int64_t rows = transposed ? b->cols : b->rows;
     const int64_t cols = transposed ? b->rows : b->cols;
     SPT_CHECK(rows == plan->op->cols && c->rows == plan->op->rows && c->cols == cols,
               SPT_ERROR_INVALID,
-              "sizes do not match: op(A) is %d x %d, op(B) is %lld x %lld and C is %lld x %lld",
-              plan->op->rows, plan->op->cols, (long long)rows, (long long)cols, (long long)c->rows,
-              (long long)c->cols);
+              "sizes do not match: op(A) is %d x %d, op(B) is %lld x %lld and %s is %lld x %lld",
+              plan->op->rows, plan->op->cols, (long long)rows, (long long)cols,
+              plan->solves ? "X" : "C", (long long)c->rows, (long long)c->cols);
     return SPT_OK;
 }
 
-spt_status spt_spmm(spt_plan *plan, const void *alpha, spt_transpose op_b, const spt_dense *b,
-                    const void *beta, const spt_dense *c) {
+static spt_status apply_to_dense(spt_plan *plan, bool solves, const void *alpha, spt_transpose op_b,
+                                 const spt_dense *b, const void *beta, const spt_dense *c) {
     const bool transposed = op_b != SPT_NO_TRANSPOSE;
     spt_scalar scalars[2];
     spt_operands operands = {.alpha = alpha, .beta = beta};
-    SPT_TRY(take_scalars(plan, &operands, scalars));
+    SPT_TRY(take_scalars(plan, solves, &operands, scalars));
     SPT_TRY(spt_check_transpose("op_b", op_b));
     SPT_TRY(check_sizes(plan, transposed, b, c));
     if (c->rows == 0 || c->cols == 0) {
         return SPT_OK;
     }
-    SPT_TRY(check_pointer(plan, "C's values", c->values));
+    SPT_TRY(check_pointer(plan, solves ? "X's values" : "C's values", c->values));
     if (reads_x(plan, &operands)) {
         SPT_TRY(check_pointer(plan, "B's values", b->values));
-        SPT_CHECK(!overlap(b, c, spt_value_bytes(plan->op->types.vector)), SPT_ERROR_INVALID,
-                  "B and C overlap");
+        const bool is_in_place =
+            solves && b->values == c->values && b->order == c->order && b->ld == c->ld;
+        SPT_CHECK(is_in_place || !overlap(b, c, spt_value_bytes(plan->op->types.vector)),
+                  SPT_ERROR_INVALID, "B and %s overlap", solves ? "X" : "C");
     }
     operands.x = b->values;
     operands.y = c->values;
@@ -154,4 +170,14 @@ spt_status spt_spmm(spt_plan *plan, const void *alpha, spt_transpose op_b, const
                                        .conjugates_x = op_b == SPT_CONJUGATE_TRANSPOSE &&
                                                        spt_is_complex(plan->op->types.vector)};
     return run(plan, &operands);
+}
+
+spt_status spt_spmm(spt_plan *plan, const void *alpha, spt_transpose op_b, const spt_dense *b,
+                    const void *beta, const spt_dense *c) {
+    return apply_to_dense(plan, false, alpha, op_b, b, beta, c);
+}
+
+spt_status spt_plan_solve_dense(spt_plan *plan, const void *alpha, const spt_dense *b,
+                                const spt_dense *x) {
+    return apply_to_dense(plan, true, alpha, SPT_NO_TRANSPOSE, b, &zero, x);
 }

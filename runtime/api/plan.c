@@ -5,12 +5,14 @@
 
 #include "core/async_memory.h"
 #include "core/storage.h"
+#include "kernels/operations/sptrsv.h"
 #include "runtime/api/arguments.h"
 #include "runtime/api/destroy.h"
 #include "runtime/api/dump.h"
 #include "runtime/api/import.h"
 #include "runtime/operators/transpose.h"
 #include "runtime/selector/options.h"
+#include "runtime/solvers/inverse.h"
 
 #define OUT_OF_MEMORY "out of host memory while making a plan"
 
@@ -47,6 +49,17 @@ static spt_status pair_with_spmv(spt_plan *plan, int at, spt_request request) {
     return spt_wrap_paired(op, choice.op);
 }
 
+static spt_status choose_operator(const spt_plan *plan, const spt_request *request,
+                                  spt_choice *choice) {
+    const spt_profile *profile = plan->context->profile;
+    if (!plan->solves) {
+        return spt_choose(request, profile, choice);
+    }
+    return plan->solve.kind == SPT_TRIANGULAR
+               ? spt_invert_triangle(request, &plan->solve, profile, choice)
+               : spt_invert_factors(request, &plan->solve, profile, choice);
+}
+
 static spt_status choose(spt_plan *plan, int at, const spt_request *request) {
     const spt_context *context = plan->context;
     const spt_problem *problem = &request->spec.problem;
@@ -56,7 +69,7 @@ static spt_status choose(spt_plan *plan, int at, const spt_request *request) {
         SPT_CHECK(status == SPT_OK, status, "SPARSETUNE_DUMP: %s", spt_last_error());
     }
     spt_choice choice = {0};
-    const spt_status status = spt_choose(request, context->profile, &choice);
+    const spt_status status = choose_operator(plan, request, &choice);
     plan->terms[at].op = choice.op;
     SPT_TRY(status);
     part->source = choice.source;
@@ -85,8 +98,9 @@ static spt_status lend(spt_plan *plan, const spt_input_part *given, spt_plan_par
 }
 
 /* A constant plan is to be small, so it keeps nothing for dense matrices that were not hinted. */
-static bool takes_scratch(const spt_options *options, const spt_device *device) {
-    return options->constant_values && options->dense_cols == 0 && spt_has_async_memory(device);
+static bool takes_scratch(const spt_plan *plan, const spt_options *options) {
+    return options->constant_values && options->dense_cols == 0 && !plan->solves &&
+           spt_has_async_memory(plan->context->device);
 }
 
 /* A part that has a choice may take an equal share of what those before it left of the memory
@@ -102,7 +116,7 @@ static spt_status convert_part(spt_plan *plan, int at, const spt_input_part *giv
     part->value_count = given->value_count;
     request.spec.problem.matrix = given->matrix;
     request.spec.origin = options->constant_values ? (spt_origin){0} : given->origin;
-    request.spec.scratch = takes_scratch(options, plan->context->device) ? &plan->scratch : NULL;
+    request.spec.scratch = takes_scratch(plan, options) ? &plan->scratch : NULL;
     request.explanation = at == 0 ? request.explanation : NULL;
     SPT_TRY(options->borrow ? lend(plan, given, part, &request.spec.problem) : SPT_OK);
     if (options->memory_limit > 0) {
@@ -168,6 +182,9 @@ static spt_status make(spt_plan *plan, const spt_input *input, const spt_request
         units_per_part(input, options->triangle != SPT_BOTH_TRIANGLES ? limit / 2 : limit);
     spt_found_triangles triangles = {0, 0};
     const int count = (int)spt_max(spt_ceil_div(input->units, step), 1);
+    SPT_CHECK(count == 1 || !plan->solves, SPT_ERROR_INVALID,
+              "the matrix has %lld entries, and a solve takes at most %lld",
+              (long long)input->units, (long long)limit);
     plan->parts = calloc((size_t)count, sizeof *plan->parts);
     plan->terms = calloc((size_t)count, sizeof *plan->terms);
     SPT_CHECK(plan->parts != NULL && plan->terms != NULL, SPT_ERROR_MEMORY, OUT_OF_MEMORY);
@@ -191,12 +208,15 @@ static spt_status make(spt_plan *plan, const spt_input *input, const spt_request
 }
 
 static spt_status open_and_make(spt_plan **plan, spt_context *context, open_function *open,
-                                const void *matrix, const spt_request *request) {
+                                const void *matrix, const spt_solve_options *solve,
+                                const spt_request *request) {
     spt_workspace memory = {.device = context->device};
     spt_input input;
     spt_plan *made = calloc(1, sizeof *made);
     SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, OUT_OF_MEMORY);
     made->context = context;
+    made->solves = solve != NULL;
+    made->solve = solve != NULL ? *solve : (spt_solve_options){0};
     spt_status status = open(&memory, matrix, &input);
     status = spt_plan_finish(&memory, status == SPT_OK ? make(made, &input, request) : status);
     if (status != SPT_OK) {
@@ -208,9 +228,25 @@ static spt_status open_and_make(spt_plan **plan, spt_context *context, open_func
     return SPT_OK;
 }
 
+static spt_status pose_solve(const spt_solve_options *solve, spt_request *request) {
+    spt_problem *problem = &request->spec.problem;
+    SPT_CHECK(problem->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
+              "triangular solves and factorisations need a CPU context");
+    SPT_CHECK(request->options.storage == SPT_STORE_AS_GIVEN, SPT_ERROR_DECLINED,
+              "a solve keeps its values in the matrix's type, so it takes no storage type");
+    problem->op = SPT_SPTRSV;
+    problem->arguments =
+        spt_sptrsv_arguments(solve->triangle == SPT_UPPER_TRIANGLE, solve->unit_diagonal != 0,
+                             request->options.transpose);
+    request->options.dense_cols = 0;
+    request->options.borrow = 0;
+    return SPT_OK;
+}
+
+/* `solve` is NULL in a plan for products. */
 static spt_status create(spt_plan **plan, spt_context *context, open_function *open,
-                         const void *matrix, const spt_options *options,
-                         spt_explanation *explanation) {
+                         const void *matrix, const spt_solve_options *solve,
+                         const spt_options *options, spt_explanation *explanation) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the place for the plan is NULL");
     *plan = NULL;
     SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
@@ -218,39 +254,62 @@ static spt_status create(spt_plan **plan, spt_context *context, open_function *o
     spt_request request = {.explanation = explanation, .extras = &context->extras};
     SPT_TRY(spt_options_read(options, &request.options));
     request.spec = spt_options_spec(&request.options, context->device);
+    spt_solve_options checked;
+    if (solve != NULL) {
+        SPT_TRY(spt_solve_options_read(solve, &checked));
+        SPT_TRY(pose_solve(&checked, &request));
+    }
     int previous = 0;
     SPT_TRY(spt_device_enter(context->device, &previous));
     spt_saved_error error;
     spt_save_error(&error);
     spt_context_free_destroyed(context);
-    const spt_status status = open_and_make(plan, context, open, matrix, &request);
+    const spt_status status =
+        open_and_make(plan, context, open, matrix, solve != NULL ? &checked : NULL, &request);
     spt_device_leave(context->device, previous);
     return spt_restore_error(&error, status);
 }
 
 spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, const spt_csr *matrix,
                                      const spt_options *options, spt_explanation *explanation) {
-    return create(plan, context, spt_open_csr, matrix, options, explanation);
+    return create(plan, context, spt_open_csr, matrix, NULL, options, explanation);
 }
 
 spt_status spt_plan_create(spt_plan **plan, spt_context *context, const spt_csr *matrix,
                            const spt_options *options) {
-    return create(plan, context, spt_open_csr, matrix, options, NULL);
+    return create(plan, context, spt_open_csr, matrix, NULL, options, NULL);
 }
 
 spt_status spt_plan_create_coo(spt_plan **plan, spt_context *context, const spt_coo *matrix,
                                const spt_options *options) {
-    return create(plan, context, spt_open_coo, matrix, options, NULL);
+    return create(plan, context, spt_open_coo, matrix, NULL, options, NULL);
 }
 
 spt_status spt_plan_create_dia(spt_plan **plan, spt_context *context, const spt_dia *matrix,
                                const spt_options *options) {
-    return create(plan, context, spt_open_dia, matrix, options, NULL);
+    return create(plan, context, spt_open_dia, matrix, NULL, options, NULL);
 }
 
 spt_status spt_plan_create_bsr(spt_plan **plan, spt_context *context, const spt_bsr *matrix,
                                const spt_options *options) {
-    return create(plan, context, spt_open_bsr, matrix, options, NULL);
+    return create(plan, context, spt_open_bsr, matrix, NULL, options, NULL);
+}
+
+spt_status spt_plan_create_solve(spt_plan **plan, spt_context *context, const spt_csr *matrix,
+                                 const spt_solve_options *solve, const spt_options *options) {
+    const spt_solve_options defaults = SPT_SOLVE_OPTIONS_INIT;
+    return create(plan, context, spt_open_csr, matrix, solve != NULL ? solve : &defaults, options,
+                  NULL);
+}
+
+spt_status spt_plan_read_order(const spt_plan *plan, int64_t *rows) {
+    SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
+    SPT_CHECK(plan->solve.kind != SPT_TRIANGULAR, SPT_ERROR_DECLINED, "the plan has no factors");
+    SPT_CHECK(rows != NULL || plan->op->rows == 0, SPT_ERROR_INVALID, "rows is NULL");
+    for (int32_t place = 0; place < plan->op->rows; place++) {
+        rows[place] = spt_factored_row(plan->op, place);
+    }
+    return SPT_OK;
 }
 
 static spt_status update_from(spt_operator *op, const void *values, int64_t first, int64_t count,
@@ -325,6 +384,10 @@ static spt_status save_profile(const spt_plan *plan, const char *path) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
     SPT_CHECK(path != NULL && path[0] != '\0', SPT_ERROR_INVALID,
               "the profile's path is NULL or empty");
+    SPT_CHECK(
+        plan->solve.kind == SPT_TRIANGULAR && plan->solve.method == SPT_SOLVE_EXACT,
+        SPT_ERROR_DECLINED,
+        "there is nothing to save: factors and approximate inverses have patterns of their own");
     SPT_CHECK(plan->parts[0].measurements.count > 0, SPT_ERROR_DECLINED,
               "there is nothing to save: the plan's source is %s, not measured",
               spt_plan_source(plan));

@@ -15,7 +15,7 @@ static spt_status prepare(spt_operator *op, const spt_operator_spec *spec) {
 }
 
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
-    return spt_product_run(instance_of(op), operands);
+    return op->variant.kernel->op->apply(instance_of(op), operands);
 }
 
 static spt_status update_values(spt_operator *op, const void *values) {

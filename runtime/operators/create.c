@@ -9,17 +9,18 @@ static spt_status wrap_for_values(spt_operator **op, const spt_instance *instanc
                                   const spt_operator_spec *spec) {
     const bool permutes = !spec->problem.constant_values &&
                           (spec->origin.of_entry != NULL || spt_changes_values(spec->origin));
-    const bool copies_for_reading = spec->readable && instance->csr == NULL;
+    const bool copies_for_reading = spec->readable && (instance == NULL || instance->csr == NULL);
     if (copies_for_reading || (permutes && (*op)->values == NULL)) {
         SPT_TRY(spt_wrap_csr_copy(op, &spec->problem, copies_for_reading));
     }
     return permutes ? spt_wrap_permuted(op, spec->origin) : SPT_OK;
 }
 
-static spt_status wrap_spmv(spt_operator **op, const spt_instance *instance,
-                            const spt_operator_spec *spec) {
+static spt_status wrap_for_dense(spt_operator **op, const spt_instance *instance,
+                                 const spt_operator_spec *spec) {
     const bool device_scalars = spec->problem.device_scalars && (*op)->device->kind == SPT_CUDA;
-    const bool shares = ((const spt_spmv_state *)instance->op_state)->spmm != NULL;
+    const bool shares =
+        instance != NULL && ((const spt_spmv_state *)instance->op_state)->spmm != NULL;
     if (device_scalars || (spec->any_dense && !shares)) {
         SPT_TRY(spt_wrap_epilogue(op, device_scalars, spec->scratch));
     }
@@ -33,16 +34,16 @@ static spt_status wrap_spmv(spt_operator **op, const spt_instance *instance,
 static spt_status analyse(spt_operator **op, const spt_variant *variant,
                           const spt_operator_spec *spec) {
     const bool is_empty = spec->problem.matrix.nnz == 0;
-    const bool is_spmv = spec->problem.op == SPT_SPMV;
+    const bool takes_vectors = spec->problem.op != SPT_SPMM;
     const spt_instance *instance = NULL;
     spt_problem problem = spec->problem;
-    problem.device_scalars = problem.device_scalars && (is_empty || !is_spmv);
+    problem.device_scalars = problem.device_scalars && (is_empty || !takes_vectors);
     SPT_TRY(spt_wrap_instance(op, variant, &problem, &instance));
     if (is_empty) {
         return SPT_OK;
     }
     SPT_TRY(wrap_for_values(op, instance, spec));
-    return is_spmv ? wrap_spmv(op, instance, spec) : SPT_OK;
+    return takes_vectors ? wrap_for_dense(op, instance, spec) : SPT_OK;
 }
 
 static spt_status check_bytes(const spt_operator *op, int64_t byte_limit) {
@@ -75,6 +76,14 @@ static spt_status convert(spt_operator **op, const spt_variant *variant,
     SPT_TRY(prepare(*op, spec));
     SPT_TRY(check_bytes(*op, byte_limit)); /* a vendor sizes its buffer only while it prepares */
     return spt_device_sync(spec->problem.device);
+}
+
+spt_status spt_operator_complete(spt_operator **op, const spt_operator_spec *spec,
+                                 int64_t byte_limit) {
+    SPT_TRY(wrap_for_values(op, NULL, spec));
+    SPT_TRY(wrap_for_dense(op, NULL, spec));
+    SPT_TRY(check_bytes(*op, byte_limit));
+    return prepare(*op, spec);
 }
 
 /* A transposed operator is a permuted one, made from a copy that does not outlast the conversion.

@@ -1,4 +1,5 @@
-/* An operator computes Y = alpha A X + beta Y, for a vector or a dense matrix X.
+/* An operator computes Y = alpha A X + beta Y, for a vector or a dense matrix X. Where A is the
+ * inverse of a triangle or of factors, beta is 0, and X may be Y.
  *
  * A converted matrix is one. The others wrap one or more, and each adds one thing. create.c puts
  * together those that a problem needs, from the inside out:
@@ -40,7 +41,7 @@ typedef struct spt_column_room {
 
 /* What an operator is made from. */
 typedef struct spt_operator_spec {
-    spt_problem problem; /* SpMV or SpMM */
+    spt_problem problem; /* SpMV, SpMM or a triangular solve */
     spt_origin origin;
     bool any_dense; /* it must take dense matrices, even if the problem is SpMV */
     bool readable;  /* it must keep a CSR to read back, whatever its format */
@@ -102,6 +103,11 @@ struct spt_operator {
  * more than `byte_limit` (0 for none). */
 spt_status spt_operator_create(spt_operator **op, const spt_variant *variant,
                                const spt_operator_spec *spec, int64_t byte_limit);
+
+/* Gives the same wrappers to an operator that was made in another way, and that takes vectors, and
+ * values in the order of the spec's matrix. The caller destroys *op, after a failure too. */
+spt_status spt_operator_complete(spt_operator **op, const spt_operator_spec *spec,
+                                 int64_t byte_limit);
 
 /* Ordered on the device's stream. Allocates nothing and never waits. */
 spt_status spt_operator_apply(spt_operator *op, const spt_operands *operands);

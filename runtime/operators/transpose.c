@@ -42,6 +42,9 @@ spt_status spt_transpose_spec(spt_workspace *memory, const spt_operator_spec *sp
     spt_matrix *t = &transposed->problem.matrix;
     *transposed = *spec;
     transposed->problem.arguments.values[SPT_TRANSPOSE_ARGUMENT] = SPT_NO_TRANSPOSE;
+    if (spec->problem.op->transpose_arguments != NULL) {
+        spec->problem.op->transpose_arguments(&transposed->problem.arguments);
+    }
     transposed->problem.lends_pattern = false;
     *t = (spt_matrix){.rows = a->cols, .cols = a->rows, .nnz = a->nnz, .type = a->type};
     if (a->nnz == 0) {

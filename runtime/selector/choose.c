@@ -10,14 +10,15 @@
 #include "runtime/selector/options.h"
 #include "runtime/selector/rule.h"
 
-/* Every plan does both products, so a variant of the other one will do too. */
+/* Every plan for a product does both, so a variant of the other one will do too. */
 static spt_status parse_forced(const spt_request *request, spt_problem *problem,
                                spt_variant *variant) {
     const char *name = request->options.variant;
     const spt_device_kind device = problem->device->kind;
     const bool for_vectors = problem->op == SPT_SPMM;
     const spt_operation *other = for_vectors ? SPT_SPMV : SPT_SPMM;
-    if (spt_variant_parse_among(request->extras, name, device, problem->op, variant) != SPT_OK &&
+    if ((for_vectors || problem->op == SPT_SPMV) &&
+        spt_variant_parse_among(request->extras, name, device, problem->op, variant) != SPT_OK &&
         spt_variant_parse_among(request->extras, name, device, other, variant) == SPT_OK) {
         problem->op = other;
         problem->arguments = spt_product_arguments(for_vectors ? 0 : 1, SPT_ROW_MAJOR,
@@ -263,12 +264,12 @@ static spt_status choose_transposed(const spt_request *request, const spt_profil
     spt_features sizes = {.rows = a->rows, .cols = a->cols, .nnz = a->nnz};
     spt_features_set_problem(&sizes, problem);
     const spt_offer_walk best = spt_rule_favourite(problem->device->kind, &sizes, true);
+    if (best.offer == NULL || options->deterministic) {
+        return choose_for_copy(request, profile, choice);
+    }
     const spt_candidate copy = costed(problem, &sizes, COPY_PRODUCT, COPY_CONVERSION);
     spt_candidate scatter = costed(problem, &sizes, best.offer->product, best.offer->conversion);
     scatter.name = spt_offer_name(best);
-    if (options->deterministic) {
-        return choose_for_copy(request, profile, choice);
-    }
     if (options->expected_calls != 1 &&
         spt_options_cost(options, &copy) <= spt_options_cost(options, &scatter)) {
         const spt_status status = choose_for_copy(request, profile, choice);

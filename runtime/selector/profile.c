@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/operations/sptrsv.h"
 #include "runtime/selector/model_read.h"
 
 #define OUT_OF_MEMORY "out of host memory for a profile"
@@ -71,13 +72,14 @@ spt_status spt_profile_set_models(spt_profile *profile, json_t *list) {
     return spt_models_read(list, &profile->models);
 }
 
-/* The ratio of the two column counts, from 1 up; infinite if the entry is for other arguments. */
+/* The ratio of the two column counts, from 1 up; infinite if the entry is for other arguments.
+ * A unit diagonal changes no ranking. */
 static double distance_of(const spt_profile_entry *entry, const spt_problem *problem) {
     const spt_arguments *wanted = &problem->arguments;
     const bool conjugation_counts = spt_is_complex(problem->matrix.type);
     spt_arguments has;
     if (spt_arguments_parse(problem->op, entry->op_args, &has) != SPT_OK ||
-        spt_order_of(&has) != spt_order_of(wanted) ||
+        spt_order_of(&has) != spt_order_of(wanted) || spt_is_upper(&has) != spt_is_upper(wanted) ||
         (spt_transpose_of(&has) == SPT_NO_TRANSPOSE) !=
             (spt_transpose_of(wanted) == SPT_NO_TRANSPOSE) ||
         (conjugation_counts && spt_transpose_of(&has) != spt_transpose_of(wanted))) {

@@ -25,7 +25,7 @@ bool spt_next_offer(spt_offer_walk *walk);
 spt_variant_name spt_offer_name(spt_offer_walk place);
 
 /* The offer with the fastest product that suits the features, whatever the values are. Both
- * products always have one. */
+ * products always have one, that scatters too. */
 spt_offer_walk spt_rule_favourite(spt_device_kind device, const spt_features *features,
                                   bool scatters);
 

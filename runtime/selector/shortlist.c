@@ -60,6 +60,8 @@ spt_status spt_shortlist_try(spt_shortlist *list, const spt_request *request, sp
     list->converted_us = spt_now_us() - start;
     if (status != SPT_OK) {
         spt_explain(request->explanation, list->source, &entry->candidate, spt_last_error());
+    }
+    if (status != SPT_OK && status != SPT_ERROR_INVALID) { /* which is the matrix's fault */
         spt_set_error("%s: %s", entry->candidate.name.text, spt_last_error());
     }
     return status;

@@ -1,0 +1,210 @@
+/* A triangle's inverse by products alone. With T = D + N:
+ *
+ *     ISAI     y = M b, where M T equals I on M's pattern
+ *     Jacobi   y = c = D^-1 b, and then y = c - (D^-1 N) y for each further sweep */
+#include "kernels/common/cpu.h"
+#include "kernels/common/divide.h"
+#include "kernels/common/matches.h"
+#include "kernels/common/values.h"
+#include "kernels/operations/sptrsv.h"
+#include "runtime/solvers/inverse.h"
+#include "runtime/solvers/rearranging.h"
+#include "runtime/solvers/symbolic.h"
+
+enum { DEFAULT_SWEEPS = 3 };
+enum { FIRST, REPEATED, PRODUCTS }; /* M or D^-1; and D^-1 N */
+
+typedef struct approximate {
+    spt_operator op;
+    spt_operator *products[PRODUCTS];
+    int sweeps; /* 1 in ISAI */
+    void *room[2];
+
+    /* For updates. */
+    bool is_upper;
+    spt_value_map map;
+    spt_matrix triangle;
+    spt_matrix matrices[PRODUCTS];
+} approximate;
+
+/* Solves m T = (the row's unit vector) on the row's pattern, by columns from the diagonal outwards.
+ */
+static void invert_row(const approximate *a, int32_t row) {
+    const spt_matrix *t = &a->triangle;
+    const spt_matrix *m = &a->matrices[FIRST];
+    const int32_t first = m->row_ptr[row];
+    const int32_t end = m->row_ptr[row + 1];
+    for (int32_t e = first; e < end; e++) {
+        spt_value_set(m->type, m->values, e, (spt_number){m->col_idx[e] == row, 0});
+    }
+    for (int32_t done = 0; done < end - first; done++) {
+        const int32_t e = a->is_upper ? first + done : end - 1 - done;
+        const int32_t k = m->col_idx[e];
+        const spt_number found =
+            spt_quotient(spt_value_get(m->type, m->values, e),
+                         spt_value_get(t->type, t->values, a->map.diagonal[k]));
+        spt_stretch own = {m->col_idx, a->is_upper ? e + 1 : first, a->is_upper ? end : e};
+        spt_stretch other = {t->col_idx, t->row_ptr[k], t->row_ptr[k + 1]};
+        spt_value_set(m->type, m->values, e, found);
+        for (; spt_find_match(&own, &other); own.at++, other.at++) {
+            spt_value_set(m->type, m->values, own.at,
+                          spt_add_scaled(spt_value_get(m->type, m->values, own.at),
+                                         (spt_number){-found.re, -found.im}, t->type, t->values,
+                                         other.at));
+        }
+    }
+}
+
+static void scale_row(const approximate *a, int32_t row) {
+    const spt_matrix *t = &a->triangle;
+    const spt_matrix *n = &a->matrices[REPEATED];
+    const spt_number d = spt_value_get(t->type, t->values, a->map.diagonal[row]);
+    for (int32_t e = n->row_ptr[row]; e < n->row_ptr[row + 1]; e++) {
+        const spt_number entry = spt_value_get(t->type, t->values, (int64_t)e + row + a->is_upper);
+        spt_value_set(n->type, n->values, e, spt_quotient(entry, d));
+    }
+}
+
+static void derive_share(const void *argument, int part, int parts) {
+    const approximate *a = *(const approximate *const *)argument;
+    const spt_matrix *t = &a->triangle;
+    const int32_t end = spt_weighed_share(t->row_ptr, t->rows, part + 1, parts);
+    for (int32_t row = spt_weighed_share(t->row_ptr, t->rows, part, parts); row < end; row++) {
+        invert_row(a, row);
+        if (a->sweeps > 1) {
+            scale_row(a, row);
+        }
+    }
+}
+
+/* The products' values, from the triangle's. */
+static spt_status derive_values(const approximate *a, const void *values) {
+    const spt_matrix *t = &a->triangle;
+    spt_value_map_apply(&a->map, values, t);
+    for (int32_t row = 0; row < t->rows; row++) {
+        const spt_number d = spt_value_get(t->type, t->values, a->map.diagonal[row]);
+        SPT_TRY(d.re != 0 || d.im != 0 ? SPT_OK : spt_zero_diagonal(row));
+    }
+    spt_parallel(a->op.device, spt_threads_for(a->op.device, t->nnz), derive_share,
+                 (const void *)&a, sizeof(const approximate *));
+    return SPT_OK;
+}
+
+static spt_status update_values(spt_operator *op, const void *values) {
+    const approximate *a = (approximate *)op;
+    SPT_TRY(derive_values(a, values));
+    for (int at = 0; at < PRODUCTS && a->products[at] != NULL; at++) {
+        SPT_TRY(spt_operator_update_values(a->products[at], a->matrices[at].values));
+    }
+    return SPT_OK;
+}
+
+static spt_status apply(spt_operator *op, const spt_operands *operands) {
+    const approximate *a = (approximate *)op;
+    const spt_scalar one = spt_scalar_of(op->types.vector, 1, 0);
+    const spt_scalar minus_one = spt_scalar_of(op->types.vector, -1, 0);
+    const int64_t bytes = op->rows * spt_value_bytes(op->types.vector);
+    spt_operands first = *operands;
+    first.y = a->sweeps == 1 && operands->x != operands->y ? operands->y : a->room[0];
+    SPT_TRY(spt_operator_apply(a->products[FIRST], &first));
+    const void *last = first.y;
+    for (int left = a->sweeps - 1; left > 0; left--) {
+        void *next = left % 2 == 1 ? operands->y : a->room[1];
+        SPT_TRY(spt_device_copy(op->device, next, first.y, bytes));
+        SPT_TRY(spt_operator_apply(a->products[REPEATED], &(spt_operands){&minus_one, last, &one,
+                                                                          next, SPT_VECTOR_SHAPE}));
+        last = next;
+    }
+    return last != operands->y ? spt_device_copy(op->device, operands->y, last, bytes) : SPT_OK;
+}
+
+static spt_footprint footprint(const spt_operator *op) {
+    return spt_footprint_of_pair(((const approximate *)op)->products);
+}
+
+static void free_products(spt_operator *op) {
+    for (int at = 0; at < PRODUCTS; at++) {
+        spt_operator_destroy(((approximate *)op)->products[at]);
+    }
+}
+
+static spt_status drop_diagonal(spt_workspace *memory, const spt_matrix *t, spt_matrix *n) {
+    *n = (spt_matrix){.rows = t->rows, .cols = t->cols, .type = t->type};
+    SPT_TRY(spt_take_counters(memory, &n->row_ptr, t->rows + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, n->col_idx, t->nnz - t->rows));
+    for (int32_t row = 0; row < t->rows; n->row_ptr[++row] = n->nnz) {
+        for (int32_t e = t->row_ptr[row]; e < t->row_ptr[row + 1]; e++) {
+            if (t->col_idx[e] != row) {
+                n->col_idx[n->nnz++] = t->col_idx[e];
+            }
+        }
+    }
+    return SPT_OK;
+}
+
+static spt_status take_values(spt_workspace *memory, spt_lifetime lifetime, spt_matrix *m) {
+    if (lifetime == SPT_KEPT) {
+        spt_keep(memory, m->row_ptr);
+        spt_keep(memory, m->col_idx);
+    }
+    return spt_take_bytes(memory, lifetime, (void *)&m->values, m->nnz * spt_value_bytes(m->type));
+}
+
+/* D^-1 is the approximate inverse on the pattern of T^0. */
+static spt_status analyse(approximate *a, const spt_problem *problem, int power) {
+    spt_workspace *memory = &a->op.memory;
+    const spt_lifetime lifetime = problem->constant_values ? SPT_SCRATCH : SPT_KEPT;
+    const bool is_unit = spt_is_unit(&problem->arguments);
+    const spt_rearranging how = {.reads_lower = !a->is_upper,
+                                 .reads_upper = a->is_upper,
+                                 .reads_diagonal = !is_unit,
+                                 .shift = is_unit};
+    SPT_TRY(spt_rearrange_pattern(memory, &problem->matrix, &how, false, &a->triangle));
+    SPT_TRY(spt_value_map_make(memory, lifetime, &problem->matrix, &how, &a->triangle, &a->map));
+    SPT_TRY(take_values(memory, lifetime, &a->triangle));
+    SPT_TRY(spt_power_pattern(memory, &a->triangle, power, &a->matrices[FIRST]));
+    SPT_TRY(take_values(memory, lifetime, &a->matrices[FIRST]));
+    if (a->sweeps > 1) {
+        SPT_TRY(drop_diagonal(memory, &a->triangle, &a->matrices[REPEATED]));
+        SPT_TRY(take_values(memory, lifetime, &a->matrices[REPEATED]));
+    }
+    for (int at = 0; at < (a->sweeps > 2 ? 2 : 1); at++) {
+        SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&a->room[at],
+                               a->op.rows * spt_value_bytes(a->op.types.vector)));
+    }
+    return SPT_OK;
+}
+
+static spt_status make(const spt_request *request, const spt_solve_options *solve,
+                       const spt_profile *profile, spt_choice *choice) {
+    static const spt_operator_methods methods = {.apply = apply,
+                                                 .update_values = update_values,
+                                                 .footprint = footprint,
+                                                 .free = free_products};
+    const spt_problem *problem = &request->spec.problem;
+    const bool is_isai = solve->method == SPT_SOLVE_ISAI;
+    SPT_TRY(spt_start_inverse(request, &methods, sizeof(approximate), choice));
+    approximate *a = (approximate *)choice->op;
+    a->is_upper = spt_is_upper(&problem->arguments);
+    a->sweeps = is_isai ? 1 : solve->steps > 0 ? solve->steps : DEFAULT_SWEEPS;
+    SPT_TRY(analyse(a, problem, is_isai ? (int)spt_max(solve->steps, 1) : 0));
+    SPT_TRY(derive_values(a, problem->matrix.values));
+    for (int at = a->sweeps > 1 ? REPEATED : FIRST; at >= FIRST; at--) {
+        const spt_request product =
+            spt_inner_request(request, SPT_SPMV, (spt_arguments){{0}}, &a->matrices[at]);
+        spt_choice inner = {0};
+        const spt_status status = spt_choose(&product, profile, &inner);
+        a->products[at] = spt_adopt(choice, &inner);
+        SPT_TRY(status);
+    }
+    return SPT_OK;
+}
+
+spt_status spt_invert_triangle(const spt_request *request, const spt_solve_options *solve,
+                               const spt_profile *profile, spt_choice *choice) {
+    const spt_matrix *matrix = &request->spec.problem.matrix;
+    SPT_TRY(spt_check_square(matrix));
+    return solve->method == SPT_SOLVE_EXACT || matrix->rows == 0
+               ? spt_choose(request, profile, choice)
+               : spt_make_inverse(make, request, solve, profile, choice);
+}

@@ -1,0 +1,65 @@
+#include "runtime/solvers/inverse.h"
+
+#include "kernels/operations/sptrsv.h"
+#include "runtime/operators/transpose.h"
+
+static spt_status make_and_complete(spt_inverse_maker *make, const spt_request *request,
+                                    const spt_solve_options *solve, const spt_profile *profile,
+                                    spt_choice *choice) {
+    SPT_TRY(make(request, solve, profile, choice));
+    spt_workspace_free_scratch(&choice->op->memory);
+    return spt_operator_complete(&choice->op, &request->spec, request->options.memory_limit);
+}
+
+spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,
+                            const spt_solve_options *solve, const spt_profile *profile,
+                            spt_choice *choice) {
+    const spt_problem *problem = &request->spec.problem;
+    spt_workspace memory = {.device = problem->device};
+    spt_request plain = *request;
+    SPT_TRY(spt_check_square(&problem->matrix));
+    spt_status status = spt_transpose_of(&problem->arguments) != SPT_NO_TRANSPOSE
+                            ? spt_transpose_spec(&memory, &request->spec, &plain.spec)
+                            : SPT_OK;
+    status = status == SPT_OK ? make_and_complete(make, &plain, solve, profile, choice) : status;
+    spt_workspace_free(&memory);
+    return status;
+}
+
+spt_status spt_start_inverse(const spt_request *request, const spt_operator_methods *methods,
+                             size_t bytes, spt_choice *choice) {
+    const spt_problem *problem = &request->spec.problem;
+    SPT_TRY(spt_wrap(&choice->op, methods, bytes));
+    spt_operator *op = choice->op;
+    op->device = op->memory.device = problem->device;
+    op->types = spt_problem_types(problem);
+    op->rows = op->cols = problem->matrix.rows;
+    op->nnz = problem->matrix.nnz;
+    return SPT_OK;
+}
+
+spt_request spt_inner_request(const spt_request *request, const spt_operation *op,
+                              spt_arguments arguments, const spt_matrix *matrix) {
+    const spt_problem *outer = &request->spec.problem;
+    return (spt_request){.spec.problem = {.op = op,
+                                          .arguments = arguments,
+                                          .device = outer->device,
+                                          .matrix = *matrix,
+                                          .constant_values = outer->constant_values},
+                         .options = request->options,
+                         .extras = request->extras};
+}
+
+spt_operator *spt_adopt(spt_choice *outer, const spt_choice *inner) {
+    if (outer->source == NULL && inner->op != NULL) {
+        outer->source = inner->source;
+        outer->op->variant = inner->op->variant;
+    }
+    return inner->op;
+}
+
+spt_footprint spt_footprint_of_pair(spt_operator *const pair[2]) {
+    const spt_footprint a = spt_operator_footprint(pair[0]);
+    const spt_footprint b = spt_operator_footprint(pair[1]);
+    return (spt_footprint){a.bytes + b.bytes, a.peak_bytes + b.peak_bytes};
+}

@@ -1,0 +1,194 @@
+#include "runtime/solvers/symbolic.h"
+
+#include "runtime/solvers/rearranging.h"
+
+/* A pattern that is made row by row. */
+typedef struct growth {
+    spt_workspace *memory;
+    spt_matrix *made;
+    int32_t *levels; /* of its entries */
+    int64_t room;
+    int64_t limit;
+    /* The row in hand: its columns, and for every column 1 + its level there, or 0. */
+    int32_t *columns;
+    int32_t count;
+    int32_t *marks;
+} growth;
+
+static spt_status begin(spt_workspace *memory, const spt_matrix *a, spt_matrix *made, growth *g) {
+    *made = (spt_matrix){.rows = a->rows, .cols = a->cols, .type = a->type};
+    *g = (growth){
+        .memory = memory,
+        .made = made,
+        .limit = spt_min((int64_t)a->nnz * SPT_MAX_FILL_MULTIPLE + SPT_FREE_FILL, SPT_MAX_SIZE)};
+    SPT_TRY(spt_take_counters(memory, &made->row_ptr, a->rows + 1));
+    SPT_TRY(spt_take_counters(memory, &g->marks, a->rows));
+    return SPT_TAKE(memory, SPT_SCRATCH, g->columns, a->rows);
+}
+
+/* Gives whether the column is new to the row. */
+static bool mark(growth *g, int32_t col, int32_t level) {
+    const bool is_new = g->marks[col] == 0;
+    if (is_new) {
+        g->columns[g->count++] = col;
+    }
+    g->marks[col] = is_new || level < g->marks[col] ? level + 1 : g->marks[col];
+    return is_new;
+}
+
+static spt_status enlarge(const growth *g, int32_t **array) {
+    int32_t *larger = NULL;
+    SPT_TRY(SPT_TAKE(g->memory, SPT_SCRATCH, larger, g->room));
+    SPT_TRY(SPT_COPY(g->memory->device, larger, *array, g->made->nnz));
+    spt_give_back(g->memory, *array);
+    *array = larger;
+    return SPT_OK;
+}
+
+static spt_status end_row(growth *g, int32_t row) {
+    spt_matrix *made = g->made;
+    const int64_t needed = (int64_t)made->nnz + g->count;
+    SPT_CHECK(needed <= g->limit, SPT_ERROR_DECLINED,
+              "the fill passes the limit of %lld entries; ask for less", (long long)g->limit);
+    if (needed > g->room) {
+        g->room = spt_min(2 * needed, g->limit);
+        SPT_TRY(enlarge(g, &made->col_idx));
+        SPT_TRY(enlarge(g, &g->levels));
+    }
+    (void)spt_sort_columns(g->columns, g->count);
+    for (int32_t at = 0; at < g->count; at++) {
+        const int32_t col = g->columns[at];
+        g->levels[made->nnz] = g->marks[col] - 1;
+        made->col_idx[made->nnz++] = col;
+        g->marks[col] = 0;
+    }
+    made->row_ptr[row + 1] = made->nnz;
+    g->count = 0;
+    return SPT_OK;
+}
+
+/* Leaves no spare room, since the pattern may be kept. */
+static spt_status end(growth *g) {
+    spt_give_back(g->memory, g->levels);
+    spt_give_back(g->memory, g->columns);
+    spt_give_back(g->memory, g->marks);
+    g->room = g->made->nnz;
+    return enlarge(g, &g->made->col_idx);
+}
+
+/* A binary heap, with the least first. */
+typedef struct heap {
+    int32_t *keys;
+    int64_t count;
+} heap;
+
+static void push(heap *h, int32_t key) {
+    int64_t at = h->count++;
+    for (; at > 0 && h->keys[(at - 1) / 2] > key; at = (at - 1) / 2) {
+        h->keys[at] = h->keys[(at - 1) / 2];
+    }
+    h->keys[at] = key;
+}
+
+static int32_t pop(heap *h) {
+    const int32_t least = h->keys[0];
+    const int32_t moved = h->keys[--h->count];
+    int64_t at = 0;
+    for (int64_t child = 1; child < h->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < h->count && h->keys[child + 1] < h->keys[child];
+        if (h->keys[child] >= moved) {
+            break;
+        }
+        h->keys[at] = h->keys[child];
+    }
+    h->keys[at] = moved;
+    return least;
+}
+
+static void fill_row(growth *g, heap *pivots, const spt_matrix *a, int32_t row, int max_level) {
+    const spt_matrix *made = g->made;
+    for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
+        if (mark(g, a->col_idx[e], 0) && a->col_idx[e] < row) {
+            push(pivots, a->col_idx[e]);
+        }
+    }
+    while (pivots->count > 0) {
+        const int32_t k = pop(pivots);
+        const int64_t least_level = g->marks[k];
+        for (int32_t e = made->row_ptr[k + 1] - 1; least_level <= max_level && made->col_idx[e] > k;
+             e--) {
+            const int64_t level = least_level + g->levels[e];
+            if (level <= max_level && mark(g, made->col_idx[e], (int32_t)level) &&
+                made->col_idx[e] < row) {
+                push(pivots, made->col_idx[e]);
+            }
+        }
+    }
+}
+
+spt_status spt_fill_pattern(spt_workspace *memory, const spt_matrix *a, int max_level,
+                            spt_matrix *filled) {
+    growth g;
+    heap pivots = {NULL, 0};
+    SPT_TRY(begin(memory, a, filled, &g));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, pivots.keys, a->rows));
+    for (int32_t row = 0; row < a->rows; row++) {
+        fill_row(&g, &pivots, a, row, max_level);
+        SPT_TRY(end_row(&g, row));
+    }
+    spt_give_back(memory, pivots.keys);
+    return end(&g);
+}
+
+/* A search in breadth from each row, in which a level is a distance. */
+spt_status spt_power_pattern(spt_workspace *memory, const spt_matrix *a, int power,
+                             spt_matrix *raised) {
+    growth g;
+    SPT_TRY(begin(memory, a, raised, &g));
+    for (int32_t row = 0; row < a->rows; row++) {
+        (void)mark(&g, row, 0);
+        for (int32_t at = 0; at < g.count && g.marks[g.columns[at]] <= power; at++) {
+            const int32_t from = g.columns[at];
+            for (int32_t e = a->row_ptr[from]; e < a->row_ptr[from + 1]; e++) {
+                (void)mark(&g, a->col_idx[e], g.marks[from]);
+            }
+        }
+        SPT_TRY(end_row(&g, row));
+    }
+    return end(&g);
+}
+
+void spt_drop_upper_triangle(spt_matrix *a) {
+    a->nnz = 0;
+    for (int32_t row = 0, e = 0; row < a->rows; row++) {
+        for (; e < a->row_ptr[row + 1]; e++) {
+            a->col_idx[a->nnz] = a->col_idx[e];
+            a->nnz += a->col_idx[e] <= row;
+        }
+        a->row_ptr[row + 1] = a->nnz;
+    }
+}
+
+spt_status spt_multicolour_order(spt_workspace *memory, const spt_matrix *a, int32_t *new_of_old) {
+    int32_t *colour = new_of_old;
+    int32_t *taken_for = NULL; /* for each colour, 1 + the last row with a neighbour that has it */
+    int32_t *next = NULL;
+    SPT_TRY(spt_take_counters(memory, &taken_for, a->rows));
+    SPT_TRY(spt_take_counters(memory, &next, a->rows + 1));
+    for (int32_t row = 0; row < a->rows; row++) {
+        for (int32_t e = a->row_ptr[row]; a->col_idx[e] < row; e++) {
+            taken_for[colour[a->col_idx[e]]] = row + 1;
+        }
+        for (colour[row] = 0; taken_for[colour[row]] == row + 1;) {
+            colour[row]++;
+        }
+        next[colour[row]]++;
+    }
+    SPT_TRY(spt_scan(memory, next, a->rows, NULL));
+    for (int32_t row = 0; row < a->rows; row++) {
+        new_of_old[row] = next[colour[row]]++;
+    }
+    spt_give_back(memory, taken_for);
+    spt_give_back(memory, next);
+    return SPT_OK;
+}
