@@ -190,8 +190,10 @@ static spt_status make(const spt_request *request, const spt_solve_options *solv
     SPT_TRY(analyse(a, problem, is_isai ? (int)spt_max(solve->steps, 1) : 0));
     SPT_TRY(derive_values(a, problem->matrix.values));
     for (int at = a->sweeps > 1 ? REPEATED : FIRST; at >= FIRST; at--) {
-        const spt_request product =
-            spt_inner_request(request, SPT_SPMV, (spt_arguments){{0}}, &a->matrices[at]);
+        const spt_request product = spt_inner_request(
+            request, SPT_SPMV,
+            spt_product_arguments(0, SPT_ROW_MAJOR, spt_transpose_of(&problem->arguments)),
+            &a->matrices[at]);
         spt_choice inner = {0};
         const spt_status status = spt_choose(&product, profile, &inner);
         a->products[at] = spt_adopt(choice, &inner);

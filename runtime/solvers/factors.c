@@ -190,6 +190,7 @@ static spt_status make(const spt_request *request, const spt_solve_options *solv
     const spt_arguments triangles[] = {
         spt_sptrsv_arguments(false, !is_ic, SPT_NO_TRANSPOSE),
         spt_sptrsv_arguments(!is_ic, false, is_ic ? SPT_CONJUGATE_TRANSPOSE : SPT_NO_TRANSPOSE)};
+    const spt_solve_options each = {.method = solve->method, .steps = solve->steps};
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(factors), choice));
     factors *f = (factors *)choice->op;
     SPT_TRY(analyse(f, &request->spec.problem, solve));
@@ -198,7 +199,7 @@ static spt_status make(const spt_request *request, const spt_solve_options *solv
         const spt_request triangle =
             spt_inner_request(request, SPT_SPTRSV, triangles[at], &f->matrix);
         spt_choice inner = {0};
-        const spt_status status = spt_invert_triangle(&triangle, solve, profile, &inner);
+        const spt_status status = spt_invert_triangle(&triangle, &each, profile, &inner);
         f->solves[at] = spt_adopt(choice, &inner);
         SPT_TRY(status);
     }

@@ -18,9 +18,12 @@ spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,
     spt_workspace memory = {.device = problem->device};
     spt_request plain = *request;
     SPT_TRY(spt_check_square(&problem->matrix));
-    spt_status status = spt_transpose_of(&problem->arguments) != SPT_NO_TRANSPOSE
-                            ? spt_transpose_spec(&memory, &request->spec, &plain.spec)
-                            : SPT_OK;
+    const bool transposes_its_product =
+        solve->method == SPT_SOLVE_ISAI && solve->kind == SPT_TRIANGULAR;
+    spt_status status =
+        spt_transpose_of(&problem->arguments) != SPT_NO_TRANSPOSE && !transposes_its_product
+            ? spt_transpose_spec(&memory, &request->spec, &plain.spec)
+            : SPT_OK;
     status = status == SPT_OK ? make_and_complete(make, &plain, solve, profile, choice) : status;
     spt_workspace_free(&memory);
     return status;

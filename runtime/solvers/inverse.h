@@ -7,7 +7,7 @@
 /* Each takes a request whose problem is a triangular solve, and fills `choice` as spt_choose does.
  */
 
-/* Of the options, it reads only `method` and `steps`. */
+/* The options' kind is SPT_TRIANGULAR. Of the rest, it reads only `method` and `steps`. */
 spt_status spt_invert_triangle(const spt_request *request, const spt_solve_options *solve,
                                const spt_profile *profile, spt_choice *choice);
 
@@ -19,8 +19,9 @@ spt_status spt_invert_factors(const spt_request *request, const spt_solve_option
 /* For such an operator, or any around it: the row of A at each place in the factors. */
 int32_t spt_factored_row(const spt_operator *op, int32_t place);
 
-/* What those two share. `make` gives choice->op for a request that has no transpose. That takes
- * only vectors, and values in the order of the request's matrix. */
+/* What those two share. `make` gives a choice->op that takes only vectors, and values in the order
+ * of the request's matrix. It gets a copy of op(A), except in a triangle's ISAI. That transposes M
+ * instead, so that IC's two halves are adjoint, as CG needs. */
 typedef spt_status spt_inverse_maker(const spt_request *request, const spt_solve_options *solve,
                                      const spt_profile *profile, spt_choice *choice);
 spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,

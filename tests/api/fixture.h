@@ -107,6 +107,7 @@ int test_plans(void);
 int test_refusals(void);
 int test_streams(void);
 int test_hooks(void);
+int test_solves(void);
 int test_dependent(void);
 int test_zeros(void);
 int test_threads(void);

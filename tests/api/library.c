@@ -2,5 +2,7 @@
 #include "tests/api/fixture.h"
 
 int main(void) {
-    return test_abi() + test_plans() + test_refusals() + test_streams() + test_hooks() > 0;
+    return test_abi() + test_plans() + test_refusals() + test_streams() + test_hooks() +
+               test_solves() >
+           0;
 }
