@@ -4,6 +4,7 @@
 >>> y = P @ x
 """
 
+from ._inverse import Factors, Inverse, ic, ilu, triangular
 from ._library import DeclinedError, DeviceError, Error, library_path, version
 from ._plan import Plan, plan
 from ._results import results
@@ -14,9 +15,14 @@ __all__ = [
     "DeclinedError",
     "DeviceError",
     "Error",
+    "Factors",
+    "Inverse",
     "Plan",
+    "ic",
+    "ilu",
     "library_path",
     "plan",
     "results",
+    "triangular",
     "version",
 ]

@@ -16,6 +16,7 @@ from ._library import (
     ON_DEVICE,
     ORDERS,
     TRANSPOSE,
+    Dense,
     Options,
     check,
     library,
@@ -116,6 +117,8 @@ os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_chi
 class Family:
     """A context, and a plan for each form of one matrix and kind of operand that has come."""
 
+    operand_name = "x"  # in messages
+
     def __init__(
         self, matrix: Matrix, options: Options, profile: bytes | None, threads: int
     ) -> None:
@@ -213,6 +216,19 @@ class Family:
         conjugates = form.conjugated and not form.transposed
         return self.arrays.packed(values.conj()) if conjugates else values
 
+    def _create(self, matrix: Matrix, values: Array, options: Options) -> c_void_p:
+        create = self.c.spt_plan_create if matrix.is_csr else self.c.spt_plan_create_coo
+        handle, described = c_void_p(), matrix.described(values)
+        check(create(byref(handle), self._context, byref(described), byref(options)))
+        return handle
+
+    def run(self, handle: c_void_p, alpha: Any, b: Dense, beta: Any, c: Dense) -> None:
+        """Under `turn`. Single columns are contiguous."""
+        if b.cols == 1:
+            check(self.c.spt_spmv(handle, alpha, b.values, beta, c.values))
+        else:
+            check(self.c.spt_spmm(handle, alpha, NO_TRANSPOSE, byref(b), beta, byref(c)))
+
     def _convert(self, matrix: Matrix, form: Form, operand: Operand) -> Converted:
         options = Options.from_buffer_copy(self.options)
         options.transpose = form.as_option()
@@ -220,9 +236,7 @@ class Family:
         if options.memory_limit:
             options.memory_limit = max(options.memory_limit - self.nbytes(form), 1)
         values = self._values_for(form, entries_of(self.arrays, matrix.data, self.places))
-        create = self.c.spt_plan_create if matrix.is_csr else self.c.spt_plan_create_coo
-        handle, described = c_void_p(), matrix.described(values)
-        check(create(byref(handle), self._context, byref(described), byref(options)))
+        handle = self._create(matrix, values, options)
         self._converted.append(Converted(handle, form, operand, self._has_captured_update))
         return self._converted[-1]
 
@@ -297,12 +311,15 @@ class Family:
             address = self.arrays.address(values[target.form])
             check(self.c.spt_plan_update_values(target.handle, address, ON_DEVICE))
 
+    def _write_all(self, data: Array) -> None:
+        self._write(self._converted, data)
+
     def update(self, data: Array) -> None:
         with self.turn():
+            self._write_all(data)  # which may refuse them, so the copy comes second
             if self.matrix is not None:
                 self._has_captured_update |= self.arrays.capturing()
                 self.arrays.assign(self.matrix.data, data)
-            self._write(self._converted, data)
 
     def data_of(self, given: Matrix) -> Array:
         """Another matrix's values, laid out as the planned one's."""

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +17,10 @@ ORDERS = {"C": 0, "F": 1}
 SYMMETRIES = {"general": 0, "symmetric": 1, "hermitian": 2}
 TRIANGLES = {"both": 0, "lower": 1, "upper": 2}
 STORAGES = {"given": 0, "float32": 1, "bfloat16": 2}
-ON_DEVICE = 1
+METHODS = {"exact": 0, "jacobi": 1, "isai": 2}
+ORDERINGS = {"natural": 0, "multicolour": 1}
+TRIANGULAR, ILU, IC = 0, 1, 2
+ON_HOST, ON_DEVICE = 0, 1
 NO_TRANSPOSE, TRANSPOSE, CONJUGATE_TRANSPOSE = 0, 1, 2
 
 
@@ -88,6 +91,21 @@ class Options(ctypes.Structure):
     )
 
 
+class SolveOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("kind", c_int),
+        ("triangle", c_int),
+        ("unit_diagonal", c_int),
+        ("method", c_int),
+        ("steps", c_int),
+        ("fill_level", c_int),
+        ("sweeps", c_int),
+        ("ordering", c_int),
+        ("shift", c_double),
+    )
+
+
 # The result, then the arguments.
 SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_version": (c_char_p, []),
@@ -101,6 +119,12 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_plan_create_coo": (c_int, [c_void_p] * 4),
     "spt_spmv": (c_int, [c_void_p] * 5),
     "spt_spmm": (c_int, [c_void_p, c_void_p, c_int, c_void_p, c_void_p, c_void_p]),
+    "spt_plan_create_solve": (c_int, [c_void_p] * 5),
+    "spt_plan_solve": (c_int, [c_void_p] * 4),
+    "spt_plan_solve_dense": (c_int, [c_void_p] * 4),
+    "spt_plan_size": (c_int, [c_void_p] * 4),
+    "spt_plan_read_csr": (c_int, [c_void_p] * 4 + [c_int] * 3),
+    "spt_plan_read_order": (c_int, [c_void_p] * 2),
     "spt_plan_update_values": (c_int, [c_void_p, c_void_p, c_int]),
     "spt_plan_variant": (c_char_p, [c_void_p]),
     "spt_plan_vector_variant": (c_char_p, [c_void_p]),

@@ -56,6 +56,15 @@ class Matrix:
         rows = _expanded(arrays, rows, len(self.col_idx)) if self.is_csr else rows
         return arrays.convert(rows, arrays.xp.int64) * self.shape[1] + self.col_idx
 
+    def compressed(self) -> tuple[Array, Array, Array]:
+        """For triplets: a sorted CSR's row_ptr and col_idx, and each of its entries' triplet."""
+        arrays, order = self.arrays, self._keys().argsort()
+        rows = arrays.convert(self.row_indices[order], arrays.xp.int64)
+        if bool(((rows < 0) | (rows >= self.shape[0])).any()):
+            raise ValueError(f"a row index is out of range: the matrix has {self.shape[0]} rows")
+        row_ptr = arrays.xp.searchsorted(rows, arrays.arange(self.shape[0] + 1))
+        return row_ptr, self.col_idx[order], order
+
     def positions_of(self, other: "Matrix") -> Array | None:
         """Where each of the other's entries is among these, if it has the same ones in any order,
         or those with their repeats added up. None if it has not."""

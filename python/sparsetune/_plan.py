@@ -1,31 +1,16 @@
-"""The operator that users hold."""
+"""The operator for products."""
 
 import ctypes
-import operator
 import os
-from functools import cache
-from importlib import import_module
-from typing import Any, Literal, NamedTuple, NoReturn, Self, TypeVar, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from . import _matrix, _products
-from ._arrays import Array, Ready, Shape, Shortcut, type_name
+from ._arrays import Array, Ready, Shape, Shortcut
 from ._family import VECTORS, Family, Form, Operand
-from ._library import (
-    EFFORTS,
-    NO_TRANSPOSE,
-    ORDERS,
-    STORAGES,
-    SYMMETRIES,
-    TRIANGLES,
-    DeclinedError,
-    Dense,
-    Options,
-    c_string,
-    check,
-)
+from ._library import NO_TRANSPOSE, ORDERS, STORAGES, SYMMETRIES, TRIANGLES, Dense, check
+from ._operator import ArrayT, Operator, make_operator
+from ._options import count, one_of, read_settings
 from ._watch import Watch
-
-ArrayT = TypeVar("ArrayT")
 
 NUMBERS = frozenset((int, float, complex))
 
@@ -37,47 +22,19 @@ class _BlockShortcut(NamedTuple):
     c: Dense
 
 
-class Plan:
+class Plan(Operator):
     """A sparse matrix, converted for the kernel that was chosen for it. `plan` makes one.
 
     One made from a SciPy or CuPy matrix is also an instance of that framework's LinearOperator.
     """
 
-    shape: tuple[int, int]
-    dtype: Any
-    """The framework's own."""
-    nnz: int
-    device: str
-    """Either "cpu" or "cuda:N"."""
-    variant: str
-    """The kernel and its parameters: for vectors, or for the blocks that were hinted."""
-    source: str
-    """Where the choice came from: "forced", "profile", "model", "rule" or "measured"."""
-
-    ndim = 2
-    __array_ufunc__ = None  # so that `x @ plan` comes to __rmatmul__
-    _operator: Any = None  # the framework's LinearOperator
-
     def __init__(self, family: Family, form: Form, watch: Watch) -> None:
-        self._family, self._form, self._watch = family, form, watch
-        self._relatives: dict[Form, Self] = {}
-        rows, cols = family.shape[::-1] if form.transposed else family.shape
-        self.shape, self.dtype = (rows, cols), family.dtype_of(form)
-        self.nnz, self.device = family.nnz, family.arrays.device
-        with family.turn():
-            handle = family.first(form).handle
-            self.variant = family.c.spt_plan_variant(handle).decode()
-            self.source = family.c.spt_plan_source(handle).decode()
-        if self._operator is not None:
-            self._operator.__init__(self, self.dtype, self.shape)
-        self._value_type = name = type_name(self)
-        self._scalars = (_products.scalar("alpha", 1, name), _products.scalar("beta", 0, name))
-        self._one, self._zero = map(ctypes.addressof, self._scalars)
+        super().__init__(family, form, watch)
         self._spmv = family.c.spt_spmv
         self._handle: ctypes.c_void_p | None = None
         self._prepare: Shortcut = lambda _x, _y: None
         self._blocks: dict[Shape, _BlockShortcut] = {}
-        self._open_shortcut((cols,))
+        self._open_shortcut(self.shape[1:])
 
     def _shortcut(self, *width: int) -> Shortcut:
         family, (rows, cols) = self._family, self.shape
@@ -100,18 +57,6 @@ class Plan:
             if (handle := family.final_handle(self._form, Operand(width, order))) is not None:
                 c, b = (Dense(rows, width, width, None, order) for rows in self.shape)
                 self._blocks[shape] = _BlockShortcut(self._shortcut(width), handle, b, c)
-
-    @property
-    def nbytes(self) -> int:
-        """What the library keeps for this plan. It grows with each further kernel."""
-        with self._family.lock:
-            return self._family.nbytes(self._form)
-
-    @property
-    def total_nbytes(self) -> int:
-        """`nbytes` of this plan and all of its transposes, and the copy that they are made from."""
-        with self._family.lock:
-            return self._family.total_nbytes()
 
     @property
     def variants(self) -> dict[tuple[int, str], str]:
@@ -137,27 +82,10 @@ class Plan:
             return y
         if (product := self._run_block(x, None, self._one, self._zero)) is not None:
             return cast(ArrayT, product)
-        if self._operator is None:
-            return self.multiply(x)
-        if isinstance(x, self._operator):
-            return cast(ArrayT, self._operator.dot(self, x))
-        return cast(ArrayT, self._promoted_product(x))
+        return super().__matmul__(x)
 
-    def _promoted_product(self, x: Array) -> Array:
-        family, arrays = self._family, self._family.arrays
-        if not isinstance(x, arrays.array_class) or x.dtype == self.dtype:
-            return self.multiply(x)
-        arrays.check("x", x)
-        with arrays.on_device(), family.keeping():
-            if type_name(x).startswith("complex") and not self._value_type.startswith("complex"):
-                return self._promoted_product(x.real) + 1j * self._promoted_product(x.imag)
-            common = arrays.xp.promote_types(x.dtype, self.dtype)
-            if common == self.dtype:
-                return self.multiply(arrays.convert(x, common))
-            wide = self._form._replace(widened=True)
-            if common == family.dtype_of(wide) and family.matrix is not None:
-                return self._relative(wide).multiply(arrays.convert(x, common))
-        return self.multiply(x)  # which refuses it
+    def _product(self, x: Array) -> Array:
+        return self.multiply(x)
 
     def _run(self, ready: tuple[Array, int, int, int], alpha: int, beta: int) -> Array:
         y, source, target, stream = ready
@@ -184,17 +112,6 @@ class Plan:
             check(family.c.spt_spmm(handle, alpha, NO_TRANSPOSE, *operands))
         return y
 
-    def __rmatmul__(self, x: ArrayT) -> ArrayT:
-        left: Array = x
-        if self._operator is not None and isinstance(x, self._operator):
-            return cast(ArrayT, left.dot(self))
-        self._family.arrays.check("x", left)
-        if left.ndim not in (1, 2) or left.shape[-1] != self.shape[0]:
-            raise ValueError(
-                f"x has shape {tuple(left.shape)}, and cannot multiply a plan of shape {self.shape}"
-            )
-        return cast(ArrayT, self.T @ left if left.ndim == 1 else (self.T @ left.T).T)
-
     def multiply(
         self, x: ArrayT, out: ArrayT | None = None, *, alpha: complex = 1, beta: complex = 0
     ) -> ArrayT:
@@ -218,138 +135,6 @@ class Plan:
             y = _products.multiply(self._family, self._form, self.shape, x, out, scalars)
             self._open_shortcut(tuple(cast(Array, x).shape))
         return cast(ArrayT, y)
-
-    def matmat(self, x: ArrayT) -> ArrayT:
-        """Like `@`, but as solvers expect: types are always promoted, and SciPy's may be a list."""
-        return cast(ArrayT, self._promoted_product(self._family.arrays.from_solver(x)))
-
-    def matvec(self, x: ArrayT) -> ArrayT:
-        """`matmat` for a vector or a single column."""
-        x = self._family.arrays.from_solver(x)
-        if (shape := getattr(x, "shape", ()))[1:] not in ((), (1,)):
-            raise ValueError(f"x has shape {tuple(shape)}, but must be a vector or one column")
-        return self.matmat(x)
-
-    def rmatmat(self, x: ArrayT) -> ArrayT:
-        """`matmat` of the conjugate transpose."""
-        return self.H.matmat(x)
-
-    def rmatvec(self, x: ArrayT) -> ArrayT:
-        """`matvec` of the conjugate transpose."""
-        return self.H.matvec(x)
-
-    def _relative(self, form: Form) -> Self:
-        if form not in self._relatives:
-            self._relatives[form] = type(self)(self._family, form, self._watch)
-        return self._relatives[form]
-
-    def transpose(self) -> Self:
-        """The transpose, which is planned at its first use and shares this plan's values."""
-        return self._relative(self._form._replace(transposed=not self._form.transposed))
-
-    def adjoint(self) -> Self:
-        """The conjugate transpose, likewise."""
-        transposed, conjugated, widened = self._form
-        is_complex = self._value_type.startswith("complex")
-        return self._relative(Form(not transposed, conjugated ^ is_complex, widened))
-
-    @property
-    def T(self) -> Self:  # noqa: N802
-        return self.transpose()
-
-    @property
-    def H(self) -> Self:  # noqa: N802
-        return self.adjoint()
-
-    # LinearOperator's other names for these.
-    _matvec, _matmat, _rmatvec, _rmatmat = matvec, matmat, rmatvec, rmatmat
-    _transpose, _adjoint = transpose, adjoint
-
-    def update_values(self, values: Any) -> None:
-        """Gives new values to the matrix that `plan` was given, and so to its transposes too.
-
-        `values` is a matrix with the same entries, or an array laid out as `A.data` or `A.values()`
-        was. An array is refused once A's entries have moved, since it may be in either order.
-        """
-        family, arrays = self._family, self._family.arrays
-        family.check_open()
-        if family.options.constant_values:  # before the copy of the matrix changes
-            raise DeclinedError("the plan was made with constant_values=True; plan the matrix anew")
-        arrays.check_untracked("values", values)  # before a tracer meets the matrix's indices
-        if (matrix := values if _matrix.arrays_for(values) else self._owner_of(values)) is not None:
-            given = _matrix.read(matrix)
-            arrays.check("the matrix's data", given.data)
-            values = family.data_of(given)
-        _products.check_array(arrays, family.dtype, "values", values)
-        if tuple(values.shape) != family.data_shape:
-            raise ValueError(
-                f"values has shape {tuple(values.shape)}, but the matrix's had {family.data_shape}"
-            )
-        family.update(values)
-
-    def _owner_of(self, values: Array) -> Any:
-        """None if the planned order still holds; else the matrix that gives theirs."""
-        if not self._watch.has_changed():
-            return None
-        matrix, can_compare = self._watch.matrix(), self._family.matrix is not None
-        if can_compare and values is getattr(matrix, "data", None):
-            return matrix
-        raise ValueError(
-            "the matrix's entries have moved since it was planned, so the order of these values is "
-            "unknown (SciPy and CuPy sort a matrix in place, even in A.sum()); "
-            + ("pass a matrix, as in update_values(2 * A), or " if can_compare else "")
-            + "call A.sum_duplicates() before planning"
-        )
-
-    def save_profile(self, path: str | os.PathLike[str]) -> None:
-        """Adds the times of each kernel that was "measured" to a profile, which need not exist."""
-        family = self._family
-        with family.turn():
-            handles = [each.handle for each in family.converted(self._form)]
-            measured = [h for h in handles if family.c.spt_plan_source(h) == b"measured"]
-            for handle in measured or handles[:1]:  # the library says why there is nothing
-                check(family.c.spt_plan_save_profile(handle, c_string(path)))
-
-    def close(self) -> None:
-        """Frees the plan and its transposes now. Waits for the GPU."""
-        self._family.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __reduce_ex__(self, protocol: object) -> NoReturn:
-        raise TypeError("a plan cannot be pickled or copied; plan the matrix again")
-
-    def __repr__(self) -> str:
-        rows, cols = self.shape
-        return f"<{rows}x{cols} Plan of {self._value_type} on {self.device}: {self.variant}>"
-
-
-@cache
-def _plan_class(solvers: str | None) -> type[Plan]:
-    if solvers is None:
-        return Plan
-    base = import_module(solvers).LinearOperator
-    return type("Plan", (Plan, base), {"_operator": base, "__doc__": Plan.__doc__})
-
-
-def _one_of(name: str, value: str, choices: dict[str, int]) -> int:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}; use {' or '.join(map(repr, choices))}")
-    return choices[value]
-
-
-def _count(name: str, value: int, bits: int = 63) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} is {value!r}; use an integer") from None
-    if not 0 <= count < 2**bits:
-        raise ValueError(f"{name} is {count}; use 0 to 2**{bits} - 1")
-    return count
 
 
 def plan(
@@ -391,32 +176,28 @@ def plan(
     symmetry, triangle: read only this triangle, and take its mirror image for the other.
     storage: round the matrix's values to this type. Vectors and sums keep theirs.
     """
-    options = Options(
-        size=ctypes.sizeof(Options),
-        effort=_one_of("effort", effort, EFFORTS),
-        expected_calls=_count("expected_calls", expected_calls),
-        variant=None if variant is None else c_string(variant),
-        exclude_vendor=bool(exclude_vendor),
-        deterministic=bool(deterministic),
-        memory_limit=_count("memory_limit", memory_limit),
-        dense_order=_one_of("dense_order", dense_order, ORDERS),
-        dense_cols=_count("dense_cols", dense_cols),
-        blocks_only=bool(transposable),  # vectors can then be planned for when they come
-        constant_values=bool(constant_values),
-        symmetry=_one_of("symmetry", symmetry, SYMMETRIES),
-        triangle=_one_of("triangle", triangle, TRIANGLES),
-        storage=_one_of("storage", storage, STORAGES),
+    settings = read_settings(
+        effort=effort,
+        expected_calls=expected_calls,
+        variant=variant,
+        profile=profile,
+        exclude_vendor=exclude_vendor,
+        deterministic=deterministic,
+        memory_limit=memory_limit,
+        transposable=transposable,
+        threads=threads,
+        constant_values=constant_values,
     )
-    threads = _count("threads", threads, bits=31)
+    options = settings.options
+    options.dense_order = one_of("dense_order", dense_order, ORDERS)
+    options.dense_cols = count("dense_cols", dense_cols)
+    options.blocks_only = bool(transposable)  # vectors can then be planned for when they come
+    options.symmetry = one_of("symmetry", symmetry, SYMMETRIES)
+    options.triangle = one_of("triangle", triangle, TRIANGLES)
+    options.storage = one_of("storage", storage, STORAGES)
     given = _matrix.read(matrix)
     watch = Watch(matrix, given.arrays)
     options.borrow = bool(borrow) and given.is_csr and not watch.is_sortable
-    family = Family(given, options, None if profile is None else c_string(profile), threads)
-    try:
-        form = Form(transposed=False, conjugated=False)
-        made = _plan_class(given.arrays.solvers)(family, form, watch)
-        family.keep_copy(bool(transposable))
-    except BaseException:
-        family.close()  # now, since a traceback may keep it for long
-        raise
-    return made
+    family = Family(given, options, settings.profile, settings.threads)
+    form = Form(transposed=False, conjugated=False)
+    return make_operator(Plan, family, form, watch, settings.transposable)

@@ -1,11 +1,11 @@
-"""Products with operands of any layout."""
+"""Products, and triangular solves, with operands of any layout."""
 
-from ctypes import byref, c_double, c_float
+from ctypes import c_double, c_float
 from typing import Any
 
 from ._arrays import Array, Arrays, type_name
 from ._family import VECTORS, Family, Form, Operand
-from ._library import NO_TRANSPOSE, ORDERS, Dense, check
+from ._library import ORDERS, Dense
 
 
 def scalar(name: str, value: complex, value_type: str) -> Any:
@@ -60,10 +60,10 @@ def multiply(
     scalars: tuple[Any, Any],
 ) -> Array:
     arrays, dtype, (alpha, beta) = family.arrays, family.dtype_of(form), scalars
-    check_array(arrays, dtype, "x", x)
+    check_array(arrays, dtype, family.operand_name, x)
     if x.ndim not in (1, 2) or x.shape[0] != shape[1]:
         raise ValueError(
-            f"x has shape {tuple(x.shape)}, but a plan of shape {shape} "
+            f"{family.operand_name} has shape {tuple(x.shape)}, but a plan of shape {shape} "
             f"takes ({shape[1]},) or ({shape[1]}, k)"
         )
     wanted = (shape[0], *x.shape[1:])
@@ -80,10 +80,7 @@ def multiply(
         elif out is None:
             out = arrays.empty(wanted, dtype)
         y, c = _placed(arrays, out)
-        if b.cols == 1:
-            check(family.c.spt_spmv(handle, alpha, b.values, beta, c.values))
-        else:
-            check(family.c.spt_spmm(handle, alpha, NO_TRANSPOSE, byref(b), beta, byref(c)))
+        family.run(handle, alpha, b, beta, c)
         if y is not out:
             arrays.assign(out, y)
     return out

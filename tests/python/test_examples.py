@@ -62,3 +62,12 @@ def test_the_manuals_first_example_runs():
     exec(code, names)
     np.testing.assert_allclose(names["x"], 1, atol=1e-3)
     np.testing.assert_array_equal(names["P"] @ np.ones(1000), 2 * names["y"])
+
+
+def test_the_manuals_preconditioner_runs():
+    section = (ROOT / "docs/python.md").read_text().split("## Triangular solves")[1]
+    names = {}
+    exec(section.split("```python\n")[1].split("```")[0], names)
+    np.testing.assert_allclose(np.tril(names["A"].toarray()) @ names["y"], names["b"], atol=1e-14)
+    np.testing.assert_allclose(names["x"], 1, atol=1e-3)
+    np.testing.assert_allclose((names["M"].L @ names["M"].U).diagonal(), 8)

@@ -1,0 +1,235 @@
+"""What products and triangular solves share as the operators that users hold."""
+
+import ctypes
+import os
+from abc import ABC, abstractmethod
+from functools import cache
+from importlib import import_module
+from typing import Any, NoReturn, Self, TypeVar, cast
+
+from . import _matrix, _products
+from ._arrays import Array, type_name
+from ._family import Family, Form
+from ._library import DeclinedError, c_string, check
+from ._watch import Watch
+
+ArrayT = TypeVar("ArrayT")
+
+
+class Operator(ABC):
+    """One form of a family's matrix, or its inverse."""
+
+    shape: tuple[int, int]
+    dtype: Any
+    """The framework's own."""
+    nnz: int
+    device: str
+    """Either "cpu" or "cuda:N"."""
+    variant: str
+    """The kernel and its parameters: for vectors, or for the blocks that were hinted."""
+    source: str
+    """Where the choice came from: "forced", "profile", "model", "rule" or "measured"."""
+
+    ndim = 2
+    __array_ufunc__ = None  # so that `x @ plan` comes to __rmatmul__
+    _operator: Any = None  # the framework's LinearOperator
+
+    def __init__(self, family: Family, form: Form, watch: Watch) -> None:
+        self._family, self._form, self._watch = family, form, watch
+        self._relatives: dict[Form, Self] = {}
+        rows, cols = family.shape[::-1] if form.transposed else family.shape
+        self.shape, self.dtype = (rows, cols), family.dtype_of(form)
+        self.nnz, self.device = family.nnz, family.arrays.device
+        with family.turn():
+            handle = family.first(form).handle
+            self.variant = family.c.spt_plan_variant(handle).decode()
+            self.source = family.c.spt_plan_source(handle).decode()
+        if self._operator is not None:
+            self._operator.__init__(self, self.dtype, self.shape)
+        self._value_type = name = type_name(self)
+        self._scalars = (_products.scalar("alpha", 1, name), _products.scalar("beta", 0, name))
+        self._one, self._zero = map(ctypes.addressof, self._scalars)
+
+    @abstractmethod
+    def _product(self, x: Array) -> Array:
+        """Applies the operator to an array of its own type."""
+
+    @property
+    def nbytes(self) -> int:
+        """What the library keeps for this plan. It grows with each further kernel."""
+        with self._family.lock:
+            return self._family.nbytes(self._form)
+
+    @property
+    def total_nbytes(self) -> int:
+        """`nbytes` of this plan and all of its transposes, and the copy that they are made from."""
+        with self._family.lock:
+            return self._family.total_nbytes()
+
+    def __matmul__(self, x: ArrayT) -> ArrayT:
+        if self._operator is None:
+            return cast(ArrayT, self._product(x))
+        if isinstance(x, self._operator):
+            return cast(ArrayT, self._operator.dot(self, x))
+        return cast(ArrayT, self._promoted_product(x))
+
+    def _promoted_product(self, x: Array) -> Array:
+        family, arrays = self._family, self._family.arrays
+        if not isinstance(x, arrays.array_class) or x.dtype == self.dtype:
+            return self._product(x)
+        arrays.check(family.operand_name, x)
+        with arrays.on_device(), family.keeping():
+            if type_name(x).startswith("complex") and not self._value_type.startswith("complex"):
+                return self._promoted_product(x.real) + 1j * self._promoted_product(x.imag)
+            common = arrays.xp.promote_types(x.dtype, self.dtype)
+            if common == self.dtype:
+                return self._product(arrays.convert(x, common))
+            wide = self._form._replace(widened=True)
+            if common == family.dtype_of(wide) and family.matrix is not None:
+                return self._relative(wide)._product(arrays.convert(x, common))
+        return self._product(x)  # which refuses it
+
+    def __rmatmul__(self, x: ArrayT) -> ArrayT:
+        left: Array = x
+        if self._operator is not None and isinstance(x, self._operator):
+            return cast(ArrayT, left.dot(self))
+        self._family.arrays.check("x", left)
+        if left.ndim not in (1, 2) or left.shape[-1] != self.shape[0]:
+            raise ValueError(
+                f"x has shape {tuple(left.shape)}, and cannot multiply a plan of shape {self.shape}"
+            )
+        return cast(ArrayT, self.T @ left if left.ndim == 1 else (self.T @ left.T).T)
+
+    def matmat(self, x: ArrayT) -> ArrayT:
+        """Like `@`, but as solvers expect: types are always promoted, and SciPy's may be a list."""
+        return cast(ArrayT, self._promoted_product(self._family.arrays.from_solver(x)))
+
+    def matvec(self, x: ArrayT) -> ArrayT:
+        """`matmat` for a vector or a single column."""
+        x = self._family.arrays.from_solver(x)
+        if (shape := getattr(x, "shape", ()))[1:] not in ((), (1,)):
+            raise ValueError(f"x has shape {tuple(shape)}, but must be a vector or one column")
+        return self.matmat(x)
+
+    def rmatmat(self, x: ArrayT) -> ArrayT:
+        """`matmat` of the conjugate transpose."""
+        return self.H.matmat(x)
+
+    def rmatvec(self, x: ArrayT) -> ArrayT:
+        """`matvec` of the conjugate transpose."""
+        return self.H.matvec(x)
+
+    def _relative(self, form: Form) -> Self:
+        if form not in self._relatives:
+            self._relatives[form] = type(self)(self._family, form, self._watch)
+        return self._relatives[form]
+
+    def transpose(self) -> Self:
+        """The transpose, which is planned at its first use and shares this plan's values."""
+        return self._relative(self._form._replace(transposed=not self._form.transposed))
+
+    def adjoint(self) -> Self:
+        """The conjugate transpose, likewise."""
+        transposed, conjugated, widened = self._form
+        is_complex = self._value_type.startswith("complex")
+        return self._relative(Form(not transposed, conjugated ^ is_complex, widened))
+
+    @property
+    def T(self) -> Self:  # noqa: N802
+        return self.transpose()
+
+    @property
+    def H(self) -> Self:  # noqa: N802
+        return self.adjoint()
+
+    # LinearOperator's other names for these.
+    _matvec, _matmat, _rmatvec, _rmatmat = matvec, matmat, rmatvec, rmatmat
+    _transpose, _adjoint = transpose, adjoint
+
+    def update_values(self, values: Any) -> None:
+        """Gives new values to the matrix that was planned, and so to its transposes too.
+
+        `values` is a matrix with the same entries, or an array laid out as `A.data` or `A.values()`
+        was. An array is refused once A's entries have moved, since it may be in either order.
+        """
+        family, arrays = self._family, self._family.arrays
+        family.check_open()
+        if family.options.constant_values:  # before the copy of the matrix changes
+            raise DeclinedError("the plan was made with constant_values=True; plan the matrix anew")
+        arrays.check_untracked("values", values)  # before a tracer meets the matrix's indices
+        if (matrix := values if _matrix.arrays_for(values) else self._owner_of(values)) is not None:
+            given = _matrix.read(matrix)
+            arrays.check("the matrix's data", given.data)
+            values = family.data_of(given)
+        _products.check_array(arrays, family.dtype, "values", values)
+        if tuple(values.shape) != family.data_shape:
+            raise ValueError(
+                f"values has shape {tuple(values.shape)}, but the matrix's had {family.data_shape}"
+            )
+        family.update(values)
+
+    def _owner_of(self, values: Array) -> Any:
+        """None if the planned order still holds; else the matrix that gives theirs."""
+        if not self._watch.has_changed():
+            return None
+        matrix, can_compare = self._watch.matrix(), self._family.matrix is not None
+        if can_compare and values is getattr(matrix, "data", None):
+            return matrix
+        raise ValueError(
+            "the matrix's entries have moved since it was planned, so the order of these values is "
+            "unknown (SciPy and CuPy sort a matrix in place, even in A.sum()); "
+            + ("pass a matrix, as in update_values(2 * A), or " if can_compare else "")
+            + "call A.sum_duplicates() before planning"
+        )
+
+    def save_profile(self, path: str | os.PathLike[str]) -> None:
+        """Adds the times of each kernel that was "measured" to a profile, which need not exist."""
+        family = self._family
+        with family.turn():
+            handles = [each.handle for each in family.converted(self._form)]
+            measured = [h for h in handles if family.c.spt_plan_source(h) == b"measured"]
+            for handle in measured or handles[:1]:  # the library says why there is nothing
+                check(family.c.spt_plan_save_profile(handle, c_string(path)))
+
+    def close(self) -> None:
+        """Frees the plan and its transposes now. Waits for the GPU."""
+        self._family.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        raise TypeError("a plan cannot be pickled or copied; plan the matrix again")
+
+    def __repr__(self) -> str:
+        rows, cols = self.shape
+        kind = f"{type(self).__name__} of {self._value_type}"
+        return f"<{rows}x{cols} {kind} on {self.device}: {self.variant}>"
+
+
+OperatorT = TypeVar("OperatorT", bound=Operator)
+
+
+@cache
+def _as_linear_operator(kind: type, solvers: str | None) -> type:
+    if solvers is None:
+        return kind
+    base = import_module(solvers).LinearOperator
+    members = {"_operator": base, "__doc__": kind.__doc__, "__module__": kind.__module__}
+    return type(kind.__name__, (kind, base), members)
+
+
+def make_operator(
+    kind: type[OperatorT], family: Family, form: Form, watch: Watch, keeps_copy: bool
+) -> OperatorT:
+    """A family's first operator."""
+    try:
+        made: OperatorT = _as_linear_operator(kind, family.arrays.solvers)(family, form, watch)
+        family.keep_copy(keeps_copy)
+    except BaseException:
+        family.close()  # now, since a traceback may keep it for long
+        raise
+    return made
