@@ -8,7 +8,11 @@ static spt_status make_and_complete(spt_inverse_maker *make, const spt_request *
                                     spt_choice *choice) {
     SPT_TRY(make(request, solve, profile, choice));
     spt_workspace_free_scratch(&choice->op->memory);
-    return spt_operator_complete(&choice->op, &request->spec, request->options.memory_limit);
+    const spt_status status =
+        spt_operator_complete(&choice->op, &request->spec, request->options.memory_limit);
+    /* That declines only for the limit, which is a lack of memory unless the variant was forced. */
+    const bool is_forced = request->options.variant != NULL;
+    return status == SPT_ERROR_DECLINED && !is_forced ? SPT_ERROR_MEMORY : status;
 }
 
 spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,

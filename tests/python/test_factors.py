@@ -268,6 +268,14 @@ def test_constant_values_take_less_memory_for_the_same_factors(factorise, make, 
     assert_close(matrix_of(small), matrix_of(large))
 
 
+@both_kinds
+def test_the_memory_limit_counts_the_factors_and_both_solves(factorise, make):
+    nbytes = factorise(make(), variant="csr").nbytes
+    assert factorise(make(), variant="csr", memory_limit=nbytes).nbytes == nbytes
+    with pytest.raises(MemoryError, match="memory limit"):
+        factorise(make(), memory_limit=nbytes - 1)
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
