@@ -67,15 +67,15 @@ class Inverse(Operator):
         return y
 
     def _relative(self, form: Form) -> Self:
-        """A transpose is made from the transposed matrix, which is right only for some methods."""
+        """Transposed factors are made from the transposed matrix, which suits only some methods."""
         solve = self._family.solve
         if solve.kind == IC and form.transposed:  # Hermitian, so its transpose is its conjugate
             is_complex = self._value_type.startswith("complex")
             form = form._replace(transposed=False, conjugated=form.conjugated ^ is_complex)
-        is_unsymmetric = solve.method == METHODS["isai"] or solve.sweeps > 0
+        is_unsymmetric = solve.kind == ILU and (solve.method == METHODS["isai"] or solve.sweeps > 0)
         if is_unsymmetric and form.transposed != self._form.transposed:
             raise DeclinedError(
-                "ISAI and ILU by sweeps have no transpose, since they would approximate the "
+                "ILU with ISAI or by sweeps has no transpose, since it would approximate the "
                 'transposed matrix differently; use method "exact" or "jacobi", and sweeps=0'
             )
         return super()._relative(form)

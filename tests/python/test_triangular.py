@@ -27,6 +27,11 @@ TRANSPOSES = [False, True, "conjugate"]
 INVERSES = {"exact": np.linalg.inv, "jacobi": lambda t: jacobi(t, 3), "isai": lambda t: isai(t, 1)}
 
 
+def inverse_of(a, method, transpose, **which):
+    m = INVERSES[method](triangle(a, **which))
+    return {False: m, True: m.T, "conjugate": m.conj().T}[transpose]
+
+
 def every_triangle():
     for lower in (True, False):
         for unit_diagonal in (False, True):
@@ -102,7 +107,7 @@ def test_isai_times_the_triangle_is_the_identity_on_its_pattern(dtype, steps):
         m = matrix_of(sparsetune.triangular(a, method="isai", steps=steps, **which))
         kept = np.linalg.matrix_power(t != 0, steps)
         np.testing.assert_array_equal(m != 0, kept)
-        assert_close((m @ t)[kept], np.eye(N)[kept])
+        assert_close((t @ m if which["transpose"] else m @ t)[kept], np.eye(N)[kept])
 
 
 @pytest.mark.parametrize("method", ["exact", "jacobi"])
@@ -117,21 +122,27 @@ def test_transposes_are_those_of_the_operator(method, transpose):
         assert_close(solver.rmatvec(b), inverse.conj().T @ b)
 
 
-def test_isai_refuses_a_transpose_that_would_be_another_matrix():
+def test_isai_has_its_own_transpose_except_under_ilu():
+    a, b = general("complex128"), dense(N, "complex128")
+    assert_close(
+        sparsetune.triangular(a, method="isai").rmatvec(b), isai(triangle(a), 1).conj().T @ b
+    )
     with pytest.raises(sparsetune.DeclinedError, match="no transpose"):
-        sparsetune.triangular(general(), method="isai").rmatvec(dense(N))
+        sparsetune.ilu(a, method="isai").rmatvec(b)
 
 
 @pytest.mark.parametrize("method", INVERSES)
-@pytest.mark.parametrize("stored", [lambda a: a, scrambled, lambda a: scrambled(a).tocoo()])
+@pytest.mark.parametrize(
+    "stored", [lambda a: a, scrambled, lambda a: scrambled(a).tocoo(), lambda a: a.tocsc()]
+)
 def test_updates_follow_the_given_order_of_entries(method, stored):
     old, new = general("complex128"), revalued(general("complex128"))
     for which in every_triangle():
         solver = sparsetune.triangular(stored(old), method=method, **which)
         solver.update_values(stored(new).data)
-        assert_close(matrix_of(solver), INVERSES[method](triangle(new, **which)))
+        assert_close(matrix_of(solver), inverse_of(new, method, **which))
         solver.update_values(old.tocsc())
-        assert_close(matrix_of(solver), INVERSES[method](triangle(old, **which)))
+        assert_close(matrix_of(solver), inverse_of(old, method, **which))
 
 
 def test_values_are_refused_once_the_entries_have_moved():
