@@ -126,6 +126,8 @@ static spt_status list_kernels(json_t *array) {
         free(list.variants);
         listed++;
     }
+    SPT_CHECK(listed > 0 || !SPT_HAVE_CUDA, SPT_ERROR_DEVICE,
+              "%s has no kernels for a GPU; use --device cpu", given.op);
     SPT_CHECK(listed > 0, SPT_ERROR_DEVICE,
               "this build has no kernels for %s; build with nvcc on the PATH", given.device);
     return cli_json ? cli_print_json(json_incref(array)) : SPT_OK;

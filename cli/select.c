@@ -3,9 +3,11 @@
 #include <stdio.h>
 
 #include "cli/plugins.h"
+#include "cli/solve_preview.h"
 #include "harness/number_list.h"
 #include "harness/task.h"
 #include "harness/task_options.h"
+#include "kernels/operations/sptrsv.h"
 #include "runtime/api/context.h"
 #include "runtime/api/preview.h"
 
@@ -17,6 +19,7 @@ static struct {
     const char *transpose;
     const char *dense_cols;
     const char *order;
+    const char *triangle;
     const char *variant;
     const char *save;
     int64_t expected_calls;
@@ -34,12 +37,14 @@ static const cli_option options[] = {
     {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex matrix)",
      .text = &given.task.precision},
     CLI_VALUES_OPTION,
-    {"op", "OP", "spmv or spmm (default spmv)", .text = &given.task.op},
+    {"op", "OP", "spmv, spmm or sptrsv (default spmv)", .text = &given.task.op},
     {"transpose", "LETTER", "n, t or c: A, its transpose, or that conjugated (default n)",
      .text = &given.transpose},
     {"dense-cols", "N", "for spmm: columns of B and C (default 8)", .text = &given.dense_cols},
     {"order", "ORDER", "for spmm: row or col, for B and C (default row)", .text = &given.order},
-    {"expected-calls", "N", "the products that must repay the conversion (default very many)",
+    {"triangle", "PART", "for sptrsv: lower, upper, unit-lower or unit-upper (default lower)",
+     .text = &given.triangle},
+    {"expected-calls", "N", "the calls that must repay the conversion (default very many)",
      .wide = &given.expected_calls, .max = INT64_MAX},
     {"memory-limit", "BYTES", "the most that the plan may keep, such as 64M",
      .text = &given.memory_limit},
@@ -162,7 +167,7 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     wanted.dense_order = spt_order_of(&task.arguments);
     wanted.blocks_only = 1;
     const spt_status status =
-        spt_preview_plan(context, matrix, task.type, &wanted, given.save, &preview);
+        task.op == SPT_SPTRSV ? cli_preview_solve(context, matrix, &task, &wanted, given.save, &preview) : spt_preview_plan(context, matrix, task.type, &wanted, given.save, &preview);
     warn_of_profile(&preview);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
     if (given.save != NULL && strcmp(preview.source, "measured") != 0) {
@@ -180,12 +185,13 @@ static spt_status read_task(spt_task *task) {
     given.task.lists[spt_task_option_named("transpose")] = given.transpose;
     given.task.lists[spt_task_option_named("dense-cols")] = given.dense_cols;
     given.task.lists[spt_task_option_named("order")] = given.order;
+    given.task.lists[spt_task_option_named("triangle")] = given.triangle;
     SPT_TRY(spt_tasks_parse(&given.task, &tasks));
     *task = tasks.items[0];
-    SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM, SPT_ERROR_INVALID,
-              "select chooses for --op spmv or spmm, not for %s", given.task.op);
+    SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM || task->op == SPT_SPTRSV, SPT_ERROR_INVALID,
+              "select chooses for --op spmv, spmm or sptrsv, not for %s", given.task.op);
     SPT_CHECK(tasks.count == 1, SPT_ERROR_INVALID,
-              "select takes one value each of --precision, --transpose, --dense-cols and --order");
+              "select takes one value each of --precision, --transpose, --dense-cols, --order " "and --triangle");
     return SPT_OK;
 }
 

@@ -142,9 +142,23 @@ static spt_status choose(spt_sweep_list *sweep_list, const spt_selection *select
     return SPT_OK;
 }
 
+/* A plug-in's kernels and a vendor's count too. */
+static spt_status check_has_kernels(const spt_selection *selection, spt_device_kind device,
+                                    const spt_operation *op) {
+    const spt_extra_kernels extras = spt_sweep_extra_kernels(selection->plugins);
+    spt_variant_list listed = {NULL, 0};
+    SPT_TRY(spt_list_variants(&extras, device, op, SPT_SWEEP_DEFAULT, &listed));
+    free(listed.variants);
+    SPT_CHECK(listed.count > 0 || device == SPT_CPU || selection->sweep_instead != NULL,
+              SPT_ERROR_INVALID, "this build has no %s kernels for a GPU; use the device cpu",
+              op->name);
+    return SPT_OK;
+}
+
 static spt_status choose_all(spt_sweep_list *sweep_lists, const spt_selection *selection,
                              const spt_task_list *tasks, spt_device_kind device, bool *matched) {
     SPT_CHECK(matched != NULL, SPT_ERROR_MEMORY, "out of host memory for the variants");
+    SPT_TRY(check_has_kernels(selection, device, tasks->items[0].op));
     for (int at = 0; at < tasks->count; at++) {
         SPT_TRY(choose(&sweep_lists[at], selection, device, &tasks->items[at], matched));
     }

@@ -9,6 +9,9 @@
 #define WORKLOADS(FAMILY)                                                                          \
     FAMILY(spt_spmv_workloads, 1)                                                                  \
     FAMILY(spt_spmm_workloads, 1)                                                                  \
+    FAMILY(spt_sptrsv_workloads, 1)                                                                \
+    FAMILY(spt_ilu0_workloads, 1)                                                                  \
+    FAMILY(spt_ic0_workloads, 1)                                                                   \
     FAMILY(spt_vector_workloads, SPT_VECTOR_TUNED)                                                 \
     FAMILY(spt_assembly_workloads, 1)
 // clang-format on
@@ -45,11 +48,15 @@ bool spt_operation_is_named(const spt_operation *op, const char *name) {
 
 static void destroy_instance(void *instance) { spt_instance_destroy(instance); }
 
+spt_prepared spt_prepared_of(spt_instance *instance) {
+    return (spt_prepared){instance, destroy_instance, instance->variant,
+                          spt_instance_footprint(instance)};
+}
+
 spt_status spt_prepare_instance(const spt_variant *variant, const spt_problem *problem,
                                 spt_prepared *prepared) {
     spt_instance *instance = NULL;
     SPT_TRY(spt_instance_create(&instance, variant, problem));
-    *prepared =
-        (spt_prepared){instance, destroy_instance, *variant, spt_instance_footprint(instance)};
+    *prepared = spt_prepared_of(instance);
     return SPT_OK;
 }

@@ -98,6 +98,9 @@ const spt_workload *spt_workload_of(const spt_operation *op);
 /* By its own name or its family's. */
 bool spt_operation_is_named(const spt_operation *op, const char *name);
 
+/* Takes the instance over. */
+spt_prepared spt_prepared_of(spt_instance *instance);
+
 /* A `create` for an operation whose kernels' instances are run as they are. */
 spt_status spt_prepare_instance(const spt_variant *variant, const spt_problem *problem,
                                 spt_prepared *prepared);

@@ -13,6 +13,14 @@ from plots.tables import count_of
 
 IMPORTED = "imported"  # the operation of Google Benchmark's runs
 ASSEMBLY = "assembly"  # the operation where a launch per front takes the vendor's place
+OP_TITLES = {
+    "spmv": "SpMV",
+    "spmm": "SpMM",
+    "sptrsv": "SpTRSV",
+    "ilu0": "ILU(0)",
+    "ic0": "IC(0)",
+    IMPORTED: "imported benchmarks",
+}
 RANDOM_SUFFIX = "+random"  # of the name of a matrix whose values were replaced
 PLAIN_CSR = "csr"  # the baseline where there is no vendor
 
@@ -197,7 +205,7 @@ class Setting(NamedTuple):
 
     @property
     def task(self) -> str:
-        op = {"spmv": "SpMV", "spmm": "SpMM", IMPORTED: "imported benchmarks"}.get(self.op, self.op)
+        op = OP_TITLES.get(self.op, self.op)
         kinds = {"true": "", "random": "random values"}
         values = kinds.get(self.values, f"values rounded to {self.values}")
         return ", ".join(part for part in (op, self.op_args, self.precision, values) if part)

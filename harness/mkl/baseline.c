@@ -1,68 +1,25 @@
 #include "harness/mkl/baseline.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "harness/mkl/module.h"
+#include "harness/mkl/triangular.h"
 #include "kernels/bcsr/blocks.h"
 #include "kernels/common/values.h"
 #include "kernels/csr/csr.h"
-
-static const spt_mkl_module *mkl;
-
-/* SPARSETUNE_MKL, or else beside the program as it is built or installed. NULL if there is none. */
-static const char *module_path(char path[PATH_MAX]) {
-    static const char *const folders[] = {"baselines", "../lib/sparsetune"};
-    const char *named = getenv("SPARSETUNE_MKL");
-    if (named != NULL && named[0] != '\0') {
-        return strcmp(named, "off") == 0 ? NULL : realpath(named, path) != NULL ? path : named;
-    }
-    char program[PATH_MAX];
-    if (realpath("/proc/self/exe", program) == NULL) {
-        return NULL;
-    }
-    *strrchr(program, '/') = '\0';
-    for (int at = 0; at < SPT_COUNT(folders); at++) {
-        if (snprintf(path, PATH_MAX, "%s/%s/sparsetune_mkl.so", program, folders[at]) < PATH_MAX &&
-            access(path, F_OK) == 0) {
-            return path;
-        }
-    }
-    return NULL;
-}
-
-spt_status spt_mkl_start(const spt_device *device, char *version, size_t size) {
-    char found[PATH_MAX];
-    const char *path = module_path(found);
-    if (device->kind != SPT_CPU || path == NULL) {
-        return SPT_OK;
-    }
-    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user names the module
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    mkl = module != NULL ? dlsym(module, SPT_MKL_SYMBOL) : NULL;
-    SPT_CHECK(mkl != NULL, SPT_ERROR_INVALID,
-              "the MKL module cannot be used (SPARSETUNE_MKL=off does without): %s", dlerror());
-    mkl->start(device->processors, device->isa, version, (int)size);
-    return SPT_OK;
-}
 
 enum { OPTIMIZE };
 
 typedef struct mkl_state {
     spt_csr_layout csr;
+    const spt_mkl_module *mkl;
     int edge;
     void *handle;
 } mkl_state;
 
 static spt_status analyse_csr(spt_instance *instance, const spt_matrix *matrix) {
-    char version[32];
-    SPT_TRY(mkl == NULL ? spt_mkl_start(instance->device, version, sizeof version) : SPT_OK);
-    SPT_CHECK(mkl != NULL, SPT_ERROR_DECLINED, "the MKL module is gone");
-    ((mkl_state *)instance->state)->edge = 1;
+    mkl_state *s = instance->state;
+    SPT_TRY(spt_mkl_load(instance->device, &s->mkl));
+    s->edge = 1;
     return spt_csr_analyse(instance, matrix);
 }
 
@@ -81,7 +38,7 @@ static spt_status analyse_bsr(spt_instance *instance, const spt_matrix *matrix) 
 static void destroy(spt_instance *instance) {
     mkl_state *s = instance->state;
     if (s->handle != NULL) {
-        (void)mkl->destroy(s->handle);
+        (void)s->mkl->destroy(s->handle);
         s->handle = NULL;
     }
 }
@@ -95,14 +52,14 @@ static spt_status update_values(spt_instance *instance, const void *values) {
                                instance->types.storage, s->csr.row_ptr, s->csr.col_idx,
                                instance->values.array};
     const int status =
-        mkl->create(&s->handle, &matrix, s->edge, instance->variant.parameters[OPTIMIZE] != 0);
+        s->mkl->create(&s->handle, &matrix, s->edge, instance->variant.parameters[OPTIMIZE] != 0);
     SPT_CHECK(status == 0, SPT_ERROR_DECLINED, "MKL refused the matrix, with status %d", status);
     return SPT_OK;
 }
 
 static spt_status run(spt_instance *instance, const spt_operands *operands) {
     const mkl_state *s = instance->state;
-    const int status = mkl->multiply(s->handle, instance->types.vector, operands->alpha,
+    const int status = s->mkl->multiply(s->handle, instance->types.vector, operands->alpha,
                                      operands->x, operands->beta, operands->y);
     SPT_CHECK(status == 0, SPT_ERROR_DEVICE, "MKL's product failed, with status %d", status);
     return SPT_OK;
@@ -132,12 +89,16 @@ static const spt_kernel mkl_bsr = {
     .analyse = analyse_bsr,
 };
 
+static const spt_kernel *const kernels[] = {&mkl_csr, &mkl_bsr, &spt_mkl_trsv, &spt_mkl_ilu0, NULL};
+
 bool spt_mkl_has_kernel(const char *name) {
-    return strcmp(name, mkl_csr.name) == 0 || strcmp(name, mkl_bsr.name) == 0;
+    const spt_kernel *const *kernel = kernels;
+    while (*kernel != NULL && strcmp(name, (*kernel)->name) != 0) {
+        kernel++;
+    }
+    return *kernel != NULL;
 }
 
 const spt_kernel *const *spt_mkl_kernels(void) {
-    static const spt_kernel *const kernels[] = {&mkl_csr, &mkl_bsr, NULL};
-    char path[PATH_MAX];
-    return module_path(path) != NULL ? kernels : &kernels[SPT_COUNT(kernels) - 1];
+    return spt_mkl_is_found() ? kernels : &kernels[SPT_COUNT(kernels) - 1];
 }

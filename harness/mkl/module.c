@@ -1,5 +1,6 @@
 #include "harness/mkl/module.h"
 
+#include <mkl_rci.h>
 #include <mkl_service.h>
 #include <mkl_spblas.h>
 #include <stdio.h>
@@ -79,7 +80,58 @@ static int multiply(void *handle, spt_value_type type, const void *alpha, const 
     return SPARSE_STATUS_NOT_SUPPORTED;
 }
 
+static struct matrix_descr describe(spt_mkl_triangle triangle) {
+    return (struct matrix_descr){
+        .type = SPARSE_MATRIX_TYPE_TRIANGULAR,
+        .mode = triangle.is_upper ? SPARSE_FILL_MODE_UPPER : SPARSE_FILL_MODE_LOWER,
+        .diag = triangle.is_unit ? SPARSE_DIAG_UNIT : SPARSE_DIAG_NON_UNIT};
+}
+
+static int create_triangle(void **handle, const spt_matrix *matrix, spt_mkl_triangle triangle,
+                           bool optimize) {
+    sparse_matrix_t made = NULL;
+    sparse_status_t status = create_csr(&made, matrix);
+    if (status == SPARSE_STATUS_SUCCESS && optimize) {
+        status = mkl_sparse_set_sv_hint(made, SPARSE_OPERATION_NON_TRANSPOSE, describe(triangle),
+                                        EXPECTED_CALLS);
+    }
+    if (status == SPARSE_STATUS_SUCCESS && optimize) {
+        status = mkl_sparse_optimize(made);
+    }
+    *handle = made;
+    return (int)status;
+}
+
+#define SOLVE(letter, scalar)                                                                      \
+    mkl_sparse_##letter##_trsv(SPARSE_OPERATION_NON_TRANSPOSE, *(const scalar *)alpha, handle,     \
+                               describe(triangle), b, x)
+
+static int solve(void *handle, spt_value_type type, spt_mkl_triangle triangle, const void *alpha,
+                 const void *b, void *x) {
+    switch (type) {
+    case SPT_F32:
+        return (int)SOLVE(s, float);
+    case SPT_F64:
+        return (int)SOLVE(d, double);
+    case SPT_C64:
+        return (int)SOLVE(c, MKL_Complex8);
+    case SPT_C128:
+        return (int)SOLVE(z, MKL_Complex16);
+    }
+    return SPARSE_STATUS_NOT_SUPPORTED;
+}
+
+static int ilu0(int32_t rows, const int32_t *row_ptr, const int32_t *col_idx, const double *values,
+                double *factors) {
+    /* Zeros ask it to print nothing, and to stop at a zero pivot. */
+    static const MKL_INT ipar[128];
+    static const double dpar[128];
+    MKL_INT status = 0;
+    dcsrilu0(&rows, values, row_ptr, col_idx, factors, ipar, dpar, &status);
+    return status;
+}
+
 static int destroy(void *handle) { return (int)mkl_sparse_destroy(handle); }
 
 __attribute__((visibility("default")))
-const spt_mkl_module spt_mkl_module_1 = {start, create, multiply, destroy};
+const spt_mkl_module spt_mkl_module_2 = {start, create, multiply, create_triangle, solve, ilu0, destroy};

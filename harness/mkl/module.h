@@ -6,7 +6,12 @@
 #include "core/matrix.h"
 
 /* The number changes with the types below. */
-#define SPT_MKL_SYMBOL "spt_mkl_module_1"
+#define SPT_MKL_SYMBOL "spt_mkl_module_2"
+
+typedef struct spt_mkl_triangle {
+    bool is_upper;
+    bool is_unit;
+} spt_mkl_triangle;
 
 /* Each gives MKL's status, which is 0 for success. */
 typedef struct spt_mkl_module {
@@ -16,6 +21,14 @@ typedef struct spt_mkl_module {
     int (*create)(void **handle, const spt_matrix *matrix, int edge, bool optimize);
     int (*multiply)(void *handle, spt_value_type type, const void *alpha, const void *x,
                     const void *beta, void *y);
+    /* On the matrix's own arrays, which hold only what the solve reads. */
+    int (*create_triangle)(void **handle, const spt_matrix *matrix, spt_mkl_triangle triangle,
+                           bool optimize);
+    int (*solve)(void *handle, spt_value_type type, spt_mkl_triangle triangle, const void *alpha,
+                 const void *b, void *x);
+    /* Indices count from 1. `factors` is not `values`. */
+    int (*ilu0)(int32_t rows, const int32_t *row_ptr, const int32_t *col_idx, const double *values,
+                double *factors);
     int (*destroy)(void *handle);
 } spt_mkl_module;
 

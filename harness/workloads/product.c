@@ -1,4 +1,5 @@
-/* y = op(A) x, and C = op(A) B, where B is x times the columns' factors. */
+#include "harness/workloads/product.h"
+
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -6,7 +7,6 @@
 #include "harness/auto.h"
 #include "harness/loops.h"
 #include "harness/parallel.h"
-#include "harness/workload.h"
 #include "kernels/plugin/adapter.h"
 #include "runtime/selector/choose.h"
 
@@ -204,8 +204,8 @@ static spt_status check(spt_trial *trial, spt_verdict *verdict) {
 
 static void destroy(void *op) { spt_operator_destroy(op); }
 
-static spt_status create(const spt_trial *trial, const spt_variant *variant,
-                         spt_prepared *prepared) {
+spt_status spt_prepare_operator(const spt_trial *trial, const spt_variant *variant,
+                                spt_prepared *prepared) {
     const bool is_auto = variant->kernel == &spt_auto_kernel;
     /* A plan takes any dense matrix, and `auto` should have a plan's bytes. */
     const spt_request request = {.spec = {.problem = trial->problem, .any_dense = is_auto},
@@ -226,7 +226,7 @@ static spt_status run(const spt_trial *trial, const spt_prepared *prepared) {
     return spt_operator_apply(prepared->object, &((const product *)trial->state)->operands);
 }
 
-static const spt_task_option transposes = {
+const spt_task_option spt_transpose_option = {
     "transpose", "any of n,t,c: A, its transpose, or that conjugated (default n)", "n", NULL};
 static const spt_task_option dense_cols = {
     "dense-cols", "for spmm: columns of B and C, such as 8,32 (default 8)", "8", spt_parse_size};
@@ -234,8 +234,8 @@ static const spt_task_option orders = {
     "order", "for spmm: any of row,col, for B and C (default row)", "row", NULL};
 
 #define PRODUCT                                                                                    \
-    .options[SPT_TRANSPOSE_ARGUMENT] = &transposes, .has_auto = true, .has_loop = true,            \
-    .counts = counts, .state_bytes = sizeof(product), .prepare = prepare, .create = create,        \
+    .options[SPT_TRANSPOSE_ARGUMENT] = &spt_transpose_option, .has_auto = true, .has_loop = true,            \
+    .counts = counts, .state_bytes = sizeof(product), .prepare = prepare, .create = spt_prepare_operator,        \
     .run = run, .poison = poison, .check = check
 
 const spt_workload spt_spmv_workloads[1] = {{PRODUCT, .op = SPT_SPMV, .arrange = arrange_vectors}};
