@@ -167,7 +167,9 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     wanted.dense_order = spt_order_of(&task.arguments);
     wanted.blocks_only = 1;
     const spt_status status =
-        task.op == SPT_SPTRSV ? cli_preview_solve(context, matrix, &task, &wanted, given.save, &preview) : spt_preview_plan(context, matrix, task.type, &wanted, given.save, &preview);
+        task.op == SPT_SPTRSV
+            ? cli_preview_solve(context, matrix, &task, &wanted, given.save, &preview)
+            : spt_preview_plan(context, matrix, task.type, &wanted, given.save, &preview);
     warn_of_profile(&preview);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
     if (given.save != NULL && strcmp(preview.source, "measured") != 0) {
@@ -188,10 +190,12 @@ static spt_status read_task(spt_task *task) {
     given.task.lists[spt_task_option_named("triangle")] = given.triangle;
     SPT_TRY(spt_tasks_parse(&given.task, &tasks));
     *task = tasks.items[0];
-    SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM || task->op == SPT_SPTRSV, SPT_ERROR_INVALID,
-              "select chooses for --op spmv, spmm or sptrsv, not for %s", given.task.op);
+    SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM || task->op == SPT_SPTRSV,
+              SPT_ERROR_INVALID, "select chooses for --op spmv, spmm or sptrsv, not for %s",
+              given.task.op);
     SPT_CHECK(tasks.count == 1, SPT_ERROR_INVALID,
-              "select takes one value each of --precision, --transpose, --dense-cols, --order " "and --triangle");
+              "select takes one value each of --precision, --transpose, --dense-cols, --order "
+              "and --triangle");
     return SPT_OK;
 }
 

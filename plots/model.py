@@ -250,6 +250,11 @@ class Group:
         return self.setting.op == ASSEMBLY
 
     @property
+    def has_baseline(self) -> bool:
+        """Neither a vendor nor plain CSR factorises by sweeps."""
+        return not self.setting.op_args.startswith("sweeps=")
+
+    @property
     def is_vector(self) -> bool:
         return self.setting.op_args.startswith("length=")
 

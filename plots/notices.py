@@ -52,9 +52,9 @@ def _group_notices(group: Group) -> list[Notice]:
         own, rival = problem.own, group.rival(problem)
         if reason := _reason_to_skip(problem):
             skipped[f"skipped ({reason})"].append(problem.name)
-        elif not own or not rival:
+        elif not own or (not rival and group.has_baseline):
             left_out.append(problem.name)
-        elif own.run != rival.run:
+        elif rival and own.run != rival.run:
             apart.append(problem.name)
         if any(case.basis == Basis.SCREENING for case in problem.best_of.values()):
             screened.append(problem.name)

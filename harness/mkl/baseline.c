@@ -60,7 +60,7 @@ static spt_status update_values(spt_instance *instance, const void *values) {
 static spt_status run(spt_instance *instance, const spt_operands *operands) {
     const mkl_state *s = instance->state;
     const int status = s->mkl->multiply(s->handle, instance->types.vector, operands->alpha,
-                                     operands->x, operands->beta, operands->y);
+                                        operands->x, operands->beta, operands->y);
     SPT_CHECK(status == 0, SPT_ERROR_DEVICE, "MKL's product failed, with status %d", status);
     return SPT_OK;
 }

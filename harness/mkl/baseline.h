@@ -1,4 +1,5 @@
-/* Intel MKL, the baseline on a CPU wherever its module is found: the list of kernels, and SpMV's. */
+/* Intel MKL, the baseline on a CPU wherever its module is found: the list of kernels, and SpMV's.
+ */
 #ifndef SPT_HARNESS_MKL_BASELINE_H
 #define SPT_HARNESS_MKL_BASELINE_H
 

@@ -133,5 +133,5 @@ static int ilu0(int32_t rows, const int32_t *row_ptr, const int32_t *col_idx, co
 
 static int destroy(void *handle) { return (int)mkl_sparse_destroy(handle); }
 
-__attribute__((visibility("default")))
-const spt_mkl_module spt_mkl_module_2 = {start, create, multiply, create_triangle, solve, ilu0, destroy};
+__attribute__((visibility("default"))) const spt_mkl_module spt_mkl_module_2 = {
+    start, create, multiply, create_triangle, solve, ilu0, destroy};

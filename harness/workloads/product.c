@@ -234,9 +234,9 @@ static const spt_task_option orders = {
     "order", "for spmm: any of row,col, for B and C (default row)", "row", NULL};
 
 #define PRODUCT                                                                                    \
-    .options[SPT_TRANSPOSE_ARGUMENT] = &spt_transpose_option, .has_auto = true, .has_loop = true,            \
-    .counts = counts, .state_bytes = sizeof(product), .prepare = prepare, .create = spt_prepare_operator,        \
-    .run = run, .poison = poison, .check = check
+    .options[SPT_TRANSPOSE_ARGUMENT] = &spt_transpose_option, .has_auto = true, .has_loop = true,  \
+    .counts = counts, .state_bytes = sizeof(product), .prepare = prepare,                          \
+    .create = spt_prepare_operator, .run = run, .poison = poison, .check = check
 
 const spt_workload spt_spmv_workloads[1] = {{PRODUCT, .op = SPT_SPMV, .arrange = arrange_vectors}};
 

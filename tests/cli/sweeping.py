@@ -5,6 +5,7 @@ import json
 import resource
 import signal
 import sqlite3
+import struct
 import time
 
 BRIEFLY = ("--kernels", "csr", "--samples", 1)
@@ -24,6 +25,12 @@ def change(database, sql, *parameters):
 
 def column(database, sql, *parameters):
     return [row[0] for row in query(database, sql, *parameters)]
+
+
+def set_times(database, us, where):
+    sql = f"""UPDATE timing SET loop_us = ?, loop_samples = ? WHERE (problem, variant) IN (
+        SELECT p.id, v.id FROM problem p JOIN run r ON r.id = p.run, variant v WHERE {where})"""
+    change(database, sql, us, struct.pack("<3f", us, us, us))
 
 
 def write_matrix(path, entries, shape, field="real"):

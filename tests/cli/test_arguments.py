@@ -5,12 +5,19 @@ import io
 import json
 import re
 import shutil
-import struct
 import subprocess
 
 import pytest
 
-from tests.cli.sweeping import QUICKLY, change, column, query, write_diagonals, write_matrix
+from tests.cli.sweeping import (
+    QUICKLY,
+    change,
+    column,
+    query,
+    set_times,
+    write_diagonals,
+    write_matrix,
+)
 
 ENTRIES = [(1, 1, 1, 2), (1, 3, 2, -1), (3, 1, 3, 0), (3, 2, 4, 4), (3, 4, 5, 1)]
 SPMM = ("--op", "spmm", "--dense-cols", "32,8", "--order", "col,row")
@@ -35,12 +42,6 @@ def swept(program, tmp_path_factory):
         )  # fmt: skip
     set_times(path, 10, "1")
     return path
-
-
-def set_times(database, us, where):
-    sql = f"""UPDATE timing SET loop_us = ?, loop_samples = ? WHERE (problem, variant) IN (
-        SELECT p.id, v.id FROM problem p JOIN run r ON r.id = p.run, variant v WHERE {where})"""
-    change(database, sql, us, struct.pack("<3f", us, us, us))
 
 
 def test_the_default_sweep_of_spmm_runs_what_list_names(sparsetune, db, device):

@@ -127,13 +127,14 @@ static void the_answer_to_another_problem_is_wrong(void **state) {
         spt_arguments posed;
         spt_arguments solved;
         const char *variant[2];
-    } cases[] = {{SPT_SPTRSV, {{0, 0, 0, 0}}, {{0, 0, 0, SPT_IS_UPPER}}, {"csr", "csr"}},
-                 {SPT_SPTRSV, {{0, 0, 0, 0}}, {{0, 0, 0, SPT_IS_UNIT}}, {"csr", "csr"}},
-                 {SPT_SPTRSV, {{0, 0, SPT_CONJUGATE_TRANSPOSE}}, {{0, 0, SPT_TRANSPOSE}}, {"csr", "csr"}},
-                 {SPT_ILU0, {{2}}, {{3}}, {"parilu", "parilu"}},
-                 {SPT_IC0, {{2}}, {{1}}, {"paric", "paric"}},
-                 {SPT_ILU0, {{0}}, {{2}}, {"csr", "parilu"}},
-                 {SPT_IC0, {{0}}, {{2}}, {"csr", "paric"}}};
+    } cases[] = {
+        {SPT_SPTRSV, {{0, 0, 0, 0}}, {{0, 0, 0, SPT_IS_UPPER}}, {"csr", "csr"}},
+        {SPT_SPTRSV, {{0, 0, 0, 0}}, {{0, 0, 0, SPT_IS_UNIT}}, {"csr", "csr"}},
+        {SPT_SPTRSV, {{0, 0, SPT_CONJUGATE_TRANSPOSE}}, {{0, 0, SPT_TRANSPOSE}}, {"csr", "csr"}},
+        {SPT_ILU0, {{2}}, {{3}}, {"parilu", "parilu"}},
+        {SPT_IC0, {{2}}, {{1}}, {"paric", "paric"}},
+        {SPT_ILU0, {{0}}, {{2}}, {"csr", "parilu"}},
+        {SPT_IC0, {{0}}, {{2}}, {"csr", "paric"}}};
     (void)state;
     for (int at = 0; at < SPT_COUNT(cases); at++) {
         start(SCATTERED, (spt_task){cases[at].op, cases[at].posed, SPT_C128}, cases[at].variant[0]);

@@ -118,7 +118,8 @@ static spt_status check(spt_trial *trial, spt_verdict *verdict) {
     return spt_host_output_check(&((solve *)trial->state)->output, trial, judge, verdict);
 }
 
-/* Huge, but not NaN: MKL's optimised solve multiplies what x held by the zeros that it pads with. */
+/* Huge, but not NaN: MKL's optimised solve multiplies what x held by the zeros that it pads with.
+ */
 static spt_status poison(spt_trial *trial) {
     return spt_device_fill(trial->problem.device, trial->output, 0x7e, trial->output_bytes);
 }
