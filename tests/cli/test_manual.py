@@ -68,7 +68,7 @@ def test_completion_offers_every_command_and_option(complete, helps):
         (["bench", "--precision", "=", "f"], {"f32", "f64"}),
         (["bench", "--kernels", "csr5"], {"csr5"}),
         (["bench", "--op", "a"], {"assembly"}),
-        (["select", "--op", ""], {"spmv", "spmm"}),
+        (["select", "--op", ""], {"spmv", "spmm", "sptrsv"}),
         (["solve", "--method", ""], {"cg", "bicgstab", "gmres"}),
         (["compare", "--format", "j"], {"junit", "json"}),
         (["export", "--format", ""], {"csv", "json"}),
