@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "cli/plugins.h"
-#include "cli/solve_preview.h"
 #include "harness/number_list.h"
 #include "harness/task.h"
 #include "harness/task_options.h"
@@ -166,10 +165,12 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     wanted.dense_cols = spt_dense_cols_of(&task.arguments);
     wanted.dense_order = spt_order_of(&task.arguments);
     wanted.blocks_only = 1;
+    spt_solve_options solve = SPT_SOLVE_OPTIONS_INIT;
+    solve.triangle = spt_is_upper(&task.arguments) ? SPT_UPPER_TRIANGLE : SPT_LOWER_TRIANGLE;
+    solve.unit_diagonal = spt_is_unit(&task.arguments);
     const spt_status status =
-        task.op == SPT_SPTRSV
-            ? cli_preview_solve(context, matrix, &task, &wanted, given.save, &preview)
-            : spt_preview_plan(context, matrix, task.type, &wanted, given.save, &preview);
+        spt_preview_plan(context, matrix, task.type, task.op == SPT_SPTRSV ? &solve : NULL, &wanted,
+                         given.save, &preview);
     warn_of_profile(&preview);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
     if (given.save != NULL && strcmp(preview.source, "measured") != 0) {

@@ -271,8 +271,9 @@ static spt_status create(spt_plan **plan, spt_context *context, open_function *o
 }
 
 spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, const spt_csr *matrix,
-                                     const spt_options *options, spt_explanation *explanation) {
-    return create(plan, context, spt_open_csr, matrix, NULL, options, explanation);
+                                     const spt_solve_options *solve, const spt_options *options,
+                                     spt_explanation *explanation) {
+    return create(plan, context, spt_open_csr, matrix, solve, options, explanation);
 }
 
 spt_status spt_plan_create(spt_plan **plan, spt_context *context, const spt_csr *matrix,

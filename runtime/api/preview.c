@@ -5,11 +5,11 @@
 #include "runtime/api/plan.h"
 
 static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploaded,
-                                   const spt_options *options, const char *save,
-                                   spt_preview *preview) {
+                                   const spt_solve_options *solve, const spt_options *options,
+                                   const char *save, spt_preview *preview) {
     const spt_csr csr = spt_matrix_as_csr(uploaded, SPT_DEVICE);
     spt_plan *plan = NULL;
-    SPT_TRY(spt_plan_create_explained(&plan, context, &csr, options, &preview->explanation));
+    SPT_TRY(spt_plan_create_explained(&plan, context, &csr, solve, options, &preview->explanation));
     (void)snprintf(preview->variant.text, sizeof preview->variant.text, "%s",
                    spt_plan_variant(plan));
     preview->source = spt_plan_source(plan);
@@ -20,7 +20,8 @@ static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploa
 }
 
 spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_value_type type,
-                            const spt_options *options, const char *save, spt_preview *preview) {
+                            const spt_solve_options *solve, const spt_options *options,
+                            const char *save, spt_preview *preview) {
     spt_device *device = context->device;
     *preview = (spt_preview){.device = device->model, .type = type};
     int previous = 0;
@@ -28,7 +29,7 @@ spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_
     spt_matrix uploaded;
     spt_status status = spt_matrix_upload(device, matrix, type, &uploaded);
     if (status == SPT_OK) {
-        status = preview_uploaded(context, &uploaded, options, save, preview);
+        status = preview_uploaded(context, &uploaded, solve, options, save, preview);
         spt_matrix_release(device, &uploaded);
     }
     spt_device_leave(device, previous);

@@ -79,6 +79,7 @@ static double distance_of(const spt_profile_entry *entry, const spt_problem *pro
     const bool conjugation_counts = spt_is_complex(problem->matrix.type);
     spt_arguments has;
     if (spt_arguments_parse(problem->op, entry->op_args, &has) != SPT_OK ||
+        (problem->op != SPT_SPMM && has.values[0] != wanted->values[0]) ||
         spt_order_of(&has) != spt_order_of(wanted) || spt_is_upper(&has) != spt_is_upper(wanted) ||
         (spt_transpose_of(&has) == SPT_NO_TRANSPOSE) !=
             (spt_transpose_of(wanted) == SPT_NO_TRANSPOSE) ||

@@ -13,6 +13,8 @@ CPU_SETS = {
     "Real matrices": "cpu-real",
 }
 
+SOLVE_SETS = {"`@applications`": "sptrsv-applications", "Real matrices": "sptrsv-real"}
+
 _QUERY = """
 SELECT {columns}, s.label, r.matrix_values, s.matrix, s.nnz,
        replace(picked.reason, 'picked ', '') AS variant, auto.loop_us AS auto_loop_us,
@@ -35,7 +37,7 @@ GPU_PLANS = Extract(
 CPU_PLANS = Extract(
     _QUERY.format(
         columns="r.device, r.threads, r.runtime, r.vendor_library",
-        labels=tuple(CPU_SETS.values()),
+        labels=(*CPU_SETS.values(), *SOLVE_SETS.values()),
         precisions="('f64')",
     ),
     ("device", "threads", "runtime", "label", "matrix_values"),
@@ -95,8 +97,15 @@ def cpu_tables(rows: list[Row]) -> dict[str, str]:
         for (device, threads, runtime, label, values), chosen in sets.items()
         if label == wanted
     ]
+    solves = [
+        [f"{device}, {threads} threads, `{runtime}`", f"{title} ({len(chosen)})", *_means(chosen)]
+        for title, wanted in SOLVE_SETS.items()
+        for (device, threads, runtime, label, _), chosen in sets.items()
+        if label == wanted
+    ]
     applications = grouped(rows, "label")[CPU_SETS["`@applications`"],]
     return {
         "cpu": markdown("Machine|Set (matrices)|Values|Over best|Worst|Over default", means),
         "cpu_matrices": _side_by_side(applications),
+        "cpu_solves": markdown("Machine|Set (matrices)|Over best|Worst|Over default", solves),
     }

@@ -61,7 +61,7 @@ static void a_constant_plan_of_each_small_application_is_smaller_than_csr(void *
         assert_ok(spt_source_load(&list.sources[at], (spt_warnings){0}, &a));
         for (spt_value_type type = SPT_F32; type <= SPT_F64; type++) {
             const int64_t csr_bytes = ((int64_t)value_size(type) + 4) * a.nnz + 4 * (a.rows + 1LL);
-            assert_ok(spt_preview_plan(f->context, &a, type, &options, NULL, &preview));
+            assert_ok(spt_preview_plan(f->context, &a, type, NULL, &options, NULL, &preview));
             assert_in_range(preview.bytes, 1, csr_bytes - 1);
         }
         spt_matrix_free(&a);

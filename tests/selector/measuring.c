@@ -76,7 +76,7 @@ static int winner_of(fixture *f, struct planted_clock clock) {
     spt_explanation *why = host_buffer(f, sizeof *why);
     spt_plan *plan = NULL;
     f->context->device->backend = &backend;
-    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, &options, why));
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, &options, why));
     f->context->device->backend = real;
     assert_int_equal(planted.forgotten, planted.recorded);
     assert_multiplies(f, plan, &a, SPT_F64);

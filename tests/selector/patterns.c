@@ -9,7 +9,7 @@ static const spt_explanation *explain(fixture *f, const sample *a, spelling how)
     spt_explanation *why = host_buffer(f, sizeof *why);
     const spt_csr csr = spell(f, a, how);
     spt_plan *plan = NULL;
-    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, NULL, why));
     spt_plan_destroy(plan);
     return why;
 }

@@ -37,7 +37,7 @@ static const spt_explanation *assert_chooses(fixture *f, spelling how, const spt
     const spt_csr csr = spell(f, &a, how);
     spt_explanation *why = host_buffer(f, sizeof *why);
     spt_plan *plan = NULL;
-    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, options, why));
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, options, why));
     assert_string_equal(spt_plan_source(plan), source);
     if (variant != NULL) {
         assert_string_equal(spt_plan_variant(plan), variant);
@@ -141,7 +141,7 @@ static void assert_found_as(fixture *f, const sample *a, const sample *stored, b
     spt_explanation *why = host_buffer(f, sizeof *why);
     spt_plan *plan = NULL;
     spt_csr csr = spell(f, stored, usual);
-    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, NULL, why));
     spt_plan_destroy(plan);
     load_entry_for(f, spt_fingerprint_format(why->fingerprint).text, f->context->device->model,
                    candidates, 2);

@@ -98,7 +98,7 @@ static void the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix(void
     const spt_csr csr = spell(f, &a, usual);
     spt_explanation *why = host_buffer(f, sizeof *why);
     spt_plan *plan = NULL;
-    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, why));
+    assert_ok(spt_plan_create_explained(&plan, f->context, &csr, NULL, NULL, why));
     spt_plan_destroy(plan);
     spt_features large = why->features;
     large.rows = large.cols = 3000000;
