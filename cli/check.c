@@ -25,7 +25,7 @@ static const cli_option options[] = {
     CLI_PLUGIN_OPTION,
     {"device", "DEVICE", "cpu, cuda or cuda:N (default a plug-in's own, or as for bench)",
      .text = &given.request.device},
-    {"op", "OP", "spmv or spmm (default both)", .text = &given.request.op},
+    {"op", "OP", "spmv, spmm, sptrsv, ilu0 or ic0 (default all)", .text = &given.request.op},
     {"kernels", "GLOB", "only these kernels or variants", .texts = &given.kernels},
     {"exhaustive", NULL, "every legal variant, not just the default sweep's",
      .flag = &given.exhaustive},

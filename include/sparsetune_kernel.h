@@ -19,7 +19,11 @@ extern "C" {
 
 typedef enum spt_plugin_device { SPT_PLUGIN_CPU = 1, SPT_PLUGIN_CUDA = 2 } spt_plugin_device;
 
-typedef enum spt_plugin_op { SPT_PLUGIN_SPMV = 0, SPT_PLUGIN_SPMM = 1 } spt_plugin_op;
+typedef enum spt_plugin_op {
+    SPT_PLUGIN_SPMV = 0,
+    SPT_PLUGIN_SPMM = 1,
+    SPT_PLUGIN_SPTRSV = 2 /* only on a CPU; see spt_plugin_plan */
+} spt_plugin_op;
 
 enum spt_plugin_precision {
     SPT_PLUGIN_F32 = 1,
@@ -72,6 +76,13 @@ typedef struct spt_plugin_plan {
     void *state;
     int64_t bytes;       /* of device memory that it keeps and did not get from `allocate` */
     const char *message; /* why a call failed or declined; read as soon as that returns */
+
+    /* In SPT_PLUGIN_SPTRSV only, where `run` computes y = alpha T^-1 x, and y may be x. T is the
+     * lower or the upper triangle of the matrix, which is square; the kernel must ignore the other.
+     * With a unit diagonal it ignores the stored one too. Otherwise each row has entries on the
+     * diagonal, whose sum is not zero. */
+    int upper;
+    int unit_diagonal;
 } spt_plugin_plan;
 
 /* y = alpha A x + beta y. With beta = 0, y must not be read. */
@@ -107,7 +118,7 @@ typedef struct spt_plugin_kernel {
     /* Converts the matrix, and may wait for the stream. SPT_ERROR_DECLINED says that the variant
      * does not apply. */
     spt_status (*prepare)(spt_plugin_plan *plan);
-    /* Multiplies, on the stream. Allocates nothing and never waits. */
+    /* Multiplies or solves, on the stream. Allocates nothing and never waits. */
     spt_status (*run)(spt_plugin_plan *plan, const spt_plugin_operands *operands);
     /* Optional. Follows every `prepare`, even one that failed. */
     void (*free)(spt_plugin_plan *plan);

@@ -170,7 +170,8 @@ static spt_status check(checking *c) {
     SPT_CHECK(request->op == NULL ||
                   (spt_operation_parse(request->op, &op) == SPT_OK && spt_suite_of(op) != NULL),
               SPT_ERROR_INVALID,
-              "check takes --op spmv or spmm, not '%s'; bench verifies the other operations",
+              "check takes --op spmv, spmm, sptrsv, ilu0 or ic0, not '%s'; bench verifies the "
+              "other operations",
               request->op);
     SPT_TRY(make_matrices(c));
     if (request->device != NULL || request->extras->count == 0) {

@@ -39,20 +39,34 @@ static spt_status create(spt_operator **op, const spt_variant *variant, spt_oper
     return status;
 }
 
-spt_status spt_suite_convert(spt_operator **op, const spt_variant *variant, spt_problem problem,
-                             const spt_suite_matrix *matrix) {
-    spt_device *device = problem.device;
+static spt_status lend(spt_problem *problem, const spt_suite_matrix *matrix) {
     const spt_matrix *kept = &matrix->kept;
     const spt_matrix *lent = &matrix->lent;
-    const int64_t value_bytes = kept->nnz * spt_value_bytes(kept->type);
-    problem.matrix = *lent;
-    SPT_TRY(SPT_COPY(device, lent->row_ptr, kept->row_ptr, kept->rows + 1));
-    SPT_TRY(SPT_COPY(device, lent->col_idx, kept->col_idx, kept->nnz));
-    SPT_TRY(spt_device_copy(device, lent->values, kept->values, value_bytes));
+    problem->matrix = *lent;
+    SPT_TRY(SPT_COPY(problem->device, lent->row_ptr, kept->row_ptr, kept->rows + 1));
+    SPT_TRY(SPT_COPY(problem->device, lent->col_idx, kept->col_idx, kept->nnz));
+    return spt_device_copy(problem->device, lent->values, kept->values,
+                           kept->nnz * spt_value_bytes(kept->type));
+}
+
+static spt_status spoil(spt_device *device, const spt_matrix *lent) {
+    SPT_TRY(SPT_FILL(device, lent->row_ptr, 0, lent->rows + 1));
+    SPT_TRY(SPT_FILL(device, lent->col_idx, 0, lent->nnz));
+    return spt_device_fill(device, lent->values, 0xff, lent->nnz * spt_value_bytes(lent->type));
+}
+
+spt_status spt_suite_convert(spt_operator **op, const spt_variant *variant, spt_problem problem,
+                             const spt_suite_matrix *matrix) {
+    SPT_TRY(lend(&problem, matrix));
     SPT_TRY(create(op, variant, &(spt_operator_spec){.problem = problem}));
-    SPT_TRY(SPT_FILL(device, lent->row_ptr, 0, kept->rows + 1));
-    SPT_TRY(SPT_FILL(device, lent->col_idx, 0, kept->nnz));
-    return spt_device_fill(device, lent->values, 0xff, value_bytes);
+    return spoil(problem.device, &matrix->lent);
+}
+
+spt_status spt_suite_instance(spt_instance **instance, const spt_variant *variant,
+                              spt_problem problem, const spt_suite_matrix *matrix) {
+    SPT_TRY(lend(&problem, matrix));
+    SPT_TRY(spt_instance_create(instance, variant, &problem));
+    return spoil(problem.device, &matrix->lent);
 }
 
 spt_number spt_draw_value(int64_t e) {

@@ -20,6 +20,10 @@ void spt_suite_matrix_release(spt_device *device, spt_suite_matrix *matrix);
 spt_status spt_suite_convert(spt_operator **op, const spt_variant *variant, spt_problem problem,
                              const spt_suite_matrix *matrix);
 
+/* The same for an operation whose instances are no operators. */
+spt_status spt_suite_instance(spt_instance **instance, const spt_variant *variant,
+                              spt_problem problem, const spt_suite_matrix *matrix);
+
 /* A seeded value for entry e that is no whole number, so that sums of them round. */
 spt_number spt_draw_value(int64_t e);
 

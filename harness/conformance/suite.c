@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const spt_suite *const suites[] = {&spt_spmv_suite, &spt_spmm_suite};
+static const spt_suite *const suites[] = {&spt_spmv_suite, &spt_spmm_suite, &spt_sptrsv_suite,
+                                          &spt_ilu0_suite, &spt_ic0_suite};
 
 const spt_suite *spt_suite_of(const spt_operation *op) {
     for (int at = 0; at < SPT_COUNT(suites); at++) {

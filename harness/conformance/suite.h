@@ -43,6 +43,10 @@ typedef struct spt_suite {
 
 extern const spt_suite spt_spmv_suite;
 extern const spt_suite spt_spmm_suite;
+/* These take any pattern too, and make it square: see square.h. */
+extern const spt_suite spt_sptrsv_suite;
+extern const spt_suite spt_ilu0_suite;
+extern const spt_suite spt_ic0_suite;
 
 /* NULL if the operation has none. */
 const spt_suite *spt_suite_of(const spt_operation *op);

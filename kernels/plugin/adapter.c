@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "kernels/common/values.h"
+#include "kernels/operations/sptrsv.h"
+#include "kernels/plugin/diagonal.h"
 
 enum { MAX_ALLOCATIONS = 24 };
 
@@ -15,8 +17,9 @@ typedef struct allocation {
 typedef struct plugin_state {
     spt_plugin_plan plan; /* first, so that `allocate` finds the rest */
     spt_instance *instance;
-    spt_matrix csr; /* the copy for the kernel to use, if it needs one */
-    void *counted;  /* stands for the memory that the kernel took itself */
+    spt_matrix csr;                /* the copy for the kernel to use, if it needs one */
+    void *counted;                 /* stands for the memory that the kernel took itself */
+    spt_diagonal_entries diagonal; /* of a solve */
 
     bool is_prepared;
     bool is_fresh; /* the next values are those that it was prepared with */
@@ -102,6 +105,10 @@ static bool needs_copy(const spt_instance *instance) {
            (instance->variant.kernel->flags & SPT_KERNEL_REBUILDS) != 0;
 }
 
+static bool solves(const spt_instance *instance) {
+    return instance->variant.kernel->op == SPT_SPTRSV;
+}
+
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     const spt_adapter *adapter = adapter_of(instance->variant.kernel);
     plugin_state *s = instance->state;
@@ -109,6 +116,9 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     SPT_CHECK(adapter->kernel.op != SPT_SPMM || !instance->device_scalars, SPT_ERROR_DECLINED,
               "a plug-in's SpMM takes its scalars on the host");
     SPT_TRY(adapter->load != NULL ? adapter->load(adapter->loader) : SPT_OK);
+    if (solves(instance) && !spt_is_unit(&instance->arguments)) {
+        SPT_TRY(spt_find_diagonal(instance, matrix, &s->diagonal));
+    }
     if (!needs_copy(instance)) {
         return SPT_OK;
     }
@@ -137,6 +147,7 @@ static void free_plugin(spt_instance *instance) {
 }
 
 static spt_status call_prepare(plugin_state *s, const spt_matrix *matrix) {
+    const spt_arguments *arguments = &s->instance->arguments;
     s->plan = (spt_plugin_plan){.size = sizeof s->plan,
                                 .rows = matrix->rows,
                                 .cols = matrix->cols,
@@ -146,7 +157,9 @@ static spt_status call_prepare(plugin_state *s, const spt_matrix *matrix) {
                                 .values = matrix->values,
                                 .value_type = matrix->type,
                                 .parameters = s->instance->variant.parameters,
-                                .allocate = allocate};
+                                .allocate = allocate,
+                                .upper = solves(s->instance) && spt_is_upper(arguments),
+                                .unit_diagonal = solves(s->instance) && spt_is_unit(arguments)};
     /* Research code tends to convert on CUDA's default stream, which does not wait for ours. */
     SPT_TRY(spt_device_sync(s->instance->device));
     s->is_prepared = s->may_allocate = true;
@@ -162,6 +175,7 @@ static spt_status call_prepare(plugin_state *s, const spt_matrix *matrix) {
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     plugin_state *s = instance->state;
+    SPT_TRY(spt_check_diagonal(instance, &s->diagonal, matrix->values));
     if (needs_copy(instance)) {
         if (!instance->borrows_pattern) {
             SPT_TRY(SPT_COPY(instance->device, s->csr.row_ptr, matrix->row_ptr, matrix->rows + 1));
@@ -185,6 +199,7 @@ static spt_status update_values(spt_instance *instance, const void *values) {
         s->is_fresh = false;
         return SPT_OK;
     }
+    SPT_TRY(spt_check_diagonal(instance, &s->diagonal, values));
     SPT_TRY(needs_copy(instance) ? copy_values(s, values) : SPT_OK);
     if (functions->update_values != NULL) {
         s->plan.values = needs_copy(instance) ? s->csr.values : values;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/operations/sptrsv.h"
+
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 enum {
@@ -13,7 +15,8 @@ enum {
     MAX_KERNEL_BYTES = 1024, /* no version of the struct will be larger */
     MAX_VARIANTS = 4096,
     ALL_PRECISIONS = 2 * SPT_PLUGIN_C128 - 1,
-    ALL_FLAGS = 2 * SPT_PLUGIN_NO_GRAPH - 1
+    ALL_FLAGS = 2 * SPT_PLUGIN_NO_GRAPH - 1,
+    SOLVE_FLAGS = SPT_PLUGIN_DETERMINISTIC | SPT_PLUGIN_CONVERTS
 };
 
 static spt_status copy_known_part(const spt_plugin_kernel *given, spt_plugin_kernel *kernel) {
@@ -92,12 +95,25 @@ static spt_status read_axes(const spt_plugin_kernel *kernel, spt_plugin_facts *f
     return SPT_OK;
 }
 
+static spt_status check_solve(const spt_plugin_kernel *kernel) {
+    SPT_CHECK(kernel->device == SPT_PLUGIN_CPU, SPT_ERROR_INVALID,
+              "solves run only on a CPU; use SPT_PLUGIN_CPU");
+    SPT_CHECK((kernel->flags & ~(unsigned)SOLVE_FLAGS) == 0, SPT_ERROR_INVALID,
+              "a solve takes no flags but SPT_PLUGIN_DETERMINISTIC and SPT_PLUGIN_CONVERTS");
+    SPT_CHECK(kernel->tolerance == 0, SPT_ERROR_INVALID, "a solve takes no tolerance");
+    return SPT_OK;
+}
+
 static spt_status read_members(const spt_plugin_kernel *kernel, spt_plugin_facts *facts) {
+    static const spt_operation *const operations[] = {[SPT_PLUGIN_SPMV] = SPT_SPMV,
+                                                      [SPT_PLUGIN_SPMM] = SPT_SPMM,
+                                                      [SPT_PLUGIN_SPTRSV] = SPT_SPTRSV};
     SPT_CHECK(kernel->device == SPT_PLUGIN_CPU || kernel->device == SPT_PLUGIN_CUDA,
               SPT_ERROR_INVALID, "device is %d; use SPT_PLUGIN_CPU or SPT_PLUGIN_CUDA",
               (int)kernel->device);
-    SPT_CHECK(kernel->op == SPT_PLUGIN_SPMV || kernel->op == SPT_PLUGIN_SPMM, SPT_ERROR_INVALID,
-              "op is %d; use SPT_PLUGIN_SPMV or SPT_PLUGIN_SPMM", (int)kernel->op);
+    SPT_CHECK((unsigned)kernel->op < SPT_COUNT(operations), SPT_ERROR_INVALID,
+              "op is %d; use SPT_PLUGIN_SPMV, SPT_PLUGIN_SPMM or SPT_PLUGIN_SPTRSV",
+              (int)kernel->op);
     SPT_CHECK(kernel->precisions != 0 && kernel->precisions <= ALL_PRECISIONS, SPT_ERROR_INVALID,
               "precisions is %u; use SPT_PLUGIN_F64 and the like", kernel->precisions);
     SPT_CHECK(kernel->flags <= ALL_FLAGS, SPT_ERROR_INVALID,
@@ -107,10 +123,11 @@ static spt_status read_members(const spt_plugin_kernel *kernel, spt_plugin_facts
               kernel->tolerance);
     SPT_CHECK(kernel->prepare != NULL && kernel->run != NULL, SPT_ERROR_INVALID,
               "it needs the functions prepare and run");
+    SPT_TRY(kernel->op == SPT_PLUGIN_SPTRSV ? check_solve(kernel) : SPT_OK);
     (void)snprintf(facts->summary, sizeof facts->summary, "%s",
                    kernel->summary != NULL ? kernel->summary : "an outside kernel");
     facts->device = kernel->device == SPT_PLUGIN_CPU ? SPT_CPU : SPT_CUDA;
-    facts->op = kernel->op == SPT_PLUGIN_SPMV ? SPT_SPMV : SPT_SPMM;
+    facts->op = operations[kernel->op];
     facts->precisions = kernel->precisions;
     facts->flags = kernel->flags;
     facts->tolerance = kernel->tolerance;

@@ -14,7 +14,7 @@ static inline bool TYPED(is_pivot)(value a) {
 
 /* IC's diagonal; 0 if there is none. */
 static inline value TYPED(root)(value square) {
-    return __real__ square > 0 ? (value)sqrt(__real__ square) : 0;
+    return __real__ square > 0 ? (value)sqrt((double)__real__ square) : 0;
 }
 
 /* a - sum of f[i, k] conj(f[j, k]) over k < j, for entry e at (i, j) with j <= i */

@@ -20,7 +20,7 @@ static void TYPED(solve_rows)(const void *argument, int32_t first, int32_t end, 
     const TYPED(product) p = TYPED(product_of)(job->instance, job->operands);
     const stored *values = a.values;
     const stored *diagonal = a.diagonal;
-    const bool scales = p.alpha != 1; /* a complex 1 would turn Inf into NaN */
+    const bool scales = !IS_COMPLEX || p.alpha != 1; /* a complex 1 would turn Inf into NaN */
     (void)thread;
     for (int32_t place = first; place < end; place++) {
         const int32_t row = spt_row_at(&a.schedule, place);
@@ -29,9 +29,8 @@ static void TYPED(solve_rows)(const void *argument, int32_t first, int32_t end, 
             spt_prefetch_ahead(values + e);
             spt_prefetch_ahead(a.col_idx + e);
         }
-        const value rest =
-            TYPED(subtract_row)(IS_COMPLEX && !scales ? p.x[row] : p.alpha * p.x[row], values,
-                                a.col_idx, p.y, e, a.row_ptr[place + 1]);
+        const value rest = TYPED(subtract_row)(scales ? p.alpha * p.x[row] : p.x[row], values,
+                                               a.col_idx, p.y, e, a.row_ptr[place + 1]);
         p.y[row] = diagonal == NULL ? rest
                    : a.divides      ? (value)spt_divide(rest, value_at(diagonal, place))
                                     : rest * value_at(diagonal, place);

@@ -60,7 +60,7 @@ spt_status spt_triangle_layout_prepare(spt_instance *instance, const spt_matrix 
 static spt_number diagonal_at(const spt_instance *instance, const void *values, int32_t place) {
     const spt_triangle_layout *a = instance->state;
     const spt_value_type type = instance->types.storage;
-    spt_scalar sum = {{0, 0}};
+    spt_scalar sum = {.f64 = {0, 0}};
     for (int32_t at = a->diagonal_ptr[place]; at < a->diagonal_ptr[place + 1]; at++) {
         spt_value_add(type, &sum, 0, values, a->diagonal_entries[at]);
     }

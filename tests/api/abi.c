@@ -40,7 +40,7 @@ static void enums_keep_their_values(void **state) {
     ASSERT_KEPT(IS(SPT_SOLVE_EXACT, 0), IS(SPT_SOLVE_JACOBI, 1), IS(SPT_SOLVE_ISAI, 2));
     ASSERT_KEPT(IS(SPT_NATURAL_ORDER, 0), IS(SPT_MULTICOLOUR_ORDER, 1));
     ASSERT_KEPT(IS(SPT_PLUGIN_CPU, 1), IS(SPT_PLUGIN_CUDA, 2));
-    ASSERT_KEPT(IS(SPT_PLUGIN_SPMV, 0), IS(SPT_PLUGIN_SPMM, 1));
+    ASSERT_KEPT(IS(SPT_PLUGIN_SPMV, 0), IS(SPT_PLUGIN_SPMM, 1), IS(SPT_PLUGIN_SPTRSV, 2));
     ASSERT_KEPT(IS(SPT_PLUGIN_F32, 1), IS(SPT_PLUGIN_F64, 2), IS(SPT_PLUGIN_C64, 4),
                 IS(SPT_PLUGIN_C128, 8));
     ASSERT_KEPT(IS(SPT_PLUGIN_DETERMINISTIC, 1), IS(SPT_PLUGIN_FILLS, 2),
@@ -99,7 +99,8 @@ static void growing_structs_keep_their_members_in_place(void **state) {
                 AT(spt_plugin_plan, values, 48), AT(spt_plugin_plan, value_type, 56),
                 AT(spt_plugin_plan, parameters, 64), AT(spt_plugin_plan, stream, 72),
                 AT(spt_plugin_plan, allocate, 80), AT(spt_plugin_plan, state, 88),
-                AT(spt_plugin_plan, bytes, 96), AT(spt_plugin_plan, message, 104));
+                AT(spt_plugin_plan, bytes, 96), AT(spt_plugin_plan, message, 104),
+                AT(spt_plugin_plan, upper, 112), AT(spt_plugin_plan, unit_diagonal, 116));
     ASSERT_KEPT(AT(spt_plugin_operands, alpha, 0), AT(spt_plugin_operands, x, 8),
                 AT(spt_plugin_operands, beta, 16), AT(spt_plugin_operands, y, 24),
                 AT(spt_plugin_operands, columns, 32), AT(spt_plugin_operands, x_row, 40),

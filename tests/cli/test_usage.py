@@ -50,7 +50,7 @@ def test_version(sparsetune):
         (["bench", SMALL, "--op", "spvm"], "did you mean spmv?"),
         (["select", SMALL, "--variant", "sellp:block_size=8"], "did you mean blocksize?"),
         (["check", "--kernels", "slicse"], "did you mean slices?"),
-        (["check", "--op", "vector"], "check takes --op spmv or spmm"),
+        (["check", "--op", "vector"], "check takes --op spmv, spmm, sptrsv, ilu0 or ic0"),
         (["bench", SMALL, "--kernels", "csr,coo,dia"], "as in --kernels csr --kernels coo"),
         (["check", "--kernels", "csr,coo"], "--kernels takes no list"),
         (["compare", "a", "b", "--json", "--format", "junit"], "--json contradicts --format junit"),

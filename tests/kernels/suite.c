@@ -56,20 +56,37 @@ spt_status hold_to_suite(const spt_suite *suite, void *fixture, const spt_varian
     return SPT_OK;
 }
 
+void assert_breaks(const spt_suite *suite, void *fixture, const spt_variant *variant, int fault,
+                   const char *word) {
+    spt_violations violations = {0};
+    assert_ok(suite->run(fixture, variant, false, &violations));
+    const char *promise = violations.count > 0 ? violations.items[0].promise : "nothing";
+    if (word != NULL ? violations.count == 0 || strstr(promise, word) == NULL
+                     : violations.count > 0) {
+        fail_msg("fault %d in %s broke: %s (%s)", fault, variant->kernel->name, promise,
+                 violations.items[0].detail);
+    }
+}
+
 int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **argv) {
     static struct CMUnitTest all[MAX_TESTS];
     static char names[MAX_TESTS][NAME_BYTES];
     size_t total = 0;
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
-        const bool is_spmm = (*kernel)->op == SPT_SPMM;
-        for (int i = 0; i < count && (is_spmm || (*kernel)->op == SPT_SPMV); i++, total++) {
+        const bool is_spmv = (*kernel)->op == SPT_SPMV;
+        for (int i = 0; i < count && spt_suite_of((*kernel)->op) != NULL; i++) {
+            if (tests[i].only_products && !is_product(*kernel)) {
+                continue;
+            }
             if (total == MAX_TESTS) {
                 return EXIT_FAILURE;
             }
-            (void)snprintf(names[total], NAME_BYTES, "%s%s/%s/%s", is_spmm ? "spmm/" : "",
+            (void)snprintf(names[total], NAME_BYTES, "%s%s%s/%s/%s",
+                           is_spmv ? "" : (*kernel)->op->name, is_spmv ? "" : "/",
                            spt_device_kind_name((*kernel)->device), (*kernel)->name, tests[i].name);
             all[total] = (struct CMUnitTest){
                 .name = names[total], .test_func = tests[i].run, .initial_state = (void *)*kernel};
+            total++;
         }
     }
     if (argc > 1) {

@@ -26,10 +26,15 @@
 typedef struct kernel_test {
     const char *name;
     CMUnitTestFunction run; /* its state is the kernel */
+    bool only_products;
 } kernel_test;
 
-/* Runs each test on each kernel of SpMV and SpMM, as "cuda/sellp/name" and "spmm/cuda/sellp/name".
- * An argument filters those by a pattern. */
+static inline bool is_product(const spt_kernel *kernel) {
+    return kernel->op == SPT_SPMV || kernel->op == SPT_SPMM;
+}
+
+/* Runs each test on each kernel that has a suite, as "cuda/sellp/name" for SpMV and like
+ * "spmm/cuda/sellp/name" for the rest. An argument filters those by a pattern. */
 int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **argv);
 
 /* Skips the test if there is no such device. */
@@ -46,5 +51,9 @@ const spt_shape *shape_named(const char *name);
 /* suite->run, where the first broken promise is SPT_ERROR_INVALID and is named in the message. */
 spt_status hold_to_suite(const spt_suite *suite, void *fixture, const spt_variant *variant,
                          bool device_scalars);
+
+/* For a planted fault: the first broken promise has `word` in it. With NULL, none is broken. */
+void assert_breaks(const spt_suite *suite, void *fixture, const spt_variant *variant, int fault,
+                   const char *word);
 
 #endif

@@ -2,6 +2,7 @@
  *
  *     test_conformance ['cuda/sellp/?*']
  *     test_conformance ['spmm/cuda/?*']
+ *     test_conformance ['sptrsv/?*']
  *
  * SPARSETUNE_TEST_VARIANTS is a glob on the names of the variants to hold to their promises.
  * SPARSETUNE_TEST_MATRICES names a folder of real matrices. SPARSETUNE_TEST_SMALL=1 gives each
@@ -14,14 +15,20 @@
 #include "core/clock.h"
 #include "datasets/source.h"
 #include "harness/conformance/shapes.h"
+#include "harness/conformance/square.h"
 #include "harness/conformance/suite.h"
 #include "kernels/axes.h"
+#include "kernels/operations/factor.h"
 #include "runtime/operators/operator.h"
 #include "tests/kernels/suite.h"
 
 /* How many of the real matrices each variant meets in each precision. They are dealt out in turn,
  * so the variants of one kernel cover many. Each of a crowd meets one, in one precision. */
 enum { REAL_MATRICES_EACH = 2 };
+
+/* A solve's or a factorisation's trial is dozens of calls, so its variants meet only real matrices
+ * with at most this many entries, and share those out. */
+enum { MAX_TRIANGULAR_ENTRIES = 50000, TRIANGULAR_REAL_TURNS = 12 };
 
 static bool is_small_run(void) { return getenv("SPARSETUNE_TEST_SMALL") != NULL; }
 
@@ -49,6 +56,9 @@ static spt_status estimate(const spt_variant *variant, const spt_problem *proble
 
 /* A kernel that scatters takes only a transposed problem. */
 static spt_arguments arguments_for(const spt_kernel *kernel, int64_t dense_cols) {
+    if (strcmp(kernel->format, SPT_SWEEPING_FORMAT) == 0) {
+        return (spt_arguments){.values[SPT_SWEEPS_ARGUMENT] = 1};
+    }
     return spt_product_arguments(kernel->op == SPT_SPMM ? dense_cols : 0, SPT_ROW_MAJOR,
                                  (kernel->flags & SPT_KERNEL_SCATTERS) != 0 ? SPT_TRANSPOSE
                                                                             : SPT_NO_TRANSPOSE);
@@ -135,6 +145,13 @@ static bool is_dealt(const spt_kernel *kernel, const spt_shape *s, int type, int
             kernel->op == SPT_SPMM && (s->rows + s->cols <= 10 || s->cols > 100000);
         return type == SPT_F32 + shape % 4 && (i + shape) % count < 2 && !is_huge;
     }
+    if (!is_product(
+            kernel)) { /* a kernel meets each shape in one precision, or with variants in two */
+        const int turn = type - SPT_F32 + shape;
+        return count == 1 ? turn % 4 == 0
+                          : turn % 2 == 0 &&
+                                (2 * shape + (type - SPT_F32) / 2 + shape / 6 * 5) % count == i;
+    }
     if (kernel->op == SPT_SPMV) {
         return !is_crowd(kernel, count) || spt_draw(i, shape, 4) == type - SPT_F32;
     }
@@ -216,11 +233,39 @@ static void must_take_a_real_matrix(const spt_variant *variant, spt_device *devi
              spt_last_error());
 }
 
+/* Each kernel starts at another matrix. */
+static void solve_on_real_matrices(const spt_kernel *kernel, spt_device *device) {
+    const spt_variant_list list = wanted_variants(kernel, SPT_SWEEP_EXHAUSTIVE);
+    const int first = spt_draw(strlen(kernel->name), (int64_t)strlen(kernel->op->name), 1000);
+    int turns = 0;
+    int taken = 0;
+    for (int at = 0; at < real_sources.count && turns < TRIANGULAR_REAL_TURNS; at++) {
+        const int m = (first + at) % real_sources.count;
+        if (real_matrices[m].nnz <= MAX_TRIANGULAR_ENTRIES) {
+            const spt_value_type type = SPT_F32 + (turns + turns / 4) % 4;
+            const spt_variant *variant = &list.variants[turns++ % list.count];
+            void *t = trial_create(kernel, device, &real_matrices[m], type);
+            taken += hold_to_promises(t, variant, type, real_sources.sources[m].name,
+                                      !takes_every_matrix(variant));
+            spt_suite_of(kernel->op)->close(t);
+        }
+    }
+    free(list.variants);
+    if (turns == 0) {
+        skip();
+    }
+    assert_true(taken > 0);
+}
+
 static void keeps_promises_on_real_matrices(void **state) {
     const spt_kernel *kernel = *state;
     spt_device *device = device_of_kind(kernel->device);
     skip_if_lacking(kernel);
     load_real_matrices();
+    if (!is_product(kernel)) {
+        solve_on_real_matrices(kernel, device);
+        return;
+    }
     const spt_variant_list list =
         wanted_variants(kernel, kernel->op == SPT_SPMV ? SPT_SWEEP_EXHAUSTIVE : SPT_SWEEP_DEFAULT);
     const int pairs = 4 * list.count; /* of a precision and a variant */
@@ -253,10 +298,26 @@ static void keeps_promises_on_real_matrices(void **state) {
     }
 }
 
-static spt_problem problem_of(spt_device *device, const spt_shape *s, spt_value_type type) {
+/* Replaces the pattern by one that a solve and a factorisation both take. */
+static void make_triangular(spt_matrix *matrix) {
+    spt_matrix square;
+    assert_ok(spt_make_square(matrix, true, &square));
+    spt_matrix_free(matrix);
+    assert_ok(spt_make_sorted(&square, false, matrix));
+    spt_matrix_free(&square);
+    for (int32_t e = 0; e < matrix->nnz; e++) {
+        spt_value_set(matrix->type, matrix->values, e, (spt_number){1, 0});
+    }
+}
+
+static spt_problem problem_of(const spt_kernel *kernel, spt_device *device, const spt_shape *s) {
     spt_matrix matrix = spt_shape_matrix(s);
-    spt_problem problem = {.op = SPT_SPMV, .device = device};
-    assert_ok(spt_matrix_upload(device, &matrix, type, &problem.matrix));
+    spt_problem problem = {
+        .op = kernel->op, .arguments = arguments_for(kernel, 8), .device = device};
+    if (!is_product(kernel)) {
+        make_triangular(&matrix);
+    }
+    assert_ok(spt_matrix_upload(device, &matrix, SPT_F32, &problem.matrix));
     spt_matrix_free(&matrix);
     return problem;
 }
@@ -268,9 +329,7 @@ static void knows_its_memory_beforehand(void **state) {
     spt_variant variant;
     assert_ok(spt_variant_of(kernel, "", &variant));
     for (const spt_shape *s = spt_shapes; s->name != NULL; s++) {
-        spt_problem problem = problem_of(device, s, SPT_F32);
-        problem.op = kernel->op;
-        problem.arguments = arguments_for(kernel, 8);
+        spt_problem problem = problem_of(kernel, device, s);
         spt_footprint told = {0, 0};
         spt_instance *instance = NULL;
         const spt_status applies = estimate(&variant, &problem, &told);
@@ -284,7 +343,7 @@ static void knows_its_memory_beforehand(void **state) {
                             3 * spt_matrix_bytes(&problem.matrix) + (1 << 20));
         }
         spt_instance_destroy(instance);
-        if (told.bytes > 1) {
+        if (told.bytes > 1 && kernel->op->apply != NULL) {
             spt_operator *op = NULL;
             assert_int_equal(spt_operator_create(&op, &variant,
                                                  &(spt_operator_spec){.problem = problem},
@@ -391,10 +450,10 @@ static void reads_what_the_last_product_wrote(void **state) {
 
 int main(int argc, char **argv) {
     const kernel_test tests[] = {
-        {"keeps_promises_on_shapes", keeps_promises_on_shapes},
-        {"keeps_promises_on_real_matrices", keeps_promises_on_real_matrices},
-        {"knows_its_memory_beforehand", knows_its_memory_beforehand},
-        {"reads_what_the_last_product_wrote", reads_what_the_last_product_wrote},
+        {"keeps_promises_on_shapes", keeps_promises_on_shapes, false},
+        {"keeps_promises_on_real_matrices", keeps_promises_on_real_matrices, false},
+        {"knows_its_memory_beforehand", knows_its_memory_beforehand, false},
+        {"reads_what_the_last_product_wrote", reads_what_the_last_product_wrote, true},
     };
     const int result = run_on_every_kernel(tests, SPT_COUNT(tests), argc, argv);
     for (int m = 0; real_matrices != NULL && m < real_sources.count; m++) {

@@ -85,12 +85,22 @@ static const spt_shape shared_shapes[] = {
     {NULL, 0, 0, NULL, NULL, 0, NULL},
 };
 
+/* For the solves. The rows of these triangles have every length up to several of the widest vector.
+ * Factorisations have one copy for all instruction sets. */
+static const spt_shape vector_shapes[] = {{"dense", 70, 70, even, from_the_left, 70, NULL},
+                                          {"jumbled", 120, 120, even, anywhere, 40, NULL},
+                                          {NULL, 0, 0, NULL, NULL, 0, NULL}};
+
+/* Its levels are wide enough for threads at the default grain. */
+static const spt_shape level_shapes[] = {{"wide levels", 8000, 8000, even, anywhere, 3, NULL},
+                                         {NULL, 0, 0, NULL, NULL, 0, NULL}};
+
 /* Each shape is met in `types` of the precisions, in turn. Gives the first failure, and asserts
  * nothing, so that any thread may call it. */
-static spt_status hold_sweep(spt_device *device, const spt_shape *shapes, int types) {
-    const spt_suite *suite = &spt_spmv_suite;
+static spt_status hold_sweep(const spt_suite *suite, spt_device *device, const spt_shape *shapes,
+                             int types) {
     spt_variant_list list;
-    spt_status status = spt_list_variants(NULL, SPT_CPU, SPT_SPMV, SPT_SWEEP_DEFAULT, &list);
+    spt_status status = spt_list_variants(NULL, SPT_CPU, suite->op, SPT_SWEEP_DEFAULT, &list);
     for (const spt_shape *s = shapes; status == SPT_OK && s->name != NULL; s++) {
         spt_matrix matrix = spt_shape_matrix(s);
         for (int turn = 0; status == SPT_OK && turn < types; turn++) {
@@ -115,9 +125,11 @@ static spt_status hold_sweep(spt_device *device, const spt_shape *shapes, int ty
 
 static void keeps_promises_with(spt_isa isa) {
     spt_device *device = open_cpu(isa, 1);
-    assert_ok(hold_sweep(device, spt_shapes, 2));
+    assert_ok(hold_sweep(&spt_spmv_suite, device, spt_shapes, 2));
+    assert_ok(hold_sweep(&spt_sptrsv_suite, device, vector_shapes, 4));
     device->processors = THREADS;
-    assert_ok(hold_sweep(device, shared_shapes, 2));
+    assert_ok(hold_sweep(&spt_spmv_suite, device, shared_shapes, 2));
+    assert_ok(hold_sweep(&spt_sptrsv_suite, device, level_shapes, 1));
     spt_device_close(device);
 }
 
@@ -139,6 +151,7 @@ static void avx512_keeps_the_promises(void **state) {
 /* The plans are cut for seven threads, and each call then gets one. */
 static void works_inside_the_callers_parallel_region(void **state) {
     (void)state;
+    const spt_suite *const scheduled[] = {&spt_sptrsv_suite, &spt_ilu0_suite, &spt_ic0_suite};
     int failures = 0;
 #pragma omp parallel num_threads(2) reduction(+ : failures)
     {
@@ -146,7 +159,10 @@ static void works_inside_the_callers_parallel_region(void **state) {
         spt_status status = spt_device_open(&device, "cpu");
         if (status == SPT_OK) {
             device->processors = THREADS;
-            status = hold_sweep(device, shared_shapes, 1);
+            status = hold_sweep(&spt_spmv_suite, device, shared_shapes, 1);
+        }
+        for (int at = 0; status == SPT_OK && at < SPT_COUNT(scheduled); at++) {
+            status = hold_sweep(scheduled[at], device, level_shapes, 1);
         }
         if (status != SPT_OK) {
             print_error("%s\n", spt_last_error());

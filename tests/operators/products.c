@@ -44,12 +44,26 @@ static bool serves(fixture *f, const spt_kernel *kernel, const sample *a, int tu
     return true;
 }
 
+/* For the kernels that take no other. */
+static sample symmetric_band(fixture *f) {
+    const sample a = banded_sample(f, 40, 2);
+    for (int32_t i = 0; i < a.rows; i++) {
+        for (int32_t e = a.row_ptr[i]; e < a.row_ptr[i + 1]; e++) {
+            a.values[e][0] = (i + a.col_idx[e]) % 7 - 3;
+            a.values[e][1] = (i * a.col_idx[e]) % 5 - 2;
+        }
+    }
+    return a;
+}
+
 static void every_kernel_transposes_updates_does_spmm_and_reads_back(void **state) {
     fixture *f = begin(state);
     const sample band = banded_sample(f, 40, 2);
     const sample untidy = random_sample(f, 70, 45, 9);
+    const sample symmetric = symmetric_band(f);
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
-        if ((*kernel)->device != f->context->device->kind || (*kernel)->op > SPT_SPMM ||
+        if ((*kernel)->device != f->context->device->kind ||
+            ((*kernel)->op != SPT_SPMV && (*kernel)->op != SPT_SPMM) ||
             ((*kernel)->flags & SPT_KERNEL_TIMED_ONLY) != 0) {
             continue;
         }
@@ -57,6 +71,9 @@ static void every_kernel_transposes_updates_does_spmm_and_reads_back(void **stat
         print_message("%s for %s\n", (*kernel)->name, (*kernel)->op->name);
         for (int turn = 0; turn < 12; turn++) {
             taken += serves(f, *kernel, turn % 5 < 3 ? &band : &untidy, turn);
+        }
+        for (int turn = 0, others = taken; others == 0 && turn < 12; turn++) {
+            taken += serves(f, *kernel, &symmetric, turn);
         }
         assert_true(taken > 0);
     }

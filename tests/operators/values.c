@@ -287,7 +287,8 @@ static void storage_rounds_to_the_nearest_and_keeps_what_is_out_of_range(void **
 static bool force(const fixture *f, const spt_kernel *kernel, spt_options *options) {
     options->variant = kernel->name;
     options->dense_cols = kernel->op == SPT_SPMM ? 3 : 0;
-    return kernel->device == (f->on_gpu ? SPT_CUDA : SPT_CPU);
+    return kernel->device == (f->on_gpu ? SPT_CUDA : SPT_CPU) &&
+           (kernel->op == SPT_SPMV || kernel->op == SPT_SPMM);
 }
 
 static void constant_values_take_less_memory_and_refuse_updates(void **state) {

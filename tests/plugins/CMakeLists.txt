@@ -1,4 +1,5 @@
 spt_test(registering SOURCES registering.c USES spt_shared)
+spt_test(solving SOURCES solving.c solve_cpu.c USES spt_shared)
 
 function(spt_test_plugin name source)
   add_library(${name} MODULE ${source})
@@ -9,6 +10,7 @@ endfunction()
 
 spt_test_plugin(cpu_plugin ${PROJECT_SOURCE_DIR}/examples/plugin/cpu_plugin.c OpenMP::OpenMP_C)
 spt_test_plugin(planted_cpu planted_cpu.c)
+spt_test_plugin(solve_cpu solve_cpu.c)
 if(SPT_HAVE_CUDA)
   spt_test_plugin(cuda_plugin ${PROJECT_SOURCE_DIR}/examples/plugin/cuda_plugin.cu)
   spt_test_plugin(planted_cuda planted_cuda.cu)

@@ -28,11 +28,27 @@ def test_our_kernels_are_checked_in_each_operation(sparsetune, device):
     assert re.match(r"csr \(cpu spmm\): ok.*\n\n0 of 1 kernel failed", output)
 
 
+@pytest.mark.parametrize("op", ["sptrsv", "ilu0", "ic0"])
+def test_solves_and_factorisations_are_checked(sparsetune, op):
+    output = sparsetune("check", "--device", "cpu", "--op", op, "--kernels", "csr").stdout
+    assert re.match(rf"csr \(cpu {op}\): ok; 1 variant, \d+ trials, 0 declined\n", output)
+
+
 def test_a_plugin_is_checked_alone_and_on_its_own_device(sparsetune, plugin, device):
     kind = device.split(":")[0]
     output = sparsetune("check", plugin(f"{kind}_plugin")).stdout
     assert output.startswith(f"mine ({kind} spmv, from {kind}_plugin.so): ok")
     assert "0 of 1 kernel failed" in output
+
+
+def test_a_plugins_solves_are_checked(sparsetune, plugin):
+    output = sparsetune("check", plugin("solve_cpu"), code=1).stdout
+    for name in ("direct", "copying"):
+        assert re.search(rf"{name} \(cpu sptrsv, from solve_cpu.so\): ok;.* 0 declined", output)
+    assert "forward (cpu sptrsv, from solve_cpu.so): FAILED" in output
+    [(promise, (_, _, entries))] = broken(output).items()
+    assert ("solved exactly" in promise, entries) == (True, 1)
+    assert "triangle=upper: y[" in output
 
 
 def test_the_smallest_failing_matrix_is_shown_and_saved(check, sparsetune):

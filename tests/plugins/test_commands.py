@@ -231,3 +231,9 @@ def test_research_code_on_a_gpu_costs_the_sweep_nothing(sparsetune, plugin, db, 
     wanted = {"wild": "failed", "waits_unsaid": "failed", "waits": "ok", "adds": "ok", "csr5": "ok"}
     sparsetune("bench", BAND, plugin("planted_cuda"), *only(*wanted, device=gpu), code=1)
     assert statuses(db).items() >= wanted.items()
+
+
+def test_a_solve_is_timed_and_a_wrong_one_is_found(sparsetune, plugin, db):
+    options = ["--op=sptrsv", "--triangle=upper", *only("direct", "copying", "forward")]
+    sparsetune("bench", BAND, plugin("solve_cpu"), *options, code=1)
+    assert {"direct": "ok", "copying": "ok", "forward": "wrong"}.items() <= statuses(db).items()
