@@ -13,7 +13,7 @@ CPU_SETS = {
     "Real matrices": "cpu-real",
 }
 
-SOLVE_SETS = {"`@applications`": "sptrsv-applications", "Real matrices": "sptrsv-real"}
+SOLVE_SETS = {"Square real matrices": "sptrsv-real"}
 
 _QUERY = """
 SELECT {columns}, s.label, r.matrix_values, s.matrix, s.nnz,
