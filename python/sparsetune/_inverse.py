@@ -115,6 +115,8 @@ InverseT = TypeVar("InverseT", bound=Inverse)
 
 
 def _solve_options(kind: int, lower: bool, method: Method, steps: int) -> SolveOptions:
+    if lower not in (True, False):
+        raise ValueError(f"lower is {lower!r}; use True or False")
     return SolveOptions(
         size=ctypes.sizeof(SolveOptions),
         kind=kind,

@@ -238,6 +238,7 @@ static spt_status pose_solve(const spt_solve_options *solve, spt_request *reques
     problem->arguments =
         spt_sptrsv_arguments(solve->triangle == SPT_UPPER_TRIANGLE, solve->unit_diagonal != 0,
                              request->options.transpose);
+    request->spec.readable = false;
     request->options.dense_cols = 0;
     request->options.borrow = 0;
     return SPT_OK;

@@ -9,7 +9,7 @@ static spt_status wrap_for_values(spt_operator **op, const spt_instance *instanc
                                   const spt_operator_spec *spec) {
     const bool permutes = !spec->problem.constant_values &&
                           (spec->origin.of_entry != NULL || spt_changes_values(spec->origin));
-    const bool copies_for_reading = spec->readable && (instance == NULL || instance->csr == NULL);
+    const bool copies_for_reading = spec->readable && instance != NULL && instance->csr == NULL;
     if (copies_for_reading || (permutes && (*op)->values == NULL)) {
         SPT_TRY(spt_wrap_csr_copy(op, &spec->problem, copies_for_reading));
     }

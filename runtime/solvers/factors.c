@@ -25,11 +25,14 @@ static spt_status factorise(factors *f, const void *values, void *into) {
     fresh.values = into;
     spt_value_map_apply(&f->map, values, &fresh);
     SPT_TRY(spt_factor_run(f->factorisation, &(spt_factor_operands){into, into, &place}));
+    const bool sweeps = f->factorisation->arguments.values[SPT_SWEEPS_ARGUMENT] > 0;
     SPT_CHECK(place < 0, SPT_ERROR_INVALID,
-              "the factorisation breaks down in row %d (counting from 0), whose pivot is %s or not "
-              "finite; a shift of the diagonal may avoid that",
+              "%s breaks down in row %d (counting from 0), whose pivot is %s or not finite; %sa "
+              "shift of the diagonal may avoid that",
+              sweeps ? "a sweep" : "the factorisation",
               f->old_of_new != NULL ? f->old_of_new[place] : place,
-              f->factorisation->variant.kernel->op == SPT_IC0 ? "zero, negative" : "zero");
+              f->factorisation->variant.kernel->op == SPT_IC0 ? "zero, negative" : "zero",
+              sweeps ? "the exact factors or " : "");
     return SPT_OK;
 }
 
@@ -136,8 +139,8 @@ static spt_status check_triangle(const spt_matrix *a, bool is_upper, const spt_m
     for (int32_t row = 0; found->nnz == a->rows && row < a->rows; row++) {
         for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
             SPT_CHECK(!spt_is_strictly_in(!is_upper, row, a->col_idx[e]), SPT_ERROR_INVALID,
-                      "the matrix has entries only in the triangle that IC does not read; name the "
-                      "other in the option `triangle`");
+                      "the matrix has entries only in the triangle that IC does not read; ask for "
+                      "the other");
         }
     }
     return SPT_OK;
@@ -215,12 +218,10 @@ static const factors *factors_in(const spt_operator *op) {
 
 spt_status spt_invert_factors(const spt_request *request, const spt_solve_options *solve,
                               const spt_profile *profile, spt_choice *choice) {
-    spt_request unreadable = *request;
-    unreadable.spec.readable = false;
     if (request->spec.problem.matrix.rows == 0) {
-        return spt_invert_triangle(&unreadable, solve, profile, choice);
+        return spt_invert_triangle(request, solve, profile, choice);
     }
-    SPT_TRY(spt_make_inverse(make, &unreadable, solve, profile, choice));
+    SPT_TRY(spt_make_inverse(make, request, solve, profile, choice));
     choice->op->nnz = factors_in(choice->op)->matrix.nnz; /* in the wrapper for dense matrices */
     return SPT_OK;
 }

@@ -48,12 +48,14 @@ spt_status spt_start_inverse(const spt_request *request, const spt_operator_meth
 spt_request spt_inner_request(const spt_request *request, const spt_operation *op,
                               spt_arguments arguments, const spt_matrix *matrix) {
     const spt_problem *outer = &request->spec.problem;
+    spt_options options = request->options;
+    options.memory_limit = 0; /* which is for the total */
     return (spt_request){.spec.problem = {.op = op,
                                           .arguments = arguments,
                                           .device = outer->device,
                                           .matrix = *matrix,
                                           .constant_values = outer->constant_values},
-                         .options = request->options,
+                         .options = options,
                          .extras = request->extras};
 }
 

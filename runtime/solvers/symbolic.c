@@ -1,12 +1,19 @@
 #include "runtime/solvers/symbolic.h"
 
+#include <stdlib.h>
+
 #include "runtime/solvers/rearranging.h"
+
+typedef struct levelled {
+    int32_t level;
+    int32_t col;
+} levelled;
 
 /* A pattern that is made row by row. */
 typedef struct growth {
     spt_workspace *memory;
     spt_matrix *made;
-    int32_t *levels; /* of its entries */
+    levelled *entries; /* in ILU(k), those above the diagonal are then sorted by level */
     int64_t room;
     int64_t limit;
     /* The row in hand: its columns, and for every column 1 + its level there, or 0. */
@@ -36,12 +43,20 @@ static bool mark(growth *g, int32_t col, int32_t level) {
     return is_new;
 }
 
-static spt_status enlarge(const growth *g, int32_t **array) {
-    int32_t *larger = NULL;
-    SPT_TRY(SPT_TAKE(g->memory, SPT_SCRATCH, larger, g->room));
-    SPT_TRY(SPT_COPY(g->memory->device, larger, *array, g->made->nnz));
+/* Gives *array, with elements of this size, the room that `g` has now. */
+static spt_status resize(const growth *g, void **array, int64_t bytes) {
+    void *other = NULL;
+    SPT_TRY(spt_take_bytes(g->memory, SPT_SCRATCH, (void *)&other, g->room * bytes));
+    SPT_TRY(spt_device_copy(g->memory->device, other, *array, g->made->nnz * bytes));
     spt_give_back(g->memory, *array);
-    *array = larger;
+    *array = other;
+    return SPT_OK;
+}
+
+static spt_status resize_columns(const growth *g) {
+    void *columns = g->made->col_idx;
+    SPT_TRY(resize(g, &columns, sizeof(int32_t)));
+    g->made->col_idx = columns;
     return SPT_OK;
 }
 
@@ -52,13 +67,15 @@ static spt_status end_row(growth *g, int32_t row) {
               "the fill passes the limit of %lld entries; ask for less", (long long)g->limit);
     if (needed > g->room) {
         g->room = spt_min(2 * needed, g->limit);
-        SPT_TRY(enlarge(g, &made->col_idx));
-        SPT_TRY(enlarge(g, &g->levels));
+        void *entries = g->entries;
+        SPT_TRY(resize_columns(g));
+        SPT_TRY(resize(g, &entries, sizeof(levelled)));
+        g->entries = entries;
     }
     (void)spt_sort_columns(g->columns, g->count);
     for (int32_t at = 0; at < g->count; at++) {
         const int32_t col = g->columns[at];
-        g->levels[made->nnz] = g->marks[col] - 1;
+        g->entries[made->nnz] = (levelled){g->marks[col] - 1, col};
         made->col_idx[made->nnz++] = col;
         g->marks[col] = 0;
     }
@@ -69,11 +86,11 @@ static spt_status end_row(growth *g, int32_t row) {
 
 /* Leaves no spare room, since the pattern may be kept. */
 static spt_status end(growth *g) {
-    spt_give_back(g->memory, g->levels);
+    spt_give_back(g->memory, g->entries);
     spt_give_back(g->memory, g->columns);
     spt_give_back(g->memory, g->marks);
     g->room = g->made->nnz;
-    return enlarge(g, &g->made->col_idx);
+    return resize_columns(g);
 }
 
 /* A binary heap, with the least first. */
@@ -105,6 +122,16 @@ static int32_t pop(heap *h) {
     return least;
 }
 
+static int32_t first_above_diagonal(const spt_matrix *a, int32_t row) {
+    return spt_lower_bound(a->col_idx, a->row_ptr[row], a->row_ptr[row + 1], row + 1);
+}
+
+static int by_level(const void *a, const void *b) {
+    return ((const levelled *)a)->level - ((const levelled *)b)->level;
+}
+
+/* It stops at a pivot row's first entry of too high a level, so a long row that adds no fill costs
+ * nothing. */
 static void fill_row(growth *g, heap *pivots, const spt_matrix *a, int32_t row, int max_level) {
     const spt_matrix *made = g->made;
     for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
@@ -115,12 +142,11 @@ static void fill_row(growth *g, heap *pivots, const spt_matrix *a, int32_t row, 
     while (pivots->count > 0) {
         const int32_t k = pop(pivots);
         const int64_t least_level = g->marks[k];
-        for (int32_t e = made->row_ptr[k + 1] - 1; least_level <= max_level && made->col_idx[e] > k;
-             e--) {
-            const int64_t level = least_level + g->levels[e];
-            if (level <= max_level && mark(g, made->col_idx[e], (int32_t)level) &&
-                made->col_idx[e] < row) {
-                push(pivots, made->col_idx[e]);
+        for (int32_t e = first_above_diagonal(made, k);
+             e < made->row_ptr[k + 1] && least_level + g->entries[e].level <= max_level; e++) {
+            const levelled upper = g->entries[e];
+            if (mark(g, upper.col, (int32_t)least_level + upper.level) && upper.col < row) {
+                push(pivots, upper.col);
             }
         }
     }
@@ -135,6 +161,8 @@ spt_status spt_fill_pattern(spt_workspace *memory, const spt_matrix *a, int max_
     for (int32_t row = 0; row < a->rows; row++) {
         fill_row(&g, &pivots, a, row, max_level);
         SPT_TRY(end_row(&g, row));
+        const int32_t first = first_above_diagonal(filled, row);
+        qsort(g.entries + first, (size_t)(filled->nnz - first), sizeof *g.entries, by_level);
     }
     spt_give_back(memory, pivots.keys);
     return end(&g);

@@ -305,6 +305,14 @@ static void bad_options_and_calls_are_refused(void **state) {
     assert_fails(spt_plan_read_order(solver, (int64_t[N]){0}), SPT_ERROR_DECLINED, "no factors");
     spt_plan_destroy(solver);
     spt_plan_destroy(multiplier);
+    for (int n = 0; n < 3; n++) {
+        const spt_solve_options triangle = nth_way(n);
+        solver = solver_for(f, &matrix, &triangle, NULL);
+        assert_fails(spt_plan_read_csr(solver, (int32_t[N + 1]){0}, (int32_t[11]){0},
+                                       (double[11]){0}, SPT_I32, 0, SPT_HOST),
+                     SPT_ERROR_DECLINED, "cannot be read back");
+        spt_plan_destroy(solver);
+    }
 }
 
 static void a_measured_solve_is_saved_for_its_triangle_alone(void **state) {

@@ -311,3 +311,19 @@ def test_scipys_solvers_take_fewer_iterations(name):
     others = [{"ordering": "multicolour"}, {"method": "jacobi"}]
     for options in others + ([] if name == "bicg" else [{"method": "isai"}, {"sweeps": 3}]):
         assert iterations(name, a, factorise(a, **options)) < 0.7 * plain
+
+
+def test_a_breakdown_that_is_a_sweeps_own_says_so():
+    a = scipy.sparse.csr_array(0.9 * np.ones((4, 4)) + 0.1 * np.eye(4))
+    assert_close(ic(a) @ (a @ np.arange(4.0)), np.arange(4.0))
+    with pytest.raises(ValueError, match=r"a sweep breaks down.*the exact factors"):
+        ic(a, sweeps=50)
+
+
+def test_a_long_pivot_row_that_adds_no_fill_is_not_scanned_for_every_row():
+    n = 400_000  # row 1 fills up, and all later rows read it: 1.6e11 steps, if each scanned it
+    later, every = np.arange(2, n), np.arange(n)
+    rows = np.concatenate([every, np.zeros(n - 1, int), [1], later])
+    cols = np.concatenate([every, every[1:], [0], np.ones(n - 2, int)])
+    a = scipy.sparse.csr_array((np.where(rows == cols, 4.0, 1 / n), (rows, cols)))
+    assert ilu(a, fill_level=1).U.nnz == 3 * n - 3

@@ -202,6 +202,7 @@ def test_types_are_promoted_as_in_products(held, given):
         (general()[:-1], {}, ValueError, "square"),
         (general()[:, :-1].tocsc(), {"method": "isai"}, ValueError, "square"),
         (general(), {"method": "guess"}, ValueError, "method is 'guess'"),
+        (general(), {"lower": "upper"}, ValueError, "lower is 'upper'"),
         (general(), {"transpose": "T"}, ValueError, "transpose is 'T'"),
         (general(), {"steps": 2}, ValueError, "exact solve has none"),
         (general(), {"steps": 2**32, "method": "isai"}, ValueError, "steps is"),
