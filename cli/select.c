@@ -165,7 +165,7 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     wanted.dense_cols = spt_dense_cols_of(&task.arguments);
     wanted.dense_order = spt_order_of(&task.arguments);
     wanted.blocks_only = 1;
-    spt_solve_options solve = SPT_SOLVE_OPTIONS_INIT;
+    spt_inverse_options solve = SPT_INVERSE_OPTIONS_INIT;
     solve.triangle = spt_is_upper(&task.arguments) ? SPT_UPPER_TRIANGLE : SPT_LOWER_TRIANGLE;
     solve.unit_diagonal = spt_is_unit(&task.arguments);
     const spt_status status =

@@ -292,7 +292,7 @@ SPT_API void spt_plan_destroy(spt_plan *plan);
 }
 #endif
 
-#include "sparsetune_solve.h"
+#include "sparsetune_triangular.h"
 #include "sparsetune_vector.h"
 
 #endif

@@ -37,7 +37,7 @@ class InverseFamily(Family):
             matrix = replace(matrix, is_csr=True, row_indices=row_ptr, col_idx=col_idx)
         handle, described = c_void_p(), matrix.described(values)
         inputs = byref(described), byref(self.solve), byref(options)
-        check(self.c.spt_plan_create_solve(byref(handle), self._context, *inputs))
+        check(self.c.spt_plan_create_inverse(byref(handle), self._context, *inputs))
         return handle
 
     def run(self, handle: c_void_p, alpha: Any, b: Dense, beta: Any, c: Dense) -> None:

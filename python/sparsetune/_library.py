@@ -119,7 +119,7 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_plan_create_coo": (c_int, [c_void_p] * 4),
     "spt_spmv": (c_int, [c_void_p] * 5),
     "spt_spmm": (c_int, [c_void_p, c_void_p, c_int, c_void_p, c_void_p, c_void_p]),
-    "spt_plan_create_solve": (c_int, [c_void_p] * 5),
+    "spt_plan_create_inverse": (c_int, [c_void_p] * 5),
     "spt_plan_solve": (c_int, [c_void_p] * 4),
     "spt_plan_solve_dense": (c_int, [c_void_p] * 4),
     "spt_plan_size": (c_int, [c_void_p] * 4),

@@ -83,15 +83,15 @@ spt_status spt_options_read(const spt_options *given, spt_options *options) {
     return options->reserved == 0 && options->reserved_2 == 0 ? SPT_OK : refuse_newer_field();
 }
 
-static spt_status check_solve_enums(const spt_solve_options *solve) {
+static spt_status check_solve_enums(const spt_inverse_options *solve) {
     SPT_CHECK((unsigned)solve->kind <= SPT_IC, SPT_ERROR_INVALID,
               "kind is %d; use SPT_TRIANGULAR, SPT_ILU or SPT_IC", (int)solve->kind);
     SPT_CHECK(solve->triangle == SPT_LOWER_TRIANGLE || solve->triangle == SPT_UPPER_TRIANGLE ||
                   (solve->triangle == SPT_BOTH_TRIANGLES && solve->kind == SPT_ILU),
               SPT_ERROR_INVALID, "triangle is %d; use SPT_LOWER_TRIANGLE or SPT_UPPER_TRIANGLE",
               (int)solve->triangle);
-    SPT_CHECK((unsigned)solve->method <= SPT_SOLVE_ISAI, SPT_ERROR_INVALID,
-              "method is %d; use SPT_SOLVE_EXACT, SPT_SOLVE_JACOBI or SPT_SOLVE_ISAI",
+    SPT_CHECK((unsigned)solve->method <= SPT_INVERSE_ISAI, SPT_ERROR_INVALID,
+              "method is %d; use SPT_INVERSE_EXACT, SPT_INVERSE_JACOBI or SPT_INVERSE_ISAI",
               (int)solve->method);
     SPT_CHECK((unsigned)solve->ordering <= SPT_MULTICOLOUR_ORDER, SPT_ERROR_INVALID,
               "ordering is %d; use SPT_NATURAL_ORDER or SPT_MULTICOLOUR_ORDER",
@@ -99,16 +99,16 @@ static spt_status check_solve_enums(const spt_solve_options *solve) {
     return SPT_OK;
 }
 
-spt_status spt_solve_options_read(const spt_solve_options *given, spt_solve_options *solve) {
-    *solve = (spt_solve_options)SPT_SOLVE_OPTIONS_INIT;
-    SPT_TRY(given != NULL ? copy_known_part(given, solve, "solve", "SPT_SOLVE_OPTIONS_INIT")
+spt_status spt_inverse_options_read(const spt_inverse_options *given, spt_inverse_options *solve) {
+    *solve = (spt_inverse_options)SPT_INVERSE_OPTIONS_INIT;
+    SPT_TRY(given != NULL ? copy_known_part(given, solve, "solve", "SPT_INVERSE_OPTIONS_INIT")
                           : SPT_OK);
     SPT_TRY(check_solve_enums(solve));
     SPT_CHECK(solve->steps >= 0 && solve->fill_level >= 0 && solve->sweeps >= 0, SPT_ERROR_INVALID,
               "steps, fill_level and sweeps are %d, %d and %d; none can be negative", solve->steps,
               solve->fill_level, solve->sweeps);
     SPT_CHECK(isfinite(solve->shift), SPT_ERROR_INVALID, "the shift is not finite");
-    SPT_CHECK(solve->steps == 0 || solve->method != SPT_SOLVE_EXACT, SPT_ERROR_INVALID,
+    SPT_CHECK(solve->steps == 0 || solve->method != SPT_INVERSE_EXACT, SPT_ERROR_INVALID,
               "steps is %d, but an exact solve has none; choose a method", solve->steps);
     if (solve->kind != SPT_TRIANGULAR) {
         SPT_CHECK(!solve->unit_diagonal, SPT_ERROR_INVALID,

@@ -7,7 +7,7 @@
 /* Checks `given`, which may be NULL or from another version of the header, and fills in the
  * defaults for what it lacks. */
 spt_status spt_options_read(const spt_options *given, spt_options *options);
-spt_status spt_solve_options_read(const spt_solve_options *given, spt_solve_options *solve);
+spt_status spt_inverse_options_read(const spt_inverse_options *given, spt_inverse_options *solve);
 
 /* These refuse a number that is not one of the enum's. */
 spt_status spt_check_transpose(const char *name, spt_transpose transpose);

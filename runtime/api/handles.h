@@ -39,7 +39,7 @@ struct spt_plan {
     spt_operator *op;
     spt_arguments arguments;
     bool solves; /* or else it multiplies */
-    spt_solve_options solve;
+    spt_inverse_options solve;
     bool constant_values;
     spt_column_room scratch; /* see spt_operator_spec */
     int64_t bytes;

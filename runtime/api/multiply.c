@@ -19,7 +19,7 @@ static spt_status take_scalars(const spt_plan *plan, bool solves, spt_operands *
                                spt_scalar *copies) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
     SPT_CHECK(plan->solves == solves, SPT_ERROR_INVALID, "%s",
-              solves ? "the plan is for products; make one with spt_plan_create_solve"
+              solves ? "the plan is for products; make one with spt_plan_create_inverse"
                      : "the plan is for solves; call spt_plan_solve");
     SPT_CHECK(operands->alpha != NULL, SPT_ERROR_INVALID, "alpha is NULL");
     SPT_CHECK(operands->beta != NULL, SPT_ERROR_INVALID, "beta is NULL");

@@ -208,7 +208,7 @@ static spt_status make(spt_plan *plan, const spt_input *input, const spt_request
 }
 
 static spt_status open_and_make(spt_plan **plan, spt_context *context, open_function *open,
-                                const void *matrix, const spt_solve_options *solve,
+                                const void *matrix, const spt_inverse_options *solve,
                                 const spt_request *request) {
     spt_workspace memory = {.device = context->device};
     spt_input input;
@@ -216,7 +216,7 @@ static spt_status open_and_make(spt_plan **plan, spt_context *context, open_func
     SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, OUT_OF_MEMORY);
     made->context = context;
     made->solves = solve != NULL;
-    made->solve = solve != NULL ? *solve : (spt_solve_options){0};
+    made->solve = solve != NULL ? *solve : (spt_inverse_options){0};
     spt_status status = open(&memory, matrix, &input);
     status = spt_plan_finish(&memory, status == SPT_OK ? make(made, &input, request) : status);
     if (status != SPT_OK) {
@@ -228,7 +228,7 @@ static spt_status open_and_make(spt_plan **plan, spt_context *context, open_func
     return SPT_OK;
 }
 
-static spt_status pose_solve(const spt_solve_options *solve, spt_request *request) {
+static spt_status pose_solve(const spt_inverse_options *solve, spt_request *request) {
     spt_problem *problem = &request->spec.problem;
     SPT_CHECK(problem->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
               "triangular solves and factorisations need a CPU context");
@@ -246,7 +246,7 @@ static spt_status pose_solve(const spt_solve_options *solve, spt_request *reques
 
 /* `solve` is NULL in a plan for products. */
 static spt_status create(spt_plan **plan, spt_context *context, open_function *open,
-                         const void *matrix, const spt_solve_options *solve,
+                         const void *matrix, const spt_inverse_options *solve,
                          const spt_options *options, spt_explanation *explanation) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the place for the plan is NULL");
     *plan = NULL;
@@ -255,9 +255,9 @@ static spt_status create(spt_plan **plan, spt_context *context, open_function *o
     spt_request request = {.explanation = explanation, .extras = &context->extras};
     SPT_TRY(spt_options_read(options, &request.options));
     request.spec = spt_options_spec(&request.options, context->device);
-    spt_solve_options checked;
+    spt_inverse_options checked;
     if (solve != NULL) {
-        SPT_TRY(spt_solve_options_read(solve, &checked));
+        SPT_TRY(spt_inverse_options_read(solve, &checked));
         SPT_TRY(pose_solve(&checked, &request));
     }
     int previous = 0;
@@ -272,7 +272,7 @@ static spt_status create(spt_plan **plan, spt_context *context, open_function *o
 }
 
 spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, const spt_csr *matrix,
-                                     const spt_solve_options *solve, const spt_options *options,
+                                     const spt_inverse_options *solve, const spt_options *options,
                                      spt_explanation *explanation) {
     return create(plan, context, spt_open_csr, matrix, solve, options, explanation);
 }
@@ -297,9 +297,9 @@ spt_status spt_plan_create_bsr(spt_plan **plan, spt_context *context, const spt_
     return create(plan, context, spt_open_bsr, matrix, NULL, options, NULL);
 }
 
-spt_status spt_plan_create_solve(spt_plan **plan, spt_context *context, const spt_csr *matrix,
-                                 const spt_solve_options *solve, const spt_options *options) {
-    const spt_solve_options defaults = SPT_SOLVE_OPTIONS_INIT;
+spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context, const spt_csr *matrix,
+                                   const spt_inverse_options *solve, const spt_options *options) {
+    const spt_inverse_options defaults = SPT_INVERSE_OPTIONS_INIT;
     return create(plan, context, spt_open_csr, matrix, solve != NULL ? solve : &defaults, options,
                   NULL);
 }
@@ -387,7 +387,7 @@ static spt_status save_profile(const spt_plan *plan, const char *path) {
     SPT_CHECK(path != NULL && path[0] != '\0', SPT_ERROR_INVALID,
               "the profile's path is NULL or empty");
     SPT_CHECK(
-        plan->solve.kind == SPT_TRIANGULAR && plan->solve.method == SPT_SOLVE_EXACT,
+        plan->solve.kind == SPT_TRIANGULAR && plan->solve.method == SPT_INVERSE_EXACT,
         SPT_ERROR_DECLINED,
         "there is nothing to save: factors and approximate inverses have patterns of their own");
     SPT_CHECK(plan->parts[0].measurements.count > 0, SPT_ERROR_DECLINED,

@@ -11,10 +11,10 @@ SPT_BEGIN_C
  * and nothing still uses the caller's arrays. An earlier failure keeps its message. */
 spt_status spt_plan_finish(spt_workspace *memory, spt_status status);
 
-/* spt_plan_create, or with `solve` spt_plan_create_solve. It also fills `explanation` unless that
+/* spt_plan_create, or with `solve` spt_plan_create_inverse. It also fills `explanation` unless that
  * is NULL, even if it then fails. */
 spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, const spt_csr *matrix,
-                                     const spt_solve_options *solve, const spt_options *options,
+                                     const spt_inverse_options *solve, const spt_options *options,
                                      spt_explanation *explanation);
 
 SPT_END_C

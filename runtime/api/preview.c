@@ -5,7 +5,7 @@
 #include "runtime/api/plan.h"
 
 static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploaded,
-                                   const spt_solve_options *solve, const spt_options *options,
+                                   const spt_inverse_options *solve, const spt_options *options,
                                    const char *save, spt_preview *preview) {
     const spt_csr csr = spt_matrix_as_csr(uploaded, SPT_DEVICE);
     spt_plan *plan = NULL;
@@ -20,7 +20,7 @@ static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploa
 }
 
 spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_value_type type,
-                            const spt_solve_options *solve, const spt_options *options,
+                            const spt_inverse_options *solve, const spt_options *options,
                             const char *save, spt_preview *preview) {
     spt_device *device = context->device;
     *preview = (spt_preview){.device = device->model, .type = type};

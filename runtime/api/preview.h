@@ -19,7 +19,7 @@ typedef struct spt_preview {
 /* Plans for a host matrix, with its values rounded or widened to `type`. If the plan was measured,
  * it is saved to the profile `save`, unless that is NULL. `solve` is NULL for a product. */
 spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_value_type type,
-                            const spt_solve_options *solve, const spt_options *options,
+                            const spt_inverse_options *solve, const spt_options *options,
                             const char *save, spt_preview *preview);
 
 SPT_END_C

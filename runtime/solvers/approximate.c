@@ -175,14 +175,14 @@ static spt_status analyse(approximate *a, const spt_problem *problem, int power)
     return SPT_OK;
 }
 
-static spt_status make(const spt_request *request, const spt_solve_options *solve,
+static spt_status make(const spt_request *request, const spt_inverse_options *solve,
                        const spt_profile *profile, spt_choice *choice) {
     static const spt_operator_methods methods = {.apply = apply,
                                                  .update_values = update_values,
                                                  .footprint = footprint,
                                                  .free = free_products};
     const spt_problem *problem = &request->spec.problem;
-    const bool is_isai = solve->method == SPT_SOLVE_ISAI;
+    const bool is_isai = solve->method == SPT_INVERSE_ISAI;
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(approximate), choice));
     approximate *a = (approximate *)choice->op;
     a->is_upper = spt_is_upper(&problem->arguments);
@@ -202,11 +202,11 @@ static spt_status make(const spt_request *request, const spt_solve_options *solv
     return SPT_OK;
 }
 
-spt_status spt_invert_triangle(const spt_request *request, const spt_solve_options *solve,
+spt_status spt_invert_triangle(const spt_request *request, const spt_inverse_options *solve,
                                const spt_profile *profile, spt_choice *choice) {
     const spt_matrix *matrix = &request->spec.problem.matrix;
     SPT_TRY(spt_check_square(matrix));
-    return solve->method == SPT_SOLVE_EXACT || matrix->rows == 0
+    return solve->method == SPT_INVERSE_EXACT || matrix->rows == 0
                ? spt_choose(request, profile, choice)
                : spt_make_inverse(make, request, solve, profile, choice);
 }

@@ -146,7 +146,8 @@ static spt_status check_triangle(const spt_matrix *a, bool is_upper, const spt_m
     return SPT_OK;
 }
 
-static spt_status analyse(factors *f, const spt_problem *problem, const spt_solve_options *solve) {
+static spt_status analyse(factors *f, const spt_problem *problem,
+                          const spt_inverse_options *solve) {
     spt_workspace *memory = &f->op.memory;
     const spt_matrix *a = &problem->matrix;
     const bool is_ic = solve->kind == SPT_IC;
@@ -169,7 +170,7 @@ static spt_status analyse(factors *f, const spt_problem *problem, const spt_solv
 }
 
 static spt_status factorise_first(factors *f, const spt_request *request,
-                                  const spt_solve_options *solve, const spt_profile *profile) {
+                                  const spt_inverse_options *solve, const spt_profile *profile) {
     const spt_problem *given = &request->spec.problem;
     const spt_problem problem = {.op = solve->kind == SPT_IC ? SPT_IC0 : SPT_ILU0,
                                  .arguments.values[SPT_SWEEPS_ARGUMENT] = solve->sweeps,
@@ -187,13 +188,13 @@ static spt_status factorise_first(factors *f, const spt_request *request,
     return SPT_OK;
 }
 
-static spt_status make(const spt_request *request, const spt_solve_options *solve,
+static spt_status make(const spt_request *request, const spt_inverse_options *solve,
                        const spt_profile *profile, spt_choice *choice) {
     const bool is_ic = solve->kind == SPT_IC;
     const spt_arguments triangles[] = {
         spt_sptrsv_arguments(false, !is_ic, SPT_NO_TRANSPOSE),
         spt_sptrsv_arguments(!is_ic, false, is_ic ? SPT_CONJUGATE_TRANSPOSE : SPT_NO_TRANSPOSE)};
-    const spt_solve_options each = {.method = solve->method, .steps = solve->steps};
+    const spt_inverse_options each = {.method = solve->method, .steps = solve->steps};
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(factors), choice));
     factors *f = (factors *)choice->op;
     SPT_TRY(analyse(f, &request->spec.problem, solve));
@@ -216,7 +217,7 @@ static const factors *factors_in(const spt_operator *op) {
     return (const factors *)op;
 }
 
-spt_status spt_invert_factors(const spt_request *request, const spt_solve_options *solve,
+spt_status spt_invert_factors(const spt_request *request, const spt_inverse_options *solve,
                               const spt_profile *profile, spt_choice *choice) {
     if (request->spec.problem.matrix.rows == 0) {
         return spt_invert_triangle(request, solve, profile, choice);

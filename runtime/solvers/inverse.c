@@ -4,7 +4,7 @@
 #include "runtime/operators/transpose.h"
 
 static spt_status make_and_complete(spt_inverse_maker *make, const spt_request *request,
-                                    const spt_solve_options *solve, const spt_profile *profile,
+                                    const spt_inverse_options *solve, const spt_profile *profile,
                                     spt_choice *choice) {
     SPT_TRY(make(request, solve, profile, choice));
     spt_workspace_free_scratch(&choice->op->memory);
@@ -16,14 +16,14 @@ static spt_status make_and_complete(spt_inverse_maker *make, const spt_request *
 }
 
 spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,
-                            const spt_solve_options *solve, const spt_profile *profile,
+                            const spt_inverse_options *solve, const spt_profile *profile,
                             spt_choice *choice) {
     const spt_problem *problem = &request->spec.problem;
     spt_workspace memory = {.device = problem->device};
     spt_request plain = *request;
     SPT_TRY(spt_check_square(&problem->matrix));
     const bool transposes_its_product =
-        solve->method == SPT_SOLVE_ISAI && solve->kind == SPT_TRIANGULAR;
+        solve->method == SPT_INVERSE_ISAI && solve->kind == SPT_TRIANGULAR;
     spt_status status =
         spt_transpose_of(&problem->arguments) != SPT_NO_TRANSPOSE && !transposes_its_product
             ? spt_transpose_spec(&memory, &request->spec, &plain.spec)

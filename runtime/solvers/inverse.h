@@ -8,12 +8,12 @@
  */
 
 /* The options' kind is SPT_TRIANGULAR. Of the rest, it reads only `method` and `steps`. */
-spt_status spt_invert_triangle(const spt_request *request, const spt_solve_options *solve,
+spt_status spt_invert_triangle(const spt_request *request, const spt_inverse_options *solve,
                                const spt_profile *profile, spt_choice *choice);
 
 /* The inverse of the factors of op(A). IC reads the triangle that the problem names. The operator's
  * CSR, and its count of entries, are those of the factors. */
-spt_status spt_invert_factors(const spt_request *request, const spt_solve_options *solve,
+spt_status spt_invert_factors(const spt_request *request, const spt_inverse_options *solve,
                               const spt_profile *profile, spt_choice *choice);
 
 /* For such an operator, or any around it: the row of A at each place in the factors. */
@@ -22,10 +22,10 @@ int32_t spt_factored_row(const spt_operator *op, int32_t place);
 /* What those two share. `make` gives a choice->op that takes only vectors, and values in the order
  * of the request's matrix. It gets a copy of op(A), except in a triangle's ISAI. That transposes M
  * instead, so that IC's two halves are adjoint, as CG needs. */
-typedef spt_status spt_inverse_maker(const spt_request *request, const spt_solve_options *solve,
+typedef spt_status spt_inverse_maker(const spt_request *request, const spt_inverse_options *solve,
                                      const spt_profile *profile, spt_choice *choice);
 spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,
-                            const spt_solve_options *solve, const spt_profile *profile,
+                            const spt_inverse_options *solve, const spt_profile *profile,
                             spt_choice *choice);
 
 /* For a maker: starts choice->op as a struct of `bytes`. */

@@ -37,7 +37,7 @@ static void enums_keep_their_values(void **state) {
     ASSERT_KEPT(IS(SPT_BOTH_TRIANGLES, 0), IS(SPT_LOWER_TRIANGLE, 1), IS(SPT_UPPER_TRIANGLE, 2));
     ASSERT_KEPT(IS(SPT_STORE_AS_GIVEN, 0), IS(SPT_STORE_F32, 1), IS(SPT_STORE_BF16, 2));
     ASSERT_KEPT(IS(SPT_TRIANGULAR, 0), IS(SPT_ILU, 1), IS(SPT_IC, 2));
-    ASSERT_KEPT(IS(SPT_SOLVE_EXACT, 0), IS(SPT_SOLVE_JACOBI, 1), IS(SPT_SOLVE_ISAI, 2));
+    ASSERT_KEPT(IS(SPT_INVERSE_EXACT, 0), IS(SPT_INVERSE_JACOBI, 1), IS(SPT_INVERSE_ISAI, 2));
     ASSERT_KEPT(IS(SPT_NATURAL_ORDER, 0), IS(SPT_MULTICOLOUR_ORDER, 1));
     ASSERT_KEPT(IS(SPT_PLUGIN_CPU, 1), IS(SPT_PLUGIN_CUDA, 2));
     ASSERT_KEPT(IS(SPT_PLUGIN_SPMV, 0), IS(SPT_PLUGIN_SPMM, 1), IS(SPT_PLUGIN_SPTRSV, 2));
@@ -79,11 +79,11 @@ static void plain_structs_never_change(void **state) {
 
 static void growing_structs_keep_their_members_in_place(void **state) {
     (void)state;
-    ASSERT_KEPT(AT(spt_solve_options, size, 0), AT(spt_solve_options, kind, 8),
-                AT(spt_solve_options, triangle, 12), AT(spt_solve_options, unit_diagonal, 16),
-                AT(spt_solve_options, method, 20), AT(spt_solve_options, steps, 24),
-                AT(spt_solve_options, fill_level, 28), AT(spt_solve_options, sweeps, 32),
-                AT(spt_solve_options, ordering, 36), AT(spt_solve_options, shift, 40));
+    ASSERT_KEPT(AT(spt_inverse_options, size, 0), AT(spt_inverse_options, kind, 8),
+                AT(spt_inverse_options, triangle, 12), AT(spt_inverse_options, unit_diagonal, 16),
+                AT(spt_inverse_options, method, 20), AT(spt_inverse_options, steps, 24),
+                AT(spt_inverse_options, fill_level, 28), AT(spt_inverse_options, sweeps, 32),
+                AT(spt_inverse_options, ordering, 36), AT(spt_inverse_options, shift, 40));
     ASSERT_KEPT(AT(spt_options, size, 0), AT(spt_options, effort, 8),
                 AT(spt_options, expected_calls, 16), AT(spt_options, variant, 24),
                 AT(spt_options, exclude_vendor, 32), AT(spt_options, deterministic, 36),

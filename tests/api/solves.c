@@ -23,8 +23,8 @@ static const spt_csr matrix = {.rows = N,
                                .values = values,
                                .value_type = SPT_F64};
 
-static spt_solve_options solving(spt_solve_kind kind, spt_solve_method method, int steps) {
-    spt_solve_options solve = SPT_SOLVE_OPTIONS_INIT;
+static spt_inverse_options solving(spt_inverse_kind kind, spt_inverse_method method, int steps) {
+    spt_inverse_options solve = SPT_INVERSE_OPTIONS_INIT;
     solve.kind = kind;
     solve.method = method;
     solve.steps = steps;
@@ -32,10 +32,10 @@ static spt_solve_options solving(spt_solve_kind kind, spt_solve_method method, i
 }
 
 /* Each of them is exact for a tridiagonal matrix of four rows. */
-static spt_solve_options nth_way(int n) {
-    const spt_solve_method method = (spt_solve_method)(n % 3);
-    spt_solve_options solve =
-        solving((spt_solve_kind)(n / 3 % 3), method, method == SPT_SOLVE_EXACT ? 0 : N);
+static spt_inverse_options nth_way(int n) {
+    const spt_inverse_method method = (spt_inverse_method)(n % 3);
+    spt_inverse_options solve =
+        solving((spt_inverse_kind)(n / 3 % 3), method, method == SPT_INVERSE_EXACT ? 0 : N);
     if (n >= 9) {
         solve.kind = n % 2 == 0 ? SPT_ILU : SPT_IC;
         solve.ordering = SPT_MULTICOLOUR_ORDER;
@@ -48,7 +48,7 @@ static spt_solve_options nth_way(int n) {
 enum { WAYS = 15 };
 
 /* b = scale M solution */
-static void right_side(const spt_solve_options *solve, double scale, double *b) {
+static void right_side(const spt_inverse_options *solve, double scale, double *b) {
     for (int row = 0; row < N; row++) {
         b[row] = 0;
         for (int e = row_ptr[row]; e < row_ptr[row + 1]; e++) {
@@ -64,7 +64,7 @@ static void assert_near(double found, double right) {
     }
 }
 
-static void assert_solves(spt_plan *plan, const spt_solve_options *solve, double scale) {
+static void assert_solves(spt_plan *plan, const spt_inverse_options *solve, double scale) {
     const double alpha = -3;
     double b[N];
     double x[N] = {NAN, NAN, NAN, NAN};
@@ -77,10 +77,10 @@ static void assert_solves(spt_plan *plan, const spt_solve_options *solve, double
     }
 }
 
-static spt_plan *solver_for(const fixture *f, const spt_csr *a, const spt_solve_options *solve,
+static spt_plan *solver_for(const fixture *f, const spt_csr *a, const spt_inverse_options *solve,
                             const spt_options *options) {
     spt_plan *plan = NULL;
-    assert_ok(spt_plan_create_solve(&plan, f->context, a, solve, options));
+    assert_ok(spt_plan_create_inverse(&plan, f->context, a, solve, options));
     return plan;
 }
 
@@ -90,7 +90,7 @@ static void every_way_solves_at_any_scale_and_outlives_a_refused_update(void **s
     const double zeros[11] = {0};
     double scaled[11];
     for (int n = 0; n < WAYS; n++) {
-        const spt_solve_options solve = nth_way(n);
+        const spt_inverse_options solve = nth_way(n);
         spt_plan *plan = solver_for(f, &matrix, &solve, NULL);
         assert_solves(plan, &solve, 1);
         for (int at = 0; at < 3; at++) {
@@ -123,9 +123,9 @@ static void a_diagonal_whose_reciprocal_overflows_still_divides(void **state) {
 
 static void an_approximate_ic_is_symmetric(void **state) {
     const fixture *f = begin(state);
-    for (int method = SPT_SOLVE_JACOBI; method <= SPT_SOLVE_ISAI; method++) {
-        const spt_solve_options solve =
-            solving(SPT_IC, (spt_solve_method)method, method == SPT_SOLVE_JACOBI ? 2 : 1);
+    for (int method = SPT_INVERSE_JACOBI; method <= SPT_INVERSE_ISAI; method++) {
+        const spt_inverse_options solve =
+            solving(SPT_IC, (spt_inverse_method)method, method == SPT_INVERSE_JACOBI ? 2 : 1);
         /* Row 3 reaches column 0 through rows 1 and 2, which a left and a right inverse see apart.
          */
         const spt_csr a = {N,
@@ -156,7 +156,7 @@ static void several_right_sides_are_solved_in_any_order_and_in_place(void **stat
     enum { COLUMNS = 3, LD = 5, GAP = 77 };
     spt_options options = SPT_OPTIONS_INIT;
     for (int n = 0; n < WAYS * 6; n++) {
-        const spt_solve_options solve = nth_way(n / 6);
+        const spt_inverse_options solve = nth_way(n / 6);
         double room[2][N * LD];
         double column[N];
         const spt_dense b = {N, COLUMNS, LD, room[0], (spt_order)(n % 2)};
@@ -188,7 +188,7 @@ static void several_right_sides_are_solved_in_any_order_and_in_place(void **stat
 
 static void the_factors_are_read_back_sorted_in_one_matrix(void **state) {
     const fixture *f = begin(state);
-    const spt_solve_options solve = solving(SPT_ILU, SPT_SOLVE_EXACT, 0);
+    const spt_inverse_options solve = solving(SPT_ILU, SPT_INVERSE_EXACT, 0);
     int32_t pointers[N + 1];
     int32_t columns[10];
     double factors[10];
@@ -213,15 +213,15 @@ static void matrices_without_rows_or_entries_work_where_they_can(void **state) {
     spt_csr a = {.row_ptr = zeros, .value_type = SPT_F64};
     spt_plan *plan = NULL;
     for (int n = 0; n < WAYS; n++) {
-        spt_solve_options solve = nth_way(n);
+        spt_inverse_options solve = nth_way(n);
         double x[N] = {1, 2, 3, 4};
         a.rows = a.cols = 0;
         plan = solver_for(f, &a, &solve, NULL);
         assert_ok(spt_plan_solve(plan, &one, NULL, NULL));
         spt_plan_destroy(plan);
         a.rows = a.cols = N;
-        assert_fails(spt_plan_create_solve(&plan, f->context, &a, &solve, NULL), SPT_ERROR_INVALID,
-                     "row 0 (counting from 0) has no entry");
+        assert_fails(spt_plan_create_inverse(&plan, f->context, &a, &solve, NULL),
+                     SPT_ERROR_INVALID, "row 0 (counting from 0) has no entry");
         solve.unit_diagonal = solve.kind == SPT_TRIANGULAR;
         solve.shift = solve.kind == SPT_TRIANGULAR ? 0 : 4;
         plan = solver_for(f, &a, &solve, NULL);
@@ -237,19 +237,19 @@ static void bad_matrices_are_refused_with_the_row_or_the_cause(void **state) {
     spt_plan *plan = NULL;
     spt_options transposed = SPT_OPTIONS_INIT;
     for (int n = 0; n < 2 * WAYS; n++) {
-        const spt_solve_options solve = nth_way(n / 2);
+        const spt_inverse_options solve = nth_way(n / 2);
         spt_csr a = matrix;
         transposed.transpose = (spt_transpose)(n % 2);
         a.cols = N + 1;
-        assert_fails(spt_plan_create_solve(&plan, f->context, &a, &solve, &transposed),
+        assert_fails(spt_plan_create_inverse(&plan, f->context, &a, &solve, &transposed),
                      SPT_ERROR_INVALID, "is 4 x 5, but must be square");
         a = matrix;
         a.col_idx = (int32_t[]){0, 1, 2, 0, 1, 1, 1, 3, 3, 2, 3};
-        assert_fails(spt_plan_create_solve(&plan, f->context, &a, &solve, &transposed),
+        assert_fails(spt_plan_create_inverse(&plan, f->context, &a, &solve, &transposed),
                      SPT_ERROR_INVALID, "row 2 (counting from 0) has no entry");
         a = matrix;
         a.values = (double[]){2, -1, 0, -1, 2.5, 0, 2, -2, 0, 0, 2.5};
-        assert_fails(spt_plan_create_solve(&plan, f->context, &a, &solve, &transposed),
+        assert_fails(spt_plan_create_inverse(&plan, f->context, &a, &solve, &transposed),
                      SPT_ERROR_INVALID, "row 2 (counting from 0)");
         assert_null(plan);
     }
@@ -264,26 +264,26 @@ static void ic_takes_either_triangle_but_not_the_wrong_one(void **state) {
                            (int32_t[]){0, 1, 1, 2, 2, 3, 3},
                            (double[]){2, -1, 2.5, -1, 2.5, -1, 2.5},
                            .value_type = SPT_F64};
-    spt_solve_options solve = solving(SPT_IC, SPT_SOLVE_EXACT, 0);
+    spt_inverse_options solve = solving(SPT_IC, SPT_INVERSE_EXACT, 0);
     spt_plan *plan = NULL;
-    assert_fails(spt_plan_create_solve(&plan, f->context, &upper, &solve, NULL), SPT_ERROR_INVALID,
-                 "that IC does not read");
+    assert_fails(spt_plan_create_inverse(&plan, f->context, &upper, &solve, NULL),
+                 SPT_ERROR_INVALID, "that IC does not read");
     solve.triangle = SPT_UPPER_TRIANGLE;
     plan = solver_for(f, &upper, &solve, NULL);
     assert_solves(plan, &solve, 1);
     spt_plan_destroy(plan);
 }
 
-static void assert_refused(const fixture *f, const spt_solve_options *solve, const char *words) {
+static void assert_refused(const fixture *f, const spt_inverse_options *solve, const char *words) {
     spt_plan *plan = NULL;
-    assert_fails(spt_plan_create_solve(&plan, f->context, &matrix, solve, NULL), SPT_ERROR_INVALID,
-                 words);
+    assert_fails(spt_plan_create_inverse(&plan, f->context, &matrix, solve, NULL),
+                 SPT_ERROR_INVALID, words);
 }
 
 static void bad_options_and_calls_are_refused(void **state) {
     fixture *f = begin(state);
-    const spt_solve_options defaults = SPT_SOLVE_OPTIONS_INIT;
-    spt_solve_options s[] = {defaults, defaults, defaults, defaults, defaults, defaults};
+    const spt_inverse_options defaults = SPT_INVERSE_OPTIONS_INIT;
+    spt_inverse_options s[] = {defaults, defaults, defaults, defaults, defaults, defaults};
     s[0].size = 0;
     s[1].triangle = SPT_BOTH_TRIANGLES;
     s[2].steps = 2;
@@ -291,7 +291,7 @@ static void bad_options_and_calls_are_refused(void **state) {
     s[4].sweeps = -1;
     s[5].kind = SPT_ILU;
     s[5].unit_diagonal = 1;
-    const char *const words[] = {"SPT_SOLVE_OPTIONS_INIT",   "triangle is 0", "exact solve",
+    const char *const words[] = {"SPT_INVERSE_OPTIONS_INIT", "triangle is 0", "exact solve",
                                  "only for a factorisation", "negative",      "unit_diagonal"};
     for (int at = 0; at < 6; at++) {
         assert_refused(f, &s[at], words[at]);
@@ -306,7 +306,7 @@ static void bad_options_and_calls_are_refused(void **state) {
     spt_plan_destroy(solver);
     spt_plan_destroy(multiplier);
     for (int n = 0; n < 3; n++) {
-        const spt_solve_options triangle = nth_way(n);
+        const spt_inverse_options triangle = nth_way(n);
         solver = solver_for(f, &matrix, &triangle, NULL);
         assert_fails(spt_plan_read_csr(solver, (int32_t[N + 1]){0}, (int32_t[11]){0},
                                        (double[11]){0}, SPT_I32, 0, SPT_HOST),
@@ -317,7 +317,7 @@ static void bad_options_and_calls_are_refused(void **state) {
 
 static void a_measured_solve_is_saved_for_its_triangle_alone(void **state) {
     fixture *f = begin(state);
-    spt_solve_options solve = SPT_SOLVE_OPTIONS_INIT;
+    spt_inverse_options solve = SPT_INVERSE_OPTIONS_INIT;
     spt_options options = SPT_OPTIONS_INIT;
     options.effort = SPT_EFFORT_MEASURE;
     spt_plan *plan = solver_for(f, &matrix, &solve, &options);
@@ -361,12 +361,12 @@ static void no_failed_allocation_leaks_and_a_solve_makes_none(void **state) {
     budget *b = host_buffer(*state, sizeof *b);
     assert_ok(spt_context_set_allocator(f->context, allocate, release, b));
     for (int n = 0; n < WAYS; n++) {
-        const spt_solve_options solve = nth_way(n);
+        const spt_inverse_options solve = nth_way(n);
         spt_plan *plan = NULL;
         for (int allowed = 0; plan == NULL; allowed++) {
             b->allocations = allowed;
             const spt_status status =
-                spt_plan_create_solve(&plan, f->context, &matrix, &solve, NULL);
+                spt_plan_create_inverse(&plan, f->context, &matrix, &solve, NULL);
             assert_true(status == SPT_OK || (status == SPT_ERROR_MEMORY && b->held == 0));
         }
         b->allocations = 0;
@@ -394,18 +394,18 @@ static void too_much_fill_is_refused(void **state) {
             columns[a.nnz++] = row == 0 ? col : col * row;
         }
     }
-    spt_solve_options solve = solving(SPT_ILU, SPT_SOLVE_EXACT, 0);
+    spt_inverse_options solve = solving(SPT_ILU, SPT_INVERSE_EXACT, 0);
     spt_plan *plan = NULL;
     solve.fill_level = 1;
-    assert_fails(spt_plan_create_solve(&plan, f->context, &a, &solve, NULL), SPT_ERROR_DECLINED,
+    assert_fails(spt_plan_create_inverse(&plan, f->context, &a, &solve, NULL), SPT_ERROR_DECLINED,
                  "the fill passes the limit");
 }
 
 static void a_gpu_context_declines(void **state) {
     const fixture *f = begin(state);
     spt_plan *plan = NULL;
-    assert_fails(spt_plan_create_solve(&plan, f->context, &matrix, NULL, NULL), SPT_ERROR_DECLINED,
-                 "need a CPU context");
+    assert_fails(spt_plan_create_inverse(&plan, f->context, &matrix, NULL, NULL),
+                 SPT_ERROR_DECLINED, "need a CPU context");
 }
 
 int test_solves(void) {

@@ -160,7 +160,7 @@ class SolveOptions(ctypes.Structure):
 
 @pytest.fixture
 def plan(build, tuned):
-    """Gives the variant, source and bytes of spt_plan_create_solve's plan for a.mtx."""
+    """Gives the variant, source and bytes of spt_plan_create_inverse's plan for a.mtx."""
     path = build / "libsparsetune.so"
     if b"__asan_init" in path.read_bytes():
         pytest.skip("Python cannot load a library that was built with ASan")
@@ -178,7 +178,7 @@ def plan(build, tuned):
         ref = ctypes.byref
         assert library.spt_context_create(ref(context), b"cpu") == 0
         assert not profile or library.spt_context_load_profile(context, bytes(profile)) == 0
-        assert library.spt_plan_create_solve(ref(made), context, ref(csr), ref(solve), None) == 0
+        assert library.spt_plan_create_inverse(ref(made), context, ref(csr), ref(solve), None) == 0
         facts = {
             "variant": library.spt_plan_variant(made).decode(),
             "source": library.spt_plan_source(made).decode(),

@@ -34,11 +34,11 @@ static int tear_down(void **state) {
     return 0;
 }
 
-static spt_plan *plan_for(spt_context *context, const char *variant, spt_solve_options solve,
+static spt_plan *plan_for(spt_context *context, const char *variant, spt_inverse_options solve,
                           spt_options options) {
     spt_plan *plan = NULL;
     options.variant = variant;
-    if (spt_plan_create_solve(&plan, context, &matrix, &solve, &options) != SPT_OK) {
+    if (spt_plan_create_inverse(&plan, context, &matrix, &solve, &options) != SPT_OK) {
         fail_msg("%s: %s", variant, spt_last_error());
     }
     assert_non_null(strstr(spt_plan_variant(plan), variant));
@@ -59,7 +59,7 @@ static void assert_plan_solves(spt_plan *plan, double first, double second) {
 
 static void a_plan_uses_it_for_triangles_and_factors(void **state) {
     for (int at = 0; at < 2; at++) {
-        spt_solve_options solve = SPT_SOLVE_OPTIONS_INIT;
+        spt_inverse_options solve = SPT_INVERSE_OPTIONS_INIT;
         spt_options options = SPT_OPTIONS_INIT;
         assert_plan_solves(plan_for(*state, sound[at], solve, options), 2, 41);
         solve.kind = SPT_ILU;
@@ -76,7 +76,7 @@ static void a_plan_uses_it_for_triangles_and_factors(void **state) {
 
 static void a_zero_on_the_diagonal_never_reaches_it(void **state) {
     for (int at = 0; at < 2; at++) {
-        spt_plan *plan = plan_for(*state, sound[at], (spt_solve_options)SPT_SOLVE_OPTIONS_INIT,
+        spt_plan *plan = plan_for(*state, sound[at], (spt_inverse_options)SPT_INVERSE_OPTIONS_INIT,
                                   (spt_options)SPT_OPTIONS_INIT);
         assert_int_equal(spt_plan_update_values(plan, (double[]){4, 0, 3, 2}, SPT_HOST), SPT_OK);
         assert_solves(plan, 4, 23);

@@ -143,7 +143,7 @@ def test_the_structs_are_laid_out_as_the_header_says():
         ("spt_coo", _library.Sparse, "row_idx"),
         ("spt_dense", _library.Dense, ""),
         ("spt_options", _library.Options, ""),
-        ("spt_solve_options", _library.SolveOptions, ""),
+        ("spt_inverse_options", _library.SolveOptions, ""),
     ):
         relation = ">=" if name.endswith("_options") else "=="  # they may grow
         lines.append(f'_Static_assert(sizeof({name}) {relation} {ctypes.sizeof(struct)}, "");')

@@ -6,47 +6,47 @@
 #include "sparsetune.h"
 #endif
 
-#ifndef SPARSETUNE_SOLVE_H
-#define SPARSETUNE_SOLVE_H
+#ifndef SPARSETUNE_TRIANGULAR_H
+#define SPARSETUNE_TRIANGULAR_H
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* What the plan inverts. */
-typedef enum spt_solve_kind {
+typedef enum spt_inverse_kind {
     SPT_TRIANGULAR = 0, /* one triangle of A; the other is ignored */
     SPT_ILU = 1,        /* L U, which equals A on the factors' pattern; L has a unit diagonal */
     SPT_IC = 2          /* L L^H likewise, from one triangle of a Hermitian A */
-} spt_solve_kind;
+} spt_inverse_kind;
 
 /* How it inverts a triangle T = D + N. The last two are approximate, and take only products. */
-typedef enum spt_solve_method {
-    SPT_SOLVE_EXACT = 0,
-    SPT_SOLVE_JACOBI = 1, /* x = D^-1 (b - N x), `steps` times, from x = 0 */
-    SPT_SOLVE_ISAI = 2    /* x = M b, where M has the pattern of T^steps, and M T = I on it */
-} spt_solve_method;
+typedef enum spt_inverse_method {
+    SPT_INVERSE_EXACT = 0,
+    SPT_INVERSE_JACOBI = 1, /* x = D^-1 (b - N x), `steps` times, from x = 0 */
+    SPT_INVERSE_ISAI = 2    /* x = M b, where M has the pattern of T^steps, and M T = I on it */
+} spt_inverse_method;
 
 typedef enum spt_ordering { SPT_NATURAL_ORDER = 0, SPT_MULTICOLOUR_ORDER = 1 } spt_ordering;
 
-/* Start from SPT_SOLVE_OPTIONS_INIT. The struct carries its own size, so that it can grow. */
-typedef struct spt_solve_options {
+/* Start from SPT_INVERSE_OPTIONS_INIT. The struct carries its own size, so that it can grow. */
+typedef struct spt_inverse_options {
     size_t size;
-    spt_solve_kind kind;
+    spt_inverse_kind kind;
     spt_triangle triangle; /* that is read: lower, or upper; ILU reads both */
     int unit_diagonal;     /* only for SPT_TRIANGULAR: the stored diagonal is ignored too */
-    spt_solve_method method;
-    int steps; /* 0 means 3 in SPT_SOLVE_JACOBI, and 1 in SPT_SOLVE_ISAI */
+    spt_inverse_method method;
+    int steps; /* 0 means 3 in SPT_INVERSE_JACOBI, and 1 in SPT_INVERSE_ISAI */
     /* The rest are only for factorisations. */
     int fill_level; /* the k of ILU(k) and IC(k) */
     int sweeps;     /* of ParILU or ParIC; 0 gives the exact factors */
     spt_ordering ordering;
     double shift; /* added to each element of the diagonal, stored or not */
-} spt_solve_options;
+} spt_inverse_options;
 
 // clang-format off
-#define SPT_SOLVE_OPTIONS_INIT                                                                     \
-    {sizeof(spt_solve_options), SPT_TRIANGULAR, SPT_LOWER_TRIANGLE, 0, SPT_SOLVE_EXACT, 0, 0, 0,   \
+#define SPT_INVERSE_OPTIONS_INIT                                                                     \
+    {sizeof(spt_inverse_options), SPT_TRIANGULAR, SPT_LOWER_TRIANGLE, 0, SPT_INVERSE_EXACT, 0, 0, 0,   \
      SPT_NATURAL_ORDER, 0}
 // clang-format on
 
@@ -54,9 +54,9 @@ typedef struct spt_solve_options {
  * options.transpose, the plan inverts the transpose. A matrix that is not square, a missing or zero
  * diagonal and a breakdown are SPT_ERROR_INVALID, with the row. The last two can come from
  * spt_plan_update_values too, and the plan then goes on solving with its old values. */
-SPT_API spt_status spt_plan_create_solve(spt_plan **plan, spt_context *context,
-                                         const spt_csr *matrix, const spt_solve_options *solve,
-                                         const spt_options *options);
+SPT_API spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context,
+                                           const spt_csr *matrix, const spt_inverse_options *solve,
+                                           const spt_options *options);
 
 /* x = alpha M^-1 b, where M is the plan's triangle or the product of its factors. b and x are the
  * same array, or do not overlap. With alpha = 0, b is not read. Allocates nothing, and ends
