@@ -7,9 +7,10 @@
 #include "cli/cli.h"
 #include "harness/number_list.h"
 #include "harness/workloads/solve/solve.h"
+#include "kernels/operations/solve.h"
 
 static spt_solve_job job = {
-    .settings = {.rtol = -1, .max_iterations = 10000}, .samples = 3, .database = CLI_DEFAULT_DB};
+    .options = SPT_SOLVER_OPTIONS_INIT, .samples = 3, .database = CLI_DEFAULT_DB};
 
 static struct {
     const char *method;
@@ -20,18 +21,19 @@ static struct {
 
 static const cli_option options[] = {
     {"method", "NAME", "cg (default), bicgstab or gmres", .text = &given.method},
-    {"preconditioner", "NAME", "none (default), jacobi or block-jacobi",
+    {"preconditioner", "NAME",
+     "none (default), jacobi, block-jacobi, chebyshev, sgs, ilu0, ic0, isai or auto",
      .text = &given.preconditioner},
     {"block-size", "N", "the rows in a block of block-jacobi (default 4)",
-     .integer = &job.settings.block_size, .min = 1, .max = SPT_MAX_BLOCK_SIZE},
+     .integer = &job.block_size, .min = 1, .max = SPT_MAX_BLOCK_SIZE},
     {"rtol", "R", "stop at a residual of R |b| (default 1e-8; 1e-5 in f32 and c64)",
-     .number = &job.settings.rtol, .max = 1},
-    {"atol", "A", "or at a residual of A (default 0)", .number = &job.settings.atol,
+     .number = &job.options.rtol, .max = 1},
+    {"atol", "A", "or at a residual of A (default 0)", .number = &job.options.atol,
      .max = INT64_MAX},
     {"max-iterations", "N", "give up after N (default 10000)",
-     .integer = &job.settings.max_iterations, .max = SPT_MAX_ITERATIONS},
+     .integer = &job.options.max_iterations, .max = SPT_MAX_ITERATIONS},
     {"restart", "N", "the iterations in a cycle of gmres (default 30)",
-     .integer = &job.settings.restart, .min = 1, .max = SPT_MAX_RESTART},
+     .integer = &job.options.restart, .min = 1, .max = SPT_MAX_RESTART},
     {"rhs", "FILE", "b: a matrix of one column, or a value a line (default all ones)",
      .text = &job.rhs},
     {"solution", "FILE", "write x there, as Matrix Market", .text = &job.solution},
@@ -44,7 +46,7 @@ static const cli_option options[] = {
     {"samples", "N", "timed solves with each product (default 3)", .integer = &job.samples,
      .min = 1, .max = SPT_MAX_SOLVE_SAMPLES},
     {"check-every", "N", "iterations between looks at the device (default 8; 1 on a CPU)",
-     .integer = &job.settings.check_every, .min = 1, .max = SPT_MAX_CHECK_EVERY},
+     .integer = &job.options.check_every, .min = 1, .max = SPT_MAX_CHECK_EVERY},
     CLI_DB_OPTION(&job.database),
     CLI_LABEL_OPTION(&job.label),
     CLI_COMMIT_OPTION(&job.commit),
@@ -143,15 +145,12 @@ static void print_text(const spt_solve_report *report) {
     printf("Results are in %s.\n", job.database);
 }
 
-static spt_status read_settings(spt_solve_settings *settings) {
-    SPT_TRY(given.precision != NULL ? spt_value_type_parse(given.precision, &settings->type)
-                                    : SPT_OK);
+static spt_status read_settings(void) {
+    SPT_TRY(given.precision != NULL ? spt_value_type_parse(given.precision, &job.type) : SPT_OK);
     int64_t place = 0;
-    SPT_TRY(
-        spt_parse_word("preconditioner", spt_preconditioning_names, given.preconditioner, &place));
-    settings->preconditioner = (spt_preconditioning)place;
     SPT_TRY(spt_parse_word("method", spt_method_names, given.method, &place));
-    settings->method = (spt_method)place;
+    job.options.method = (spt_method)place;
+    job.options.preconditioner = given.preconditioner;
     return SPT_OK;
 }
 
@@ -169,7 +168,7 @@ static spt_status run(const cli_arguments *arguments) {
     if (given.threads > 0) {
         omp_set_num_threads(given.threads);
     }
-    SPT_TRY(read_settings(&job.settings));
+    SPT_TRY(read_settings());
     SPT_TRY(cli_load_one(arguments->operands.words[0]));
     job.source = cli_sources.sources;
     job.matrix = &cli_matrix;

@@ -20,11 +20,12 @@ extern "C" {
 
 typedef enum spt_status {
     SPT_OK = 0,
-    SPT_ERROR_INVALID = 1,  /* a bad argument, matrix, path or file content */
-    SPT_ERROR_DECLINED = 2, /* the variant or the call does not apply to this matrix or plan */
-    SPT_ERROR_MEMORY = 3,   /* host or device memory ran out */
-    SPT_ERROR_DEVICE = 4,   /* the device is absent or failed */
-    SPT_ERROR_IO = 5        /* the disk failed, is full or is read-only */
+    SPT_ERROR_INVALID = 1,      /* a bad argument, matrix, path or file content */
+    SPT_ERROR_DECLINED = 2,     /* the variant or the call does not apply to this matrix or plan */
+    SPT_ERROR_MEMORY = 3,       /* host or device memory ran out */
+    SPT_ERROR_DEVICE = 4,       /* the device is absent or failed */
+    SPT_ERROR_IO = 5,           /* the disk failed, is full or is read-only */
+    SPT_ERROR_NOT_CONVERGED = 6 /* an iterative solver fell short of its tolerance */
 } spt_status;
 
 /* Complex values are (real, imaginary) pairs: SPT_C64 of floats, SPT_C128 of doubles. */
@@ -243,6 +244,30 @@ SPT_API spt_status spt_plan_create_bsr(spt_plan **plan, spt_context *context, co
 SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta,
                             void *y);
 
+/* What follows a product. Start from SPT_EPILOGUE_INIT, and leave NULL what is not wanted. Vectors
+ * are as long as y, and on the device. Scalars and `dot` live where alpha and beta do. */
+typedef struct spt_epilogue {
+    size_t size;
+    const void *b; /* NULL means y */
+    const void *diagonal;
+    const void *gamma;
+    const void *u;
+    const void *delta;
+    const void *v;
+    const void *w;
+    void *dot;
+} spt_epilogue;
+
+// clang-format off
+#define SPT_EPILOGUE_INIT {sizeof(spt_epilogue), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
+// clang-format on
+
+/* y = diagonal (alpha op(A) x + beta b) + gamma u + delta v, and then *dot = dotc(w, y).
+ * Only b and w may be y itself, and nothing else overlaps it. A vector whose scalar is 0 is not
+ * read. It has the promises of spt_spmv, and with `dot` those of a vector reduction. */
+SPT_API spt_status spt_spmv_fused(spt_plan *plan, const void *alpha, const void *x,
+                                  const void *beta, void *y, const spt_epilogue *epilogue);
+
 /* C = alpha op(A) op(B) + beta C, with the promises of spt_spmv. `b` describes B as it is stored,
  * before op. B and C may differ in order. Nothing between C's rows or columns is touched.
  * One exception: a plan with `constant_values` and no `dense_cols` may take one x and one y as
@@ -292,6 +317,7 @@ SPT_API void spt_plan_destroy(spt_plan *plan);
 }
 #endif
 
+#include "sparsetune_solver.h"
 #include "sparsetune_triangular.h"
 #include "sparsetune_vector.h"
 

@@ -66,16 +66,17 @@ enum spt_kernel_flag {
      * pattern but its size. */
     SPT_KERNEL_SCATTERS = 32,
     SPT_KERNEL_KEEPS_CSR = 64, /* its format is the caller's layout, so converting is copying */
-    SPT_KERNEL_PLAIN = 128     /* its defaults are the baseline where there is no vendor */
+    SPT_KERNEL_PLAIN = 128,    /* its defaults are the baseline where there is no vendor */
+    SPT_KERNEL_FUSES = 256     /* applies an epilogue as it goes: see common/row_epilogue.h */
 };
 
 /* More flags, which only outside kernels have. */
 enum spt_extra_kernel_flag {
-    SPT_KERNEL_PLUGIN = 1 << 8,       /* it is an spt_adapter, and sweeps every legal variant */
-    SPT_KERNEL_ONLY_AX = 1 << 9,      /* takes only alpha = 1 and beta = 0 */
-    SPT_KERNEL_NO_GRAPH = 1 << 10,    /* must be run by plain calls */
-    SPT_KERNEL_REBUILDS = 1 << 11,    /* converts again for new values, so graphs may not last */
-    SPT_KERNEL_FIXED_VALUES = 1 << 12 /* takes no new values */
+    SPT_KERNEL_PLUGIN = 1 << 9,       /* it is an spt_adapter, and sweeps every legal variant */
+    SPT_KERNEL_ONLY_AX = 1 << 10,     /* takes only alpha = 1 and beta = 0 */
+    SPT_KERNEL_NO_GRAPH = 1 << 11,    /* must be run by plain calls */
+    SPT_KERNEL_REBUILDS = 1 << 12,    /* converts again for new values, so graphs may not last */
+    SPT_KERNEL_FIXED_VALUES = 1 << 13 /* takes no new values */
 };
 
 /* A variant that a kernel proposes for a matrix that no profile knows, and only where it cannot be

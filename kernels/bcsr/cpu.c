@@ -1,6 +1,7 @@
 /* BCSR on a CPU: the block rows are laid out as slices/cpu_layout.h describes. */
 #include "kernels/bcsr/blocks.h"
 #include "kernels/common/offers.h"
+#include "kernels/common/row_epilogue.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
 #include "kernels/slices/cpu_build.h"
@@ -60,7 +61,7 @@ const spt_kernel spt_bcsr_cpu = {
     .summary = "dense blocks in sorted slices; blocksize=0 finds the edge from the matrix",
     .op = SPT_SPMV,
     .device = SPT_CPU,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8),
              SPT_AXIS("window", 256, 256, SPT_MAX_CPU_WINDOW), SPT_GATHER_AXIS, SPT_CODED_AXIS},
     .sweep = SPT_SWEEP("", "coded=2"),

@@ -106,8 +106,12 @@ static void TYPED(multiply)(const spt_cpu_call *call, int part) {
     spt_slice_place at = a->starts[part];
     spt_value_reader reader;
     spt_reader_start(&reader, &a->codes, call->values, VALUE_BYTES);
+    const spt_part *own = &a->parts.each[part];
+    const int64_t shift = a->parts.shift;
+    spt_row_cursor done = spt_cursor_at(call, spt_max((int64_t)own->first_row * edge - shift, 0));
     for (; at.slices < a->starts[part + 1].slices; at.slices++) {
         const spt_cpu_slice slice = a->slices[at.slices];
+        spt_rows_done(&done, (int64_t)slice.first_row * edge - shift);
         const int64_t slot = at.steps * edge * edge * SPT_CPU_LANES;
         _Alignas(SPT_LINE_BYTES) value sums[SPT_LARGEST_EDGE][SPT_CPU_LANES];
         if (a->codes.coding != SPT_NOT_CODED) {
@@ -119,6 +123,7 @@ static void TYPED(multiply)(const spt_cpu_call *call, int part) {
         at.steps += slice.steps;
         at.words += (int64_t)slice.steps * SPT_CPU_LANES << slice.is_wide;
     }
+    spt_all_rows_done(&done, part, (int64_t)own->end_row * edge - shift);
 }
 
 #undef VECTORS

@@ -31,20 +31,28 @@ int spt_lanes_of(spt_isa isa, spt_value_type type) {
     return isa == SPT_ISA_PLAIN ? 1 : (int)(32 / spt_value_bytes(type));
 }
 
-typedef struct product_job {
-    spt_cpu_call call;
-    spt_part_product *multiply;
-} product_job;
-
 static void multiply_part(const void *argument, int part, int parts) {
-    const product_job *job = argument;
+    const spt_cpu_call *call = argument;
     (void)parts;
-    job->multiply(&job->call, part);
+    call->multiply(call, part);
+}
+
+/* A product into another array is not yet the one that the epilogue follows. */
+static const spt_row_epilogue *take_epilogue(const spt_instance *instance, const void *y,
+                                             int parts) {
+    spt_row_epilogue *epilogue = ((spt_spmv_state *)instance->op_state)->epilogue;
+    if (epilogue == NULL || epilogue->y != y || parts > SPT_MAX_EPILOGUE_PARTS) {
+        return NULL;
+    }
+    epilogue->parts = parts;
+    return epilogue;
 }
 
 void spt_run_parts(const spt_instance *instance, const spt_operands *operands, int parts,
                    spt_part_product *multiply) {
-    spt_cpu_call call = {.layout = instance->state,
+    spt_cpu_call call = {.multiply = multiply,
+                         .epilogue = take_epilogue(instance, operands->y, parts),
+                         .layout = instance->state,
                          .values = instance->values.array,
                          .x = operands->x,
                          .y = operands->y,
@@ -57,8 +65,7 @@ void spt_run_parts(const spt_instance *instance, const spt_operands *operands, i
         multiply(&call, 0);
         return;
     }
-    const product_job job = {call, multiply};
-    SPT_PARALLEL(instance->device, parts, multiply_part, job);
+    SPT_PARALLEL(instance->device, parts, multiply_part, call);
 }
 
 void spt_run_job(const spt_instance *instance, const spt_operands *operands, int parts,

@@ -45,21 +45,44 @@ static inline void spt_prefetch_ahead(const void *stream) {
     __builtin_prefetch((const char *)stream + AHEAD_BYTES, 0, 2);
 }
 
+enum { SPT_MAX_EPILOGUE_PARTS = 1024 };
+
+/* What follows an SpMV, as spt_spmv_fused defines it; see row_epilogue.h. */
+typedef struct spt_row_epilogue spt_row_epilogue;
+struct spt_row_epilogue {
+    void (*apply)(const spt_row_epilogue *epilogue, int64_t first, int count, spt_number *dot);
+    int32_t rows;
+    void *y;
+    spt_scalar beta;
+    spt_scalar gamma;
+    spt_scalar delta;
+    const void *b; /* these are NULL where there is no such term */
+    const void *diagonal;
+    const void *u;
+    const void *v;
+    const void *w;
+    spt_number *dots; /* for each part */
+    int parts;        /* 0 until it has been applied */
+};
+
+typedef struct spt_cpu_call spt_cpu_call;
+typedef void spt_part_product(const spt_cpu_call *call, int part);
+
 /* One SpMV as its threads see it. It holds copies, since each pointer that a thread follows into
  * the caller's stack is a cache miss. */
-typedef struct spt_cpu_call {
+struct spt_cpu_call {
     spt_scalar alpha;
     spt_scalar beta;
-    const void *layout; /* the instance's state */
+    spt_part_product *multiply;
+    const spt_row_epilogue *epilogue; /* NULL in a plain product */
+    const void *layout;               /* the instance's state */
     const void *values;
     const void *x;
     void *y;
     int32_t rows;
     int32_t cols;
     int parts;
-} spt_cpu_call;
-
-typedef void spt_part_product(const spt_cpu_call *call, int part);
+};
 
 /* spt_parallel for an SpMV. */
 void spt_run_parts(const spt_instance *instance, const spt_operands *operands, int parts,

@@ -63,6 +63,9 @@ spt_status spt_parts_cut(spt_instance *instance, const spt_pattern *pattern, int
 
 void spt_parts_multiply(const spt_instance *instance, const spt_operands *operands,
                         const spt_parts *parts, spt_part_product *multiply) {
+    if (parts->has_carries) { /* an epilogue must follow them */
+        ((spt_spmv_state *)instance->op_state)->epilogue = NULL;
+    }
     spt_run_parts(instance, operands, parts->count, multiply);
     const spt_value_type type = instance->types.vector;
     for (int at = 0; parts->has_carries && at < parts->count * parts->edge; at++) {

@@ -106,6 +106,7 @@ static bool rests_on_values(const int *parameters) { return parameters[SYMMETRIC
 const spt_kernel spt_dia_cpu = {
     SPT_DIA_KERNEL,
     .device = SPT_CPU,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_AXIS("symmetric", 0, 0, 1)},
     .sweep = SPT_SWEEP("", "symmetric=1"),
     .rests_on_values = rests_on_values,

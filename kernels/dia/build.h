@@ -17,6 +17,6 @@ spt_status spt_dia_check_safe(const spt_variant *variant, const spt_features *f)
 
 #define SPT_DIA_KERNEL                                                                             \
     .op = SPT_SPMV, .name = "dia", .format = "dia", .summary = "whole diagonals, with no columns", \
-    .flags = SPT_KERNEL_DETERMINISTIC, .update_values = spt_dia_update_values
+    .update_values = spt_dia_update_values
 
 #endif

@@ -1,5 +1,7 @@
 #include "kernels/dia/cpu.h"
 
+#include "kernels/common/row_epilogue.h"
+
 /* Threads share out strips of rows, whose sums stay in registers. Every diagonal is a stream, so
  * none may be asked for as far ahead as a single one is. */
 enum { DIA_STRIP_VECTORS = 8, DIA_AHEAD_BYTES = 1024 };

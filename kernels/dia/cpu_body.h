@@ -56,13 +56,16 @@ VEC_INLINE void TYPED(add_diagonals)(const spt_cpu_call *call, int64_t first, in
 static void TYPED(multiply)(const spt_cpu_call *call, int part) {
     const spt_dia_cpu_state *s = call->layout;
     const TYPED(product) p = TYPED(product_in)(call);
-    const bool streams = s->streams && TYPED(may_stream)(&p);
+    const bool streams = s->streams && call->epilogue == NULL && TYPED(may_stream)(&p);
     const int32_t diagonals = s->build.layout.diagonals;
     const int32_t mirrored = s->upper.mirrorings != 0 ? diagonals / 2 : 0;
     const int32_t strips = (int32_t)spt_ceil_div(call->rows, STRIP_ROWS);
     const int32_t end = spt_even_share(strips, part + 1, call->parts);
-    for (int32_t strip = spt_even_share(strips, part, call->parts); strip < end; strip++) {
+    const int32_t first = spt_even_share(strips, part, call->parts);
+    spt_row_cursor done = spt_cursor_at(call, first * STRIP_ROWS);
+    for (int32_t strip = first; strip < end; strip++) {
         const int64_t top = strip * STRIP_ROWS;
+        spt_rows_done(&done, top);
         _Alignas(SPT_LINE_BYTES) value rest[STRIP_ROWS];
         vec sums[DIA_STRIP_VECTORS];
         VEC_UNROLL
@@ -86,6 +89,7 @@ static void TYPED(multiply)(const spt_cpu_call *call, int part) {
             TYPED(rows_epilogue)(&p, (int32_t)top, rows, rest);
         }
     }
+    spt_all_rows_done(&done, part, end * STRIP_ROWS);
     if (streams) {
         vec_fence();
     }

@@ -1,5 +1,6 @@
 /* Packed DIA on a CPU. x is read in whole vectors, never gathered. */
 #include "kernels/common/offers.h"
+#include "kernels/common/row_epilogue.h"
 #include "kernels/common/values.h"
 #include "kernels/hdia/cpu_terms.h"
 
@@ -186,7 +187,7 @@ const spt_kernel spt_pdia_cpu = {
     .summary = "diagonals for each 32 rows, with a mask instead of padding",
     .op = SPT_SPMV,
     .device = SPT_CPU,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_SERIAL_AXIS, SPT_CODED_AXIS, SPT_AXIS("pairs", 0, 0, 1)},
     .conflict = conflict,
     .sweep = SPT_SWEEP("", "serial=1", "coded=2", "pairs=1"),

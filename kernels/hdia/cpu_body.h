@@ -71,12 +71,14 @@ VEC_INLINE void TYPED(sum_terms)(const spt_terms *terms, int32_t group, const va
 static void TYPED(multiply)(const spt_cpu_call *call, int part) {
     const spt_pdia_cpu_layout *a = call->layout;
     const TYPED(product) p = TYPED(product_in)(call);
-    const bool streams = a->streams && TYPED(may_stream)(&p);
+    const bool streams = a->streams && call->epilogue == NULL && TYPED(may_stream)(&p);
     spt_value_reader reader;
     spt_reader_start(&reader, &a->codes, p.values, VALUE_BYTES);
     const int32_t last = a->part_ptr[part + 1];
+    spt_row_cursor done = spt_cursor_at(call, (int64_t)a->part_ptr[part] * GROUP);
     for (int32_t group = a->part_ptr[part]; group < last; group++) {
         const int32_t top = group * GROUP;
+        spt_rows_done(&done, top);
         vec sums[VECTORS];
         VEC_UNROLL
         for (int v = 0; v < VECTORS; v++) {
@@ -105,6 +107,7 @@ static void TYPED(multiply)(const spt_cpu_call *call, int part) {
             TYPED(rows_epilogue)(&p, top, call->rows - top, last_rows);
         }
     }
+    spt_all_rows_done(&done, part, (int64_t)last * GROUP);
     if (streams) {
         vec_fence();
     }

@@ -6,6 +6,7 @@
 #endif
 
 #include "kernels/common/offers.h"
+#include "kernels/common/row_epilogue.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
 
@@ -122,7 +123,7 @@ const spt_kernel spt_slices_cpu = {
     .summary = "eight sorted rows, or one long one, to a vector, with 16-bit columns",
     .op = SPT_SPMV,
     .device = SPT_CPU,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_CPU_WINDOW_AXIS, SPT_GATHER_AXIS, SPT_SERIAL_AXIS, SPT_CODED_AXIS},
     .sweep = SPT_SWEEP("", "gather=1", "window=32,gather=1", "window=4096", "window=4096,gather=1",
                        "window=4096,serial=1", "coded=2", "gather=1,coded=2"),

@@ -110,7 +110,9 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *call, int part, walk_kind walk) 
     /* The last row of y on a line that is surely this thread's alone. */
     const int32_t last_row = a->parts.each[part].end_row - SPT_LINE_BYTES;
     int64_t next_row = a->parts.each[part].first_row + a->window;
+    spt_row_cursor done = spt_cursor_at(call, a->parts.each[part].first_row);
     for (const spt_cpu_slice *slice = a->slices + a->starts[part].slices; slice < end; slice++) {
+        spt_rows_done(&done, slice->first_row);
         if (walk.prefetches) {
             for (int64_t line = 0; line < a->pace; line++) {
                 __builtin_prefetch(p.x + slice->ahead + line * SPT_CPU_LANES);
@@ -137,6 +139,7 @@ VEC_INLINE void TYPED(walk)(const spt_cpu_call *call, int part, walk_kind walk) 
         }
         TYPED(slice_epilogue)(&p, slice, sums, &a->parts, part);
     }
+    spt_all_rows_done(&done, part, a->parts.each[part].end_row);
 }
 
 VEC_INLINE void TYPED(walk_with)(const spt_cpu_call *call, int part, bool gathers) {

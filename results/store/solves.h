@@ -20,13 +20,6 @@ typedef struct spt_history {
 
 spt_status spt_history_add(spt_history *history, spt_residual point);
 
-typedef enum spt_solve_outcome {
-    SPT_SOLVE_CONVERGED,
-    SPT_SOLVE_NOT_CONVERGED,
-    SPT_SOLVE_BREAKDOWN,
-    SPT_SOLVE_INACCURATE
-} spt_solve_outcome;
-
 /* "converged" */
 const char *spt_solve_outcome_name(spt_solve_outcome outcome);
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/solvers/settings.h"
+
 /* No version of the struct will be larger, so such a size was never set. */
 enum { MAX_OPTIONS_BYTES = 1024 };
 
@@ -119,5 +121,48 @@ spt_status spt_inverse_options_read(const spt_inverse_options *given, spt_invers
                   solve->ordering == SPT_NATURAL_ORDER,
               SPT_ERROR_INVALID,
               "fill_level, sweeps, ordering and shift are only for a factorisation");
+    return SPT_OK;
+}
+
+spt_status spt_epilogue_read(const spt_epilogue *given, spt_epilogue *epilogue) {
+    *epilogue = (spt_epilogue)SPT_EPILOGUE_INIT;
+    SPT_TRY(given != NULL ? copy_known_part(given, epilogue, "epilogue", "SPT_EPILOGUE_INIT")
+                          : SPT_OK);
+    SPT_CHECK((epilogue->gamma == NULL) == (epilogue->u == NULL) &&
+                  (epilogue->delta == NULL) == (epilogue->v == NULL) &&
+                  (epilogue->dot == NULL) == (epilogue->w == NULL),
+              SPT_ERROR_INVALID, "gamma and u, delta and v, and dot and w are each set together");
+    return SPT_OK;
+}
+
+static spt_status check_count(const char *name, int count, int max) {
+    SPT_CHECK(count >= 0 && count <= max, SPT_ERROR_INVALID, "%s is %d; use 0 to %d", name, count,
+              max);
+    return SPT_OK;
+}
+
+spt_status spt_check_tolerances(double rtol, double atol, int max_iterations) {
+    SPT_CHECK(isfinite(rtol) && isfinite(atol) && atol >= 0, SPT_ERROR_INVALID,
+              "rtol is %g and atol %g; both must be finite, and atol cannot be negative", rtol,
+              atol);
+    return check_count("max_iterations", max_iterations, SPT_MAX_ITERATIONS);
+}
+
+spt_status spt_solver_options_read(const spt_solver_options *given, spt_solver_options *options) {
+    *options = (spt_solver_options)SPT_SOLVER_OPTIONS_INIT;
+    SPT_TRY(given != NULL ? copy_known_part(given, options, "settings", "SPT_SOLVER_OPTIONS_INIT")
+                          : SPT_OK);
+    SPT_CHECK((unsigned)options->method <= SPT_GMRES, SPT_ERROR_INVALID,
+              "method is %d; use SPT_CG, SPT_BICGSTAB or SPT_GMRES", (int)options->method);
+    SPT_TRY(spt_check_tolerances(options->rtol, options->atol, options->max_iterations));
+    SPT_TRY(check_count("restart", options->restart, SPT_MAX_RESTART));
+    SPT_TRY(check_count("check_every", options->check_every, SPT_MAX_CHECK_EVERY));
+    SPT_CHECK(options->restart == 0 || options->method == SPT_GMRES, SPT_ERROR_INVALID,
+              "restart is %d, but only GMRES has one", options->restart);
+    SPT_CHECK(options->expected_solves >= 0, SPT_ERROR_INVALID,
+              "expected_solves is %lld; use a count, or 0 for very many",
+              (long long)options->expected_solves);
+    SPT_CHECK(options->precondition == NULL || options->preconditioner == NULL, SPT_ERROR_INVALID,
+              "the preconditioner has both a name and a callback; give one");
     return SPT_OK;
 }

@@ -106,3 +106,13 @@ spt_status spt_context_set_allocator(spt_context *context, spt_allocate_function
     spt_allocator_install(&context->allocator, context->device);
     return SPT_OK;
 }
+
+/* It outlasts any allocator of the caller's, so it is the library's own. */
+spt_status spt_context_have_scratch(spt_context *context) {
+    if (context->device->kind == SPT_CPU || context->vectors.scratch != NULL) {
+        return SPT_OK;
+    }
+    spt_device own = *context->device;
+    own.backend = context->allocator.original != NULL ? context->allocator.original : own.backend;
+    SPT_RETURN_KEEPING_ERROR(spt_vector_state_take_scratch(&context->vectors, &own));
+}

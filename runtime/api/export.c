@@ -99,7 +99,7 @@ static spt_status pass_over(void *argument, const spt_csr_piece *piece) {
 static spt_status check_and_read(const spt_plan *plan, void *row_ptr, void *col_idx, void *values,
                                  spt_index_type index_type, int index_base, spt_location location) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
-    SPT_CHECK(!plan->solves || plan->solve.kind != SPT_TRIANGULAR, SPT_ERROR_DECLINED,
+    SPT_CHECK(!plan->solves || plan->inversion.invert == spt_invert_factors, SPT_ERROR_DECLINED,
               "the plan of a triangle cannot be read back");
     SPT_TRY(spt_check_indexing(index_type, true, index_base));
     SPT_CHECK(index_type != SPT_I32 || plan->op->nnz + index_base <= INT32_MAX, SPT_ERROR_INVALID,

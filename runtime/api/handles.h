@@ -6,8 +6,7 @@
 #include "runtime/api/allocator.h"
 #include "runtime/api/vector_state.h"
 #include "runtime/operators/wrappers.h"
-#include "runtime/selector/choose.h"
-#include "runtime/selector/profile.h"
+#include "runtime/solvers/inverse.h"
 
 struct spt_context {
     spt_device *device;
@@ -39,7 +38,7 @@ struct spt_plan {
     spt_operator *op;
     spt_arguments arguments;
     bool solves; /* or else it multiplies */
-    spt_inverse_options solve;
+    spt_inversion inversion;
     bool constant_values;
     spt_column_room scratch; /* see spt_operator_spec */
     int64_t bytes;

@@ -1,9 +1,12 @@
 /* The public products and solves: checking their operands, and applying a plan's operator. */
+#include "runtime/api/multiply.h"
+
 #include "runtime/api/arguments.h"
-#include "runtime/api/plan.h"
+#include "runtime/api/context.h"
+#include "runtime/operators/fused.h"
 
 /* A GPU loads a complex value whole. */
-static spt_status check_pointer(const spt_plan *plan, const char *name, const void *pointer) {
+spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void *pointer) {
     const spt_value_type type = plan->op->types.vector;
     const int64_t alignment =
         plan->op->device->kind == SPT_CPU ? spt_traits_of(type).part_bytes : spt_value_bytes(type);
@@ -24,8 +27,8 @@ static spt_status take_scalars(const spt_plan *plan, bool solves, spt_operands *
     SPT_CHECK(operands->alpha != NULL, SPT_ERROR_INVALID, "alpha is NULL");
     SPT_CHECK(operands->beta != NULL, SPT_ERROR_INVALID, "beta is NULL");
     if (plan->op->device_scalars) {
-        SPT_TRY(check_pointer(plan, "alpha", operands->alpha));
-        return check_pointer(plan, "beta", operands->beta);
+        SPT_TRY(spt_check_pointer(plan, "alpha", operands->alpha));
+        return spt_check_pointer(plan, "beta", operands->beta);
     }
     operands->alpha =
         memcpy(&copies[0], operands->alpha, (size_t)spt_value_bytes(plan->op->types.vector));
@@ -50,11 +53,11 @@ static spt_status run(const spt_plan *plan, const spt_operands *operands) {
 static spt_status check_vectors(const spt_plan *plan, const spt_operands *operands) {
     const char *in = plan->solves ? "b" : "x";
     const char *out = plan->solves ? "x" : "y";
-    SPT_TRY(check_pointer(plan, out, operands->y));
+    SPT_TRY(spt_check_pointer(plan, out, operands->y));
     if (!reads_x(plan, operands)) {
         return SPT_OK;
     }
-    SPT_TRY(check_pointer(plan, in, operands->x));
+    SPT_TRY(spt_check_pointer(plan, in, operands->x));
     const uintptr_t x = (uintptr_t)operands->x;
     const uintptr_t y = (uintptr_t)operands->y;
     const uintptr_t bytes = (uintptr_t)spt_value_bytes(plan->op->types.vector);
@@ -77,6 +80,62 @@ static spt_status apply_to_vector(spt_plan *plan, bool solves, spt_operands oper
 
 spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta, void *y) {
     return apply_to_vector(plan, false, (spt_operands){alpha, x, beta, y, SPT_VECTOR_SHAPE});
+}
+
+static spt_status check_term(const spt_plan *plan, const char *name, const void *vector,
+                             const void *y, bool may_be_y) {
+    if (vector == NULL || (may_be_y && vector == y)) {
+        return SPT_OK;
+    }
+    const uintptr_t start = (uintptr_t)vector;
+    const uintptr_t bytes = (uintptr_t)(plan->op->rows * spt_value_bytes(plan->op->types.vector));
+    SPT_TRY(spt_check_pointer(plan, name, vector));
+    SPT_CHECK(start + bytes <= (uintptr_t)y || (uintptr_t)y + bytes <= start, SPT_ERROR_INVALID,
+              "%s and y overlap", name);
+    return SPT_OK;
+}
+
+/* Copies the scalars on the host, as take_scalars does. */
+static spt_status take_terms(const spt_plan *plan, const void *y, spt_epilogue *e,
+                             spt_scalar *copies) {
+    const void **scalars[] = {&e->gamma, &e->delta};
+    SPT_TRY(check_term(plan, "b", e->b, y, true));
+    SPT_TRY(check_term(plan, "diagonal", e->diagonal, y, false));
+    SPT_TRY(check_term(plan, "u", e->u, y, false));
+    SPT_TRY(check_term(plan, "v", e->v, y, false));
+    SPT_TRY(check_term(plan, "w", e->w, y, true));
+    for (int at = 0; at < SPT_COUNT(scalars); at++) {
+        if (*scalars[at] != NULL && plan->op->device_scalars) {
+            SPT_TRY(spt_check_pointer(plan, at == 0 ? "gamma" : "delta", *scalars[at]));
+        } else if (*scalars[at] != NULL) {
+            *scalars[at] =
+                memcpy(&copies[at], *scalars[at], (size_t)spt_value_bytes(plan->op->types.vector));
+        }
+    }
+    return e->dot != NULL && plan->op->device_scalars ? spt_check_pointer(plan, "dot", e->dot)
+                                                      : SPT_OK;
+}
+
+spt_status spt_spmv_fused(spt_plan *plan, const void *alpha, const void *x, const void *beta,
+                          void *y, const spt_epilogue *epilogue) {
+    spt_operands operands = {alpha, x, beta, y, SPT_VECTOR_SHAPE};
+    spt_scalar scalars[4];
+    spt_epilogue terms;
+    SPT_TRY(take_scalars(plan, false, &operands, scalars));
+    SPT_TRY(spt_epilogue_read(epilogue, &terms));
+    SPT_TRY(plan->op->rows > 0 ? check_vectors(plan, &operands) : SPT_OK);
+    SPT_TRY(take_terms(plan, y, &terms, &scalars[2]));
+    int previous = 0;
+    SPT_TRY(spt_device_enter(plan->op->device, &previous));
+    spt_status status = terms.dot != NULL || plan->op->device_scalars
+                            ? spt_context_have_scratch(plan->context)
+                            : SPT_OK;
+    if (status == SPT_OK) {
+        status =
+            spt_operator_apply_fused(plan->op, &operands, &terms, plan->context->vectors.scratch);
+    }
+    spt_device_leave(plan->op->device, previous);
+    return status;
 }
 
 static const spt_scalar zero; /* in every type */
@@ -154,9 +213,9 @@ static spt_status apply_to_dense(spt_plan *plan, bool solves, const void *alpha,
     if (c->rows == 0 || c->cols == 0) {
         return SPT_OK;
     }
-    SPT_TRY(check_pointer(plan, solves ? "X's values" : "C's values", c->values));
+    SPT_TRY(spt_check_pointer(plan, solves ? "X's values" : "C's values", c->values));
     if (reads_x(plan, &operands)) {
-        SPT_TRY(check_pointer(plan, "B's values", b->values));
+        SPT_TRY(spt_check_pointer(plan, "B's values", b->values));
         const bool is_in_place =
             solves && b->values == c->values && b->order == c->order && b->ld == c->ld;
         SPT_CHECK(is_in_place || !overlap(b, c, spt_value_bytes(plan->op->types.vector)),

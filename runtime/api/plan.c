@@ -12,7 +12,7 @@
 #include "runtime/api/import.h"
 #include "runtime/operators/transpose.h"
 #include "runtime/selector/options.h"
-#include "runtime/solvers/inverse.h"
+#include "runtime/solvers/preconditioners.h"
 
 #define OUT_OF_MEMORY "out of host memory while making a plan"
 
@@ -55,9 +55,11 @@ static spt_status choose_operator(const spt_plan *plan, const spt_request *reque
     if (!plan->solves) {
         return spt_choose(request, profile, choice);
     }
-    return plan->solve.kind == SPT_TRIANGULAR
-               ? spt_invert_triangle(request, &plan->solve, profile, choice)
-               : spt_invert_factors(request, &plan->solve, profile, choice);
+    SPT_TRY(plan->inversion.invert(request, &plan->inversion, profile, choice));
+    if (plan->inversion.name.kernel != NULL) {
+        choice->op->variant = plan->inversion.name;
+    }
+    return SPT_OK;
 }
 
 static spt_status choose(spt_plan *plan, int at, const spt_request *request) {
@@ -208,15 +210,15 @@ static spt_status make(spt_plan *plan, const spt_input *input, const spt_request
 }
 
 static spt_status open_and_make(spt_plan **plan, spt_context *context, open_function *open,
-                                const void *matrix, const spt_inverse_options *solve,
+                                const void *matrix, const spt_inversion *inversion,
                                 const spt_request *request) {
     spt_workspace memory = {.device = context->device};
     spt_input input;
     spt_plan *made = calloc(1, sizeof *made);
     SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, OUT_OF_MEMORY);
     made->context = context;
-    made->solves = solve != NULL;
-    made->solve = solve != NULL ? *solve : (spt_inverse_options){0};
+    made->solves = inversion != NULL;
+    made->inversion = inversion != NULL ? *inversion : (spt_inversion){0};
     spt_status status = open(&memory, matrix, &input);
     status = spt_plan_finish(&memory, status == SPT_OK ? make(made, &input, request) : status);
     if (status != SPT_OK) {
@@ -228,45 +230,48 @@ static spt_status open_and_make(spt_plan **plan, spt_context *context, open_func
     return SPT_OK;
 }
 
-static spt_status pose_solve(const spt_inverse_options *solve, spt_request *request) {
+/* The inversion takes over the storage type, since it rounds what it makes and not what it is
+ * given.
+ */
+static spt_status pose_solve(spt_inversion *how, spt_request *request) {
     spt_problem *problem = &request->spec.problem;
-    SPT_CHECK(problem->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
-              "triangular solves and factorisations need a CPU context");
-    SPT_CHECK(request->options.storage == SPT_STORE_AS_GIVEN, SPT_ERROR_DECLINED,
-              "a solve keeps its values in the matrix's type, so it takes no storage type");
+    spt_options *options = &request->options;
+    SPT_CHECK(!problem->device_scalars || problem->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
+              "a plan for solves takes its scalars on the host");
     problem->op = SPT_SPTRSV;
-    problem->arguments =
-        spt_sptrsv_arguments(solve->triangle == SPT_UPPER_TRIANGLE, solve->unit_diagonal != 0,
-                             request->options.transpose);
+    problem->arguments = spt_sptrsv_arguments(how->options.triangle == SPT_UPPER_TRIANGLE,
+                                              how->options.unit_diagonal != 0, options->transpose);
     request->spec.readable = false;
-    request->options.dense_cols = 0;
-    request->options.borrow = 0;
+    how->storage = options->storage != SPT_STORE_AS_GIVEN ? options->storage : how->storage;
+    options->storage = SPT_STORE_AS_GIVEN;
+    options->dense_cols = 0;
+    options->borrow = options->borrow && how->size > 0; /* triangles and factors are rearranged */
     return SPT_OK;
 }
 
-/* `solve` is NULL in a plan for products. */
-static spt_status create(spt_plan **plan, spt_context *context, open_function *open,
-                         const void *matrix, const spt_inverse_options *solve,
-                         const spt_options *options, spt_explanation *explanation) {
+static spt_status check_handles(spt_plan **plan, const spt_context *context, const void *matrix) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the place for the plan is NULL");
     *plan = NULL;
     SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
     SPT_CHECK(matrix != NULL, SPT_ERROR_INVALID, "the matrix is NULL");
+    return SPT_OK;
+}
+
+/* `inversion` is NULL in a plan for products. */
+static spt_status create(spt_plan **plan, spt_context *context, open_function *open,
+                         const void *matrix, spt_inversion *inversion, const spt_options *options,
+                         spt_explanation *explanation) {
+    SPT_TRY(check_handles(plan, context, matrix));
     spt_request request = {.explanation = explanation, .extras = &context->extras};
     SPT_TRY(spt_options_read(options, &request.options));
     request.spec = spt_options_spec(&request.options, context->device);
-    spt_inverse_options checked;
-    if (solve != NULL) {
-        SPT_TRY(spt_inverse_options_read(solve, &checked));
-        SPT_TRY(pose_solve(&checked, &request));
-    }
+    SPT_TRY(inversion != NULL ? pose_solve(inversion, &request) : SPT_OK);
     int previous = 0;
     SPT_TRY(spt_device_enter(context->device, &previous));
     spt_saved_error error;
     spt_save_error(&error);
     spt_context_free_destroyed(context);
-    const spt_status status =
-        open_and_make(plan, context, open, matrix, solve != NULL ? &checked : NULL, &request);
+    const spt_status status = open_and_make(plan, context, open, matrix, inversion, &request);
     spt_device_leave(context->device, previous);
     return spt_restore_error(&error, status);
 }
@@ -274,7 +279,28 @@ static spt_status create(spt_plan **plan, spt_context *context, open_function *o
 spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, const spt_csr *matrix,
                                      const spt_inverse_options *solve, const spt_options *options,
                                      spt_explanation *explanation) {
-    return create(plan, context, spt_open_csr, matrix, solve, options, explanation);
+    spt_inversion how = {0};
+    SPT_TRY(check_handles(plan, context, matrix));
+    SPT_TRY(spt_inverse_options_read(solve, &how.options));
+    how.invert = how.options.kind == SPT_TRIANGULAR ? spt_invert_triangle : spt_invert_factors;
+    return create(plan, context, spt_open_csr, matrix, solve != NULL ? &how : NULL, options,
+                  explanation);
+}
+
+spt_status spt_plan_create_inverted(spt_plan **plan, spt_context *context, const spt_csr *matrix,
+                                    spt_inversion how, const spt_options *options) {
+    return create(plan, context, spt_open_csr, matrix, &how, options, NULL);
+}
+
+spt_status spt_plan_around(spt_plan **plan, spt_context *context, spt_operator *op) {
+    *plan = calloc(1, sizeof **plan);
+    if (*plan == NULL) {
+        spt_operator_destroy(op);
+        return SPT_FAIL(SPT_ERROR_MEMORY, OUT_OF_MEMORY);
+    }
+    **plan = (spt_plan){.context = context, .op = op, .name = {"callback"}};
+    context->plans++;
+    return SPT_OK;
 }
 
 spt_status spt_plan_create(spt_plan **plan, spt_context *context, const spt_csr *matrix,
@@ -300,13 +326,31 @@ spt_status spt_plan_create_bsr(spt_plan **plan, spt_context *context, const spt_
 spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context, const spt_csr *matrix,
                                    const spt_inverse_options *solve, const spt_options *options) {
     const spt_inverse_options defaults = SPT_INVERSE_OPTIONS_INIT;
-    return create(plan, context, spt_open_csr, matrix, solve != NULL ? solve : &defaults, options,
-                  NULL);
+    return spt_plan_create_explained(plan, context, matrix, solve != NULL ? solve : &defaults,
+                                     options, NULL);
+}
+
+spt_status spt_plan_create_preconditioner(spt_plan **plan, spt_context *context,
+                                          const spt_csr *matrix, const char *name,
+                                          const spt_options *options) {
+    spt_options checked;
+    spt_variant variant;
+    SPT_TRY(check_handles(plan, context, matrix));
+    SPT_CHECK(name != NULL, SPT_ERROR_INVALID, "the preconditioner's name is NULL");
+    SPT_TRY(spt_options_read(options, &checked));
+    SPT_TRY(spt_preconditioner_parse(name, context->device->kind, &variant));
+    const bool is_hermitian =
+        checked.symmetry == SPT_HERMITIAN ||
+        (checked.symmetry == SPT_SYMMETRIC && !spt_is_complex(matrix->value_type));
+    const spt_inversion how = spt_inversion_of(&variant, is_hermitian);
+    SPT_CHECK(how.invert != NULL, SPT_ERROR_INVALID, "'%s' has nothing to apply", name);
+    return spt_plan_create_inverted(plan, context, matrix, how, options);
 }
 
 spt_status spt_plan_read_order(const spt_plan *plan, int64_t *rows) {
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
-    SPT_CHECK(plan->solve.kind != SPT_TRIANGULAR, SPT_ERROR_DECLINED, "the plan has no factors");
+    SPT_CHECK(plan->inversion.invert == spt_invert_factors, SPT_ERROR_DECLINED,
+              "the plan has no factors");
     SPT_CHECK(rows != NULL || plan->op->rows == 0, SPT_ERROR_INVALID, "rows is NULL");
     for (int32_t place = 0; place < plan->op->rows; place++) {
         rows[place] = spt_factored_row(plan->op, place);
@@ -387,7 +431,8 @@ static spt_status save_profile(const spt_plan *plan, const char *path) {
     SPT_CHECK(path != NULL && path[0] != '\0', SPT_ERROR_INVALID,
               "the profile's path is NULL or empty");
     SPT_CHECK(
-        plan->solve.kind == SPT_TRIANGULAR && plan->solve.method == SPT_INVERSE_EXACT,
+        !plan->solves || (plan->inversion.invert == spt_invert_triangle &&
+                          plan->inversion.options.method == SPT_INVERSE_EXACT),
         SPT_ERROR_DECLINED,
         "there is nothing to save: factors and approximate inverses have patterns of their own");
     SPT_CHECK(plan->parts[0].measurements.count > 0, SPT_ERROR_DECLINED,

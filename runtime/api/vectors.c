@@ -9,16 +9,6 @@ static spt_status check_base(int base) {
     return SPT_OK;
 }
 
-/* It outlasts any allocator of the caller's, so it is the library's own. */
-static spt_status have_scratch(spt_context *context) {
-    if (context->device->kind == SPT_CPU || context->vectors.scratch != NULL) {
-        return SPT_OK;
-    }
-    spt_device own = *context->device;
-    own.backend = context->allocator.original != NULL ? context->allocator.original : own.backend;
-    SPT_RETURN_KEEPING_ERROR(spt_vector_state_take_scratch(&context->vectors, &own));
-}
-
 static spt_status try_call(spt_context *context, const spt_vectors *shape, spt_vector_call *call) {
     SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
     SPT_CHECK(shape != NULL, SPT_ERROR_INVALID, "the shape is NULL");
@@ -30,7 +20,7 @@ static spt_status try_call(spt_context *context, const spt_vectors *shape, spt_v
     SPT_TRY(spt_vector_check(device, call));
     int previous = 0;
     SPT_TRY(spt_device_enter(device, &previous));
-    spt_status status = call->result != NULL ? have_scratch(context) : SPT_OK;
+    spt_status status = call->result != NULL ? spt_context_have_scratch(context) : SPT_OK;
     if (status == SPT_OK) {
         status = spt_vector_run(device, call, spt_vector_block_for(state->tuning, device, call),
                                 state->scratch);

@@ -65,6 +65,7 @@ spt_status spt_wrap_instance(spt_operator **op, const spt_variant *variant,
     c->op.nnz = c->instance->nnz;
     c->op.device_scalars = c->instance->device_scalars;
     c->op.variant = *variant;
+    c->op.spmv = problem->op == SPT_SPMV ? c->instance : NULL;
     const bool is_direct = variant->kernel->update_values == NULL && !c->instance->values.shared;
     c->op.values = is_direct ? &c->instance->values : NULL;
     return SPT_OK;

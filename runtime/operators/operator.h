@@ -94,6 +94,7 @@ struct spt_operator {
      * NULL if they must go through update_values. */
     spt_values *values;
     spt_column_room *scratch; /* the spec's, if it or an operator inside it needs that */
+    spt_instance *spmv; /* what multiplies vectors, if one instance does all of that; else NULL */
 };
 
 /* Converts, and waits until that is done; the operator then needs none of the problem's arrays but

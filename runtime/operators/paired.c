@@ -37,6 +37,7 @@ spt_status spt_wrap_paired(spt_operator **op, spt_operator *for_vectors) {
         return status;
     }
     (*op)->values = NULL;
+    (*op)->spmv = for_vectors->spmv;
     ((paired *)*op)->for_vectors = for_vectors;
     return SPT_OK;
 }

@@ -11,6 +11,11 @@ SPT_BEGIN_C
 spt_status spt_wrap_instance(spt_operator **op, const spt_variant *variant,
                              const spt_problem *problem, const spt_instance **instance);
 
+/* Another innermost one: a caller's function, which takes only vectors and beta = 0. `role` names
+ * it in messages. It needs no preparing. */
+spt_status spt_wrap_callback(spt_operator **op, spt_device *device, spt_value_type type,
+                             int32_t rows, spt_apply_function *apply, void *user, const char *role);
+
 /* Its `values` are in CSR order. With `readable`, it can be read back. */
 spt_status spt_wrap_csr_copy(spt_operator **op, const spt_problem *problem, bool readable);
 

@@ -175,13 +175,14 @@ static spt_status analyse(approximate *a, const spt_problem *problem, int power)
     return SPT_OK;
 }
 
-static spt_status make(const spt_request *request, const spt_inverse_options *solve,
+static spt_status make(const spt_request *request, const spt_inversion *how,
                        const spt_profile *profile, spt_choice *choice) {
     static const spt_operator_methods methods = {.apply = apply,
                                                  .update_values = update_values,
                                                  .footprint = footprint,
                                                  .free = free_products};
     const spt_problem *problem = &request->spec.problem;
+    const spt_inverse_options *solve = &how->options;
     const bool is_isai = solve->method == SPT_INVERSE_ISAI;
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(approximate), choice));
     approximate *a = (approximate *)choice->op;
@@ -190,23 +191,18 @@ static spt_status make(const spt_request *request, const spt_inverse_options *so
     SPT_TRY(analyse(a, problem, is_isai ? (int)spt_max(solve->steps, 1) : 0));
     SPT_TRY(derive_values(a, problem->matrix.values));
     for (int at = a->sweeps > 1 ? REPEATED : FIRST; at >= FIRST; at--) {
-        const spt_request product = spt_inner_request(
-            request, SPT_SPMV,
-            spt_product_arguments(0, SPT_ROW_MAJOR, spt_transpose_of(&problem->arguments)),
-            &a->matrices[at]);
-        spt_choice inner = {0};
-        const spt_status status = spt_choose(&product, profile, &inner);
-        a->products[at] = spt_adopt(choice, &inner);
-        SPT_TRY(status);
+        SPT_TRY(spt_choose_product(request, &a->matrices[at], how->storage, profile, choice,
+                                   &a->products[at]));
     }
     return SPT_OK;
 }
 
-spt_status spt_invert_triangle(const spt_request *request, const spt_inverse_options *solve,
+spt_status spt_invert_triangle(const spt_request *request, const spt_inversion *how,
                                const spt_profile *profile, spt_choice *choice) {
-    const spt_matrix *matrix = &request->spec.problem.matrix;
-    SPT_TRY(spt_check_square(matrix));
-    return solve->method == SPT_INVERSE_EXACT || matrix->rows == 0
-               ? spt_choose(request, profile, choice)
-               : spt_make_inverse(make, request, solve, profile, choice);
+    const spt_problem *problem = &request->spec.problem;
+    SPT_CHECK(problem->device->kind == SPT_CPU, SPT_ERROR_DECLINED, SPT_NEEDS_CPU);
+    SPT_TRY(spt_check_square(&problem->matrix));
+    return how->options.method == SPT_INVERSE_EXACT || problem->matrix.rows == 0
+               ? spt_choose_rounded(request, how->storage, profile, choice)
+               : spt_make_inverse(make, request, how, profile, choice);
 }

@@ -5,47 +5,46 @@
 
 enum { R, T, P, V, P_HAT, S_HAT, VECTORS }; /* r and t are projected together */
 
-static spt_status begin(spt_solver *s) {
+static spt_status begin(spt_krylov *s) {
     SPT_TRY(SPT_VECTOR(s, DOTC, .inputs = {s->b, s->b}, .result = s->scalars.state->dots));
-    return bicgstab_begin(s->memory.device, &s->scalars, 1);
+    return bicgstab_begin(s->device, &s->scalars, 1);
 }
 
-static spt_status first_half_step(spt_solver *s, void *p_hat) {
+static spt_status first_half_step(spt_krylov *s, void *p_hat) {
     spt_solver_state *state = s->scalars.state;
     const spt_scalar *k = state->coefficients;
-    void *r = spt_solver_vector(s, R);
-    void *p = spt_solver_vector(s, P);
-    void *v = spt_solver_vector(s, V);
+    void *r = spt_krylov_vector(s, R);
+    void *p = spt_krylov_vector(s, P);
+    void *v = spt_krylov_vector(s, V);
     SPT_TRY(SPT_VECTOR(s, AXPBYPCZ, .scalars = {&state->one, &k[0], &k[1]}, .inputs = {r, p, v},
                        .outputs = {p}));
     SPT_TRY(spt_precondition(s, p, p_hat, NULL));
-    SPT_TRY(spt_solver_multiply(s, p_hat, v));
-    SPT_TRY(SPT_VECTOR(s, DOTC, .inputs = {s->b, v}, .result = state->dots));
-    SPT_TRY(bicgstab_alpha(s->memory.device, &s->scalars, 1));
+    SPT_TRY(spt_krylov_multiply_dot(s, p_hat, v, s->b, state->dots));
+    SPT_TRY(bicgstab_alpha(s->device, &s->scalars, 1));
     return SPT_VECTOR(s, AXPBY_NRM2, .scalars = {&k[0], &state->one}, .inputs = {v, r},
                       .outputs = {r}, .result = &state->norm);
 }
 
-static spt_status iterate(spt_solver *s, int ahead) {
+static spt_status iterate(spt_krylov *s, int ahead) {
     spt_solver_state *state = s->scalars.state;
     const spt_scalar *k = state->coefficients;
-    void *r = spt_solver_vector(s, R);
-    void *t = spt_solver_vector(s, T);
-    void *p_hat = spt_preconditioned(s, spt_solver_vector(s, P), spt_solver_vector(s, P_HAT));
-    void *s_hat = spt_preconditioned(s, r, spt_solver_vector(s, S_HAT));
+    void *r = spt_krylov_vector(s, R);
+    void *t = spt_krylov_vector(s, T);
+    void *p_hat = spt_preconditioned(s, spt_krylov_vector(s, P), spt_krylov_vector(s, P_HAT));
+    void *s_hat = spt_preconditioned(s, r, spt_krylov_vector(s, S_HAT));
     (void)ahead;
     SPT_TRY(first_half_step(s, p_hat));
     SPT_TRY(spt_precondition(s, r, s_hat, NULL));
-    SPT_TRY(spt_solver_multiply(s, s_hat, t));
+    SPT_TRY(spt_krylov_multiply(s, s_hat, t));
     SPT_TRY(SPT_VECTORS(s, PROJECT, 2, .inputs = {r, t}, .result = state->dots));
-    SPT_TRY(bicgstab_omega(s->memory.device, &s->scalars, 1));
+    SPT_TRY(bicgstab_omega(s->device, &s->scalars, 1));
     SPT_TRY(SPT_VECTOR(s, AXPBYPCZ, .scalars = {&k[0], &k[1], &state->one},
                        .inputs = {p_hat, s_hat, s->x}, .outputs = {s->x}));
     SPT_TRY(SPT_VECTOR(s, AXPBY_NRM2, .scalars = {&k[2], &state->one}, .inputs = {t, r},
                        .outputs = {r}, .result = &state->norm));
     SPT_TRY(SPT_VECTOR(s, DOTC, .inputs = {s->b, r}, .result = state->dots));
-    return bicgstab_beta(s->memory.device, &s->scalars, 1);
+    return bicgstab_beta(s->device, &s->scalars, 1);
 }
 
-const spt_solver_method spt_bicgstab = {
+const spt_krylov_method spt_bicgstab = {
     .vectors = VECTORS, .products = 2, .begin = begin, .iterate = iterate};

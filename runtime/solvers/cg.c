@@ -5,34 +5,33 @@
 
 enum { R, P, Q, VECTORS }; /* z takes the place of q, which is spent by then */
 
-static spt_status begin(spt_solver *s) {
+static spt_status begin(spt_krylov *s) {
     spt_solver_state *state = s->scalars.state;
-    void *r = spt_solver_vector(s, R);
-    void *z = spt_preconditioned(s, r, spt_solver_vector(s, Q));
+    void *r = spt_krylov_vector(s, R);
+    void *z = spt_preconditioned(s, r, spt_krylov_vector(s, Q));
     SPT_TRY(spt_precondition(s, r, z, state->dots));
     SPT_TRY(SPT_VECTOR(s, SCAL, .scalars = {&state->one}, .inputs = {z},
-                       .outputs = {spt_solver_vector(s, P)}));
-    return cg_begin(s->memory.device, &s->scalars, 1);
+                       .outputs = {spt_krylov_vector(s, P)}));
+    return cg_begin(s->device, &s->scalars, 1);
 }
 
-static spt_status iterate(spt_solver *s, int ahead) {
+static spt_status iterate(spt_krylov *s, int ahead) {
     spt_solver_state *state = s->scalars.state;
     const spt_scalar *k = state->coefficients;
-    void *r = spt_solver_vector(s, R);
-    void *p = spt_solver_vector(s, P);
-    void *q = spt_solver_vector(s, Q);
+    void *r = spt_krylov_vector(s, R);
+    void *p = spt_krylov_vector(s, P);
+    void *q = spt_krylov_vector(s, Q);
     void *z = spt_preconditioned(s, r, q);
     (void)ahead;
-    SPT_TRY(spt_solver_multiply(s, p, q));
-    SPT_TRY(SPT_VECTOR(s, DOTC, .inputs = {p, q}, .result = state->dots));
-    SPT_TRY(cg_alpha(s->memory.device, &s->scalars, 1));
+    SPT_TRY(spt_krylov_multiply_dot(s, p, q, p, state->dots));
+    SPT_TRY(cg_alpha(s->device, &s->scalars, 1));
     SPT_TRY(SPT_VECTOR(s, AXPBY_NRM2, .scalars = {&k[1], &state->one}, .inputs = {q, r},
                        .outputs = {r}, .result = &state->norm));
     SPT_TRY(spt_precondition(s, r, z, state->dots));
-    SPT_TRY(cg_beta(s->memory.device, &s->scalars, 1));
+    SPT_TRY(cg_beta(s->device, &s->scalars, 1));
     return SPT_VECTOR(s, AXPY_ZPBX, .scalars = {&k[0], &k[2]}, .inputs = {p, s->x, z},
                       .outputs = {s->x, p});
 }
 
-const spt_solver_method spt_cg = {
+const spt_krylov_method spt_cg = {
     .vectors = VECTORS, .products = 1, .begin = begin, .iterate = iterate};

@@ -1,4 +1,5 @@
 /* y = P' U^-1 L^-1 P b, where L U are the incomplete factors of P A P', and in IC U is L^H. */
+#include "kernels/common/divide.h"
 #include "kernels/operations/factor.h"
 #include "kernels/operations/sptrsv.h"
 #include "runtime/selector/choose_instance.h"
@@ -15,15 +16,35 @@ typedef struct factors {
 
     /* For updates. */
     spt_value_map map;
-    spt_instance *factorisation;
+    spt_instance *factorisation; /* NULL in Gauss-Seidel */
     void *spare_values; /* where new factors are made, so that a breakdown leaves the old ones */
 } factors;
+
+/* Divides each column of the strict lower triangle by its element on the diagonal. */
+static spt_status split(const factors *f, const spt_matrix *a) {
+    for (int32_t row = 0; row < a->rows; row++) {
+        const spt_number d = spt_value_get(a->type, a->values, f->map.diagonal[row]);
+        SPT_TRY(d.re != 0 || d.im != 0
+                    ? SPT_OK
+                    : spt_zero_diagonal(f->old_of_new != NULL ? f->old_of_new[row] : row));
+        for (int32_t e = a->row_ptr[row]; e < f->map.diagonal[row]; e++) {
+            spt_value_set(
+                a->type, a->values, e,
+                spt_quotient(spt_value_get(a->type, a->values, e),
+                             spt_value_get(a->type, a->values, f->map.diagonal[a->col_idx[e]])));
+        }
+    }
+    return SPT_OK;
+}
 
 static spt_status factorise(factors *f, const void *values, void *into) {
     spt_matrix fresh = f->matrix;
     int32_t place = -1;
     fresh.values = into;
     spt_value_map_apply(&f->map, values, &fresh);
+    if (f->factorisation == NULL) {
+        return split(f, &fresh);
+    }
     SPT_TRY(spt_factor_run(f->factorisation, &(spt_factor_operands){into, into, &place}));
     const bool sweeps = f->factorisation->arguments.values[SPT_SWEEPS_ARGUMENT] > 0;
     SPT_CHECK(place < 0, SPT_ERROR_INVALID,
@@ -188,17 +209,21 @@ static spt_status factorise_first(factors *f, const spt_request *request,
     return SPT_OK;
 }
 
-static spt_status make(const spt_request *request, const spt_inverse_options *solve,
+static spt_status make(const spt_request *request, const spt_inversion *how,
                        const spt_profile *profile, spt_choice *choice) {
+    const spt_inverse_options *solve = &how->options;
     const bool is_ic = solve->kind == SPT_IC;
     const spt_arguments triangles[] = {
         spt_sptrsv_arguments(false, !is_ic, SPT_NO_TRANSPOSE),
         spt_sptrsv_arguments(!is_ic, false, is_ic ? SPT_CONJUGATE_TRANSPOSE : SPT_NO_TRANSPOSE)};
-    const spt_inverse_options each = {.method = solve->method, .steps = solve->steps};
+    const spt_inversion each = {.storage = how->storage,
+                                .options = {.method = solve->method, .steps = solve->steps}};
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(factors), choice));
     factors *f = (factors *)choice->op;
     SPT_TRY(analyse(f, &request->spec.problem, solve));
-    SPT_TRY(factorise_first(f, request, solve, profile));
+    SPT_TRY(how->is_gauss_seidel
+                ? factorise(f, request->spec.problem.matrix.values, f->matrix.values)
+                : factorise_first(f, request, solve, profile));
     for (int at = 0; at < SPT_COUNT(triangles); at++) {
         const spt_request triangle =
             spt_inner_request(request, SPT_SPTRSV, triangles[at], &f->matrix);
@@ -217,12 +242,13 @@ static const factors *factors_in(const spt_operator *op) {
     return (const factors *)op;
 }
 
-spt_status spt_invert_factors(const spt_request *request, const spt_inverse_options *solve,
+spt_status spt_invert_factors(const spt_request *request, const spt_inversion *how,
                               const spt_profile *profile, spt_choice *choice) {
+    SPT_CHECK(request->spec.problem.device->kind == SPT_CPU, SPT_ERROR_DECLINED, SPT_NEEDS_CPU);
     if (request->spec.problem.matrix.rows == 0) {
-        return spt_invert_triangle(request, solve, profile, choice);
+        return spt_invert_triangle(request, how, profile, choice);
     }
-    SPT_TRY(spt_make_inverse(make, request, solve, profile, choice));
+    SPT_TRY(spt_make_inverse(make, request, how, profile, choice));
     choice->op->nnz = factors_in(choice->op)->matrix.nnz; /* in the wrapper for dense matrices */
     return SPT_OK;
 }

@@ -1,12 +1,13 @@
 #include "runtime/solvers/inverse.h"
 
+#include "core/storage.h"
 #include "kernels/operations/sptrsv.h"
 #include "runtime/operators/transpose.h"
 
-static spt_status make_and_complete(spt_inverse_maker *make, const spt_request *request,
-                                    const spt_inverse_options *solve, const spt_profile *profile,
+static spt_status make_and_complete(spt_inverter *make, const spt_request *request,
+                                    const spt_inversion *how, const spt_profile *profile,
                                     spt_choice *choice) {
-    SPT_TRY(make(request, solve, profile, choice));
+    SPT_TRY(make(request, how, profile, choice));
     spt_workspace_free_scratch(&choice->op->memory);
     const spt_status status =
         spt_operator_complete(&choice->op, &request->spec, request->options.memory_limit);
@@ -15,20 +16,20 @@ static spt_status make_and_complete(spt_inverse_maker *make, const spt_request *
     return status == SPT_ERROR_DECLINED && !is_forced ? SPT_ERROR_MEMORY : status;
 }
 
-spt_status spt_make_inverse(spt_inverse_maker *make, const spt_request *request,
-                            const spt_inverse_options *solve, const spt_profile *profile,
+spt_status spt_make_inverse(spt_inverter *make, const spt_request *request,
+                            const spt_inversion *how, const spt_profile *profile,
                             spt_choice *choice) {
     const spt_problem *problem = &request->spec.problem;
     spt_workspace memory = {.device = problem->device};
     spt_request plain = *request;
     SPT_TRY(spt_check_square(&problem->matrix));
     const bool transposes_its_product =
-        solve->method == SPT_INVERSE_ISAI && solve->kind == SPT_TRIANGULAR;
+        how->options.method == SPT_INVERSE_ISAI && how->options.kind == SPT_TRIANGULAR;
     spt_status status =
         spt_transpose_of(&problem->arguments) != SPT_NO_TRANSPOSE && !transposes_its_product
             ? spt_transpose_spec(&memory, &request->spec, &plain.spec)
             : SPT_OK;
-    status = status == SPT_OK ? make_and_complete(make, &plain, solve, profile, choice) : status;
+    status = status == SPT_OK ? make_and_complete(make, &plain, how, profile, choice) : status;
     spt_workspace_free(&memory);
     return status;
 }
@@ -59,12 +60,40 @@ spt_request spt_inner_request(const spt_request *request, const spt_operation *o
                          .extras = request->extras};
 }
 
+spt_status spt_choose_rounded(const spt_request *request, spt_storage storage,
+                              const spt_profile *profile, spt_choice *choice) {
+    spt_request rounded = *request;
+    spt_matrix *matrix = &rounded.spec.problem.matrix;
+    spt_workspace memory = {.device = rounded.spec.problem.device};
+    spt_status status = SPT_OK;
+    if (spt_storage_rounds(storage, matrix->type)) {
+        rounded.spec.origin.storage = storage;
+        status =
+            spt_gather_values(&memory, matrix->values, (spt_origin){.storage = storage}, matrix);
+    }
+    status = status == SPT_OK ? spt_choose(&rounded, profile, choice) : status;
+    spt_workspace_free(&memory);
+    return status;
+}
+
 spt_operator *spt_adopt(spt_choice *outer, const spt_choice *inner) {
     if (outer->source == NULL && inner->op != NULL) {
         outer->source = inner->source;
         outer->op->variant = inner->op->variant;
     }
     return inner->op;
+}
+
+spt_status spt_choose_product(const spt_request *request, const spt_matrix *matrix,
+                              spt_storage storage, const spt_profile *profile, spt_choice *outer,
+                              spt_operator **product) {
+    const spt_transpose transpose = spt_transpose_of(&request->spec.problem.arguments);
+    const spt_request inner = spt_inner_request(
+        request, SPT_SPMV, spt_product_arguments(0, SPT_ROW_MAJOR, transpose), matrix);
+    spt_choice choice = {0};
+    const spt_status status = spt_choose_rounded(&inner, storage, profile, &choice);
+    *product = spt_adopt(outer, &choice);
+    return status;
 }
 
 spt_footprint spt_footprint_of_pair(spt_operator *const pair[2]) {

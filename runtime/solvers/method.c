@@ -1,7 +1,9 @@
 #include "runtime/solvers/method.h"
 
-spt_status spt_solver_call(const spt_solver *s, int count, spt_vector_call call) {
-    spt_device *device = s->memory.device;
+#include "runtime/operators/fused.h"
+
+spt_status spt_krylov_call(const spt_krylov *s, int count, spt_vector_call call) {
+    spt_device *device = s->device;
     call.shape = s->shape;
     call.shape.count = count;
     call.shape.pitch = count > 1 ? s->shape.pitch : 0;
@@ -11,7 +13,7 @@ spt_status spt_solver_call(const spt_solver *s, int count, spt_vector_call call)
 
 /* The scalars are on the host, since an operator applies those on the device in a pass of its own.
  */
-static spt_status apply(const spt_solver *s, spt_operator *op, double factor, const void *x,
+static spt_status apply(const spt_krylov *s, spt_operator *op, double factor, const void *x,
                         void *y) {
     const spt_scalar alpha = spt_scalar_of(s->shape.value_type, factor, 0);
     const spt_scalar zero = spt_scalar_of(s->shape.value_type, 0, 0);
@@ -20,22 +22,34 @@ static spt_status apply(const spt_solver *s, spt_operator *op, double factor, co
         &(spt_operands){.alpha = &alpha, .x = x, .beta = &zero, .y = y, .dense = SPT_VECTOR_SHAPE});
 }
 
-spt_status spt_solver_multiply(const spt_solver *s, const void *x, void *y) {
+spt_status spt_krylov_multiply(const spt_krylov *s, const void *x, void *y) {
     return apply(s, s->a, s->a_factor, x, y);
 }
 
-spt_status spt_precondition(const spt_solver *s, const void *r, void *z, void *dot) {
-    if (s->m.diagonal != NULL) {
-        return spt_solver_call(
+spt_status spt_krylov_multiply_dot(const spt_krylov *s, const void *x, void *y, const void *w,
+                                   void *dot) {
+    if (spt_operator_fuses(s->a)) {
+        return spt_operator_apply_fused(
+            s->a,
+            &(spt_operands){SPT_REAL(s->a, s->a_factor), x, SPT_REAL(s->a, 0), y, SPT_VECTOR_SHAPE},
+            &(spt_epilogue){.w = w, .dot = dot}, NULL);
+    }
+    SPT_TRY(spt_krylov_multiply(s, x, y));
+    return SPT_VECTOR(s, DOTC, .inputs = {w, y}, .result = dot);
+}
+
+spt_status spt_precondition(const spt_krylov *s, const void *r, void *z, void *dot) {
+    if (s->diagonal != NULL) {
+        return spt_krylov_call(
             s, 1,
             (spt_vector_call){.op = dot != NULL ? SPT_VECTOR_AXY_DOTC : SPT_VECTOR_AXY,
                               .scalars = {&s->scalars.state->m_factor},
-                              .inputs = {s->m.diagonal, r},
+                              .inputs = {s->diagonal, r},
                               .outputs = {z},
                               .result = dot});
     }
-    if (s->m.op != NULL) {
-        SPT_TRY(apply(s, s->m.op, s->m_factor, r, z));
+    if (s->m != NULL) {
+        SPT_TRY(apply(s, s->m, s->m_factor, r, z));
         SPT_TRY(dot != NULL ? SPT_VECTOR(s, DOTC, .inputs = {r, z}, .result = dot) : SPT_OK);
     }
     return SPT_OK;

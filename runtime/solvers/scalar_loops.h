@@ -79,7 +79,7 @@ SCALAR_UPDATE(solve_begin) {
 
 /* r'z, which without a preconditioner is the norm squared. */
 SPT_IN_LOOP spt_number cg_rho(const spt_solver_scalars *s) {
-    const spt_number rho = s->settings.preconditioner == SPT_NO_PRECONDITIONER
+    const spt_number rho = s->settings.is_preconditioned == 0
                                ? number_of(last_norm(s) * last_norm(s), 0)
                                : dot_at(s, 0);
     if (is_zero(rho)) {

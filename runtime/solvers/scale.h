@@ -5,11 +5,11 @@
 
 #include "runtime/solvers/method.h"
 
-/* Sets the three factors, the state's constants and solver->b, and waits. It applies M once, or A
- * if there is no M, and spoils x. */
-spt_status spt_scale_system(spt_solver *solver, const void *b);
+/* Sets the three factors and the state's constants, scales solver->b, and waits. It applies M once,
+ * or A if there is no M, and spoils x. */
+spt_status spt_scale_system(spt_krylov *solver);
 
 /* Makes x that of the caller's system, and waits. */
-spt_status spt_scale_solution(spt_solver *solver);
+spt_status spt_scale_solution(spt_krylov *solver);
 
 #endif

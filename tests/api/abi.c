@@ -26,7 +26,8 @@ static void assert_kept(const fact *facts) {
 static void enums_keep_their_values(void **state) {
     (void)state;
     ASSERT_KEPT(IS(SPT_OK, 0), IS(SPT_ERROR_INVALID, 1), IS(SPT_ERROR_DECLINED, 2),
-                IS(SPT_ERROR_MEMORY, 3), IS(SPT_ERROR_DEVICE, 4), IS(SPT_ERROR_IO, 5));
+                IS(SPT_ERROR_MEMORY, 3), IS(SPT_ERROR_DEVICE, 4), IS(SPT_ERROR_IO, 5),
+                IS(SPT_ERROR_NOT_CONVERGED, 6));
     ASSERT_KEPT(IS(SPT_F32, 1), IS(SPT_F64, 2), IS(SPT_C64, 3), IS(SPT_C128, 4));
     ASSERT_KEPT(IS(SPT_I32, 0), IS(SPT_I64, 1), IS(SPT_I64_I32, 2));
     ASSERT_KEPT(IS(SPT_HOST, 0), IS(SPT_DEVICE, 1));
@@ -39,6 +40,9 @@ static void enums_keep_their_values(void **state) {
     ASSERT_KEPT(IS(SPT_TRIANGULAR, 0), IS(SPT_ILU, 1), IS(SPT_IC, 2));
     ASSERT_KEPT(IS(SPT_INVERSE_EXACT, 0), IS(SPT_INVERSE_JACOBI, 1), IS(SPT_INVERSE_ISAI, 2));
     ASSERT_KEPT(IS(SPT_NATURAL_ORDER, 0), IS(SPT_MULTICOLOUR_ORDER, 1));
+    ASSERT_KEPT(IS(SPT_CG, 0), IS(SPT_BICGSTAB, 1), IS(SPT_GMRES, 2));
+    ASSERT_KEPT(IS(SPT_SOLVE_CONVERGED, 0), IS(SPT_SOLVE_NOT_CONVERGED, 1),
+                IS(SPT_SOLVE_BREAKDOWN, 2), IS(SPT_SOLVE_INACCURATE, 3));
     ASSERT_KEPT(IS(SPT_PLUGIN_CPU, 1), IS(SPT_PLUGIN_CUDA, 2));
     ASSERT_KEPT(IS(SPT_PLUGIN_SPMV, 0), IS(SPT_PLUGIN_SPMM, 1), IS(SPT_PLUGIN_SPTRSV, 2));
     ASSERT_KEPT(IS(SPT_PLUGIN_F32, 1), IS(SPT_PLUGIN_F64, 2), IS(SPT_PLUGIN_C64, 4),
@@ -84,6 +88,23 @@ static void growing_structs_keep_their_members_in_place(void **state) {
                 AT(spt_inverse_options, method, 20), AT(spt_inverse_options, steps, 24),
                 AT(spt_inverse_options, fill_level, 28), AT(spt_inverse_options, sweeps, 32),
                 AT(spt_inverse_options, ordering, 36), AT(spt_inverse_options, shift, 40));
+    ASSERT_KEPT(AT(spt_epilogue, size, 0), AT(spt_epilogue, b, 8), AT(spt_epilogue, diagonal, 16),
+                AT(spt_epilogue, gamma, 24), AT(spt_epilogue, u, 32), AT(spt_epilogue, delta, 40),
+                AT(spt_epilogue, v, 48), AT(spt_epilogue, w, 56), AT(spt_epilogue, dot, 64));
+    ASSERT_KEPT(AT(spt_solver_options, size, 0), AT(spt_solver_options, method, 8),
+                AT(spt_solver_options, restart, 12), AT(spt_solver_options, preconditioner, 16),
+                AT(spt_solver_options, rtol, 24), AT(spt_solver_options, atol, 32),
+                AT(spt_solver_options, max_iterations, 40), AT(spt_solver_options, check_every, 44),
+                AT(spt_solver_options, expected_solves, 48),
+                AT(spt_solver_options, precondition, 56),
+                AT(spt_solver_options, precondition_user, 64), AT(spt_solver_options, monitor, 72),
+                AT(spt_solver_options, monitor_user, 80));
+    ASSERT_KEPT(AT(spt_solver_report, outcome, 0), AT(spt_solver_report, reason, 8),
+                AT(spt_solver_report, product, 16), AT(spt_solver_report, preconditioner, 24),
+                AT(spt_solver_report, fallback, 32), AT(spt_solver_report, iterations, 40),
+                AT(spt_solver_report, products, 48), AT(spt_solver_report, rhs_norm, 56),
+                AT(spt_solver_report, tolerance, 64), AT(spt_solver_report, true_residual, 72),
+                AT(spt_solver_report, residuals, 80), AT(spt_solver_report, elapsed_us, 88));
     ASSERT_KEPT(AT(spt_options, size, 0), AT(spt_options, effort, 8),
                 AT(spt_options, expected_calls, 16), AT(spt_options, variant, 24),
                 AT(spt_options, exclude_vendor, 32), AT(spt_options, deterministic, 36),

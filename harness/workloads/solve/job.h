@@ -12,7 +12,9 @@ typedef struct spt_solve_job {
     const spt_source *source;
     const spt_matrix *matrix;
     const char *rhs;
-    spt_solve_settings settings; /* a type of 0 is f64, or c128 for a complex system */
+    spt_solver_options options;
+    int block_size;      /* of block Jacobi; 0 for the default */
+    spt_value_type type; /* 0 is f64, or c128 for a complex system */
     const char *device;
     const char *profile;
     const char *variant; /* in place of the selector's choice */

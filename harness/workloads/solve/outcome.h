@@ -4,10 +4,11 @@
 
 #include "harness/workloads/solve/system.h"
 #include "results/store/solves.h"
-#include "runtime/solvers/solver.h"
+#include "runtime/solvers/settings.h"
 
-/* Sets all of the record but its product, its times and its history. `x` is on the host. */
-void spt_solve_evaluate(const spt_solver *solver, const spt_system *system, const void *x,
-                        spt_solve_record *record);
+/* Sets the record's outcome and counts. The true residual is the host's, which overrules the
+ * solver's own. `x` is on the host. */
+void spt_solve_evaluate(const spt_solver_report *report, const spt_solve_settings *settings,
+                        const spt_system *system, const void *x, spt_solve_record *record);
 
 #endif

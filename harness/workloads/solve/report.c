@@ -41,7 +41,7 @@ spt_status spt_solve_report_store(spt_solve_report *report, const spt_solve_job 
     char hash[SPT_HASH_BYTES];
     spt_matrix_record matrix;
     SPT_TRY(spt_describe_matrix(job->matrix, &matrix));
-    spt_solve_settings_format(&report->settings, rhs_name, arguments);
+    spt_solve_settings_format(&report->settings, report->preconditioner.text, rhs_name, arguments);
     (void)snprintf(hash, sizeof hash, "%016llx%.16s",
                    (unsigned long long)XXH3_64bits(arguments, strlen(arguments)), matrix.hash);
     spt_run_record run = {.label = job->label,

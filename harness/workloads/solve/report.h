@@ -19,6 +19,7 @@ typedef struct spt_solve_side {
 /* Start from {0}, and do not move it. */
 typedef struct spt_solve_report {
     spt_solve_settings settings; /* completed */
+    spt_variant_name preconditioner;
     char device[128];
     char vendor_library[64]; /* with its version; may be empty */
     char disturbance[SPT_REASON_BYTES];

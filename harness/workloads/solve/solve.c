@@ -11,9 +11,10 @@
 #include "harness/trial.h"
 #include "harness/workload.h"
 #include "harness/workloads/solve/outcome.h"
-#include "harness/workloads/solve/setup.h"
 #include "kernels/registry.h"
 #include "runtime/api/context.h"
+#include "runtime/api/solver.h"
+#include "runtime/operators/vectors.h"
 
 /* Enough for a first run to load all the code that the timed ones need. */
 enum { WARM_UP_ITERATIONS = 2 };
@@ -25,6 +26,7 @@ typedef struct workload {
     spt_context *context;
     spt_trial trial;           /* holds the matrix, and verifies products */
     void *b;                   /* on the device */
+    void *x;                   /* likewise */
     void *on_host;             /* room for a vector */
     spt_solve_record *samples; /* job->samples for each side */
     spt_contention contention;
@@ -75,18 +77,31 @@ static spt_status name_sides(workload *w) {
     return SPT_OK;
 }
 
-static spt_status set_up(workload *w, const spt_solve_side *side, spt_solve_setup *setup) {
-    const bool is_auto = strcmp(side->name.text, spt_auto_kernel.name) == 0;
-    return spt_solve_setup_open(setup, w->context, &w->trial.problem.matrix, &w->report->settings,
-                                is_auto ? NULL : side->name.text);
+static spt_status set_up(workload *w, const spt_solve_side *side, spt_solver **solver) {
+    const spt_csr csr = spt_matrix_as_csr(&w->trial.problem.matrix, SPT_DEVICE);
+    spt_solver_options settings = w->job->options;
+    spt_options options = SPT_OPTIONS_INIT;
+    settings.preconditioner = w->report->preconditioner.text;
+    options.variant = strcmp(side->name.text, spt_auto_kernel.name) != 0 ? side->name.text : NULL;
+    options.borrow = 1;
+    return spt_solver_create(solver, w->context, &csr, &settings, &options);
 }
 
-static spt_status verify(workload *w, spt_solve_side *side, spt_plan *plan) {
+static spt_status run(const workload *w, spt_solver *solver) {
+    const spt_status status = spt_solver_solve(solver, w->b, NULL, w->x);
+    return status == SPT_ERROR_NOT_CONVERGED ? SPT_OK : status;
+}
+
+static spt_status verify(workload *w, spt_solve_side *side, const spt_solver *solver) {
+    spt_plan *plan = solver->plans.product;
     const spt_scalar one = spt_scalar_of(w->report->settings.type, 1, 0);
     const spt_scalar zero = spt_scalar_of(w->report->settings.type, 0, 0);
     spt_verdict verdict;
     SPT_TRY(spt_trial_poison(&w->trial));
     SPT_TRY(spt_spmv(plan, &one, w->trial.input, &zero, w->trial.output));
+    SPT_TRY(spt_scale_by_power(
+        w->context->device, (spt_vectors)SPT_VECTORS_INIT(w->report->settings.type, plan->op->rows),
+        -solver->plans.exponent, w->trial.output, w->trial.output));
     SPT_TRY(spt_trial_check(&w->trial, &verdict));
     side->timing->error = verdict.error;
     side->timing->bytes = side->timing->peak_bytes = spt_plan_bytes(plan);
@@ -97,14 +112,14 @@ static spt_status verify(workload *w, spt_solve_side *side, spt_plan *plan) {
 
 /* Untimed, so that neither side pays for opening libraries and loading code. */
 static spt_status warm_up(workload *w, spt_solve_side *side) {
-    spt_solve_setup setup;
-    spt_status status = set_up(w, side, &setup);
-    status = status == SPT_OK ? verify(w, side, setup.plan) : status;
+    spt_solver *solver = NULL;
+    spt_status status = set_up(w, side, &solver);
+    status = status == SPT_OK ? verify(w, side, solver) : status;
     if (status == SPT_OK && side->timing->outcome == SPT_CASE_OK) {
-        setup.solver.scalars.settings.max_iterations = WARM_UP_ITERATIONS;
-        status = spt_solver_run(&setup.solver, w->b, (spt_solver_monitor){0});
+        solver->settings.max_iterations = WARM_UP_ITERATIONS;
+        status = run(w, solver);
     }
-    spt_solve_setup_close(&setup);
+    spt_solver_destroy(solver);
     if (status == SPT_ERROR_DECLINED && side == &w->report->sides[SPT_SIDE_BASELINE]) {
         spt_case_settle(side->timing, SPT_CASE_SKIPPED, spt_last_error());
         return SPT_OK;
@@ -112,38 +127,24 @@ static spt_status warm_up(workload *w, spt_solve_side *side) {
     return status;
 }
 
-typedef struct recording {
-    spt_history *history;
-    double start_us;
-    double elapsed_us; /* at the last look */
-} recording;
-
-/* The time since the last look is shared evenly among the queued iterations. */
-static spt_status add_iterations(void *listener, const spt_solver *solver, int queued) {
-    recording *r = listener;
-    const double now_us = spt_now_us() - r->start_us;
-    for (int done = 1; r->history->count <= solver->seen.iterations; done++) {
-        const spt_residual point = {spt_solver_residual(solver, r->history->count),
-                                    r->elapsed_us + (now_us - r->elapsed_us) * done / queued};
-        SPT_TRY(spt_history_add(r->history, point));
-    }
-    r->elapsed_us = now_us;
-    return SPT_OK;
-}
-
-static spt_status time_solver(workload *w, spt_solve_side *side, spt_solve_setup *setup,
+static spt_status time_solver(workload *w, spt_solve_side *side, spt_solver **solver,
                               spt_solve_record *record) {
     const double start_us = spt_now_us();
-    spt_solver *solver = &setup->solver;
-    recording r = {&record->history, start_us, 0};
-    SPT_TRY(set_up(w, side, setup));
+    SPT_TRY(set_up(w, side, solver));
     record->setup_us = spt_now_us() - start_us;
-    SPT_TRY(spt_solver_run(solver, w->b, (spt_solver_monitor){add_iterations, &r}));
+    SPT_TRY(run(w, *solver));
     record->solve_us = spt_now_us() - start_us - record->setup_us;
+    const spt_solver_report *report = spt_solver_last_report(*solver);
+    for (int64_t at = 0; at <= report->iterations; at++) {
+        const spt_residual point = {report->residuals[at],
+                                    record->setup_us + report->elapsed_us[at]};
+        SPT_TRY(spt_history_add(&record->history, point));
+    }
     record->product = side->product.text;
-    SPT_TRY(spt_device_read(w->context->device, w->on_host, solver->x, vector_bytes(w)));
-    spt_solve_evaluate(solver, &w->system, w->on_host, record);
-    return verify(w, side, setup->plan);
+    record->preconditioner = w->report->preconditioner.text;
+    SPT_TRY(spt_device_read(w->context->device, w->on_host, w->x, vector_bytes(w)));
+    spt_solve_evaluate(report, &w->report->settings, &w->system, w->on_host, record);
+    return verify(w, side, *solver);
 }
 
 typedef struct sampling {
@@ -154,11 +155,11 @@ typedef struct sampling {
 
 static spt_status solve_once(void *argument, double *us) {
     const sampling *s = argument;
-    spt_solve_setup setup;
+    spt_solver *solver = NULL;
     free(s->record->history.points); /* of a disturbed solve */
     *s->record = (spt_solve_record){0};
-    const spt_status status = time_solver(s->w, s->side, &setup, s->record);
-    spt_solve_setup_close(&setup);
+    const spt_status status = time_solver(s->w, s->side, &solver, s->record);
+    spt_solver_destroy(solver);
     *us = s->record->setup_us + s->record->solve_us;
     return status;
 }
@@ -220,6 +221,7 @@ static spt_status send_system(workload *w) {
     device->exact_threads = true;
     SPT_TRY(spt_context_set_stream(w->context, device->own_stream));
     SPT_TRY(spt_trial_open(&w->trial, device, &task, w->job->matrix));
+    SPT_TRY(spt_device_alloc(device, &w->x, vector_bytes(w)));
     return spt_device_clone(device, &w->b, w->on_host, vector_bytes(w));
 }
 
@@ -261,20 +263,21 @@ static spt_status check_solution_path(const spt_solve_job *job) {
 
 static spt_status open_and_measure(workload *w) {
     const spt_solve_job *job = w->job;
-    spt_solve_settings *settings = &w->report->settings;
     SPT_TRY(check_solution_path(job));
     SPT_TRY(spt_system_make(&w->system, job->matrix, job->rhs, job->warnings));
-    *settings = job->settings;
-    if (settings->type == 0) {
-        settings->type = w->system.is_complex ? SPT_C128 : SPT_F64;
-    }
-    SPT_CHECK(spt_is_complex(settings->type) || !w->system.is_complex, SPT_ERROR_INVALID,
+    SPT_CHECK(job->options.restart == 0 || job->options.method == SPT_GMRES, SPT_ERROR_INVALID,
+              "--restart is for --method gmres");
+    const spt_value_type widest = w->system.is_complex ? SPT_C128 : SPT_F64;
+    const spt_value_type type = job->type != 0 ? job->type : widest;
+    SPT_CHECK(spt_is_complex(type) || !w->system.is_complex, SPT_ERROR_INVALID,
               "the system is complex; use --precision c64 or c128");
-    SPT_TRY(spt_system_check_range(&w->system, settings->type));
+    SPT_TRY(spt_system_check_range(&w->system, type));
     SPT_TRY(job->profile != NULL ? spt_context_open(&w->context, job->device, job->profile)
                                  : spt_context_create(&w->context, job->device));
     spt_device *device = w->context->device;
-    SPT_TRY(spt_solve_settings_complete(settings, device->kind == SPT_CUDA));
+    w->report->settings = spt_settings_of(&job->options, type, device->kind);
+    SPT_TRY(spt_name_preconditioner(job->options.preconditioner, job->block_size, device->kind,
+                                    &w->report->preconditioner));
     (void)snprintf(w->report->device, sizeof w->report->device, "%s", device->model);
     int previous = 0;
     spt_store *store = NULL;
@@ -282,6 +285,7 @@ static spt_status open_and_measure(workload *w) {
     const spt_status status = measure(w, &store);
     spt_store_close(store);
     spt_device_free(device, w->b);
+    spt_device_free(device, w->x);
     spt_trial_close(&w->trial);
     spt_device_leave(device, previous);
     return status;

@@ -408,7 +408,7 @@ static void a_gpu_context_declines(void **state) {
                  SPT_ERROR_DECLINED, "need a CPU context");
 }
 
-int test_solves(void) {
+int test_triangular(void) {
     const struct CMUnitTest tests[] = {
         ON("cpu", every_way_solves_at_any_scale_and_outlives_a_refused_update),
         ON("cpu", a_diagonal_whose_reciprocal_overflows_still_divides),

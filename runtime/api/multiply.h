@@ -1,0 +1,10 @@
+/* What the public calls that take vectors share. */
+#ifndef SPT_RUNTIME_API_MULTIPLY_H
+#define SPT_RUNTIME_API_MULTIPLY_H
+
+#include "runtime/api/handles.h"
+
+/* Refuses NULL, and a pointer that is not aligned for the plan's type and device. */
+spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void *pointer);
+
+#endif

@@ -1,0 +1,110 @@
+#include "runtime/solvers/krylov.h"
+
+#include "runtime/operators/vectors.h"
+#include "runtime/solvers/jacobi.h"
+#include "runtime/solvers/scalar_loops.h"
+#include "runtime/solvers/scale.h"
+
+enum { PITCH_MULTIPLE = 64 }; /* so that every vector is aligned as the first is */
+
+/* Fixed work settles at so many roundings of b. A singular system's residual gets no lower. */
+enum { SETTLING_ROUNDINGS = 16 };
+
+static const spt_krylov_method *const methods[] = {
+    [SPT_CG] = &spt_cg, [SPT_BICGSTAB] = &spt_bicgstab, [SPT_GMRES] = &spt_gmres};
+
+static spt_status take_least_squares(spt_krylov *s, spt_workspace *memory) {
+    spt_least_squares *ls = &s->scalars.gmres;
+    const int64_t rows = s->cycle + 1;
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, ls->triangle, rows * s->cycle / 2));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, ls->sines, rows));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, ls->cosines, rows));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, ls->rhs, rows));
+    for (int pass = 0; pass < SPT_COUNT(ls->passes); pass++) {
+        SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&ls->passes[pass],
+                               rows * spt_value_bytes(s->shape.value_type)));
+    }
+    return SPT_OK;
+}
+
+int spt_products_per_iteration(spt_method method) { return methods[method]->products; }
+
+/* A recurrence's residual falls on when the true one no longer can, until it underflows or the
+ * method diverges. */
+static double settling_of(const spt_krylov *s) {
+    const double roundoff = spt_unit_roundoff(s->shape.value_type);
+    return roundoff * (spt_is_fixed_work(&s->scalars.settings) ? SETTLING_ROUNDINGS : roundoff);
+}
+
+spt_status spt_krylov_open(spt_krylov *s, spt_workspace *memory, spt_operator *a,
+                           const spt_solve_settings *settings) {
+    *s = (spt_krylov){
+        .method = methods[settings->method],
+        .device = a->device,
+        .a = a,
+        .shape = {settings->type, a->rows, 1, spt_round_up(a->rows, PITCH_MULTIPLE), SPT_DEVICE},
+        .cycle = (int)spt_min(settings->restart, a->rows)};
+    const int64_t bytes = s->shape.pitch * spt_value_bytes(settings->type);
+    SPT_TRY(spt_take_vector_scratch(memory, SPT_KEPT, &s->scratch));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, s->scalars.state, 1));
+    SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&s->b, bytes));
+    SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&s->x, bytes));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, s->vectors, (s->method->vectors + s->cycle) * bytes));
+    return s->cycle > 0 ? take_least_squares(s, memory) : SPT_OK;
+}
+
+static spt_status look(spt_krylov *s) {
+    return SPT_READ(s->device, s->seen, &s->scalars.state->progress);
+}
+
+static spt_status look_and_tell(spt_krylov *s, spt_krylov_monitor monitor, int queued) {
+    SPT_TRY(look(s));
+    return monitor.hear(monitor.listener, s, queued);
+}
+
+static spt_status begin(spt_krylov *s) {
+    spt_solver_state *state = s->scalars.state;
+    SPT_TRY(spt_scale_system(s));
+    SPT_TRY(SPT_VECTOR(s, FILL, .scalars = {&state->zero}, .outputs = {s->x}));
+    SPT_TRY(SPT_VECTOR(s, AXPBY_NRM2, .scalars = {&state->one, &state->zero},
+                       .inputs = {s->b, s->b}, .outputs = {spt_krylov_vector(s, 0)},
+                       .result = &state->norm));
+    SPT_TRY(solve_begin(s->device, &s->scalars, 1));
+    return s->method->begin(s);
+}
+
+/* How many iterations may be queued now. */
+static int allowance(const spt_krylov *s) {
+    const spt_solve_settings *settings = &s->scalars.settings;
+    const int64_t left =
+        spt_min(settings->check_every, settings->max_iterations - s->seen.iterations);
+    return !spt_goes_on(settings, &s->seen) ? 0
+           : s->cycle > 0                   ? (int)spt_min(left, s->cycle - s->seen.columns)
+                                            : (int)left;
+}
+
+spt_status spt_krylov_run(spt_krylov *s, spt_operator *m, const spt_solve_settings *settings,
+                          spt_krylov_monitor monitor) {
+    s->m = m;
+    s->diagonal = spt_diagonal_of(m);
+    s->scalars.settings = *settings;
+    s->scalars.settings.is_preconditioned = m != NULL;
+    s->scalars.settling = settling_of(s);
+    SPT_TRY(begin(s));
+    SPT_TRY(look_and_tell(s, monitor, 1));
+    for (int queued = allowance(s); queued > 0; queued = allowance(s)) {
+        for (int ahead = 0; ahead < queued; ahead++) {
+            SPT_TRY(s->method->iterate(s, ahead));
+        }
+        SPT_TRY(look_and_tell(s, monitor, queued));
+        if (s->seen.columns > 0 && allowance(s) == 0) {
+            SPT_TRY(s->method->end_cycle(s));
+            SPT_TRY(look(s));
+        }
+    }
+    return spt_scale_solution(s);
+}
+
+double spt_krylov_residual(const spt_krylov *s, int iteration) {
+    return s->seen.recent[iteration % SPT_MAX_CHECK_EVERY] / s->b_factor;
+}
