@@ -95,7 +95,9 @@ typedef struct spt_parallel_range {
 #define SPT_IN_LOOP static inline
 
 SPT_IN_LOOP void spt_atomic_add(int32_t *at, int32_t value) {
-    (void)__atomic_fetch_add(at, value, __ATOMIC_RELAXED);
+    if (value != 0) {
+        (void)__atomic_fetch_add(at, value, __ATOMIC_RELAXED);
+    }
 }
 SPT_IN_LOOP void spt_atomic_add64(uint64_t *at, uint64_t value) {
     (void)__atomic_fetch_add(at, value, __ATOMIC_RELAXED);

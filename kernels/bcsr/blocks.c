@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "kernels/bcsr/blocks_loops.h"
+#include "kernels/bcsr/cpu_blocks.h"
 #include "kernels/common/safety.h"
 
 /* Enough to know the fill to a few percent. */
@@ -50,6 +51,10 @@ spt_status spt_blocks_find(spt_workspace *memory, spt_blocks *blocks, int edge) 
     spt_pattern found = {.rows = (int32_t)spt_ceil_div(entries->rows + blocks->shift, edge),
                          .cols = (int32_t)spt_ceil_div(entries->cols + blocks->shift, edge)};
     blocks->edge = edge;
+    if (memory->device->kind == SPT_CPU) {
+        blocks->blocks = found;
+        return spt_blocks_merge(memory, blocks);
+    }
     blocks_search search = {.found = *blocks};
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.leaders, entries->nnz + 1));
     SPT_TRY(blocks_mark_leader(memory->device, &search, entries->nnz));
@@ -104,6 +109,10 @@ spt_status spt_blocks_analyse(spt_workspace *memory, const spt_matrix *matrix, s
 
 spt_status spt_blocks_map(spt_device *device, const spt_blocks *blocks, spt_block_order order,
                           int32_t *slot_of) {
+    if (device->kind == SPT_CPU) {
+        spt_blocks_map_rows(device, blocks, order, slot_of);
+        return SPT_OK;
+    }
     blocks_search search = {.found = *blocks, .order = order};
     search.slot_of = slot_of;
     return blocks_map_entry(device, &search, blocks->entries.nnz);

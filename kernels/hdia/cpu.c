@@ -9,7 +9,8 @@ enum {
     GROUP = SPT_GROUP_ROWS,
     SPARE_VALUES = 8, /* a vector's load may start at the last value */
     SAMPLED_GROUPS = 64,
-    MIN_FILL = 4 /* entries on a diagonal; with fewer, any format with columns is faster */
+    GROUPS_A_SAMPLE = 8, /* at least, or sampling would cost as much as converting */
+    MIN_FILL = 4         /* entries on a diagonal; with fewer, any format with columns is faster */
 };
 
 #define SPT_BODY "kernels/hdia/cpu_body.h"
@@ -75,7 +76,8 @@ static int32_t walk_group(const spt_pdia_cpu_layout *a, int32_t group, int32_t *
 }
 
 static spt_status check_sample(const spt_pdia_cpu_layout *a) {
-    const int32_t samples = (int32_t)spt_min(a->groups, SAMPLED_GROUPS);
+    const int32_t samples =
+        (int32_t)spt_min(spt_ceil_div(a->groups, GROUPS_A_SAMPLE), SAMPLED_GROUPS);
     int64_t diagonals = 0;
     int64_t entries = 0;
     for (int32_t i = 0; i < samples; i++) {

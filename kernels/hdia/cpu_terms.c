@@ -158,11 +158,12 @@ static int32_t count_pairs(const spt_matrix *matrix, int32_t top, spt_dictionary
 /* Samples groups by their entries, since a few long rows may have most of those. Gives the terms
  * for each entry, and stops once that is surely over the limit. */
 static double sample_terms(const spt_matrix *matrix, double limit, spt_dictionary *pairs) {
-    enum { MIN_GROUPS = 8 };
+    enum { MIN_GROUPS = 8, MIN_SAMPLES = 32, GROUPS_A_SAMPLE = 8 };
     enum { STRIDE = 353 }; /* a prime above the count, so that the first samples lie apart */
     const spt_pattern pattern = spt_pattern_of(matrix);
-    const int32_t samples = (int32_t)spt_min(
-        spt_min(matrix->nnz, spt_ceil_div(matrix->rows, SPT_GROUP_ROWS)), SAMPLED_GROUPS);
+    const int64_t groups = spt_ceil_div(matrix->rows, SPT_GROUP_ROWS);
+    const int64_t wanted = spt_min(spt_max(groups / GROUPS_A_SAMPLE, MIN_SAMPLES), SAMPLED_GROUPS);
+    const int32_t samples = (int32_t)spt_min(spt_min(matrix->nnz, groups), wanted);
     double sum = 0;
     int32_t taken = 0;
     while (taken < samples && (taken < MIN_GROUPS || sum < 2 * limit * taken)) {

@@ -19,6 +19,7 @@ typedef struct dealing {
     const spt_cpu_slices *a;
     const spt_cpu_slice *slice;
     spt_entry_run left[SPT_CPU_LANES];
+    int32_t next[SPT_CPU_LANES]; /* the column that each lane offers; INT32_MAX for none */
     int32_t near_steps;
     int32_t strays[SPT_CPU_LANES];
     spt_slice_place at;
@@ -27,38 +28,40 @@ typedef struct dealing {
 
 static bool is_one_row(const dealing *d) { return d->slice->kind >= SPT_SLICE_LONG; }
 
-/* The lane whose next entry has the least column, or -1 at the end. */
-static int leading_lane(const dealing *d) {
-    const int32_t *cols = d->a->pattern.col_idx;
-    int lead = -1;
-    for (int lane = 0; lane < d->slice->row_count; lane++) {
-        if (d->left[lane].length > 0 &&
-            (lead < 0 || cols[d->left[lane].first] < cols[d->left[lead].first])) {
-            lead = lane;
-        }
+static inline int32_t column_in(const dealing *d, spt_entry_run run, int skipped) {
+    return skipped < run.length ? d->a->pattern.col_idx[run.first + skipped] : INT32_MAX;
+}
+
+/* No branch in these two depends on a column, as none could be predicted. */
+
+/* The least column that a row has next, with its lane in the low bits. */
+static inline int64_t find_lead(const dealing *d) {
+    int64_t lead = INT64_MAX;
+    for (int lane = 0; lane < SPT_CPU_LANES; lane++) {
+        lead = spt_min(lead, (int64_t)d->next[lane] * SPT_CPU_LANES + lane);
     }
     return lead;
 }
 
 /* The lanes whose next entries lie in the window. One row's entries take the lanes in turn. */
-static unsigned lanes_in_window(const dealing *d, int32_t start) {
+static inline unsigned lanes_in_window(const dealing *d, int32_t start, int *count) {
     unsigned mask = 0;
-    for (int lane = 0; lane < (is_one_row(d) ? SPT_CPU_LANES : d->slice->row_count); lane++) {
-        const spt_entry_run run = d->left[is_one_row(d) ? 0 : lane];
-        const int skipped = is_one_row(d) ? lane : 0;
-        if (skipped < run.length &&
-            (uint32_t)(d->a->pattern.col_idx[run.first + skipped] - start) < SPT_NEAR_COLUMNS) {
-            mask |= 1U << lane;
-        } else if (is_one_row(d)) {
-            break;
-        }
+    unsigned goes_on = 1;
+    *count = 0;
+    for (int lane = 0; lane < SPT_CPU_LANES; lane++) {
+        const int32_t col = is_one_row(d) ? column_in(d, d->left[0], lane) : d->next[lane];
+        const unsigned is_in = goes_on & ((uint32_t)(col - start) < SPT_NEAR_COLUMNS);
+        goes_on = is_one_row(d) ? is_in : 1;
+        mask |= is_in << lane;
+        *count += (int)is_in;
     }
     return mask;
 }
 
-static int32_t take_entry(dealing *d, int lane, int64_t step, int slot) {
+static inline int32_t take_entry(dealing *d, int lane, int64_t step, int slot) {
     const int32_t e = d->left[lane].first++;
     d->left[lane].length--;
+    d->next[lane] = column_in(d, d->left[lane], 0);
     if (d->place_of != NULL) {
         d->place_of[e] = (int32_t)((d->at.steps + step) * SPT_CPU_LANES) + slot;
         d->a->masks[d->at.steps + step] |= (uint8_t)(1U << slot);
@@ -103,15 +106,19 @@ static bool deal(dealing *d, const spt_entry_run *runs) {
     const int min_lanes = d->a->is_cached ? CACHED_LANES : STREAMED_LANES;
     int64_t credit = MAX_EXCESS_STRAYS;
     memcpy(d->left, runs, sizeof d->left);
-    for (int lead = leading_lane(d); lead >= 0 && credit > 0; lead = leading_lane(d)) {
-        const int32_t start = (int32_t)spt_min(d->a->pattern.col_idx[d->left[lead].first],
-                                               d->a->cols - SPT_NEAR_COLUMNS);
-        const unsigned mask = lanes_in_window(d, start);
-        if (spt_count_bits(mask) >= min_lanes) {
+    for (int lane = 0; lane < SPT_CPU_LANES; lane++) {
+        d->next[lane] = lane < d->slice->row_count ? column_in(d, runs[lane], 0) : INT32_MAX;
+    }
+    for (int64_t lead = find_lead(d); lead / SPT_CPU_LANES < INT32_MAX && credit > 0;
+         lead = find_lead(d)) {
+        const int32_t start = (int32_t)spt_min(lead / SPT_CPU_LANES, d->a->cols - SPT_NEAR_COLUMNS);
+        int lanes = 0;
+        const unsigned mask = lanes_in_window(d, start, &lanes);
+        if (lanes >= min_lanes) {
             deal_near(d, start, mask);
-            credit += spt_count_bits(mask);
+            credit += lanes;
         } else {
-            deal_stray(d, lead);
+            deal_stray(d, (int)(lead % SPT_CPU_LANES));
             credit--;
         }
     }

@@ -17,6 +17,7 @@ typedef struct total {
 typedef struct chunk {
     const spt_vector_call *call;
     unsigned zeros;
+    spt_isa isa;
     int64_t vector;
     int64_t first;
     int count;
@@ -42,8 +43,9 @@ static void add_square(total *sum, double number) {
 /* An input that is not to be read is this instead. */
 static const spt_scalar zero_chunk[CHUNK];
 
+#define SPT_UP_TO_AVX2
 #define SPT_BODY "kernels/vector/cpu_body.h"
-#include "kernels/common/each_type.h"
+#include "kernels/common/each_isa.h"
 
 static void scatter_integers(const chunk *c, total *sum) {
     const spt_vector_call *call = c->call;
@@ -78,14 +80,20 @@ static void store_result(const spt_vector_call *call, int64_t vector, const tota
 }
 
 /* The public calls take every type, with no descriptor to decline one. */
-#define RUN_CHUNK(NAME, name, ...) [SPT_##NAME] = run_chunk_##name,
+#ifdef __x86_64__
+#define RUN_CHUNK(NAME, name, ...)                                                                 \
+    [SPT_##NAME] = {run_chunk_##name##_plain, run_chunk_##name##_avx2},
+#else
+#define RUN_CHUNK(NAME, name, ...) [SPT_##NAME] = {run_chunk_##name##_plain},
+#endif
 
 /* One of the `parts` that a vector is cut into. */
 static total run_part(chunk c, int part, int parts) {
-    static void (*const typed[])(const chunk *, total *) = {SPT_EACH_VALUE_TYPE(RUN_CHUNK)};
+    static void (*const typed[][2])(const chunk *, total *) = {SPT_EACH_VALUE_TYPE(RUN_CHUNK)};
     void (*const run_chunk)(const chunk *, total *) =
-        c.call->integers && c.call->op == SPT_VECTOR_SCATTER ? scatter_integers
-                                                             : typed[c.call->shape.value_type];
+        c.call->integers && c.call->op == SPT_VECTOR_SCATTER
+            ? scatter_integers
+            : typed[c.call->shape.value_type][c.isa != SPT_ISA_PLAIN];
     const int64_t chunks = spt_ceil_div(c.call->shape.length, CHUNK);
     const int64_t last = spt_min(c.call->shape.length, chunks * (part + 1) / parts * CHUNK);
     total sum = {{0}};
@@ -133,7 +141,7 @@ void spt_vector_run_cpu(const spt_device *device, const spt_vector_call *call, i
     /* All threads or one, for the reason that spt_threads_for gives. */
     const int threads = call->shape.length / block >= 2 ? device->processors : 1;
     const int64_t vectors = call->op == SPT_VECTOR_COMBINE ? 1 : call->shape.count;
-    chunk start = {.call = &own, .zeros = spt_vector_zeros(device, call)};
+    chunk start = {.call = &own, .zeros = spt_vector_zeros(device, call), .isa = device->isa};
     for (; start.vector < vectors; start.vector++) {
         run_vector(device, &start, threads);
     }

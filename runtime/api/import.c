@@ -1,5 +1,6 @@
 #include "runtime/api/import.h"
 
+#include "kernels/common/cpu.h"
 #include "runtime/api/import_loops.h"
 
 spt_caller_array spt_index_array(const char *name, const void *start, int64_t first, int64_t count,
@@ -83,6 +84,18 @@ spt_status spt_find_bad_index(spt_workspace *memory, spt_index_loop *loop, index
     return SPT_OK;
 }
 
+/* Without a branch for each index, which lets a CPU take them by vectors. */
+static bool are_in_range(const spt_device *device, const int32_t *indices, int64_t count,
+                         uint32_t limit) {
+    unsigned outside = 0;
+#pragma omp parallel for simd reduction(| : outside)                                               \
+    num_threads(spt_team_size(spt_threads_for(device, count / 16)))
+    for (int64_t at = 0; at < count; at++) {
+        outside |= (uint32_t)indices[at] >= limit;
+    }
+    return outside == 0;
+}
+
 spt_status spt_import_indices(spt_workspace *memory, spt_caller_array array, const char *what,
                               int64_t limit, int base, int32_t **indices) {
     index_import import = {
@@ -92,6 +105,10 @@ spt_status spt_import_indices(spt_workspace *memory, spt_caller_array array, con
     SPT_TRY(spt_bring_array(memory, array, &import.from));
     if (import.wide || base != 0) {
         SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, import.to, import.count));
+    } else if (memory->device->kind == SPT_CPU &&
+               are_in_range(memory->device, import.from, import.count, (uint32_t)limit)) {
+        *indices = (int32_t *)import.from;
+        return SPT_OK;
     }
     SPT_TRY(spt_find_bad_index(memory, import_index, &import, &at, &index));
     SPT_CHECK(at < 0, SPT_ERROR_INVALID,

@@ -9,16 +9,20 @@
 /* Gives a share to about one in a hundred, for a few dozen dependent loads a sample. */
 enum { MAX_SAMPLES = 2048 };
 
-static int64_t samples_of(const spt_matrix *matrix) { return spt_min(matrix->nnz, MAX_SAMPLES); }
+/* A sample costs a CPU as much as a product spends on this many entries. With fewer than the least
+ * number, blocks and diagonals would be missed too often. */
+enum { ENTRIES_A_SAMPLE = 1200, MIN_SAMPLES = 256 };
 
 /* Each of these samples looks at 32 rows. */
-static int64_t group_samples_of(const spt_matrix *matrix) {
-    return spt_min(matrix->nnz, MAX_SAMPLES / 4);
+static int64_t group_samples_of(const spt_matrix *matrix, int64_t max_samples) {
+    return spt_min(matrix->nnz, max_samples / 4);
 }
 
-static spt_status count_groups(spt_workspace *memory, const spt_matrix *matrix, spt_tally *tally) {
+static spt_status count_groups(spt_workspace *memory, const spt_matrix *matrix, int64_t max_samples,
+                               spt_tally *tally) {
     spt_device *device = memory->device;
-    group_count job = {*matrix, group_samples_of(matrix), NULL, NULL, tally->group_sums};
+    group_count job = {*matrix, group_samples_of(matrix, max_samples), NULL, NULL,
+                       tally->group_sums};
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, job.around, job.samples));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, job.patches, job.samples));
     SPT_TRY(SPT_FILL(device, job.around, 0, job.samples));
@@ -28,14 +32,16 @@ static spt_status count_groups(spt_workspace *memory, const spt_matrix *matrix, 
     return sum_surroundings(device, &job, job.samples);
 }
 
-static spt_status count(spt_workspace *memory, const spt_matrix *matrix, spt_tally *tally) {
+static spt_status count(spt_workspace *memory, const spt_matrix *matrix, int64_t max_samples,
+                        spt_tally *tally) {
     spt_device *device = memory->device;
-    feature_count job = {*matrix, spt_batches_for(device, matrix->rows), samples_of(matrix), NULL};
+    feature_count job = {*matrix, spt_batches_for(device, matrix->rows),
+                         spt_min(matrix->nnz, max_samples), NULL};
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, job.tally, 1));
     SPT_TRY(SPT_FILL(device, job.tally, 0, 1));
     SPT_TRY(count_row_lengths(device, &job, spt_batch_count(job.rows)));
     SPT_TRY(count_sampled_entry(device, &job, job.samples));
-    SPT_TRY(count_groups(memory, matrix, job.tally));
+    SPT_TRY(count_groups(memory, matrix, max_samples, job.tally));
     return SPT_READ(device, *tally, job.tally);
 }
 
@@ -52,9 +58,9 @@ static int64_t diagonals_seen(const spt_tally *tally) {
 }
 
 /* 0 if there are more diagonals than the sample can count. */
-static double diagonal_fill(const spt_matrix *matrix, int64_t diagonals) {
+static double diagonal_fill(const spt_matrix *matrix, int64_t diagonals, int64_t max_samples) {
     const double fill = ratio((uint64_t)matrix->nnz, matrix->rows * diagonals);
-    return diagonals <= MAX_SAMPLES / 4 ? fmin(1, fill) : 0;
+    return diagonals <= max_samples / 4 ? fmin(1, fill) : 0;
 }
 
 static void describe_groups(const uint64_t *sums, int64_t samples, spt_features *f) {
@@ -113,16 +119,16 @@ spt_status spt_features_of(spt_device *device, const spt_matrix *matrix, spt_fea
     return spt_features_of_problem(&problem, features);
 }
 
-spt_status spt_features_of_problem(const spt_problem *problem, spt_features *features) {
+static spt_status sample(const spt_problem *problem, int64_t max_samples, spt_features *features) {
     spt_device *device = problem->device;
     const spt_matrix *matrix = &problem->matrix;
     spt_tally tally;
     spt_workspace memory = {.device = device};
-    const spt_status status = count(&memory, matrix, &tally);
+    const spt_status status = count(&memory, matrix, max_samples, &tally);
     spt_workspace_free(&memory);
     SPT_TRY(status);
     const int64_t rows = matrix->rows;
-    const int64_t samples = samples_of(matrix);
+    const int64_t samples = spt_min(matrix->nnz, max_samples);
     const double mean = ratio((uint64_t)matrix->nnz, rows);
     const int64_t diagonals = diagonals_seen(&tally);
     *features = (spt_features){
@@ -134,14 +140,29 @@ spt_status spt_features_of_problem(const spt_problem *problem, spt_features *fea
         .row_max = tally.row_max,
         .empty_rows = (int64_t)spt_total(tally.totals, SUM_EMPTY),
         .diagonal_share = ratio(spt_total(tally.totals, SUM_DIAGONAL), samples),
-        .diagonal_fill = diagonal_fill(matrix, diagonals),
+        .diagonal_fill = diagonal_fill(matrix, diagonals, max_samples),
         .diagonals_seen = diagonals,
         .block_share = ratio(spt_total(tally.totals, SUM_BLOCK), samples),
         .scattered_share = ratio(spt_total(tally.totals, SUM_SCATTERED), samples)};
     spt_features_set_problem(features, problem);
-    describe_groups(tally.group_sums, group_samples_of(matrix), features);
-    describe_blocks(&tally.grids, group_samples_of(matrix), features);
+    describe_groups(tally.group_sums, group_samples_of(matrix, max_samples), features);
+    describe_blocks(&tally.grids, group_samples_of(matrix, max_samples), features);
     return SPT_OK;
+}
+
+spt_status spt_features_of_problem(const spt_problem *problem, spt_features *features) {
+    return sample(problem, MAX_SAMPLES, features);
+}
+
+spt_status spt_features_for_calls(const spt_problem *problem, int64_t calls,
+                                  spt_features *features) {
+    enum { SHARE = 100 }; /* of the calls' time */
+    const int64_t affordable =
+        spt_min(calls, INT32_MAX) * problem->matrix.nnz / SHARE / ENTRIES_A_SAMPLE;
+    const bool takes_all = calls == 0 || problem->device->kind != SPT_CPU;
+    return sample(problem,
+                  takes_all ? MAX_SAMPLES : spt_min(spt_max(affordable, MIN_SAMPLES), MAX_SAMPLES),
+                  features);
 }
 
 #define WHOLE(name) {#name, offsetof(spt_features, name), true}

@@ -1,0 +1,88 @@
+#include "kernels/bcsr/cpu_blocks.h"
+
+#include "core/primitives.h"
+#include "kernels/common/cpu.h"
+
+static int32_t top_of(const spt_blocks *b, int64_t block_row) {
+    return (int32_t)spt_min(spt_max(block_row * b->edge - b->shift, 0), b->entries.rows);
+}
+
+static int team_for(const spt_device *device, const spt_blocks *b) {
+    return spt_team_size(spt_threads_for(device, b->entries.nnz));
+}
+
+/* Gives the number of the block row's blocks, and lists them unless `listed` is NULL. */
+static int32_t merge(const spt_blocks *b, int32_t block_row, int32_t *listed) {
+    const int32_t *cols = b->entries.col_idx;
+    const int32_t *row_ptr = b->entries.row_ptr + top_of(b, block_row);
+    const int rows = top_of(b, block_row + 1) - top_of(b, block_row);
+    int32_t next[SPT_LARGEST_EDGE];
+    for (int r = 0; r < rows; r++) {
+        next[r] = row_ptr[r];
+    }
+    int32_t count = 0;
+    for (int32_t done = 0;; count++) { /* the columns before `done` are in blocks */
+        int32_t least = INT32_MAX;
+        for (int r = 0; r < rows; r++) {
+            while (next[r] < row_ptr[r + 1] && cols[next[r]] < done) {
+                next[r]++;
+            }
+            least = next[r] < row_ptr[r + 1] && cols[next[r]] < least ? cols[next[r]] : least;
+        }
+        if (least == INT32_MAX) {
+            return count;
+        }
+        const int32_t block_col = (least + b->shift) / b->edge;
+        done = (block_col + 1) * b->edge - b->shift;
+        if (listed != NULL) {
+            listed[count] = block_col;
+        }
+    }
+}
+
+spt_status spt_blocks_merge(spt_workspace *memory, spt_blocks *blocks) {
+    spt_pattern *found = &blocks->blocks;
+    int32_t *row_ptr = NULL;
+    int32_t *col_idx = NULL;
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, row_ptr, found->rows + 1));
+#pragma omp parallel for schedule(static) num_threads(team_for(memory->device, blocks))
+    for (int32_t block_row = 0; block_row < found->rows; block_row++) {
+        row_ptr[block_row] = merge(blocks, block_row, NULL);
+    }
+    SPT_TRY(spt_scan(memory, row_ptr, found->rows, &found->nnz));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, col_idx, found->nnz));
+#pragma omp parallel for schedule(static) num_threads(team_for(memory->device, blocks))
+    for (int32_t block_row = 0; block_row < found->rows; block_row++) {
+        (void)merge(blocks, block_row, col_idx + row_ptr[block_row]);
+    }
+    found->row_ptr = row_ptr;
+    found->col_idx = col_idx;
+    return SPT_OK;
+}
+
+static void map_row(const spt_blocks *b, spt_block_order order, int32_t row, int32_t *slot_of) {
+    const spt_pattern *p = &b->entries;
+    const int edge = b->edge;
+    const int32_t row_start = (row + b->shift) % edge * order.row_stride;
+    int32_t block = b->blocks.row_ptr[(row + b->shift) / edge];
+    for (int32_t e = p->row_ptr[row]; e < p->row_ptr[row + 1]; block++) {
+        const int32_t block_col = b->blocks.col_idx[block];
+        const int32_t left = spt_block_left(block_col, edge, b->shift);
+        const int32_t end = (block_col + 1) * edge - b->shift;
+        const int32_t k = order.place_of != NULL ? order.place_of[block] : block;
+        const int32_t first =
+            (k / order.lanes * edge * edge + row_start) * order.lanes + k % order.lanes;
+        for (; e < p->row_ptr[row + 1] && p->col_idx[e] < end; e++) {
+            slot_of[spt_origin_of(p, e)] =
+                first + (p->col_idx[e] - left) * order.col_stride * order.lanes;
+        }
+    }
+}
+
+void spt_blocks_map_rows(const spt_device *device, const spt_blocks *blocks, spt_block_order order,
+                         int32_t *slot_of) {
+#pragma omp parallel for schedule(static) num_threads(team_for(device, blocks))
+    for (int32_t row = 0; row < blocks->entries.rows; row++) {
+        map_row(blocks, order, row, slot_of);
+    }
+}
