@@ -163,7 +163,7 @@ static spt_status make(spt_workspace *memory, const spt_csr *matrix, making *m) 
     SPT_TRY(spt_plan_create(&m->plans->product, m->plans->context, &csr, &m->options));
     m->options.variant = NULL;
     m->options.storage = SPT_STORE_AS_GIVEN;
-    m->options.exclude_vendor = 1; /* whose library may not be open yet */
+    m->options.exclude_vendor = 1; /* a solver should not need its library */
     if (m->settings->precondition != NULL) {
         return add_callers(m->plans, m->settings);
     }

@@ -22,14 +22,19 @@ typedef struct chebyshev {
     spt_operator *parts[PARTS]; /* without a product if `a` is lent */
     spt_operator *a;
     int degree;
-    double eigenvalue; /* the largest of D^-1 A */
+    /* D^-1 over the largest eigenvalue of D^-1 A. So no scalar depends on the values, and a
+     * captured graph follows an update. */
+    void *diagonal;
     void *rooms[SPT_LANCZOS_VECTORS];
     spt_vector_scratch *scratch;
 } chebyshev;
 
 static spt_status estimate(chebyshev *c) {
-    return spt_largest_eigenvalue(c->a, spt_diagonal_of(c->parts[JACOBI]), c->rooms, c->scratch,
-                                  &c->eigenvalue);
+    const void *inverse = spt_diagonal_of(c->parts[JACOBI]);
+    double eigenvalue = 0;
+    SPT_TRY(spt_largest_eigenvalue(c->a, inverse, c->rooms, c->scratch, &eigenvalue));
+    return SPT_ON_ROWS(&c->op, NULL, SCAL, .scalars = {SPT_REAL(&c->op, 1 / eigenvalue)},
+                       .inputs = {inverse}, .outputs = {c->diagonal});
 }
 
 static spt_status update_values(spt_operator *op, const void *values) {
@@ -42,15 +47,14 @@ static spt_status update_values(spt_operator *op, const void *values) {
 
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
     const chebyshev *c = (chebyshev *)op;
-    const void *diagonal = spt_diagonal_of(c->parts[JACOBI]);
     const spt_value_type type = op->types.vector;
     const spt_number alpha = spt_value_get(type, operands->alpha, 0);
-    const double centre = c->eigenvalue * (TOP + BOTTOM) / 2;
-    const double half_width = c->eigenvalue * (TOP - BOTTOM) / 2;
+    const double centre = (TOP + BOTTOM) / 2;
+    const double half_width = (TOP - BOTTOM) / 2;
     const spt_scalar first = spt_scalar_of(type, alpha.re / centre, alpha.im / centre);
     const void *previous = NULL;
     void *x = c->rooms[0];
-    SPT_TRY(SPT_ON_ROWS(op, NULL, AXY, .scalars = {&first}, .inputs = {diagonal, operands->x},
+    SPT_TRY(SPT_ON_ROWS(op, NULL, AXY, .scalars = {&first}, .inputs = {c->diagonal, operands->x},
                         .outputs = {x}));
     double rho = half_width / centre;
     for (int step = 1; step < c->degree; step++) {
@@ -61,7 +65,7 @@ static spt_status apply(spt_operator *op, const spt_operands *operands) {
         SPT_TRY(spt_operator_apply_fused(
             c->a, &(spt_operands){SPT_REAL(op, -weight), x, &beta, next, SPT_VECTOR_SHAPE},
             &(spt_epilogue){.b = operands->x,
-                            .diagonal = diagonal,
+                            .diagonal = c->diagonal,
                             .gamma = SPT_REAL(op, 1 + next_rho * rho),
                             .u = x,
                             .delta = SPT_REAL(op, -next_rho * rho),
@@ -111,9 +115,10 @@ static spt_status make(const spt_request *request, const spt_inversion *how,
         c->a = how->product;
         choice->source = "rule";
     }
+    const int64_t bytes = a->rows * spt_value_bytes(a->type);
+    SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->diagonal, bytes));
     for (int at = 0; at < SPT_COUNT(c->rooms); at++) {
-        SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->rooms[at],
-                               a->rows * spt_value_bytes(a->type)));
+        SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->rooms[at], bytes));
     }
     SPT_TRY(spt_take_vector_scratch(&c->op.memory, SPT_KEPT, &c->scratch));
     return estimate(c);

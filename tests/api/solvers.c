@@ -324,6 +324,36 @@ static void a_preconditioner_alone_smooths_and_outlives_a_refused_update(void **
     }
 }
 
+/* The matrix is lent, and given as it is, transposed, or as one triangle. */
+static void the_plans_options_hold_for_the_preconditioner_too(void **state) {
+    fixture *f = begin(state);
+    for (int way = 0; way < 3 * (f->on_gpu ? FIRST_OF_CPU : NAMES); way++) {
+        poisson *p = make_poisson(f);
+        poisson *given = make_poisson(f);
+        spt_options options = SPT_OPTIONS_INIT;
+        options.borrow = 1;
+        options.transpose = way % 3 == 1 ? SPT_TRANSPOSE : SPT_NO_TRANSPOSE;
+        options.symmetry = way % 3 == 2 ? SPT_SYMMETRIC : SPT_GENERAL;
+        options.triangle = way % 3 == 2 ? SPT_UPPER_TRIANGLE : SPT_BOTH_TRIANGLES;
+        for (int row = 0; row < N && way % 3 == 2; row++) {
+            for (int e = p->row_ptr[row]; e < p->row_ptr[row + 1]; e++) {
+                given->values[e] = p->col_idx[e] < row ? NAN : p->values[e];
+            }
+        }
+        const spt_solver_options settings = using(SPT_CG, names[way / 3]);
+        spt_solver *plain = solver_for(f, p, settings);
+        const int64_t iterations = assert_solves(f, plain, p, NULL, 0)->iterations;
+        spt_solver *solver = NULL;
+        assert_ok(spt_solver_create(&solver, f->context, &given->csr, &settings, &options));
+        scale_values(given, 2);
+        assert_ok(spt_solver_update_values(solver, given->values, SPT_HOST));
+        assert_in_range(assert_solves(f, solver, p, NULL, -2)->iterations, iterations - 1,
+                        iterations + 1);
+        spt_solver_destroy(solver);
+        spt_solver_destroy(plain);
+    }
+}
+
 static void nothing_to_solve_is_solved(void **state) {
     fixture *f = begin(state);
     const spt_csr empty = {0,       0, 0,       (const int32_t[]){0}, NULL, NULL, SPT_C64,
@@ -386,6 +416,7 @@ int test_solvers(void) {
         ON("cpu", auto_falls_back_while_the_factors_break_down),
         ON_EACH_DEVICE(an_unsolvable_system_never_converges),
         ON_EACH_DEVICE(a_preconditioner_alone_smooths_and_outlives_a_refused_update),
+        ON_EACH_DEVICE(the_plans_options_hold_for_the_preconditioner_too),
         ON_EACH_DEVICE(nothing_to_solve_is_solved),
         ON_EACH_DEVICE(bad_arguments_are_refused_by_name),
     };
