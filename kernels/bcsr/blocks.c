@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "kernels/bcsr/blocks_loops.h"
-#include "kernels/bcsr/cpu_blocks.h"
 #include "kernels/common/safety.h"
 
 /* Enough to know the fill to a few percent. */

@@ -53,6 +53,12 @@ typedef struct spt_block_order {
 spt_status spt_blocks_map(spt_device *device, const spt_blocks *blocks, spt_block_order order,
                           int32_t *slot_of);
 
+/* What finding and mapping call on a CPU. The first completes blocks->blocks, which has its size.
+ */
+spt_status spt_blocks_merge(spt_workspace *memory, spt_blocks *blocks);
+void spt_blocks_map_rows(const spt_device *device, const spt_blocks *blocks, spt_block_order order,
+                         int32_t *slot_of);
+
 /* The best fill among the edges from `first_edge` up. */
 double spt_best_block_fill(const spt_features *features, int first_edge);
 

@@ -1,6 +1,7 @@
-#include "kernels/bcsr/cpu_blocks.h"
-
+/* Finding blocks on a CPU, by merging the sorted rows of each block row. A GPU's loops search for
+ * each entry by itself, which takes a CPU several times as long. */
 #include "core/primitives.h"
+#include "kernels/bcsr/blocks.h"
 #include "kernels/common/cpu.h"
 
 static int32_t top_of(const spt_blocks *b, int64_t block_row) {

@@ -7,6 +7,8 @@
 
 typedef double complex number;
 
+static number pair_of(double re, double im) { return re + im * I; }
+
 enum { X, B, DIAGONAL, U, V, W, VECTORS };
 enum { ALPHA, BETA, GAMMA, DELTA, DOT, SCALARS };
 
@@ -43,8 +45,8 @@ static number element(spt_value_type type, const void *array, int at) {
     const int re = is_complex(type) ? 2 * at : at;
     const int im = is_complex(type) ? re + 1 : re;
     const number both = is_single(type)
-                            ? CMPLX(((const float *)array)[re], ((const float *)array)[im])
-                            : CMPLX(((const double *)array)[re], ((const double *)array)[im]);
+                            ? pair_of(((const float *)array)[re], ((const float *)array)[im])
+                            : pair_of(((const double *)array)[re], ((const double *)array)[im]);
     return is_complex(type) ? both : creal(both);
 }
 
@@ -72,7 +74,7 @@ static number right_row(const problem *p, unsigned form, int row) {
     number y = p->scalars[BETA] * p->vectors[B][row]; /* without a b, y starts as that */
     for (int e = p->a->row_ptr[row]; e < p->a->row_ptr[row + 1]; e++) {
         const number value =
-            CMPLX(p->a->values[e][0], is_complex(p->type) ? p->a->values[e][1] : 0);
+            pair_of(p->a->values[e][0], is_complex(p->type) ? p->a->values[e][1] : 0);
         y += p->scalars[ALPHA] * value * p->vectors[X][p->a->col_idx[e]];
     }
     y *= form & 1 << DIAGONAL ? p->vectors[DIAGONAL][row] : 1;
