@@ -20,8 +20,11 @@ SPT_API spt_status spt_plan_create_preconditioner(spt_plan **plan, spt_context *
 typedef enum spt_method {
     SPT_CG = 0, /* for a Hermitian positive definite matrix */
     SPT_BICGSTAB = 1,
-    SPT_GMRES = 2
+    SPT_GMRES = 2,
+    SPT_LOBPCG = 3 /* for the lowest eigenpairs of a Hermitian matrix, on a CPU */
 } spt_method;
+
+enum { SPT_MAX_EIGENVALUES = 256 };
 
 /* y = (the operator) x, on the context's device and in the order of its stream. x and y do not
  * overlap. Any result but 0 makes the solve fail with SPT_ERROR_INVALID. */
@@ -48,11 +51,13 @@ typedef struct spt_solver_options {
     void *precondition_user;
     spt_monitor_function *monitor; /* may be NULL */
     void *monitor_user;
+    int eigenvalues; /* LOBPCG's k, up to SPT_MAX_EIGENVALUES and the rows; 0 means 1 */
+    int reserved;    /* 0 */
 } spt_solver_options;
 
 // clang-format off
 #define SPT_SOLVER_OPTIONS_INIT                                                                    \
-    {sizeof(spt_solver_options), SPT_CG, 0, NULL, -1, 0, 10000, 0, 1, NULL, NULL, NULL, NULL}
+    {sizeof(spt_solver_options), SPT_CG, 0, NULL, -1, 0, 10000, 0, 1, NULL, NULL, NULL, NULL, 0, 0}
 // clang-format on
 
 typedef enum spt_solve_outcome {
@@ -98,6 +103,18 @@ SPT_API spt_status spt_solver_create_matrix_free(spt_solver **solver, spt_contex
  * convergence is SPT_ERROR_NOT_CONVERGED, and x is then the last iterate; with both tolerances 0,
  * only a breakdown is. After any other failure x is as it was. */
 SPT_API spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, void *x);
+
+/* With SPT_LOBPCG, in place of spt_solver_solve: the k lowest eigenvalues, ascending and on the
+ * host, and orthonormal eigenvectors in x, which is rows x k and may be NULL or x0. The guess x0
+ * has up to k columns, of any rank, or is NULL; seeded random vectors make up the rest.
+ *
+ * A residual is the largest |A x - lambda x| of the k pairs, and must be at most atol, or rtol
+ * times the report's rhs_norm. That is the largest |lambda| of the k. So that eigenvalues near 0
+ * converge too, it is raised as far as needed for a tolerance of 32 roundings of |A|, but never
+ * above |A|. The report's `products` counts vectors. Failures are as in spt_solver_solve, and a
+ * matrix that is far from Hermitian is SPT_ERROR_INVALID. */
+SPT_API spt_status spt_solver_eigenpairs(spt_solver *solver, const spt_dense *x0,
+                                         double *eigenvalues, const spt_dense *x);
 
 /* Of the last solve; before one, only the names count. Valid until the solver's next call. */
 SPT_API const spt_solver_report *spt_solver_last_report(const spt_solver *solver);

@@ -20,6 +20,7 @@ spt_module(runtime
     selector/shortlist.c selector/vector_tuning.c
     solvers/bicgstab.c solvers/cg.c solvers/gmres.c solvers/krylov.c solvers/linear.c solvers/log.c
     solvers/method.c solvers/scale.c solvers/settings.c
+    solvers/lobpcg.c solvers/subspace.c
     solvers/approximate.c solvers/chebyshev.c solvers/factors.c solvers/inverse.c solvers/jacobi.c
     solvers/lanczos.c solvers/preconditioners.c solvers/rearranging.c solvers/symbolic.c
     api/allocator.c api/arguments.c

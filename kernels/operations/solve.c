@@ -1,6 +1,6 @@
 #include "kernels/operations/solve.h"
 
-const char *const spt_method_names[] = {"cg", "bicgstab", "gmres", NULL};
+const char *const spt_method_names[] = {"cg", "bicgstab", "gmres", "lobpcg", NULL};
 
 const spt_operation spt_solve_operations[1] = {
     {.name = "solve",

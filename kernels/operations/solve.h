@@ -12,6 +12,8 @@ enum { SPT_METHOD_ARGUMENT };
 /* By spt_method, ending in NULL. */
 extern const char *const spt_method_names[];
 
-SPT_INLINE bool spt_needs_hermitian(spt_method method) { return method == SPT_CG; }
+SPT_INLINE bool spt_needs_hermitian(spt_method method) {
+    return method == SPT_CG || method == SPT_LOBPCG;
+}
 
 #endif

@@ -152,17 +152,21 @@ spt_status spt_solver_options_read(const spt_solver_options *given, spt_solver_o
     *options = (spt_solver_options)SPT_SOLVER_OPTIONS_INIT;
     SPT_TRY(given != NULL ? copy_known_part(given, options, "settings", "SPT_SOLVER_OPTIONS_INIT")
                           : SPT_OK);
-    SPT_CHECK((unsigned)options->method <= SPT_GMRES, SPT_ERROR_INVALID,
-              "method is %d; use SPT_CG, SPT_BICGSTAB or SPT_GMRES", (int)options->method);
+    SPT_CHECK((unsigned)options->method <= SPT_LOBPCG, SPT_ERROR_INVALID,
+              "method is %d; use SPT_CG, SPT_BICGSTAB, SPT_GMRES or SPT_LOBPCG",
+              (int)options->method);
     SPT_TRY(spt_check_tolerances(options->rtol, options->atol, options->max_iterations));
     SPT_TRY(check_count("restart", options->restart, SPT_MAX_RESTART));
     SPT_TRY(check_count("check_every", options->check_every, SPT_MAX_CHECK_EVERY));
     SPT_CHECK(options->restart == 0 || options->method == SPT_GMRES, SPT_ERROR_INVALID,
               "restart is %d, but only GMRES has one", options->restart);
+    SPT_TRY(check_count("eigenvalues", options->eigenvalues, SPT_MAX_EIGENVALUES));
+    SPT_CHECK(options->eigenvalues == 0 || options->method == SPT_LOBPCG, SPT_ERROR_INVALID,
+              "eigenvalues is %d, but only LOBPCG finds any", options->eigenvalues);
     SPT_CHECK(options->expected_solves >= 0, SPT_ERROR_INVALID,
               "expected_solves is %lld; use a count, or 0 for very many",
               (long long)options->expected_solves);
     SPT_CHECK(options->precondition == NULL || options->preconditioner == NULL, SPT_ERROR_INVALID,
               "the preconditioner has both a name and a callback; give one");
-    return SPT_OK;
+    return options->reserved == 0 ? SPT_OK : refuse_newer_field();
 }

@@ -148,7 +148,7 @@ spt_status spt_plan_solve(spt_plan *plan, const void *alpha, const void *b, void
 static int64_t runs_of(const spt_dense *m) { return m->order == SPT_ROW_MAJOR ? m->rows : m->cols; }
 static int64_t run_of(const spt_dense *m) { return m->order == SPT_ROW_MAJOR ? m->cols : m->rows; }
 
-static spt_status check_dense(const char *name, const spt_dense *m) {
+spt_status spt_check_dense(const char *name, const spt_dense *m) {
     const int64_t limit = INT64_MAX / 64; /* elements from the first to the last */
     SPT_CHECK(m != NULL, SPT_ERROR_INVALID, "%s is NULL", name);
     SPT_CHECK(spt_check_order("order", m->order) == SPT_OK, SPT_ERROR_INVALID, "%s's %s", name,
@@ -190,8 +190,8 @@ static spt_strides strides_of(const spt_dense *m, bool transposed) {
 
 static spt_status check_sizes(const spt_plan *plan, bool transposed, const spt_dense *b,
                               const spt_dense *c) {
-    SPT_TRY(check_dense("B", b));
-    SPT_TRY(check_dense(plan->solves ? "X" : "C", c));
+    SPT_TRY(spt_check_dense("B", b));
+    SPT_TRY(spt_check_dense(plan->solves ? "X" : "C", c));
     const int64_t rows = transposed ? b->cols : b->rows;
     const int64_t cols = transposed ? b->rows : b->cols;
     SPT_CHECK(rows == plan->op->cols && c->rows == plan->op->rows && c->cols == cols,

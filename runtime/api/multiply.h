@@ -7,4 +7,7 @@
 /* Refuses NULL, and a pointer that is not aligned for the plan's type and device. */
 spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void *pointer);
 
+/* Refuses NULL, and a shape that is not possible. It does not look at `values`. */
+spt_status spt_check_dense(const char *name, const spt_dense *m);
+
 #endif

@@ -20,6 +20,10 @@ typedef struct source {
     void *user;
 } source;
 
+static int eigenvalues_of(const spt_solver_options *settings) {
+    return (int)spt_max(settings->eigenvalues, 1);
+}
+
 static int64_t expected_products(const spt_solver_options *settings) {
     const int64_t iterations = settings->rtol == 0 && settings->atol == 0
                                    ? settings->max_iterations
@@ -39,7 +43,9 @@ static spt_status make_plans(spt_solver *solver, const source *a,
     spt_options options;
     SPT_TRY(spt_options_read(a->options, &options));
     options.scalar_location = SPT_HOST;
-    options.dense_cols = 0;
+    options.dense_order = SPT_ROW_MAJOR;
+    options.dense_cols =
+        settings->method == SPT_LOBPCG ? spt_lobpcg_dense_cols(eigenvalues_of(settings)) : 0;
     options.expected_calls =
         options.expected_calls > 0 ? options.expected_calls : expected_products(settings);
     return spt_solver_plans_make(&solver->plans, a->matrix, settings, &options);
@@ -55,8 +61,10 @@ static void name_plans(spt_solver *solver, int used) {
     report->preconditioner = usable[used] != NULL ? usable[used]->name.text : "none";
     report->fallback = plans->passed_over[0] != '\0'        ? plans->passed_over
                        : plans->preconditioners[0].is_stale ? plans->refused
-                       : used > 0 ? "the solve broke down with the first choice"
-                                  : "";
+                       : used == 0                          ? ""
+                       : solver->settings.method == SPT_LOBPCG
+                           ? "the first choice does not suit the matrix's lowest eigenvalues"
+                           : "the solve broke down with the first choice";
 }
 
 /* The vectors belong to a wrapper of the product, so that they are freed as a plan's memory is. */
@@ -71,7 +79,10 @@ static spt_status open_solver(spt_solver *solver, const source *a,
     solver->log.monitor_user = settings->monitor_user;
     spt_log_begin(&solver->log);
     name_plans(solver, 0);
-    SPT_TRY(spt_linear_open(&solver->linear, &(*op)->memory, *op, &solver->settings));
+    SPT_TRY(settings->method == SPT_LOBPCG
+                ? spt_lobpcg_open(&solver->eigen, &(*op)->memory, *op, a->matrix != NULL,
+                                  eigenvalues_of(settings))
+                : spt_linear_open(&solver->linear, &(*op)->memory, *op, &solver->settings));
     return spt_device_sync((*op)->device);
 }
 
@@ -84,6 +95,8 @@ static spt_status create(spt_solver **solver, spt_context *context, const source
     SPT_CHECK(a->matrix != NULL || a->multiply != NULL, SPT_ERROR_INVALID,
               "the matrix or its callback is NULL");
     SPT_TRY(spt_solver_options_read(given, &settings));
+    SPT_CHECK(settings.method != SPT_LOBPCG || context->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
+              "LOBPCG does not run on a GPU; use a CPU context");
     int previous = 0;
     SPT_TRY(spt_device_enter(context->device, &previous));
     spt_solver *made = calloc(1, sizeof *made);
@@ -115,9 +128,28 @@ spt_status spt_solver_create_matrix_free(spt_solver **solver, spt_context *conte
                   settings);
 }
 
+/* Gives how many there are. */
+static int list_preconditioners(const spt_solver *solver,
+                                spt_operator *operators[SPT_MAX_PRECONDITIONERS]) {
+    spt_plan *usable[SPT_MAX_PRECONDITIONERS];
+    const int count = spt_solver_plans_usable(&solver->plans, usable);
+    for (int at = 0; at < count; at++) {
+        operators[at] = usable[at] != NULL ? usable[at]->op : NULL;
+    }
+    return count;
+}
+
+static spt_status finish(spt_solver *solver, int used) {
+    const spt_solver_report *report = &solver->log.report;
+    name_plans(solver, used);
+    SPT_CHECK(report->outcome == SPT_SOLVE_CONVERGED ||
+                  (spt_is_fixed_work(&solver->settings) && report->outcome != SPT_SOLVE_BREAKDOWN),
+              SPT_ERROR_NOT_CONVERGED, "the solve did not converge: %s", report->reason);
+    return SPT_OK;
+}
+
 static spt_status solve(spt_solver *solver, const void *b, const void *x0, void *x) {
     const spt_solver_plans *plans = &solver->plans;
-    spt_plan *usable[SPT_MAX_PRECONDITIONERS];
     spt_operator *preconditioners[SPT_MAX_PRECONDITIONERS];
     const spt_linear_system system = {.settings = solver->settings,
                                       .tuning = plans->context->vectors.tuning,
@@ -126,22 +158,16 @@ static spt_status solve(spt_solver *solver, const void *b, const void *x0, void 
                                       .x0 = x0,
                                       .x = x,
                                       .preconditioners = preconditioners,
-                                      .count = spt_solver_plans_usable(plans, usable)};
-    for (int at = 0; at < system.count; at++) {
-        preconditioners[at] = usable[at] != NULL ? usable[at]->op : NULL;
-    }
+                                      .count = list_preconditioners(solver, preconditioners)};
     int used = 0;
     SPT_TRY(spt_linear_solve(&solver->linear, &system, &solver->log, &used));
-    name_plans(solver, used);
-    const spt_solver_report *report = &solver->log.report;
-    SPT_CHECK(report->outcome == SPT_SOLVE_CONVERGED ||
-                  (spt_is_fixed_work(&solver->settings) && report->outcome != SPT_SOLVE_BREAKDOWN),
-              SPT_ERROR_NOT_CONVERGED, "the solve did not converge: %s", report->reason);
-    return SPT_OK;
+    return finish(solver, used);
 }
 
 spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, void *x) {
     SPT_CHECK(solver != NULL, SPT_ERROR_INVALID, "the solver is NULL");
+    SPT_CHECK(solver->settings.method != SPT_LOBPCG, SPT_ERROR_INVALID,
+              "the solver is for eigenpairs; call spt_solver_eigenpairs");
     const spt_plan *plan = solver->plans.product;
     if (plan->op->rows > 0) {
         SPT_TRY(spt_check_pointer(plan, "b", b));
@@ -153,6 +179,38 @@ spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, v
     const spt_status status = solve(solver, b, x0, x);
     spt_device_leave(plan->op->device, previous);
     return status;
+}
+
+static spt_status check_vectors(const spt_solver *solver, const char *name, const spt_dense *m,
+                                bool may_be_fewer) {
+    const spt_plan *plan = solver->plans.product;
+    const int wanted = solver->eigen.wanted;
+    SPT_TRY(spt_check_dense(name, m));
+    SPT_CHECK(m->rows == plan->op->rows &&
+                  (m->cols == wanted || (may_be_fewer && m->cols < wanted)),
+              SPT_ERROR_INVALID, "%s is %lld x %lld, but the eigenvectors are %d x %d", name,
+              (long long)m->rows, (long long)m->cols, plan->op->rows, wanted);
+    return m->cols > 0 ? spt_check_pointer(plan, name, m->values) : SPT_OK;
+}
+
+spt_status spt_solver_eigenpairs(spt_solver *solver, const spt_dense *x0, double *eigenvalues,
+                                 const spt_dense *x) {
+    SPT_CHECK(solver != NULL, SPT_ERROR_INVALID, "the solver is NULL");
+    SPT_CHECK(solver->settings.method == SPT_LOBPCG, SPT_ERROR_INVALID,
+              "the solver is for linear systems; make one with SPT_LOBPCG");
+    SPT_CHECK(eigenvalues != NULL, SPT_ERROR_INVALID, "eigenvalues is NULL");
+    SPT_TRY(x0 != NULL ? check_vectors(solver, "x0", x0, true) : SPT_OK);
+    SPT_TRY(x != NULL ? check_vectors(solver, "x", x, false) : SPT_OK);
+    spt_operator *preconditioners[SPT_MAX_PRECONDITIONERS];
+    const spt_eigenproblem problem = {.settings = solver->settings,
+                                      .exponent = solver->plans.exponent,
+                                      .x0 = x0,
+                                      .x = x,
+                                      .preconditioners = preconditioners,
+                                      .count = list_preconditioners(solver, preconditioners)};
+    int used = 0;
+    SPT_TRY(spt_lobpcg_solve(&solver->eigen, &problem, eigenvalues, &solver->log, &used));
+    return finish(solver, used);
 }
 
 const spt_solver_report *spt_solver_last_report(const spt_solver *solver) {

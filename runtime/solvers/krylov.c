@@ -27,7 +27,9 @@ static spt_status take_least_squares(spt_krylov *s, spt_workspace *memory) {
     return SPT_OK;
 }
 
-int spt_products_per_iteration(spt_method method) { return methods[method]->products; }
+int spt_products_per_iteration(spt_method method) {
+    return method == SPT_LOBPCG ? 1 : methods[method]->products;
+}
 
 /* A recurrence's residual falls on when the true one no longer can, until it underflows or the
  * method diverges. */

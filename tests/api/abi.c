@@ -40,7 +40,7 @@ static void enums_keep_their_values(void **state) {
     ASSERT_KEPT(IS(SPT_TRIANGULAR, 0), IS(SPT_ILU, 1), IS(SPT_IC, 2));
     ASSERT_KEPT(IS(SPT_INVERSE_EXACT, 0), IS(SPT_INVERSE_JACOBI, 1), IS(SPT_INVERSE_ISAI, 2));
     ASSERT_KEPT(IS(SPT_NATURAL_ORDER, 0), IS(SPT_MULTICOLOUR_ORDER, 1));
-    ASSERT_KEPT(IS(SPT_CG, 0), IS(SPT_BICGSTAB, 1), IS(SPT_GMRES, 2));
+    ASSERT_KEPT(IS(SPT_CG, 0), IS(SPT_BICGSTAB, 1), IS(SPT_GMRES, 2), IS(SPT_LOBPCG, 3));
     ASSERT_KEPT(IS(SPT_SOLVE_CONVERGED, 0), IS(SPT_SOLVE_NOT_CONVERGED, 1),
                 IS(SPT_SOLVE_BREAKDOWN, 2), IS(SPT_SOLVE_INACCURATE, 3));
     ASSERT_KEPT(IS(SPT_PLUGIN_CPU, 1), IS(SPT_PLUGIN_CUDA, 2));
@@ -98,7 +98,7 @@ static void growing_structs_keep_their_members_in_place(void **state) {
                 AT(spt_solver_options, expected_solves, 48),
                 AT(spt_solver_options, precondition, 56),
                 AT(spt_solver_options, precondition_user, 64), AT(spt_solver_options, monitor, 72),
-                AT(spt_solver_options, monitor_user, 80));
+                AT(spt_solver_options, monitor_user, 80), AT(spt_solver_options, eigenvalues, 88));
     ASSERT_KEPT(AT(spt_solver_report, outcome, 0), AT(spt_solver_report, reason, 8),
                 AT(spt_solver_report, product, 16), AT(spt_solver_report, preconditioner, 24),
                 AT(spt_solver_report, fallback, 32), AT(spt_solver_report, iterations, 40),
