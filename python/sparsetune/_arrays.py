@@ -40,7 +40,8 @@ class Arrays(ABC):
     xp: Any  # the framework's module
     array_class: Any
     device = "cpu"
-    solvers: str | None = None  # the module with the framework's LinearOperator
+    sparse: str | None = None  # the module with SciPy's classes, and LinearOperator in its linalg
+    csr_class: str
 
     @abstractmethod
     def shortcut(self, dtype: Any, x_shape: Shape, y_shape: Shape) -> Shortcut: ...
@@ -99,6 +100,16 @@ class Arrays(ABC):
     def packed(self, vector: Array) -> Array:
         return vector if self.strides(vector) == (1,) else self.copy(vector)
 
+    def csr(self, values: Array, col_idx: Array, row_ptr: Array, shape: Shape) -> Any:
+        """The framework's sparse matrix, sorted and with its repeats added up."""
+        kind = getattr(import_module(str(self.sparse)), self.csr_class)
+        made = kind((values, col_idx, row_ptr), shape=shape)
+        made.sum_duplicates()
+        return made
+
+    def diagonal(self, csr: Any) -> Array:
+        return csr.diagonal()
+
     def on_device(self) -> AbstractContextManager[object]:
         return nullcontext()
 
@@ -120,7 +131,8 @@ class Arrays(ABC):
 
 
 class NumPyArrays(Arrays):
-    solvers = "scipy.sparse.linalg"
+    sparse = "scipy.sparse"
+    csr_class = "csr_array"
 
     def __init__(self) -> None:
         self.xp = import_module("numpy")
@@ -162,7 +174,8 @@ class NumPyArrays(Arrays):
 
 
 class CuPyArrays(Arrays):
-    solvers = "cupyx.scipy.sparse.linalg"
+    sparse = "cupyx.scipy.sparse"
+    csr_class = "csr_matrix"
 
     def __init__(self, like: Array) -> None:
         self.xp = import_module("cupy")

@@ -1,17 +1,18 @@
-"""The library's objects behind a plan and its transposes: their lifetime, lock and stream."""
+"""The library's objects behind a plan and its transposes."""
 
 import os
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from ctypes import byref, c_void_p
-from dataclasses import replace
+from ctypes import byref, c_int64, c_void_p
 from typing import Any, NamedTuple
 
-from ._arrays import PER_THREAD_STREAM, Array, Arrays, NumPyArrays
+from ._arrays import Array, NumPyArrays
+from ._context import Context
+from ._layout import Layout
 from ._library import (
     CONJUGATE_TRANSPOSE,
+    EFFORTS,
+    INDEX_TYPES,
     NO_TRANSPOSE,
     ON_DEVICE,
     ORDERS,
@@ -19,9 +20,10 @@ from ._library import (
     Dense,
     Options,
     check,
-    library,
 )
 from ._matrix import Matrix, entries_of
+from ._options import Settings
+from ._watch import Watch
 
 
 class Form(NamedTuple):
@@ -63,35 +65,6 @@ class Converted(NamedTuple):
     missed_capture: bool  # a graph that updates values was captured without it
 
 
-# Destroying waits for the GPU, which would ruin a graph that is being captured, and Python may
-# collect a plan at any time. Such plans wait here, by device, until another is made or destroyed.
-_doomed: dict[str, list[tuple[int | None, list[int | None], list[Array]]]] = {}
-
-
-def _bury(arrays: Arrays) -> None:
-    waiting = _doomed.get(arrays.device)
-    while waiting and not arrays.capturing():
-        try:
-            context, plans, _lent = waiting.pop()
-        except IndexError:  # another thread took it
-            return
-        for plan in plans:
-            library().spt_plan_destroy(plan)
-        library().spt_context_destroy(context)
-
-
-def _destroy(
-    arrays: Arrays, context: c_void_p, converted: list[Converted], lent: list[Array]
-) -> None:
-    """Leaves NULL in each handle, which the library refuses."""
-    handles = [each.handle for each in converted]
-    plans = [handle.value for handle in handles]
-    _doomed.setdefault(arrays.device, []).append((context.value, plans, lent))
-    for handle in (context, *handles):
-        handle.value = None
-    _bury(arrays)
-
-
 # A forked child has only the thread that forked, so no other may be in the middle of a call.
 _families: "weakref.WeakSet[Family]" = weakref.WeakSet()
 _families_lock = threading.Lock()
@@ -114,74 +87,33 @@ def _release_all() -> None:
 os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_release_all)
 
 
-class Family:
+class Family(Context):
     """A context, and a plan for each form of one matrix and kind of operand that has come."""
 
     operand_name = "x"  # in messages
 
-    def __init__(
-        self, matrix: Matrix, options: Options, profile: bytes | None, threads: int
-    ) -> None:
-        self.c = library()
-        self.arrays, self.places, self.options = matrix.arrays, matrix.places, options
-        self.dtype, self.data_shape = matrix.data.dtype, tuple(matrix.data.shape)
-        self.shape, self.nnz = matrix.shape, len(matrix.col_idx)
-        self.matrix: Matrix | None = matrix  # what further plans are made from
-        self.lock = threading.Lock()
+    def __init__(self, matrix: Matrix, watch: Watch, settings: Settings) -> None:
+        super().__init__(matrix.arrays, settings, "plan")
         with _families_lock:
             _families.add(self)
-        self.stream = -1  # the context's, if a call on it has nothing to wait for
-        self._stream_object: Any = None  # where the last work outside a capture went
-        self._context = c_void_p()
+        self.places, self.layout = matrix.places, Layout(matrix, watch)
+        self.options = options = settings.options
+        self.dtype, self.shape, self.nnz = matrix.data.dtype, matrix.shape, len(matrix.col_idx)
+        self.matrix: Matrix | None = matrix  # what further plans are made from
         self._converted: list[Converted] = []
         self._chosen: dict[tuple[Form, Operand], Converted] = {}  # by kind of operand; for good
         cols = options.dense_cols
         self._hinted = Operand(cols, options.dense_order) if cols else VECTORS
         self._copy_bytes = 0
         self._has_captured_update = False
-        self._reordering: tuple[Matrix, Array] | None = None  # the last that an update brought
         # SciPy drops entries in place, which moves the last of these.
         is_numpy = isinstance(self.arrays, NumPyArrays)
         self.borrowed_row_ptr = matrix.row_indices if options.borrow and is_numpy else None
-        # What queued work, and graphs, may read or write for as long as the plans last.
-        self._lent = [matrix.row_indices, matrix.col_idx] if options.borrow else []
-        self._destroy = weakref.finalize(
-            self, _destroy, self.arrays, self._context, self._converted, self._lent
-        )
-        self._destroy.atexit = False  # other threads may be multiplying still
-        _bury(self.arrays)
-        check(self.c.spt_context_create(byref(self._context), self.arrays.device.encode()))
-        check(self.c.spt_context_set_threads(self._context, threads))
-        if profile is not None:
-            check(self.c.spt_context_load_profile(self._context, profile))
-
-    def check_open(self) -> None:
-        if not self._context:
-            raise ValueError("the plan is closed")
+        self.lent += [matrix.row_indices, matrix.col_idx] if options.borrow else []
 
     def check_borrowed(self) -> None:
         if (row_ptr := self.borrowed_row_ptr) is not None and row_ptr[-1] != self.nnz:
             raise ValueError("the matrix has lost entries since it was borrowed; plan it anew")
-
-    def keeping(self) -> AbstractContextManager[object]:
-        return self.arrays.keeping(self._lent)
-
-    def change_stream(self, stream: int) -> None:
-        """Under the lock. Runs of one plan must not overlap, so the stream waits for the old."""
-        self.check_open()
-        if not (capturing := self.arrays.capturing()):
-            self._stream_object = self.arrays.follow(self._stream_object)
-        check(self.c.spt_context_set_stream(self._context, stream))
-        self.stream = -1 if capturing or stream == PER_THREAD_STREAM else stream
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """The sole use of the context, on its device and the current stream."""
-        with self.lock, self.arrays.on_device(), self.keeping():
-            self.check_borrowed()
-            if (stream := self.arrays.stream()) != self.stream:
-                self.change_stream(stream)
-            yield
 
     def keep_copy(self, wanted: bool) -> None:
         """Follows the first plan, and ends the use of the caller's arrays unless they are lent."""
@@ -192,7 +124,7 @@ class Family:
                 pattern = [self.matrix.row_indices, self.matrix.col_idx]
                 copied = [self.matrix.data, *([] if self.options.borrow else pattern)]
                 self._copy_bytes = sum(array.nbytes for array in copied)
-                self._lent += pattern
+                self.lent += pattern
                 self.options.borrow = True  # from the copy
 
     def dtype_of(self, form: Form) -> Any:
@@ -208,7 +140,7 @@ class Family:
 
     def total_nbytes(self) -> int:
         total = sum(self.c.spt_plan_bytes(each.handle) for each in self._converted)
-        return int(total + self._copy_bytes) if self._context else 0
+        return int(total + self._copy_bytes) if self.context else 0
 
     def _values_for(self, form: Form, entries: Array) -> Array:
         """The library conjugates only while it transposes."""
@@ -219,7 +151,7 @@ class Family:
     def _create(self, matrix: Matrix, values: Array, options: Options) -> c_void_p:
         create = self.c.spt_plan_create if matrix.is_csr else self.c.spt_plan_create_coo
         handle, described = c_void_p(), matrix.described(values)
-        check(create(byref(handle), self._context, byref(described), byref(options)))
+        check(create(byref(handle), self.context, byref(described), byref(options)))
         return handle
 
     def run(self, handle: c_void_p, alpha: Any, b: Dense, beta: Any, c: Dense) -> None:
@@ -229,16 +161,48 @@ class Family:
         else:
             check(self.c.spt_spmm(handle, alpha, NO_TRANSPOSE, byref(b), beta, byref(c)))
 
+    def _create_form(self, matrix: Matrix, form: Form, options: Options) -> c_void_p:
+        options.transpose = form.as_option()
+        values = self._values_for(form, entries_of(self.arrays, matrix.data, self.places))
+        return self._create(matrix, values, options)
+
     def _convert(self, matrix: Matrix, form: Form, operand: Operand) -> Converted:
         options = Options.from_buffer_copy(self.options)
-        options.transpose = form.as_option()
         options.dense_cols, options.dense_order = operand
         if options.memory_limit:
             options.memory_limit = max(options.memory_limit - self.nbytes(form), 1)
-        values = self._values_for(form, entries_of(self.arrays, matrix.data, self.places))
-        handle = self._create(matrix, values, options)
+        handle = self.own(self._create_form(matrix, form, options), self.c.spt_plan_destroy)
         self._converted.append(Converted(handle, form, operand, self._has_captured_update))
         return self._converted[-1]
+
+    def _read_csr(self, handle: c_void_p, dtype: Any) -> tuple[Array, Array, Array]:
+        """Under `turn`. A plan's values, columns and row pointers."""
+        arrays, rows, nnz = self.arrays, c_int64(), c_int64()
+        check(self.c.spt_plan_size(handle, byref(rows), None, byref(nnz)))
+        index = "int32" if nnz.value < 2**31 else "int64"
+        row_ptr = arrays.empty((rows.value + 1,), getattr(arrays.xp, index))
+        col_idx = arrays.empty((nnz.value,), row_ptr.dtype)
+        values = arrays.empty((nnz.value,), dtype)
+        addresses = map(arrays.address, (row_ptr, col_idx, values))
+        check(self.c.spt_plan_read_csr(handle, *addresses, INDEX_TYPES[index, index], 0, ON_DEVICE))
+        return values, col_idx, row_ptr
+
+    def read_matrix(self, form: Form) -> tuple[Array, Array, Array]:
+        """As `_read_csr`. A plan for one call mirrors and rounds the copy as the others did."""
+        options = Options.from_buffer_copy(self.options)
+        options.effort, options.variant, options.expected_calls = EFFORTS["predict"], None, 1
+        options.memory_limit = options.dense_cols = 0
+        options.readable = options.exclude_vendor = True
+        with self.turn():
+            if self.matrix is None:
+                raise ValueError("the plan was made with transposable=False, so it has no matrix")
+            if self.arrays.capturing():
+                raise ValueError("a plan's matrix cannot be read during a graph capture")
+            handle = self._create_form(self.matrix, form, options)
+            try:
+                return self._read_csr(handle, self.dtype_of(form))
+            finally:
+                self.c.spt_plan_destroy(handle)
 
     def _rounded(self, operand: Operand) -> Operand:
         if operand.dense_cols == 0:
@@ -321,35 +285,6 @@ class Family:
                 self._has_captured_update |= self.arrays.capturing()
                 self.arrays.assign(self.matrix.data, data)
 
-    def data_of(self, given: Matrix) -> Array:
-        """Another matrix's values, laid out as the planned one's."""
-        with self.turn():
-            if self.matrix is None:
-                raise TypeError(
-                    "with transposable=False there is no pattern to compare; pass the values alone"
-                )
-            is_alike = self.matrix.has_pattern_of(given)
-            if is_alike and (self.places is not None or tuple(given.data.shape) == self.data_shape):
-                return given.data
-            if self._reordering is None or not self._reordering[0].has_pattern_of(given):
-                if (positions := self.matrix.positions_of(given)) is None:
-                    raise ValueError(
-                        "the matrix has another pattern, or as diagonals another order of entries; "
-                        "plan it anew"
-                    )
-                self._reordering = replace(given.copy(share_pattern=False), data=None), positions
-            positions = self._reordering[1]
-            data = self.arrays.empty(self.data_shape, given.data.dtype)
-            data[...] = 0  # in the repeats that were added up
-            data.reshape(-1)[positions] = entries_of(self.arrays, given.data, None)[
-                : len(positions)
-            ]
-            return data
-
     def close(self) -> None:
-        with self.lock:
-            self._destroy()
-            self.stream = -1  # so that every later use comes to change_stream, which refuses
-            self.matrix = self.places = self._stream_object = None
-            self._reordering = self.borrowed_row_ptr = None
-            self._lent = []
+        super().close()
+        self.matrix = self.places = self.layout.reordering = self.borrowed_row_ptr = None

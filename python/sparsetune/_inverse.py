@@ -1,4 +1,4 @@
-"""Triangular solves and incomplete factorisations, as operators."""
+"""Triangular solves, incomplete factorisations and preconditioners, as operators."""
 
 import ctypes
 import numbers
@@ -20,11 +20,11 @@ from ._library import (
     TRIANGLES,
     TRIANGULAR,
     DeclinedError,
-    SolveOptions,
+    InverseOptions,
     check,
 )
 from ._operator import ArrayT, Operator, make_operator
-from ._options import PlanOptions, count, one_of, read_settings
+from ._options import MatrixOptions, PlanOptions, count, one_of, read_settings
 from ._watch import Watch
 
 Method = Literal["exact", "jacobi", "isai"]
@@ -34,15 +34,15 @@ TRANSPOSES = {False: NO_TRANSPOSE, True: TRANSPOSE, "conjugate": CONJUGATE_TRANS
 
 
 class Inverse(Operator):
-    """The inverse of a triangle or of factors, or an approximation of it. `triangular` makes one.
+    """An inverse, or an approximation of it. `triangular` and `preconditioner` make one.
 
     One made from a SciPy or CuPy matrix is also an instance of that framework's LinearOperator.
     """
 
     _family: InverseFamily
 
-    def __init__(self, family: InverseFamily, form: Form, watch: Watch) -> None:
-        super().__init__(family, form, watch)
+    def __init__(self, family: InverseFamily, form: Form) -> None:
+        super().__init__(family, form)
         self._handle = family.final_handle(form, VECTORS)
         self._prepare = family.arrays.shortcut(self.dtype, self.shape[1:], self.shape[:1])
 
@@ -68,12 +68,10 @@ class Inverse(Operator):
 
     def _relative(self, form: Form) -> Self:
         """Transposed factors are made from the transposed matrix, which suits only some methods."""
-        solve = self._family.solve
-        if solve.kind == IC and form.transposed:  # Hermitian, so its transpose is its conjugate
+        if self._family.is_hermitian and form.transposed:  # so its transpose is its conjugate
             is_complex = self._value_type.startswith("complex")
             form = form._replace(transposed=False, conjugated=form.conjugated ^ is_complex)
-        is_unsymmetric = solve.kind == ILU and (solve.method == METHODS["isai"] or solve.sweeps > 0)
-        if is_unsymmetric and form.transposed != self._form.transposed:
+        if self._family.is_one_sided and form.transposed != self._form.transposed:
             raise DeclinedError(
                 "ILU with ISAI or by sweeps has no transpose, since it would approximate the "
                 'transposed matrix differently; use method "exact" or "jacobi", and sweeps=0'
@@ -90,8 +88,8 @@ class Factors(Inverse):
     @property
     def L(self) -> Any:  # noqa: N802
         """A SciPy CSR array. ILU's has a unit diagonal, which is stored."""
-        factors = self._family.read_factors(self._form, self._value_type)
-        if self._family.solve.kind == IC:
+        factors = self._family.read_factors(self._form)
+        if self._family.is_hermitian:
             return factors
         lower = import_module("scipy.sparse").tril(factors, format="csr")
         lower.setdiag(1)
@@ -100,8 +98,8 @@ class Factors(Inverse):
     @property
     def U(self) -> Any:  # noqa: N802
         """A SciPy CSR array. IC's is the conjugate transpose of L."""
-        factors = self._family.read_factors(self._form, self._value_type)
-        if self._family.solve.kind == IC:
+        factors = self._family.read_factors(self._form)
+        if self._family.is_hermitian:
             return factors.conj().T.tocsr()
         return import_module("scipy.sparse").triu(factors, format="csr")
 
@@ -114,11 +112,11 @@ class Factors(Inverse):
 InverseT = TypeVar("InverseT", bound=Inverse)
 
 
-def _solve_options(kind: int, lower: bool, method: Method, steps: int) -> SolveOptions:
+def _solve_options(kind: int, lower: bool, method: Method, steps: int) -> InverseOptions:
     if lower not in (True, False):
         raise ValueError(f"lower is {lower!r}; use True or False")
-    return SolveOptions(
-        size=ctypes.sizeof(SolveOptions),
+    return InverseOptions(
+        size=ctypes.sizeof(InverseOptions),
         kind=kind,
         triangle=TRIANGLES["lower" if lower else "upper"],
         method=one_of("method", method, METHODS),
@@ -127,19 +125,23 @@ def _solve_options(kind: int, lower: bool, method: Method, steps: int) -> SolveO
 
 
 def _invert(
-    kind: type[InverseT], matrix: Any, solve: SolveOptions, transpose: int, options: PlanOptions
+    kind: type[InverseT],
+    matrix: Any,
+    how: InverseOptions | str,
+    transpose: int,
+    options: PlanOptions,
 ) -> InverseT:
-    settings, given = read_settings(**options), _matrix.read(matrix)
+    allowed = MatrixOptions if isinstance(how, str) else PlanOptions
+    settings, given = read_settings(options, allowed), _matrix.read(matrix)
     is_complex = type_name(given.data).startswith("complex")
     form = Form(transpose != NO_TRANSPOSE, transpose == CONJUGATE_TRANSPOSE and is_complex)
-    watch = Watch(matrix, given.arrays)
-    family = InverseFamily(given, solve, settings)
-    return make_operator(kind, family, form, watch, settings.transposable)
+    family = InverseFamily(given, Watch(matrix, given.arrays), settings, how)
+    return make_operator(kind, family, form, settings.transposable)
 
 
 def _factorise(
     matrix: Any,
-    solve: SolveOptions,
+    solve: InverseOptions,
     fill_level: int,
     sweeps: int,
     ordering: Ordering,
@@ -173,8 +175,8 @@ def triangular(
     transpose: solve with the transpose of T, or with its "conjugate" transpose.
     method: "jacobi" and "isai" are approximate, and take only products.
     steps: Jacobi's sweeps, or the power of T whose pattern ISAI takes; 0 means 3 and 1.
-    options: those of `plan`, from effort to memory_limit, and transposable, threads and
-        constant_values.
+    options: those of `plan`, from effort to memory_limit, and transposable, threads,
+        constant_values and storage.
     """
     solve = _solve_options(TRIANGULAR, lower, method, steps)
     solve.unit_diagonal = bool(unit_diagonal)
@@ -224,3 +226,15 @@ def ic(
     """
     solve = _solve_options(IC, lower, method, steps)
     return _factorise(matrix, solve, fill_level, sweeps, ordering, shift, options)
+
+
+def preconditioner(matrix: Any, name: str, /, **options: Unpack[MatrixOptions]) -> Inverse:
+    """One of the solvers' preconditioners alone, such as for `M=` in SciPy's and CuPy's solvers.
+
+    name: "jacobi", "block-jacobi", "chebyshev", "sgs", "ilu0", "ic0" or "isai", with any
+        parameters, as in "chebyshev:degree=5".
+    options: those of `triangular`, and symmetry and triangle. "isai" suits CG only with a symmetry.
+    """
+    if not isinstance(name, str):
+        raise TypeError(f"name is {name!r}; use a string, such as 'jacobi'")
+    return _invert(Inverse, matrix, name, NO_TRANSPOSE, options)

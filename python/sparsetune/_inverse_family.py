@@ -1,15 +1,16 @@
-"""The library's objects behind a triangular solve or a factorisation."""
+"""The library's objects behind a triangular solve, a factorisation or a preconditioner."""
 
-from ctypes import byref, c_int64, c_void_p
-from dataclasses import replace
+import re
+from ctypes import byref, c_void_p
 from importlib import import_module
 from typing import Any
 
-from ._arrays import Array
+from ._arrays import Array, type_name
 from ._family import VECTORS, Family, Form, Operand
-from ._library import INDEX_TYPES, ON_HOST, Dense, Options, SolveOptions, check
+from ._library import IC, ILU, METHODS, SYMMETRIES, Dense, InverseOptions, Options, c_string, check
 from ._matrix import Matrix
 from ._options import Settings
+from ._watch import Watch
 
 
 class InverseFamily(Family):
@@ -17,27 +18,39 @@ class InverseFamily(Family):
 
     operand_name = "b"
 
-    def __init__(self, matrix: Matrix, solve: SolveOptions, settings: Settings) -> None:
-        self.solve = solve
+    def __init__(
+        self, matrix: Matrix, watch: Watch, settings: Settings, how: InverseOptions | str
+    ) -> None:
+        """`how` may be a preconditioner's name."""
+        self._how = how
+        if isinstance(how, str):
+            kind, symmetry = how.partition(":")[0], settings.options.symmetry
+            is_real = not type_name(matrix.data).startswith("complex")
+            is_declared = symmetry == SYMMETRIES["hermitian"] or (symmetry and is_real)
+            self.is_hermitian = kind in ("ic0", "chebyshev") or (kind == "isai" and is_declared)
+            self.is_one_sided = kind == "isai" or bool(re.search(r"sweeps=0*[1-9]", how))
+        else:
+            self.is_hermitian = how.kind == IC
+            self.is_one_sided = how.kind == ILU and (
+                how.method == METHODS["isai"] or how.sweeps > 0
+            )
         with matrix.arrays.on_device():
-            self._as_csr = None if matrix.is_csr else matrix.compressed()
-        super().__init__(matrix, settings.options, settings.profile, settings.threads)
+            self._csr, self._order = (None, None) if matrix.is_csr else matrix.compressed()
+        super().__init__(matrix, watch, settings)
 
     def _kind(self, operand: Operand) -> Operand:
         return VECTORS
 
     def _values_for(self, form: Form, entries: Array) -> Array:
-        if self._as_csr is not None:
-            entries = entries[self._as_csr[2]]
-        return super()._values_for(form, entries)
+        return super()._values_for(form, entries if self._csr is None else entries[self._order])
 
     def _create(self, matrix: Matrix, values: Array, options: Options) -> c_void_p:
-        if self._as_csr is not None:
-            row_ptr, col_idx, _ = self._as_csr
-            matrix = replace(matrix, is_csr=True, row_indices=row_ptr, col_idx=col_idx)
-        handle, described = c_void_p(), matrix.described(values)
-        inputs = byref(described), byref(self.solve), byref(options)
-        check(self.c.spt_plan_create_inverse(byref(handle), self._context, *inputs))
+        handle, described = c_void_p(), (self._csr or matrix).described(values)
+        inputs = byref(handle), self.context, byref(described)
+        if isinstance(how := self._how, str):
+            check(self.c.spt_plan_create_preconditioner(*inputs, c_string(how), byref(options)))
+        else:
+            check(self.c.spt_plan_create_inverse(*inputs, byref(how), byref(options)))
         return handle
 
     def run(self, handle: c_void_p, alpha: Any, b: Dense, beta: Any, c: Dense) -> None:
@@ -57,20 +70,15 @@ class InverseFamily(Family):
                 raise
 
     def total_nbytes(self) -> int:
-        return super().total_nbytes() + sum(array.nbytes for array in self._as_csr or ())
+        kept = () if (csr := self._csr) is None else (csr.row_indices, csr.col_idx, self._order)
+        return super().total_nbytes() + sum(array.nbytes for array in kept)
 
-    def read_factors(self, form: Form, value_type: str) -> Any:
+    def read_factors(self, form: Form) -> Any:
         """A SciPy CSR array with U and the rest of L, or with IC's L."""
-        np, nnz, rows = import_module("numpy"), c_int64(), self.shape[0]
         with self.turn():
-            handle = self.handle(form, VECTORS)
-            check(self.c.spt_plan_size(handle, None, None, byref(nnz)))
-            row_ptr, col_idx = np.zeros(rows + 1, "int32"), np.empty(nnz.value, "int32")
-            values = np.empty(nnz.value, value_type)
-            addresses = (array.ctypes.data for array in (row_ptr, col_idx, values))
-            index_type = INDEX_TYPES["int32", "int32"]
-            check(self.c.spt_plan_read_csr(handle, *addresses, index_type, 0, ON_HOST))
-        return import_module("scipy.sparse").csr_array((values, col_idx, row_ptr), self.shape)
+            parts = self._read_csr(self.handle(form, VECTORS), self.dtype_of(form))
+        on_host = tuple(map(import_module("numpy").asarray, parts))  # as the factors are
+        return import_module("scipy.sparse").csr_array(on_host, self.shape)
 
     def read_order(self, form: Form) -> Any:
         order = import_module("numpy").empty(self.shape[0], "int64")
@@ -80,4 +88,4 @@ class InverseFamily(Family):
 
     def close(self) -> None:
         super().close()
-        self._as_csr = None
+        self._csr = self._order = None

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +19,9 @@ TRIANGLES = {"both": 0, "lower": 1, "upper": 2}
 STORAGES = {"given": 0, "float32": 1, "bfloat16": 2}
 METHODS = {"exact": 0, "jacobi": 1, "isai": 2}
 ORDERINGS = {"natural": 0, "multicolour": 1}
+KRYLOV_METHODS = {"cg": 0, "bicgstab": 1, "gmres": 2}
+OUTCOMES = ("converged", "not converged", "breakdown", "inaccurate")
+NOT_CONVERGED = 6  # a status
 TRIANGULAR, ILU, IC = 0, 1, 2
 ON_HOST, ON_DEVICE = 0, 1
 NO_TRANSPOSE, TRANSPOSE, CONJUGATE_TRANSPOSE = 0, 1, 2
@@ -34,6 +37,10 @@ class DeclinedError(Error):
 
 class DeviceError(Error):
     """The device is absent or failed."""
+
+
+class ConvergenceWarning(RuntimeWarning):
+    """A solver fell short of its tolerance."""
 
 
 EXCEPTIONS = {1: ValueError, 2: DeclinedError, 3: MemoryError, 4: DeviceError, 5: OSError}
@@ -91,7 +98,7 @@ class Options(ctypes.Structure):
     )
 
 
-class SolveOptions(ctypes.Structure):
+class InverseOptions(ctypes.Structure):
     _fields_ = (
         ("size", c_size_t),
         ("kind", c_int),
@@ -103,6 +110,61 @@ class SolveOptions(ctypes.Structure):
         ("sweeps", c_int),
         ("ordering", c_int),
         ("shift", c_double),
+    )
+
+
+class Vectors(ctypes.Structure):
+    _fields_ = (
+        ("value_type", c_int),
+        ("length", c_int64),
+        ("count", c_int64),
+        ("pitch", c_int64),
+        ("scalar_location", c_int),
+    )
+
+
+class Epilogue(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *((name, c_void_p) for name in ("b", "diagonal", "gamma", "u", "delta", "v", "w", "dot")),
+    )
+
+
+ApplyFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)
+MonitorFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_double)
+
+
+class SolverOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("method", c_int),
+        ("restart", c_int),
+        ("preconditioner", c_char_p),
+        ("rtol", c_double),
+        ("atol", c_double),
+        ("max_iterations", c_int),
+        ("check_every", c_int),
+        ("expected_solves", c_int64),
+        ("precondition", ApplyFunction),
+        ("precondition_user", c_void_p),
+        ("monitor", MonitorFunction),
+        ("monitor_user", c_void_p),
+    )
+
+
+class SolverReport(ctypes.Structure):
+    _fields_ = (
+        ("outcome", c_int),
+        ("reason", c_char_p),
+        ("product", c_char_p),
+        ("preconditioner", c_char_p),
+        ("fallback", c_char_p),
+        ("iterations", c_int64),
+        ("products", c_int64),
+        ("rhs_norm", c_double),
+        ("tolerance", c_double),
+        ("true_residual", c_double),
+        ("residuals", POINTER(c_double)),
     )
 
 
@@ -118,8 +180,10 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_plan_create": (c_int, [c_void_p] * 4),
     "spt_plan_create_coo": (c_int, [c_void_p] * 4),
     "spt_spmv": (c_int, [c_void_p] * 5),
+    "spt_spmv_fused": (c_int, [c_void_p] * 6),
     "spt_spmm": (c_int, [c_void_p, c_void_p, c_int, c_void_p, c_void_p, c_void_p]),
     "spt_plan_create_inverse": (c_int, [c_void_p] * 5),
+    "spt_plan_create_preconditioner": (c_int, [c_void_p] * 3 + [c_char_p, c_void_p]),
     "spt_plan_solve": (c_int, [c_void_p] * 4),
     "spt_plan_solve_dense": (c_int, [c_void_p] * 4),
     "spt_plan_size": (c_int, [c_void_p] * 4),
@@ -132,6 +196,15 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_plan_save_profile": (c_int, [c_void_p, c_char_p]),
     "spt_plan_bytes": (c_int64, [c_void_p]),
     "spt_plan_destroy": (None, [c_void_p]),
+    "spt_vec_scal": (c_int, [c_void_p] * 5),
+    "spt_solver_create": (c_int, [c_void_p] * 5),
+    "spt_solver_create_matrix_free": (c_int, [c_void_p] * 2 + [c_int64, c_int] + [c_void_p] * 3),
+    "spt_solver_solve": (c_int, [c_void_p] * 4),
+    "spt_solver_last_report": (POINTER(SolverReport), [c_void_p]),
+    "spt_solver_update_values": (c_int, [c_void_p, c_void_p, c_int]),
+    "spt_solver_set_tolerances": (c_int, [c_void_p, c_double, c_double, c_int]),
+    "spt_solver_bytes": (c_int64, [c_void_p]),
+    "spt_solver_destroy": (None, [c_void_p]),
 }
 
 

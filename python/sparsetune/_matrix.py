@@ -41,6 +41,10 @@ class Matrix:
             made.col_idx = self.arrays.copy(self.col_idx, narrow)
         return made
 
+    def pattern(self) -> "Matrix":
+        """A copy without the values."""
+        return replace(self.copy(share_pattern=False), data=None)
+
     def has_pattern_of(self, other: "Matrix") -> bool:
         """Whether each value of the two matrices' data is for the same entry."""
         return (
@@ -56,14 +60,14 @@ class Matrix:
         rows = _expanded(arrays, rows, len(self.col_idx)) if self.is_csr else rows
         return arrays.convert(rows, arrays.xp.int64) * self.shape[1] + self.col_idx
 
-    def compressed(self) -> tuple[Array, Array, Array]:
-        """For triplets: a sorted CSR's row_ptr and col_idx, and each of its entries' triplet."""
+    def compressed(self) -> tuple["Matrix", Array]:
+        """For triplets: the pattern as a sorted CSR, and each of its entries' triplet."""
         arrays, order = self.arrays, self._keys().argsort()
         rows = arrays.convert(self.row_indices[order], arrays.xp.int64)
         if bool(((rows < 0) | (rows >= self.shape[0])).any()):
             raise ValueError(f"a row index is out of range: the matrix has {self.shape[0]} rows")
         row_ptr = arrays.xp.searchsorted(rows, arrays.arange(self.shape[0] + 1))
-        return row_ptr, self.col_idx[order], order
+        return Matrix(arrays, self.shape, True, row_ptr, self.col_idx[order], None), order
 
     def positions_of(self, other: "Matrix") -> Array | None:
         """Where each of the other's entries is among these, if it has the same ones in any order,
@@ -176,7 +180,18 @@ def arrays_for(a: Any) -> Arrays | None:
     return None
 
 
-def read(a: Any) -> Matrix:
+def arrays_like(array: Array) -> Arrays | None:
+    """None unless it is a framework's dense array."""
+    if (numpy := sys.modules.get("numpy")) and isinstance(array, numpy.ndarray):
+        return NumPyArrays()
+    if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
+        return CuPyArrays(array)
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+        return TorchArrays(array)
+    return None
+
+
+def read(a: Any, any_type: bool = False) -> Matrix:
     arrays = arrays_for(a)
     if arrays is None:
         hint = "; a dense one needs .to_sparse_csr()" if hasattr(a, "to_sparse_csr") else ""
@@ -185,7 +200,7 @@ def read(a: Any) -> Matrix:
         )
     if len(a.shape) != 2:
         raise ValueError(f"the matrix has shape {tuple(a.shape)}, but must have two dimensions")
-    if type_name(a) not in VALUE_TYPES:
+    if type_name(a) not in VALUE_TYPES and not any_type:
         raise TypeError(f"the matrix holds {type_name(a)}; use one of {', '.join(VALUE_TYPES)}")
     arrays.check_untracked("the matrix", a)
     with arrays.on_device():

@@ -7,11 +7,10 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NoReturn, Self, TypeVar, cast
 
-from . import _matrix, _products
+from . import _products
 from ._arrays import Array, type_name
-from ._family import Family, Form
-from ._library import DeclinedError, c_string, check
-from ._watch import Watch
+from ._family import VECTORS, Family, Form
+from ._library import ORDERS, DeclinedError, Dense, c_string, check
 
 ArrayT = TypeVar("ArrayT")
 
@@ -34,8 +33,8 @@ class Operator(ABC):
     __array_ufunc__ = None  # so that `x @ plan` comes to __rmatmul__
     _operator: Any = None  # the framework's LinearOperator
 
-    def __init__(self, family: Family, form: Form, watch: Watch) -> None:
-        self._family, self._form, self._watch = family, form, watch
+    def __init__(self, family: Family, form: Form) -> None:
+        self._family, self._form = family, form
         self._relatives: dict[Form, Self] = {}
         rows, cols = family.shape[::-1] if form.transposed else family.shape
         self.shape, self.dtype = (rows, cols), family.dtype_of(form)
@@ -53,6 +52,13 @@ class Operator(ABC):
     @abstractmethod
     def _product(self, x: Array) -> Array:
         """Applies the operator to an array of its own type."""
+
+    def _apply_at(self, source: int, target: int) -> None:
+        """The same for contiguous vectors of the library's own, by their addresses."""
+        family, (rows, cols) = self._family, self.shape
+        x, y = Dense(cols, 1, 1, source, ORDERS["C"]), Dense(rows, 1, 1, target, ORDERS["C"])
+        with family.turn():
+            family.run(family.handle(self._form, VECTORS), self._one, x, self._zero, y)
 
     @property
     def nbytes(self) -> int:
@@ -121,7 +127,7 @@ class Operator(ABC):
 
     def _relative(self, form: Form) -> Self:
         if form not in self._relatives:
-            self._relatives[form] = type(self)(self._family, form, self._watch)
+            self._relatives[form] = type(self)(self._family, form)
         return self._relatives[form]
 
     def transpose(self) -> Self:
@@ -152,35 +158,13 @@ class Operator(ABC):
         `values` is a matrix with the same entries, or an array laid out as `A.data` or `A.values()`
         was. An array is refused once A's entries have moved, since it may be in either order.
         """
-        family, arrays = self._family, self._family.arrays
+        family = self._family
         family.check_open()
         if family.options.constant_values:  # before the copy of the matrix changes
             raise DeclinedError("the plan was made with constant_values=True; plan the matrix anew")
-        arrays.check_untracked("values", values)  # before a tracer meets the matrix's indices
-        if (matrix := values if _matrix.arrays_for(values) else self._owner_of(values)) is not None:
-            given = _matrix.read(matrix)
-            arrays.check("the matrix's data", given.data)
-            values = family.data_of(given)
-        _products.check_array(arrays, family.dtype, "values", values)
-        if tuple(values.shape) != family.data_shape:
-            raise ValueError(
-                f"values has shape {tuple(values.shape)}, but the matrix's had {family.data_shape}"
-            )
-        family.update(values)
-
-    def _owner_of(self, values: Array) -> Any:
-        """None if the planned order still holds; else the matrix that gives theirs."""
-        if not self._watch.has_changed():
-            return None
-        matrix, can_compare = self._watch.matrix(), self._family.matrix is not None
-        if can_compare and values is getattr(matrix, "data", None):
-            return matrix
-        raise ValueError(
-            "the matrix's entries have moved since it was planned, so the order of these values is "
-            "unknown (SciPy and CuPy sort a matrix in place, even in A.sum()); "
-            + ("pass a matrix, as in update_values(2 * A), or " if can_compare else "")
-            + "call A.sum_duplicates() before planning"
-        )
+        data = family.layout.data_from(values, family.matrix, family)
+        _products.check_array(family.arrays, family.dtype, "values", data)
+        family.update(data)
 
     def save_profile(self, path: str | os.PathLike[str]) -> None:
         """Adds the times of each kernel that was "measured" to a profile, which need not exist."""
@@ -214,20 +198,18 @@ OperatorT = TypeVar("OperatorT", bound=Operator)
 
 
 @cache
-def _as_linear_operator(kind: type, solvers: str | None) -> type:
-    if solvers is None:
+def _as_linear_operator(kind: type, sparse: str | None) -> type:
+    if sparse is None:
         return kind
-    base = import_module(solvers).LinearOperator
+    base = import_module(f"{sparse}.linalg").LinearOperator
     members = {"_operator": base, "__doc__": kind.__doc__, "__module__": kind.__module__}
     return type(kind.__name__, (kind, base), members)
 
 
-def make_operator(
-    kind: type[OperatorT], family: Family, form: Form, watch: Watch, keeps_copy: bool
-) -> OperatorT:
+def make_operator(kind: type[OperatorT], family: Family, form: Form, keeps_copy: bool) -> OperatorT:
     """A family's first operator."""
     try:
-        made: OperatorT = _as_linear_operator(kind, family.arrays.solvers)(family, form, watch)
+        made: OperatorT = _as_linear_operator(kind, family.arrays.sparse)(family, form)
         family.keep_copy(keeps_copy)
     except BaseException:
         family.close()  # now, since a traceback may keep it for long

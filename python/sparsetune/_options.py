@@ -1,15 +1,15 @@
-"""Checks the keywords that products and triangular solves share."""
+"""Checks the keywords that products, inverses and solvers share."""
 
 import ctypes
 import operator
 import os
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 
-from ._library import EFFORTS, Options, c_string
+from ._library import EFFORTS, STORAGES, SYMMETRIES, TRIANGLES, Options, c_string
 
 
-class PlanOptions(TypedDict, total=False):
+class CommonOptions(TypedDict, total=False):
     """As `plan` describes them."""
 
     effort: Literal["predict", "measure"]
@@ -19,9 +19,22 @@ class PlanOptions(TypedDict, total=False):
     exclude_vendor: bool
     deterministic: bool
     memory_limit: int
-    transposable: bool
     threads: int
+    storage: Literal["given", "float32", "bfloat16"]
+
+
+class SymmetryOptions(CommonOptions, total=False):
+    symmetry: Literal["general", "symmetric", "hermitian"]
+    triangle: Literal["both", "lower", "upper"]
+
+
+class PlanOptions(CommonOptions, total=False):
+    transposable: bool
     constant_values: bool
+
+
+class MatrixOptions(PlanOptions, SymmetryOptions, total=False):
+    """For what reads the whole matrix."""
 
 
 class Settings(NamedTuple):
@@ -47,9 +60,11 @@ def count(name: str, value: int, bits: int = 63) -> int:
     return number
 
 
-def read_settings(**given: Unpack[PlanOptions]) -> Settings:
-    if unknown := sorted(given.keys() - PlanOptions.__optional_keys__):
+def read_settings(keywords: CommonOptions, allowed: Any) -> Settings:
+    """`allowed` is one of the classes above."""
+    if unknown := sorted(keywords.keys() - allowed.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    given = cast(MatrixOptions, keywords)
     variant, profile = given.get("variant"), given.get("profile")
     options = Options(
         size=ctypes.sizeof(Options),
@@ -60,6 +75,9 @@ def read_settings(**given: Unpack[PlanOptions]) -> Settings:
         deterministic=bool(given.get("deterministic")),
         memory_limit=count("memory_limit", given.get("memory_limit", 0)),
         constant_values=bool(given.get("constant_values")),
+        symmetry=one_of("symmetry", given.get("symmetry", "general"), SYMMETRIES),
+        triangle=one_of("triangle", given.get("triangle", "both"), TRIANGLES),
+        storage=one_of("storage", given.get("storage", "given"), STORAGES),
     )
     return Settings(
         options,

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple, cast
 from . import _matrix, _products
 from ._arrays import Array, Ready, Shape, Shortcut
 from ._family import VECTORS, Family, Form, Operand
-from ._library import NO_TRANSPOSE, ORDERS, STORAGES, SYMMETRIES, TRIANGLES, Dense, check
+from ._library import NO_TRANSPOSE, ORDERS, Dense, check
 from ._operator import ArrayT, Operator, make_operator
-from ._options import count, one_of, read_settings
+from ._options import MatrixOptions, count, one_of, read_settings
 from ._watch import Watch
 
 NUMBERS = frozenset((int, float, complex))
@@ -28,8 +28,8 @@ class Plan(Operator):
     One made from a SciPy or CuPy matrix is also an instance of that framework's LinearOperator.
     """
 
-    def __init__(self, family: Family, form: Form, watch: Watch) -> None:
-        super().__init__(family, form, watch)
+    def __init__(self, family: Family, form: Form) -> None:
+        super().__init__(family, form)
         self._spmv = family.c.spt_spmv
         self._handle: ctypes.c_void_p | None = None
         self._prepare: Shortcut = lambda _x, _y: None
@@ -71,6 +71,21 @@ class Plan(Operator):
                     if not family.options.blocks_only:
                         found[0, "C"] = family.c.spt_plan_vector_variant(handle).decode()
         return found
+
+    def tocsr(self) -> Any:
+        """The matrix that the plan now multiplies by, as a new CSR of its framework's.
+
+        It is sorted and has no repeats. Waits for the GPU.
+        """
+        arrays = self._family.arrays
+        with arrays.on_device():
+            return arrays.csr(*self._family.read_matrix(self._form), self.shape)
+
+    def diagonal(self) -> Any:
+        """The main diagonal of `tocsr()`."""
+        arrays = self._family.arrays
+        with arrays.on_device():
+            return arrays.diagonal(self.tocsr())
 
     def __matmul__(self, x: ArrayT) -> ArrayT:
         """The product with a vector or a dense matrix, on the current stream.
@@ -176,7 +191,7 @@ def plan(
     symmetry, triangle: read only this triangle, and take its mirror image for the other.
     storage: round the matrix's values to this type. Vectors and sums keep theirs.
     """
-    settings = read_settings(
+    keywords = MatrixOptions(
         effort=effort,
         expected_calls=expected_calls,
         variant=variant,
@@ -187,17 +202,18 @@ def plan(
         transposable=transposable,
         threads=threads,
         constant_values=constant_values,
+        symmetry=symmetry,
+        triangle=triangle,
+        storage=storage,
     )
+    settings = read_settings(keywords, MatrixOptions)
     options = settings.options
     options.dense_order = one_of("dense_order", dense_order, ORDERS)
     options.dense_cols = count("dense_cols", dense_cols)
     options.blocks_only = bool(transposable)  # vectors can then be planned for when they come
-    options.symmetry = one_of("symmetry", symmetry, SYMMETRIES)
-    options.triangle = one_of("triangle", triangle, TRIANGLES)
-    options.storage = one_of("storage", storage, STORAGES)
     given = _matrix.read(matrix)
     watch = Watch(matrix, given.arrays)
     options.borrow = bool(borrow) and given.is_csr and not watch.is_sortable
-    family = Family(given, options, settings.profile, settings.threads)
+    family = Family(given, watch, settings)
     form = Form(transposed=False, conjugated=False)
-    return make_operator(Plan, family, form, watch, settings.transposable)
+    return make_operator(Plan, family, form, settings.transposable)

@@ -26,6 +26,22 @@ def check_array(arrays: Arrays, dtype: Any, name: str, array: Array) -> None:
         )
 
 
+def vector(arrays: Arrays, name: str, given: Any, rows: int) -> Array:
+    """An operand as solvers take one: a vector or a single column, or for SciPy a list."""
+    arrays.check(name, array := arrays.from_solver(given))
+    if tuple(array.shape) not in ((rows,), (rows, 1)):
+        raise ValueError(
+            f"{name} has shape {tuple(array.shape)}, but must have ({rows},) or ({rows}, 1)"
+        )
+    return array
+
+
+def rounded(arrays: Arrays, name: str, array: Array, dtype: Any) -> Array:
+    if "complex" in type_name(array) and "complex" not in str(dtype):
+        raise TypeError(f"{name} is complex, but the system is real; make A or b complex")
+    return arrays.convert(array, dtype)
+
+
 def _block(arrays: Arrays, array: Array) -> Dense | None:
     """The array where it lies, or None if the library cannot take it so."""
     strides = arrays.strides(array)
@@ -45,7 +61,7 @@ def _block(arrays: Arrays, array: Array) -> Dense | None:
     return None
 
 
-def _placed(arrays: Arrays, array: Array) -> tuple[Array, Dense]:
+def placed(arrays: Arrays, array: Array) -> tuple[Array, Dense]:
     while (block := _block(arrays, array)) is None:
         array = arrays.copy(array)
     return array, block
@@ -73,13 +89,13 @@ def multiply(
             raise ValueError(f"out has shape {tuple(out.shape)}, but the product has {wanted}")
         arrays.will_write(out)
     with family.turn():
-        x, b = _placed(arrays, x)
+        x, b = placed(arrays, x)
         handle = family.handle(form, Operand(b.cols, b.order) if b.cols > 1 else VECTORS)
         if out is None and b.order == ORDERS["F"]:
             out = arrays.empty(wanted[::-1], dtype).T
         elif out is None:
             out = arrays.empty(wanted, dtype)
-        y, c = _placed(arrays, out)
+        y, c = placed(arrays, out)
         family.run(handle, alpha, b, beta, c)
         if y is not out:
             arrays.assign(out, y)

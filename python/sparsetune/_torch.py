@@ -143,6 +143,18 @@ class TorchArrays(Arrays):
         with self.xp.inference_mode():  # the target may have been made in that mode
             target.copy_(array)
 
+    def csr(self, values: Array, col_idx: Array, row_ptr: Array, shape: Shape) -> Any:
+        rows = self.xp.repeat_interleave(row_ptr.diff().long())
+        indices = self.xp.stack([rows, col_idx.long()])
+        triplets = self.xp.sparse_coo_tensor(indices, values, shape, check_invariants=False)
+        return triplets.coalesce().to_sparse_csr()
+
+    def diagonal(self, csr: Any) -> Array:
+        rows, cols = self.xp.repeat_interleave(csr.crow_indices().diff()), csr.col_indices()
+        diagonal = csr.values().new_zeros(min(csr.shape))
+        diagonal[rows[rows == cols]] = csr.values()[rows == cols]
+        return diagonal
+
     def stream(self) -> int:
         return self.raw_stream()
 

@@ -143,9 +143,15 @@ def test_the_structs_are_laid_out_as_the_header_says():
         ("spt_coo", _library.Sparse, "row_idx"),
         ("spt_dense", _library.Dense, ""),
         ("spt_options", _library.Options, ""),
-        ("spt_inverse_options", _library.SolveOptions, ""),
+        ("spt_inverse_options", _library.InverseOptions, ""),
+        ("spt_solver_options", _library.SolverOptions, ""),
+        ("spt_solver_report", _library.SolverReport, ""),
+        ("spt_vectors", _library.Vectors, ""),
+        ("spt_epilogue", _library.Epilogue, ""),
     ):
-        relation = ">=" if name.endswith("_options") else "=="  # they may grow
+        relation = (
+            ">=" if name.endswith(("_options", "_report", "_epilogue")) else "=="
+        )  # they may grow
         lines.append(f'_Static_assert(sizeof({name}) {relation} {ctypes.sizeof(struct)}, "");')
         for field, _ in struct._fields_:
             place = f"offsetof({name}, {field.replace('row_indices', rows)})"

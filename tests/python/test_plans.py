@@ -11,6 +11,7 @@ import pytest
 import scipy.sparse
 
 import sparsetune
+from tests.python import inverses
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse.*(beta state|invariant)")
 ROWS, COLS = 12, 18
@@ -355,3 +356,26 @@ def test_a_storage_type_rounds_the_values_and_not_the_vectors(fw):
     )
     plan.update_values(fw.array(x))
     np.testing.assert_array_equal(fw.host(plan @ fw.array(x)), x.astype("float32") * x, strict=True)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+def test_a_plan_gives_its_present_matrix_and_diagonal(fw, form):
+    a = inverses.scrambled(inverses.general("complex128")[:-3]).asformat(form)
+    given = fw.matrix(a)
+    plan = sparsetune.plan(given, variant="ell")
+    plan.update_values(2 * fw.values(given))
+    for each, expected in ((plan, 2 * a.toarray()), (plan.H, 2 * a.toarray().conj().T)):
+        csr = each.tocsr()
+        full = csr.toarray() if hasattr(csr, "toarray") else csr.to_dense()
+        assert len(fw.values(csr)) == np.count_nonzero(expected)
+        np.testing.assert_allclose(fw.host(full), expected)
+        np.testing.assert_allclose(fw.host(each.diagonal()), expected.diagonal())
+
+
+def test_a_plans_matrix_is_mirrored_and_rounded_as_its_products_are():
+    a = inverses.hermitian("complex128")
+    options = {"symmetry": "hermitian", "triangle": "upper", "storage": "float32"}
+    csr = sparsetune.plan(scipy.sparse.triu(a), constant_values=True, **options).tocsr()
+    np.testing.assert_array_equal(csr.toarray(), a.toarray().astype("complex64"))
+    with pytest.raises(ValueError, match="transposable=False"):
+        sparsetune.plan(a, transposable=False).diagonal()

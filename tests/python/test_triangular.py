@@ -206,7 +206,7 @@ def test_types_are_promoted_as_in_products(held, given):
         (general(), {"transpose": "T"}, ValueError, "transpose is 'T'"),
         (general(), {"steps": 2}, ValueError, "exact solve has none"),
         (general(), {"steps": 2**32, "method": "isai"}, ValueError, "steps is"),
-        (general(), {"storage": "float32"}, TypeError, "storage"),
+        (general(), {"symmetry": "symmetric"}, TypeError, "symmetry"),
         (general(), {"memory_limit": 8}, MemoryError, "limit"),
     ],
 )
