@@ -85,6 +85,23 @@ static int allowance(const spt_krylov *s) {
                                             : (int)left;
 }
 
+/* Where b - A x belies the cycle's estimate, rounding has taken over, and further cycles would only
+ * repeat this one. The caller then starts again from the residual, or gives up. */
+static spt_status end_cycle(spt_krylov *s) {
+    const double estimate = s->seen.recent[s->seen.iterations % SPT_MAX_CHECK_EVERY];
+    const bool had_converged = s->seen.stop == SPT_CONVERGED;
+    spt_scalar norm;
+    SPT_TRY(s->method->end_cycle(s));
+    SPT_TRY(look(s));
+    SPT_TRY(SPT_READ(s->device, norm, &s->scalars.state->norm));
+    const double fresh = spt_value_get(spt_traits_of(s->shape.value_type).real, &norm, 0).re;
+    if (s->seen.stop == SPT_RUNNING && !spt_is_fixed_work(&s->scalars.settings) &&
+        (had_converged || fresh > 2 * estimate)) {
+        s->seen.stop = SPT_SETTLED;
+    }
+    return SPT_OK;
+}
+
 spt_status spt_krylov_run(spt_krylov *s, spt_operator *m, const spt_solve_settings *settings,
                           spt_krylov_monitor monitor) {
     s->m = m;
@@ -100,8 +117,7 @@ spt_status spt_krylov_run(spt_krylov *s, spt_operator *m, const spt_solve_settin
         }
         SPT_TRY(look_and_tell(s, monitor, queued));
         if (s->seen.columns > 0 && allowance(s) == 0) {
-            SPT_TRY(s->method->end_cycle(s));
-            SPT_TRY(look(s));
+            SPT_TRY(end_cycle(s));
         }
     }
     return spt_scale_solution(s);
