@@ -6,10 +6,13 @@
 """
 
 from ._inverse import Factors, Inverse, ic, ilu, preconditioner, triangular
+from ._iterative import SolveInfo
 from ._library import ConvergenceWarning, DeclinedError, DeviceError, Error, library_path, version
+from ._lobpcg import lobpcg
 from ._plan import Plan, plan
+from ._pyamg import accelerate_pyamg
 from ._results import results
-from ._solver import SolveInfo, Solver, solve
+from ._solver import Solver, solve
 
 __version__ = "0.1.0"
 
@@ -23,9 +26,11 @@ __all__ = [
     "Plan",
     "SolveInfo",
     "Solver",
+    "accelerate_pyamg",
     "ic",
     "ilu",
     "library_path",
+    "lobpcg",
     "plan",
     "preconditioner",
     "results",

@@ -27,7 +27,7 @@ def function_of(name: str, operator: Any) -> Callable[[Array], Array]:
         function = getattr(operator, "__matmul__", None)
     if not callable(function := function or operator):
         raise TypeError(
-            f"{name} is a {class_name(operator)}; use a sparse matrix, a LinearOperator or a function"
+            f"{name} is a {class_name(operator)}; use a matrix, a LinearOperator or a function"
         )
     return function
 

@@ -17,11 +17,13 @@ class InverseFamily(Family):
     """A family whose plans apply an inverse. The library takes only CSR for those."""
 
     operand_name = "b"
+    _csr: Matrix | None  # the pattern of triplets
+    _order: Array  # each of its entries' triplet
 
     def __init__(
         self, matrix: Matrix, watch: Watch, settings: Settings, how: InverseOptions | str
     ) -> None:
-        """`how` may be a preconditioner's name."""
+        """`how` may be a preconditioner's name. A one-sided inverse has no exact transpose."""
         self._how = how
         if isinstance(how, str):
             kind, symmetry = how.partition(":")[0], settings.options.symmetry

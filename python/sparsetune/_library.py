@@ -20,6 +20,7 @@ STORAGES = {"given": 0, "float32": 1, "bfloat16": 2}
 METHODS = {"exact": 0, "jacobi": 1, "isai": 2}
 ORDERINGS = {"natural": 0, "multicolour": 1}
 KRYLOV_METHODS = {"cg": 0, "bicgstab": 1, "gmres": 2}
+LOBPCG = 3
 OUTCOMES = ("converged", "not converged", "breakdown", "inaccurate")
 NOT_CONVERGED = 6  # a status
 TRIANGULAR, ILU, IC = 0, 1, 2
@@ -149,6 +150,8 @@ class SolverOptions(ctypes.Structure):
         ("precondition_user", c_void_p),
         ("monitor", MonitorFunction),
         ("monitor_user", c_void_p),
+        ("eigenvalues", c_int),
+        ("reserved", c_int),
     )
 
 
@@ -198,8 +201,9 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_plan_destroy": (None, [c_void_p]),
     "spt_vec_scal": (c_int, [c_void_p] * 5),
     "spt_solver_create": (c_int, [c_void_p] * 5),
-    "spt_solver_create_matrix_free": (c_int, [c_void_p] * 2 + [c_int64, c_int] + [c_void_p] * 3),
+    "spt_solver_create_matrix_free": (c_int, [c_void_p, c_void_p, c_int64, c_int, *[c_void_p] * 3]),
     "spt_solver_solve": (c_int, [c_void_p] * 4),
+    "spt_solver_eigenpairs": (c_int, [c_void_p] * 4),
     "spt_solver_last_report": (POINTER(SolverReport), [c_void_p]),
     "spt_solver_update_values": (c_int, [c_void_p, c_void_p, c_int]),
     "spt_solver_set_tolerances": (c_int, [c_void_p, c_double, c_double, c_int]),

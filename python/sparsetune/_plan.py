@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, cast
 from . import _matrix, _products
 from ._arrays import Array, Ready, Shape, Shortcut
 from ._family import VECTORS, Family, Form, Operand
-from ._library import NO_TRANSPOSE, ORDERS, Dense, check
+from ._library import NO_TRANSPOSE, ORDERS, Dense, Epilogue, check
 from ._operator import ArrayT, Operator, make_operator
 from ._options import MatrixOptions, count, one_of, read_settings
 from ._watch import Watch
@@ -110,6 +110,23 @@ class Plan(Operator):
                 family.change_stream(stream)
             if status := self._spmv(self._handle, alpha, source, beta, target):
                 check(status)
+        return y
+
+    def _fused(
+        self, x: Array, alpha: complex, b: Array, beta: complex, diagonal: Array | None = None
+    ) -> Array:
+        """diagonal (alpha A x + beta b) in one pass, for vectors that `_prepare` takes."""
+        family, name = self._family, self._value_type
+        y, source, target, stream = cast(tuple[Array, int, int, int], self._prepare(x, None))
+        address = family.arrays.address
+        terms = Epilogue(ctypes.sizeof(Epilogue), address(b))
+        terms.diagonal = None if diagonal is None else address(diagonal)
+        scalars = _products.scalar("alpha", alpha, name), _products.scalar("beta", beta, name)
+        with family.lock:
+            if stream != family.stream:
+                family.change_stream(stream)
+            operands = scalars[0], source, scalars[1], target, ctypes.byref(terms)
+            check(family.c.spt_spmv_fused(self._handle, *operands))
         return y
 
     def _run_block(self, x: Array, out: Array | None, alpha: int, beta: int) -> Array | None:

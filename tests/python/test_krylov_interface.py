@@ -331,7 +331,7 @@ SOLVE, SOLVER = functools.partial(sparsetune.solve, A, B), sparsetune.Solver
         (lambda: sparsetune.solve(A[1:], B), ValueError, "must be square"),
         (lambda: sparsetune.solve("a.mtx", B), TypeError, "A is a str"),
         (lambda: sparsetune.solve(A.dot, B, "cg", "ic0"), ValueError, "needs a matrix"),
-        (lambda: SOLVER(A.dot), TypeError, "like=b"),
+        (lambda: SOLVER(A.dot), TypeError, "give like"),
         (lambda: SOLVER(A.astype("float32")).solve(B), TypeError, "b holds float64.*like="),
         (lambda: SOLVER(A).update_values(1j * A), TypeError, "values holds complex128"),
         (lambda: SOLVER(A).update_values(A @ A), ValueError, "another pattern"),
