@@ -49,8 +49,11 @@ class Callbacks:
                 self._error = error
         return self._error is not None
 
-    def _listen(self, monitor: Monitor | None, *arguments: Any) -> int:
-        return self._enter(monitor or (lambda *_: None), *arguments) or self.has_stopped
+    def _listen(self, monitor: Monitor, *arguments: Any) -> int:
+        return self._enter(monitor, *arguments) or self.has_stopped
+
+    def _has_failed(self, *_: object) -> int:
+        return self._error is not None
 
     def _catch(self, earlier: Callable[[Any], object], unraisable: Any) -> None:
         """A signal that came while the library ran is handled on the way into a callback, before
@@ -81,10 +84,10 @@ class Callbacks:
 
     def monitor(self, monitor: Monitor | None) -> Any:
         """Even without the caller's, it lets Python handle signals in each iteration."""
-        if monitor is not None and not callable(monitor):
+        if monitor is None:
+            return MonitorFunction(self._has_failed) if hears_signals() else MonitorFunction()
+        if not callable(monitor):
             raise TypeError(f"callback is a {class_name(monitor)}; use a function")
-        if monitor is None and not hears_signals():
-            return MonitorFunction()
         return MonitorFunction(partial(self._listen, monitor))
 
     def operator(self, name: str, operator: Any) -> Any:
