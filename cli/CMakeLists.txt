@@ -6,7 +6,7 @@ list(TRANSFORM commands REPLACE "^CLI_COMMAND\\(([a-z_]+)\\).*" "\\1.c")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS commands.inc)
 
 add_executable(sparsetune_cli main.c job.c options.c output.c plugins.c python.c sources.c summary.c
-               comparison.c comparison_data.c completion.c manual.c ${commands})
+               comparison.c comparison_data.c completion.c manual.c solved.c ${commands})
 set_target_properties(sparsetune_cli PROPERTIES OUTPUT_NAME sparsetune)
 target_include_directories(sparsetune_cli SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 target_link_libraries(sparsetune_cli PRIVATE spt_tuner spt_harness ${JANSSON_LIBRARY})

@@ -36,19 +36,20 @@ static const struct {
     const char *option;
     const char *command; /* NULL for any */
     const char *words;
-} choices[] = {{"device", NULL, "cpu cuda"},
-               {"precision", NULL, "f32 f64 c64 c128"},
-               {"transpose", NULL, "n t c"},
-               {"order", NULL, "row col"},
-               {"triangle", NULL, "lower upper unit-lower unit-upper"},
-               {"op", "check", "spmv spmm"},
-               {"op", "select", "spmv spmm sptrsv"},
-               {"method", "solve", "cg bicgstab gmres"},
-               {"preconditioner", "solve", "none jacobi block-jacobi"},
-               {"format", "compare", "table markdown junit json"},
-               {"format", "export", "csv json"},
-               {"metric", "compare", "loop warm cold stream conversion bytes"},
-               {"metric", "export", "loop warm cold stream conversion"}};
+} choices[] = {
+    {"device", NULL, "cpu cuda"},
+    {"precision", NULL, "f32 f64 c64 c128"},
+    {"transpose", NULL, "n t c"},
+    {"order", NULL, "row col"},
+    {"triangle", NULL, "lower upper unit-lower unit-upper"},
+    {"op", "check", "spmv spmm"},
+    {"op", "select", "spmv spmm sptrsv"},
+    {"method", NULL, "cg bicgstab gmres"},
+    {"preconditioner", "solve", "none jacobi block-jacobi chebyshev sgs ilu0 ic0 isai auto all"},
+    {"format", "compare", "table markdown junit json"},
+    {"format", "export", "csv json"},
+    {"metric", "compare", "loop warm cold stream conversion bytes"},
+    {"metric", "export", "loop warm cold stream conversion"}};
 
 static void print_words(const cli_command *command, const cli_option *option) {
     for (int at = 0; at < SPT_COUNT(choices); at++) {

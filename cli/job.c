@@ -45,13 +45,14 @@ spt_status cli_read_job(const char *command, cli_words operands, spt_job *job) {
     job->selection.plugins = &cli_plugins.loaded;
     job->samples = cli_job.samples > 0 ? cli_job.samples : job->samples;
     job->skips_cold = cli_job.no_cold;
-    job->stops_early = !cli_job.exhaustive && cli_job.samples == 0;
     job->time_limit_s = cli_job.time_limit_s;
     job->label = cli_job.label;
     job->commit = cli_job.commit;
     job->asked = cli_job.tasks;
     SPT_TRY(cli_check_kernels(cli_job.kernels));
     SPT_TRY(spt_tasks_parse(&job->asked, &job->tasks));
+    job->stops_early =
+        cli_job.samples == 0 && (!cli_job.exhaustive || spt_has_long_calls(job->tasks.items[0].op));
     if (!spt_tasks_take_matrices(&job->tasks)) {
         const spt_operation *op = job->tasks.items[0].op;
         SPT_CHECK(operands.count == 0, SPT_ERROR_INVALID,

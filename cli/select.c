@@ -6,6 +6,7 @@
 #include "harness/number_list.h"
 #include "harness/task.h"
 #include "harness/task_options.h"
+#include "kernels/operations/solve.h"
 #include "kernels/operations/sptrsv.h"
 #include "runtime/api/context.h"
 #include "runtime/api/preview.h"
@@ -191,6 +192,9 @@ static spt_status read_task(spt_task *task) {
     given.task.lists[spt_task_option_named("triangle")] = given.triangle;
     SPT_TRY(spt_tasks_parse(&given.task, &tasks));
     *task = tasks.items[0];
+    SPT_CHECK(task->op != SPT_SOLVE, SPT_ERROR_INVALID,
+              "select does not choose for --op solve, where values count too; `sparsetune solve "
+              "MATRIX --preconditioner auto --profile FILE` shows the choice");
     SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM || task->op == SPT_SPTRSV,
               SPT_ERROR_INVALID, "select chooses for --op spmv, spmm or sptrsv, not for %s",
               given.task.op);

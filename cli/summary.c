@@ -6,6 +6,7 @@
 
 #include "core/label.h"
 #include "harness/workload.h"
+#include "kernels/operations/solve.h"
 
 typedef struct widths {
     int matrix;
@@ -46,6 +47,8 @@ static bool goes_by_loop(const spt_headline *line) {
     return spt_headline_figures(line) == &line->loop;
 }
 
+static bool is_solve(const spt_headline *line) { return strcmp(line->op, SPT_SOLVE->name) == 0; }
+
 static const char *or_dash(const char *text) { return text[0] != '\0' ? text : "-"; }
 
 static void print_number(int width, int decimals, double number) {
@@ -85,6 +88,23 @@ static void print_mean(const char *what, spt_mean mean, bool of_matrices) {
     }
 }
 
+/* Rates would mislead, since each variant of a solve does other work. */
+static void print_solves(const spt_headline *lines, int count, widths width,
+                         const baseline *other) {
+    printf("\n%s, to the solution with set-up\n%-*s %11s  %-*s %10s %8s %10s  %s\n", lines[0].kind,
+           width.matrix, "matrix", "nnz", width.variant, "best variant", "ms", "x best", "base ms",
+           other->variant);
+    for (const spt_headline *line = lines; line < lines + count; line++) {
+        printf("%-*s %11lld  %-*s", width.matrix, line->matrix, (long long)line->nnz, width.variant,
+               or_dash(line->own_variant));
+        print_number(10, 3, line->warm.own_us / 1e3);
+        print_number(8, 2, line->warm.over_best);
+        print_number(10, 3, line->warm.vendor_us / 1e3);
+        printf("  %s\n", or_dash(line->vendor_variant));
+    }
+    print_mean(other->over_best, spt_means_of(lines, count).over_best, true);
+}
+
 static void print_table(const spt_summary *summary, const spt_headline *lines, int count) {
     const bool has_vendor = summary->has_vendor;
     const bool of_matrices = lines[0].nnz >= 0;
@@ -95,6 +115,10 @@ static void print_table(const spt_summary *summary, const spt_headline *lines, i
     for (int at = 0; at < count; at++) {
         width.matrix = (int)spt_max(width.matrix, (int64_t)strlen(lines[at].matrix));
         width.variant = (int)spt_max(width.variant, (int64_t)strlen(lines[at].own_variant));
+    }
+    if (is_solve(lines)) {
+        print_solves(lines, count, width, &other);
+        return;
     }
     printf("\n%s, %s\n%-*s %11s  %-*s %10s %8s %8s", lines[0].kind,
            goes_by_loop(lines) ? "in a loop" : "warm", width.matrix, matrix, "nnz", width.variant,
@@ -151,7 +175,7 @@ void cli_print_summary(const spt_summary *summary, const char *database) {
         }
         print_table(summary, lines + first, last - first);
     }
-    if (summary->headline_count > 0 && !summary->has_vendor) {
+    if (summary->headline_count > 0 && !summary->has_vendor && !is_solve(lines)) {
         printf("No vendor library was timed, so there are no speed-ups here%s.\n",
                lines[0].nnz >= 0 ? "; `report` compares with plain CSR" : "");
     }

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/python.h"
 #include "core/label.h"
+#include "kernels/operations/solve.h"
 
 static struct {
     const char *db;
@@ -38,9 +39,10 @@ static void print_summary(const spt_profile *profile) {
                spt_device_label(entry->device, entry->threads).text, entry->op,
                op_args[0] != '\0' ? " " : "", op_args, entry->precision, group.count,
                cli_plural(group.count, "pattern", "patterns"),
-               group.by_loop == group.count ? "in a loop"
-               : group.by_loop == 0         ? "by warm time"
-                                            : "by loop or warm time",
+               strcmp(entry->op, SPT_SOLVE->name) == 0 ? "to the solution"
+               : group.by_loop == group.count          ? "in a loop"
+               : group.by_loop == 0                    ? "by warm time"
+                                                       : "by loop or warm time",
                group.favourite, group.wins);
         first += group.count;
     }

@@ -7,7 +7,7 @@
 #include "core/file.h"
 #include "harness/machine.h"
 #include "harness/task_options.h"
-#include "results/store/solves.h"
+#include "harness/workloads/solve/again.h"
 
 typedef struct words {
     const char **items;
@@ -32,13 +32,23 @@ typedef struct remeasurement {
     words variants;
     spt_source_list sources;
     spt_job job;
+    const spt_reading *solve;      /* a suspect, if the command `solve` made their run */
     char database[SPT_PATH_BYTES]; /* empty until it is made */
 } remeasurement;
 
+static spt_status add_solve(remeasurement *r, const spt_reading *suspect) {
+    r->solve = suspect;
+    (void)add_once(&r->variants, suspect->variant);
+    return add_once(&r->specs, suspect->source)
+               ? spt_sources_add(&r->sources, suspect->source, r->warnings)
+               : SPT_OK;
+}
+
 static spt_status add_suspect(remeasurement *r, const spt_reading *suspect) {
     spt_task task = {.op = NULL};
-    SPT_CHECK(strcmp(suspect->op, SPT_SOLVE_OP) != 0, SPT_ERROR_INVALID,
-              "a solve is not repeated from its record; run `sparsetune solve` again");
+    if (spt_is_from_solve_command(suspect)) {
+        return add_solve(r, suspect);
+    }
     SPT_TRY(spt_operation_parse(suspect->op, &task.op));
     SPT_TRY(spt_arguments_parse(task.op, suspect->op_args, &task.arguments));
     SPT_TRY(spt_value_type_parse(suspect->precision, &task.type));
@@ -53,12 +63,27 @@ static spt_status add_suspect(remeasurement *r, const spt_reading *suspect) {
                     : spt_sources_add(&r->sources, suspect->source, r->warnings);
 }
 
+static spt_status measure_once(remeasurement *r, const spt_measurement *candidate,
+                               spt_device_kind kind) {
+    if (r->solve != NULL) {
+        SPT_TRY(spt_check_solve_repeatable(r->comparison->candidate_store, candidate, r->solve));
+        return spt_solve_again(r->solve, &r->job, kind, r->database, r->warnings);
+    }
+    const spt_sweep_listener listener = {
+        .warn = r->warnings.warn, .refuse = r->warnings.warn, .listener = r->warnings.listener};
+    spt_summary summary;
+    const spt_status status = spt_sweep_run(&r->job, r->database, listener, &summary);
+    spt_summary_free(&summary);
+    return status;
+}
+
 /* Sweeps the suspects that this candidate has, if any. */
 static spt_status sweep_suspects(remeasurement *r, const spt_measurement *candidate,
                                  int processes) {
     const spt_comparison *c = r->comparison;
     spt_sources_free(&r->sources);
     r->specs.count = r->variants.count = r->job.tasks.count = 0;
+    r->solve = NULL;
     for (const spt_finding *f = c->findings; f < c->findings + c->finding_count; f++) {
         const bool is_due = f->is_suspect && strcmp(f->about.suffix, candidate->suffix) == 0;
         SPT_TRY(is_due ? add_suspect(r, &f->about) : SPT_OK);
@@ -67,7 +92,8 @@ static spt_status sweep_suspects(remeasurement *r, const spt_measurement *candid
         return SPT_OK;
     }
     SPT_TRY(spt_sources_revalue(&r->sources, candidate->facts[SPT_FACT_VALUES]));
-    if (strcmp(candidate->facts[SPT_FACT_DEVICE_KIND], "cpu") == 0) {
+    const bool on_cpu = strcmp(candidate->facts[SPT_FACT_DEVICE_KIND], "cpu") == 0;
+    if (on_cpu) {
         r->job.threads = (int)strtol(candidate->facts[SPT_FACT_THREADS], NULL, 10);
     }
     r->job.samples = (int)spt_max(candidate->samples, SPT_DEFAULT_SAMPLES);
@@ -75,13 +101,8 @@ static spt_status sweep_suspects(remeasurement *r, const spt_measurement *candid
     r->job.selection.pattern_count = r->variants.count;
     SPT_TRY(r->database[0] == '\0' ? spt_make_temporary_file(r->database, sizeof r->database)
                                    : SPT_OK);
-    const spt_sweep_listener listener = {
-        .warn = r->warnings.warn, .refuse = r->warnings.warn, .listener = r->warnings.listener};
     for (r->job.repetition = 0; r->job.repetition < processes; r->job.repetition++) {
-        spt_summary summary;
-        const spt_status status = spt_sweep_run(&r->job, r->database, listener, &summary);
-        spt_summary_free(&summary);
-        SPT_TRY(status);
+        SPT_TRY(measure_once(r, candidate, on_cpu ? SPT_CPU : SPT_CUDA));
     }
     return SPT_OK;
 }

@@ -7,9 +7,10 @@
 #include "harness/auto.h"
 #include "harness/mkl/baseline.h"
 #include "harness/workload.h"
+#include "harness/workloads/solve/variants.h"
 #include "harness/workloads/vector/vendor.h"
 
-enum { MAX_BASELINES = 32 };
+enum { MAX_BASELINES = 64 };
 
 bool spt_glob_matches(const char *pattern, const spt_variant *variant) {
     return fnmatch(pattern, variant->kernel->name, 0) == 0 ||
@@ -51,14 +52,20 @@ static void enter(spt_sweep_list *sweep_list, const spt_variant *variant) {
                    .needs_plain_calls = (kernel->flags & SPT_KERNEL_NO_GRAPH) != 0}};
 }
 
-/* The vendors' kernels that the library does not have, ending in NULL. */
+/* The vendors' kernels that the registry lacks, and the ways to run a solve, ending in NULL. */
 static const spt_kernel *const *baselines(void) {
     static const spt_kernel *all[MAX_BASELINES + 1];
     int count = 0;
     for (const spt_kernel *const *mkl = spt_mkl_kernels(); *mkl != NULL; mkl++) {
         all[count++] = *mkl;
     }
+    for (int at = 0; spt_solve_kernel_at(SPT_CPU, at) != NULL; at++) {
+        all[count++] = spt_solve_kernel_at(SPT_CPU, at);
+    }
 #if SPT_HAVE_CUDA
+    for (int at = 0; spt_solve_kernel_at(SPT_CUDA, at) != NULL; at++) {
+        all[count++] = spt_solve_kernel_at(SPT_CUDA, at);
+    }
     for (int at = 0; at < SPT_CUBLAS_KERNELS; at++) {
         all[count++] = &spt_cublas_kernels[at];
     }

@@ -1,5 +1,6 @@
 #include "harness/workload.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "kernels/operations/vector.h"
@@ -12,6 +13,7 @@
     FAMILY(spt_sptrsv_workloads, 1)                                                                \
     FAMILY(spt_ilu0_workloads, 1)                                                                  \
     FAMILY(spt_ic0_workloads, 1)                                                                   \
+    FAMILY(spt_solve_workloads, 1)                                                                 \
     FAMILY(spt_vector_workloads, SPT_VECTOR_TUNED)                                                 \
     FAMILY(spt_assembly_workloads, 1)
 // clang-format on
@@ -44,6 +46,12 @@ const spt_workload *spt_workload_of(const spt_operation *op) {
 
 bool spt_operation_is_named(const spt_operation *op, const char *name) {
     return strcmp(name, op->family) == 0 || strcmp(name, op->name) == 0;
+}
+
+double spt_give_up_us(double best_us) {
+    static const double MARGIN = 5;
+    static const double MIN_US = 50000; /* which other work on the machine seldom adds */
+    return fmax(MARGIN * best_us, MIN_US);
 }
 
 static void destroy_instance(void *instance) { spt_instance_destroy(instance); }

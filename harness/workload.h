@@ -48,6 +48,15 @@ typedef struct spt_trial {
     void *state; /* the workload's */
 } spt_trial;
 
+/* When a call that can stop by itself declines. Either may be infinite. */
+typedef struct spt_call_limits {
+    double total_us;
+    double give_up_us; /* after its set-up, which later calls of a program may repay */
+} spt_call_limits;
+
+/* The second of those, where the fastest rival takes this long in all. */
+double spt_give_up_us(double best_us);
+
 typedef struct spt_workload {
     const spt_operation *op;
     const spt_task_option *options[SPT_MAX_ARGUMENTS]; /* in the places of their arguments */
@@ -80,6 +89,12 @@ typedef struct spt_workload {
                          spt_prepared *prepared);
     /* One call, ordered on the stream. */
     spt_status (*run)(const spt_trial *trial, const spt_prepared *prepared);
+    /* In place of `run`, where a call is long and includes the conversion, as a whole solve does.
+     * It waits, and gives its own time, which is the case's only one: the warm time. */
+    spt_status (*time_call)(const spt_trial *trial, const spt_prepared *prepared,
+                            const spt_call_limits *limits, double *us);
+    /* Optional: completes the record of an ok case, and fills in its `solve`. */
+    void (*describe)(const spt_prepared *prepared, spt_case_record *record);
 
     /* Spoils the output, so that only a right call restores it. */
     spt_status (*poison)(spt_trial *trial);
@@ -94,6 +109,10 @@ const spt_workload *spt_workload_at(int at);
 
 /* NULL if the harness cannot measure it. */
 const spt_workload *spt_workload_of(const spt_operation *op);
+
+static inline bool spt_has_long_calls(const spt_operation *op) {
+    return spt_workload_of(op)->time_call != NULL;
+}
 
 /* By its own name or its family's. */
 bool spt_operation_is_named(const spt_operation *op, const char *name);

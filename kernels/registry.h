@@ -14,6 +14,10 @@ extern const spt_kernel *const spt_described_kernels[];
 
 typedef enum spt_sweep { SPT_SWEEP_DEFAULT, SPT_SWEEP_EXHAUSTIVE } spt_sweep;
 
+/* A kernel's flag: its combinations are too many to time, so an exhaustive sweep varies one axis at
+ * a time. */
+enum { SPT_KERNEL_AXIS_BY_AXIS = 1 << 20 };
+
 typedef struct spt_variant_list {
     spt_variant *variants; /* free() it */
     int count;

@@ -37,11 +37,14 @@ static spt_status add_every_legal(spt_variant_list *list, const spt_kernel *kern
     for (int combination = 0; combination < combinations; combination++) {
         spt_variant variant = {.kernel = kernel};
         int rest = combination;
+        int varied = 0;
         for (int at = axes - 1; at >= 0; at--) {
             variant.parameters[at] = kernel->axes[at].values[rest % kernel->axes[at].count];
             rest /= kernel->axes[at].count;
+            varied += variant.parameters[at] != kernel->axes[at].default_value;
         }
-        if (kernel->conflict == NULL || kernel->conflict(variant.parameters) == NULL) {
+        if ((varied <= 1 || (kernel->flags & SPT_KERNEL_AXIS_BY_AXIS) == 0) &&
+            (kernel->conflict == NULL || kernel->conflict(variant.parameters) == NULL)) {
             SPT_TRY(add(list, &variant));
         }
     }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "kernels/axes.h"
+#include "kernels/operations/solve.h"
 #include "tuner/medians.h"
 #include "tuner/picks.h"
 
@@ -19,16 +20,25 @@ typedef struct gathering {
     bool is_disturbed; /* the open entry */
 } gathering;
 
+static int by_warm_time(const void *a, const void *b) {
+    const double longer = ((const spt_candidate *)a)->warm_us - ((const spt_candidate *)b)->warm_us;
+    return (longer > 0) - (longer < 0);
+}
+
 static spt_status close_entry(gathering *g) {
     if (g->count == 0) {
         return SPT_OK;
     }
     spt_candidate picks[SPT_MAX_CANDIDATES];
     const int count = spt_pick_candidates(g->contenders, g->count, picks);
+    spt_profile_entry *entry = &g->profile->entries[g->profile->count - 1];
+    if (strcmp(entry->op, SPT_SOLVE->name) == 0) { /* whose warm time has the set-up in it */
+        qsort(picks, (size_t)count, sizeof *picks, by_warm_time);
+    }
     g->count = 0;
     g->disturbed->entries += g->is_disturbed;
     g->is_disturbed = false;
-    return spt_profile_set_candidates(&g->profile->entries[g->profile->count - 1], picks, count);
+    return spt_profile_set_candidates(entry, picks, count);
 }
 
 static spt_status open_entry(gathering *g, const spt_timing *timing) {

@@ -21,6 +21,9 @@ static bool compares_streams(const spt_benchmark *benchmark) {
 }
 
 bool spt_benchmark_takes(const spt_benchmark *benchmark, spt_metric metric, bool in_full) {
+    if (spt_has_long_calls(benchmark->task.op)) {
+        return metric == SPT_WARM;
+    }
     switch (metric) {
     case SPT_STREAM:
         return in_full || compares_streams(benchmark);
@@ -69,10 +72,13 @@ bool spt_benchmark_open_trial(spt_benchmark *benchmark) {
 }
 
 spt_runner spt_benchmark_runner(spt_benchmark *benchmark) {
+    static const double SHARE_OF_LIMIT = 0.9; /* so that a long call ends before its process does */
+    const double limit_us = SHARE_OF_LIMIT * 1e6 * benchmark->time_limit_s;
     return (spt_runner){.trial = benchmark->trial,
                         .beats = &benchmark->heartbeat->beats,
                         .contention = benchmark->contention,
-                        .renews_batch = !benchmark->stops_early};
+                        .renews_batch = !benchmark->stops_early,
+                        .limits = {limit_us > 0 ? limit_us : INFINITY, INFINITY}};
 }
 
 bool spt_benchmark_settle(spt_benchmark *benchmark, int at, const spt_runner *runner,

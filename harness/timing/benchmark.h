@@ -27,7 +27,8 @@ typedef struct spt_benchmark {
     int samples;
     bool stops_early;
     bool skips_cold;
-    bool is_steady; /* long calls vary little, as on a GPU */
+    double time_limit_s; /* after which the process is ended; 0 for none */
+    bool is_steady;      /* long calls vary little, as on a GPU */
 
     /* Has a case for each variant, and room for `samples` in each series. */
     spt_problem_record *record;

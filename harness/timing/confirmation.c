@@ -115,12 +115,15 @@ static int confirm_all(spt_benchmark *benchmark, candidate *candidates, int coun
     return dropped;
 }
 
-/* A report can set any kernel against any other, with default or with tuned parameters. */
+/* A report can set any kernel against any other, with default or with tuned parameters. Long
+ * calls are too dear for that. */
 static bool may_be_compared(const spt_benchmark *benchmark, int at) {
     const spt_case_record *record = &benchmark->record->cases[at];
+    const bool stands_for_kernel = strcmp(record->variant->name, record->variant->kernel) == 0 ||
+                                   spt_is_fastest_of_kernel(benchmark, at);
     return record->outcome == SPT_CASE_OK &&
-           (strcmp(record->variant->name, record->variant->kernel) == 0 ||
-            benchmark->sweep_list->entries[at].is_named || spt_is_fastest_of_kernel(benchmark, at));
+           (benchmark->sweep_list->entries[at].is_named ||
+            (stands_for_kernel && !spt_has_long_calls(benchmark->task.op)));
 }
 
 /* Those with a role come first. Gives how many there are in all. */

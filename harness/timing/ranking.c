@@ -11,6 +11,10 @@ static const double VENDOR_MARGIN = 2;
 static const double SLOW_US = 2000;
 static const double FAR_MARGIN = 10;
 
+/* The same for an operation with long calls, where losers would take most of a sweep's time. */
+static const double LONG_US = 100000;
+static const double LONG_FAR_MARGIN = 2;
+
 /* On a GPU, calls this long vary little, and each sample is dear. So all the margins narrow. */
 static const double STEADY_US = 500;
 static const double STEADY_MARGIN = 1.1;
@@ -66,13 +70,21 @@ static double best_us(const spt_benchmark *benchmark, bool is_vendor) {
 }
 
 static bool is_steady(const spt_benchmark *benchmark, double us) {
-    return benchmark->is_steady && us > STEADY_US;
+    return benchmark->is_steady && us > STEADY_US && !spt_has_long_calls(benchmark->task.op);
 }
 
 bool spt_is_far_behind(const spt_benchmark *benchmark, bool is_vendor, double us) {
     const double behind = us / best_us(benchmark, is_vendor);
+    if (spt_has_long_calls(benchmark->task.op)) {
+        return us > LONG_US && behind > LONG_FAR_MARGIN;
+    }
     return (is_steady(benchmark, us) && behind > STEADY_FAR_MARGIN) ||
            (us > SLOW_US && behind > FAR_MARGIN);
+}
+
+double spt_case_give_up_us(const spt_benchmark *benchmark, int at) {
+    const spt_sweep_entry *entry = &benchmark->sweep_list->entries[at];
+    return entry->is_named ? INFINITY : spt_give_up_us(best_us(benchmark, entry->record.is_vendor));
 }
 
 /* The slowest time that deserves full times. */
@@ -84,8 +96,11 @@ static double limit_us(const spt_benchmark *benchmark, bool is_vendor) {
 
 /* The metrics are taken in order. */
 static bool has_full_times(const spt_benchmark *benchmark, const spt_case_record *record) {
-    const int samples = benchmark->samples;
-    return record->times[benchmark->skips_cold ? SPT_STREAM : SPT_COLD].count == samples;
+    spt_metric last = SPT_COLD;
+    while (!spt_benchmark_takes(benchmark, last, true)) {
+        last--;
+    }
+    return record->times[last].count == benchmark->samples;
 }
 
 /* Whoever names a plug-in wants its times, however far behind it is. */

@@ -14,6 +14,9 @@ bool spt_is_fastest_of_kernel(const spt_benchmark *benchmark, int at);
 /* Whether a variant that takes this long needs no more samples. */
 bool spt_is_far_behind(const spt_benchmark *benchmark, bool is_vendor, double us);
 
+/* When a long call of this case is given up. */
+double spt_case_give_up_us(const spt_benchmark *benchmark, int at);
+
 /* The fastest case that deserves full times and lacks them, or SPT_NO_CASE. */
 int spt_next_to_time_in_full(const spt_benchmark *benchmark);
 

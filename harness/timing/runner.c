@@ -51,10 +51,28 @@ static spt_status check(spt_runner *runner) {
     return SPT_OK;
 }
 
+static spt_status sample_long_call(void *argument, double *us) {
+    spt_runner *runner = argument;
+    const spt_call_limits limits = runner->limits;
+    (*runner->beats)++;
+    runner->limits.give_up_us = INFINITY;
+    SPT_TRY(runner->trial->workload->time_call(runner->trial, &runner->prepared, &limits, us));
+    (*runner->beats)++; /* it may have left no time for the check */
+    return SPT_OK;
+}
+
+static bool has_long_calls(const spt_runner *runner) {
+    return spt_has_long_calls(runner->trial->task.op);
+}
+
 /* The first call is never timed, since it may load the kernel's code. */
 spt_status spt_runner_verify(spt_runner *runner) {
     (*runner->beats)++;
     SPT_TRY(spt_trial_poison(runner->trial));
+    if (has_long_calls(runner)) {
+        SPT_TRY(sample_long_call(runner, &runner->call_us));
+        return check(runner);
+    }
     SPT_TRY(call_once(runner));
     SPT_TRY(check(runner));
     if (!runner->verdict.right) {
@@ -141,9 +159,10 @@ static spt_status take_sample(void *argument, double *us) {
     const sampling *s = argument;
     spt_runner *runner = s->runner;
     const bool is_plain = s->metric == SPT_WARM && !can_be_recorded(runner);
+    const spt_sampler sampler =
+        has_long_calls(runner) ? sample_long_call : samplers[is_plain ? SPT_STREAM : s->metric];
     bool disturbed = false;
-    SPT_TRY(spt_sample_undisturbed(runner->contention, samplers[is_plain ? SPT_STREAM : s->metric],
-                                   runner, us, &disturbed));
+    SPT_TRY(spt_sample_undisturbed(runner->contention, sampler, runner, us, &disturbed));
     runner->taken[s->metric]++;
     runner->disturbed[s->metric] += disturbed;
     return SPT_OK;
@@ -168,7 +187,8 @@ spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *
 
 spt_status spt_runner_warm_up(spt_runner *runner) {
     const bool on_cpu = runner->trial->problem.device->kind == SPT_CPU;
-    if (runner->call_us > (on_cpu ? CPU_OUTLASTS_CACHE_US : GPU_OUTLASTS_CACHE_US)) {
+    if (has_long_calls(runner) ||
+        runner->call_us > (on_cpu ? CPU_OUTLASTS_CACHE_US : GPU_OUTLASTS_CACHE_US)) {
         return SPT_OK;
     }
     for (int call = 0; call < (on_cpu ? CPU_WARM_UP_CALLS : 1); call++) {

@@ -17,6 +17,7 @@ typedef struct spt_runner {
      * kernel keeps a pace that is a tenth or more off the others', and a median should outvote it.
      */
     bool renews_batch;
+    spt_call_limits limits; /* for long calls; only the first is ever given up */
 
     spt_prepared prepared;
     double convert_us;   /* the quickest conversion so far */
@@ -34,7 +35,8 @@ typedef struct spt_runner {
 /* Converts, in place of any earlier one. */
 spt_status spt_runner_convert(spt_runner *runner, const spt_variant *variant);
 
-/* Checks a first call on a poisoned output, and if it is right, times a second. */
+/* Checks a first call on a poisoned output, and if it is right, times a second. A long call
+ * is timed the first time. */
 spt_status spt_runner_verify(spt_runner *runner);
 
 /* Appends samples to the series until it has `count`, and sets its median. With `checked`, the

@@ -25,7 +25,7 @@ static spt_status convert(spt_benchmark *benchmark, int at, spt_runner *runner) 
     const spt_variant *variant = &benchmark->sweep_list->entries[at].variant;
     const bool is_first = record->outcome == SPT_CASE_PENDING;
     SPT_TRY(spt_runner_convert(runner, variant));
-    if (is_first && may_be_first_use(benchmark, at)) {
+    if (is_first && may_be_first_use(benchmark, at) && !spt_has_long_calls(benchmark->task.op)) {
         SPT_TRY(spt_runner_convert(runner, variant));
     }
     benchmark->has_run[at] = true;
@@ -47,7 +47,9 @@ static spt_status try_one_sample(spt_benchmark *benchmark, spt_case_record *reco
                                  spt_runner *runner, bool *is_far_behind) {
     const spt_metric ranking = spt_benchmark_ranking(benchmark);
     const bool is_vendor = record->variant->is_vendor;
-    if (spt_is_far_behind(benchmark, is_vendor, runner->call_us)) {
+    if (spt_has_long_calls(benchmark->task.op)) { /* whose first call is a sample */
+        *is_far_behind = spt_is_far_behind(benchmark, is_vendor, runner->call_us);
+    } else if (spt_is_far_behind(benchmark, is_vendor, runner->call_us)) {
         SPT_TRY(spt_runner_sample(runner, ranking, &record->times[ranking], 1, true));
         *is_far_behind = spt_is_far_behind(benchmark, is_vendor, record->times[ranking].median_us);
     }
@@ -60,6 +62,7 @@ static spt_status measure(spt_benchmark *benchmark, int at, spt_runner *runner, 
         in_full ? benchmark->samples : (int)spt_min(SCREENING_SAMPLES, benchmark->samples);
     bool is_far_behind = false;
     SPT_TRY(convert(benchmark, at, runner));
+    runner->limits.give_up_us = in_full ? INFINITY : spt_case_give_up_us(benchmark, at);
     SPT_TRY(spt_runner_verify(runner));
     SPT_TRY(in_full ? SPT_OK : try_one_sample(benchmark, record, runner, &is_far_behind));
     for (spt_metric metric = SPT_WARM; metric < SPT_METRICS; metric++) {
@@ -83,7 +86,11 @@ static spt_status run_case(spt_benchmark *benchmark, int at, bool in_full) {
     }
     spt_runner runner = spt_benchmark_runner(benchmark);
     benchmark->heartbeat->at_case = at;
-    (void)spt_benchmark_settle(benchmark, at, &runner, measure(benchmark, at, &runner, in_full));
+    const spt_workload *workload = benchmark->trial->workload;
+    if (spt_benchmark_settle(benchmark, at, &runner, measure(benchmark, at, &runner, in_full)) &&
+        workload->describe != NULL) {
+        workload->describe(&runner.prepared, &benchmark->record->cases[at]);
+    }
     spt_runner_close(&runner);
     return spt_benchmark_end_case(benchmark, at);
 }

@@ -1,6 +1,7 @@
 #include "harness/workers/shared_state.h"
 
 #include "harness/workers/child.h"
+#include "results/store/solves.h"
 
 int spt_shared_state_cases(const spt_shared_state *shared, spt_device_kind kind) {
     int cases = 0;
@@ -23,13 +24,17 @@ spt_status spt_shared_state_create(spt_shared_state **shared, const spt_job *job
     const size_t cases = (size_t)spt_max(spt_shared_state_cases(mapped, SPT_CPU),
                                          spt_shared_state_cases(mapped, SPT_CUDA));
     const size_t samples = 2 * cases * SPT_METRICS * (size_t)job->samples; /* with the confirmed */
-    mapped->bytes = cases * sizeof(spt_case_record) + (samples + 1) * sizeof(float); /* never 0 */
+    const size_t solves = spt_workload_of(job->tasks.items[0].op)->describe != NULL ? cases : 0;
+    mapped->bytes = cases * sizeof(spt_case_record) + solves * sizeof(spt_solve_record) +
+                    (samples + 1) * sizeof(float); /* never 0 */
     mapped->cases = spt_share(mapped->bytes);
     if (mapped->cases == NULL) {
         spt_shared_state_destroy(mapped);
         return SPT_FAIL(SPT_ERROR_MEMORY, "out of host memory for %zu samples", samples);
     }
-    mapped->samples_us = (float *)(mapped->cases + cases);
+    spt_solve_record *after_cases = (spt_solve_record *)(mapped->cases + cases);
+    mapped->solves = solves > 0 ? after_cases : NULL;
+    mapped->samples_us = (float *)(after_cases + solves);
     *shared = mapped;
     return SPT_OK;
 }
@@ -68,10 +73,10 @@ void spt_shared_state_set_source(spt_shared_state *shared, const spt_source *sou
                                         .precision = spt_value_type_name(task.type),
                                         .cases = cases,
                                         .case_count = sweep_list->count};
-        cases += sweep_list->count;
-        for (int entry = 0; entry < sweep_list->count; entry++) {
-            problem->cases[entry] =
-                (spt_case_record){.variant = &sweep_list->entries[entry].record};
+        for (int entry = 0; entry < sweep_list->count; entry++, cases++) {
+            problem->cases[entry] = (spt_case_record){
+                .variant = &sweep_list->entries[entry].record,
+                .solve = shared->solves != NULL ? &shared->solves[cases - shared->cases] : NULL};
             room = give_room(problem->cases[entry].times, room, job->samples);
             room = give_room(problem->cases[entry].confirmed, room, job->samples);
         }

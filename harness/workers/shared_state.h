@@ -21,8 +21,9 @@ typedef struct spt_shared_state {
     const spt_job *job;
     spt_sweep_list sweep_lists[SPT_CUDA + 1][SPT_MAX_TASKS];
     spt_case_record *cases;
+    struct spt_solve_record *solves; /* one for each case; NULL in other operations */
     float *samples_us;
-    size_t bytes; /* of those two */
+    size_t bytes; /* of those three */
 
     /* What a worker found when it started. The device's pointers are the worker's own. */
     spt_device device;

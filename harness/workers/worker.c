@@ -92,6 +92,7 @@ static spt_status measure_problem(worker *w, int at, spt_trial *trial) {
                                .samples = shared->job->samples,
                                .stops_early = shared->job->stops_early,
                                .skips_cold = shared->job->skips_cold,
+                               .time_limit_s = shared->job->time_limit_s,
                                .is_steady = w->device->kind == SPT_CUDA,
                                .record = record,
                                .heartbeat = &shared->heartbeat,

@@ -48,6 +48,13 @@ static const spt_reading *worst_reading(spt_observations side) {
     return worst;
 }
 
+/* Near the limit, chance decides whether a sweep gives a loser up. The best have more samples. */
+static bool is_loser_given_up(const spt_reading *base, const spt_reading *candidate) {
+    enum { LOSERS_SAMPLES = 3 };
+    return base->count <= LOSERS_SAMPLES &&
+           strncmp(candidate->reason, SPT_GIVEN_UP, strlen(SPT_GIVEN_UP)) == 0;
+}
+
 /* SPT_CHANGE_SAME leaves it to the numbers. */
 static spt_change change_of_outcome(const spt_reading *base, const spt_reading *candidate,
                                     bool base_has_value) {
@@ -61,9 +68,10 @@ static spt_change change_of_outcome(const spt_reading *base, const spt_reading *
         return base != NULL && base->outcome == SPT_CASE_FAILED ? SPT_CHANGE_STILL_FAILED
                                                                 : SPT_CHANGE_FAILED;
     case SPT_CASE_SKIPPED:
-        return base == NULL                        ? SPT_CHANGE_NEW
-               : base->outcome == SPT_CASE_SKIPPED ? SPT_CHANGE_STILL_SKIPPED
-                                                   : SPT_CHANGE_SKIPPED;
+        return base == NULL                         ? SPT_CHANGE_NEW
+               : base->outcome == SPT_CASE_SKIPPED  ? SPT_CHANGE_STILL_SKIPPED
+               : is_loser_given_up(base, candidate) ? SPT_CHANGE_UNTESTED
+                                                    : SPT_CHANGE_SKIPPED;
     default:
         return base_has_value || (base != NULL && base->outcome == SPT_CASE_OK) ? SPT_CHANGE_SAME
                                                                                 : SPT_CHANGE_NEW;

@@ -127,6 +127,15 @@ void spt_keep_thread_counts(spt_measurements *list, bool of_one_command) {
     }
 }
 
+spt_status spt_store_command_has(spt_store *store, const spt_measurement *measurement,
+                                 const char *text, bool *has) {
+    int64_t count = 0;
+    SPT_TRY(spt_sql_integer(store, "SELECT count(*) FROM part WHERE run = ? AND instr(command, ?)",
+                            SPT_CELLS(sql_integer(measurement->id), sql_text(text)), &count));
+    *has = count > 0;
+    return SPT_OK;
+}
+
 spt_status spt_store_accept(spt_store *store, const spt_measurement *measurement) {
     return spt_sql_run(store,
                        SPT_WITH_MEMBERS "UPDATE run SET accepted = " SPT_NOW

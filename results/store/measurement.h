@@ -66,6 +66,10 @@ void spt_keep_thread_counts(spt_measurements *list, bool of_one_command);
 /* The label that `typed` may have meant; nothing if a run has that very label. */
 spt_hint spt_store_label_hint(spt_store *store, const char *typed);
 
+/* Whether its command line holds the text. */
+spt_status spt_store_command_has(spt_store *store, const spt_measurement *measurement,
+                                 const char *text, bool *has);
+
 /* Makes history start at the measurement. */
 spt_status spt_store_accept(spt_store *store, const spt_measurement *measurement);
 

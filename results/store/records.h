@@ -90,6 +90,9 @@ typedef struct spt_variant_record {
     bool needs_plain_calls;
 } spt_variant_record;
 
+/* Starts the reason of a case that was skipped only for being far behind another. */
+#define SPT_GIVEN_UP "given up as too slow"
+
 /* Times are stored only if the outcome is SPT_CASE_OK. */
 typedef struct spt_case_record {
     const spt_variant_record *variant;
@@ -102,6 +105,7 @@ typedef struct spt_case_record {
     int64_t bytes;
     int64_t peak_bytes;
     double error;
+    struct spt_solve_record *solve; /* NULL in other operations */
 } spt_case_record;
 
 void spt_case_settle(spt_case_record *record, spt_outcome outcome, const char *reason);

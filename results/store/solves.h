@@ -2,9 +2,12 @@
 #ifndef SPT_RESULTS_STORE_SOLVES_H
 #define SPT_RESULTS_STORE_SOLVES_H
 
-#include "results/store/write.h"
+#include "results/store/records.h"
+#include "results/store/store.h"
 
 #define SPT_SOLVE_OP "solve"
+
+enum { SPT_SOLVE_NAME_BYTES = 128 };
 
 typedef struct spt_residual {
     double norm;
@@ -25,8 +28,9 @@ const char *spt_solve_outcome_name(spt_solve_outcome outcome);
 
 typedef struct spt_solve_record {
     const char *method;
-    const char *preconditioner;
-    const char *product; /* the variant that the plan ran */
+    char preconditioner[SPT_SOLVE_NAME_BYTES]; /* these two are the ones that ran */
+    char product[SPT_SOLVE_NAME_BYTES];
+    char fallback[SPT_REASON_BYTES]; /* as the solver reports it; it is not stored */
     bool is_baseline;
     spt_solve_outcome outcome;
     char reason[SPT_REASON_BYTES];
@@ -40,9 +44,8 @@ typedef struct spt_solve_record {
     spt_history history;
 } spt_solve_record;
 
-/* Stores a whole run of one problem, in one transaction. `solves` has a record for each of its
- * cases, which counts if the case is ok. */
-spt_status spt_store_add_solve(spt_store *store, const spt_run_record *run,
-                               const spt_source_record *source, const spt_solve_record *solves);
+/* Within a transaction, after the row of its timing. */
+spt_status spt_insert_solve(spt_store *store, int64_t problem, int64_t variant,
+                            const spt_solve_record *solve);
 
 #endif

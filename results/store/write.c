@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "results/store/solves.h"
 #include "results/store/sql.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples are stored little-endian");
@@ -98,7 +99,7 @@ static spt_status insert_case(spt_store *store, int64_t problem, const spt_case_
     if (ok && record->confirmed[SPT_WARM].count > 0) {
         SPT_TRY(insert_confirmation(store, problem, variant, record));
     }
-    return spt_sql_run(
+    SPT_TRY(spt_sql_run(
         store,
         "INSERT INTO timing (problem, variant, status, reason, " SPT_TIME_COLUMNS
         ", convert_us, bytes,"
@@ -111,7 +112,9 @@ static spt_status insert_case(spt_store *store, int64_t problem, const spt_case_
                   sql_if(ran, sql_integer(record->peak_bytes)),
                   sql_if(ran && isfinite(record->error), sql_real(record->error)),
                   sql_any_text(record->variant->plugin), sql_any_text(record->variant->caveat),
-                  sql_integer(!record->variant->needs_plain_calls)));
+                  sql_integer(!record->variant->needs_plain_calls))));
+    return ok && record->solve != NULL ? spt_insert_solve(store, problem, variant, record->solve)
+                                       : SPT_OK;
 }
 
 spt_status spt_insert_problem(spt_store *store, spt_part part, int64_t matrix,
@@ -156,6 +159,20 @@ spt_status spt_insert_source(spt_store *store, spt_part part, const spt_source_r
 spt_status spt_store_add(spt_store *store, spt_part part, const spt_source_record *record) {
     SPT_TRY(spt_sql_begin(store));
     return spt_sql_end(store, spt_insert_source(store, part, record));
+}
+
+static spt_status insert_whole_run(spt_store *store, const spt_run_record *run,
+                                   const spt_source_record *source) {
+    spt_part part;
+    SPT_TRY(spt_insert_run(store, run, &part));
+    SPT_TRY(spt_insert_source(store, part, source));
+    return spt_store_finish_run(store, part);
+}
+
+spt_status spt_store_add_whole_run(spt_store *store, const spt_run_record *run,
+                                   const spt_source_record *source) {
+    SPT_TRY(spt_sql_begin(store));
+    return spt_sql_end(store, insert_whole_run(store, run, source));
 }
 
 spt_status spt_store_add_bad_input(spt_store *store, spt_part part, const char *source,

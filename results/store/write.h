@@ -24,6 +24,10 @@ spt_status spt_store_has_source(spt_store *store, spt_part part, const char *sou
 /* A problem that the run already has, under the same name, is left as it is. */
 spt_status spt_store_add(spt_store *store, spt_part part, const spt_source_record *record);
 
+/* Starts, fills and finishes a run of one source. */
+spt_status spt_store_add_whole_run(spt_store *store, const spt_run_record *run,
+                                   const spt_source_record *source);
+
 /* Notes a matrix that could not be loaded. Adding that source later takes the note away. */
 spt_status spt_store_add_bad_input(spt_store *store, spt_part part, const char *source,
                                    const char *name, const char *reason);

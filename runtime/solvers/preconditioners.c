@@ -4,6 +4,7 @@
 
 #include "core/guess.h"
 #include "kernels/operations/solve.h"
+#include "kernels/registry.h"
 #include "runtime/selector/options.h"
 #include "runtime/solvers/chebyshev.h"
 #include "runtime/solvers/jacobi.h"
@@ -76,6 +77,7 @@ static void isai(const int *parameters, spt_inversion *how) {
      .summary = (text),                                                                            \
      .op = SPT_SOLVE,                                                                              \
      .device = (on),                                                                               \
+     .flags = SPT_KERNEL_AXIS_BY_AXIS,                                                             \
      .run = DESCRIBE(function),                                                                    \
      __VA_ARGS__}
 
@@ -89,7 +91,7 @@ static void isai(const int *parameters, spt_inversion *how) {
           .sweep = SPT_SWEEP("", "block_size=3", "block_size=6")),                                 \
      KIND(on, "chebyshev", chebyshev, "a polynomial in the Jacobi-scaled matrix",                  \
           .axes = {SPT_AXIS("degree", 3, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12), F32_AXIS},           \
-          .sweep = SPT_SWEEP("degree=2", "", "degree=5", "degree=5,f32=1")),                       \
+          .sweep = SPT_SWEEP("degree=2", "", "degree=5", "f32=1")),                                \
      KIND(on, "sgs", sgs, "a forward and a backward Gauss-Seidel sweep",                           \
           .axes = {MULTICOLOUR_AXIS, STEPS_AXIS, F32_AXIS},                                        \
           .sweep = SPT_SWEEP("", "multicolour=1")),                                                \

@@ -13,6 +13,10 @@ typedef struct spt_solve_job {
     const spt_matrix *matrix;
     const char *rhs;
     spt_solver_options options;
+    spt_name_list preconditioners; /* one, unless it is a sweep */
+    bool is_sweep;
+    bool is_repeat; /* of a stored run, so that it gives up no side */
+    int repetition;
     int block_size;      /* of block Jacobi; 0 for the default */
     spt_value_type type; /* 0 is f64, or c128 for a complex system */
     const char *device;

@@ -92,3 +92,20 @@ double spt_system_residual(const spt_system *system, spt_value_type type, const 
     }
     return (double)sqrtl(squares);
 }
+
+double spt_system_residual_rounding(const spt_system *system, spt_value_type type, const void *x) {
+    enum { MORE_ROUNDINGS = 4 }; /* of an entry, of b, and in a complex product */
+    const spt_matrix *a = system->a;
+    long double squares = 0;
+    for (int32_t row = 0; row < a->rows; row++) {
+        long double size = hypot(system->b[row].re, system->b[row].im);
+        for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
+            const spt_number entry = spt_value_get(a->type, a->values, e);
+            const spt_number value = spt_value_get(type, x, a->col_idx[e]);
+            size += hypotl(entry.re, entry.im) * hypotl(value.re, value.im);
+        }
+        size *= a->row_ptr[row + 1] - a->row_ptr[row] + MORE_ROUNDINGS;
+        squares += size * size;
+    }
+    return (double)(spt_unit_roundoff(type) * sqrtl(squares));
+}

@@ -7,4 +7,7 @@
 /* |b - A x|. Each row is right to three digits or more, however much its terms cancel. */
 double spt_system_residual(const spt_system *system, spt_value_type type, const void *x);
 
+/* The most that rounding can change that norm, for a solver that computes it in `type`. */
+double spt_system_residual_rounding(const spt_system *system, spt_value_type type, const void *x);
+
 #endif

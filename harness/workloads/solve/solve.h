@@ -1,5 +1,4 @@
-/* A solve as a workload: one solver, with the selector's product and with a baseline's, verified,
- * timed from the matrix on the device to the solution, and stored. */
+/* The command `solve`: its sides are verified, timed in turns, and stored as one run. */
 #ifndef SPT_HARNESS_WORKLOADS_SOLVE_SOLVE_H
 #define SPT_HARNESS_WORKLOADS_SOLVE_SOLVE_H
 

@@ -6,6 +6,9 @@
 
 #include "core/file.h"
 
+/* Of a row's largest entry. Assembly and printing leave mirrored entries this far apart. */
+static const double MAX_ASYMMETRY = 1e-6;
+
 static spt_status read_rhs(spt_system *system, const char *path, spt_warnings warnings) {
     spt_matrix m;
     SPT_TRY(spt_read_vector(path, warnings, &m));
@@ -27,7 +30,8 @@ static spt_status read_rhs(spt_system *system, const char *path, spt_warnings wa
 
 spt_status spt_system_make(spt_system *system, const spt_matrix *a, const char *path,
                            spt_warnings warnings) {
-    *system = (spt_system){.a = a, .is_complex = spt_is_complex(a->type), .rhs_name = "ones"};
+    *system =
+        (spt_system){.a = a, .is_complex = spt_is_complex(a->type), .rhs_name = SPT_DEFAULT_RHS};
     SPT_CHECK(a->rows == a->cols && a->rows > 0, SPT_ERROR_INVALID,
               "the matrix is %d x %d, and a solve needs a square one with rows", a->rows, a->cols);
     system->b = calloc((size_t)a->rows, sizeof *system->b);
@@ -64,6 +68,51 @@ spt_status spt_system_check_range(const spt_system *system, spt_value_type type)
     const spt_matrix *a = system->a;
     SPT_TRY(check_largest("the matrix", a->type, a->values, a->nnz, type));
     return check_largest("b", SPT_C128, system->b, a->rows, type);
+}
+
+static int by_index(const void *a, const void *b) {
+    return (*(const int32_t *)a > *(const int32_t *)b) -
+           (*(const int32_t *)a < *(const int32_t *)b);
+}
+
+static spt_number entry_at(const spt_matrix *a, int32_t row, int32_t col) {
+    const int32_t *found =
+        bsearch(&col, a->col_idx + a->row_ptr[row], (size_t)(a->row_ptr[row + 1] - a->row_ptr[row]),
+                sizeof col, by_index);
+    return found != NULL ? spt_value_get(a->type, a->values, found - a->col_idx)
+                         : (spt_number){0, 0};
+}
+
+static spt_status check_mirrored(const spt_matrix *a, int32_t row) {
+    double largest = 0;
+    for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
+        const spt_number value = spt_value_get(a->type, a->values, e);
+        largest = fmax(largest, fabs(value.re) + fabs(value.im));
+    }
+    for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
+        const spt_number value = spt_value_get(a->type, a->values, e);
+        const spt_number image = entry_at(a, a->col_idx[e], row);
+        SPT_CHECK(fabs(value.re - image.re) + fabs(value.im + image.im) <= MAX_ASYMMETRY * largest,
+                  SPT_ERROR_DECLINED,
+                  "the matrix is not Hermitian in row %d and column %d (counting from 0); use "
+                  "bicgstab or gmres",
+                  row, a->col_idx[e]);
+    }
+    return SPT_OK;
+}
+
+spt_status spt_system_check_definite(const spt_system *system) {
+    const spt_matrix *a = system->a;
+    const double sign = a->nnz > 0 ? copysign(1, entry_at(a, 0, 0).re) : 0;
+    for (int32_t row = 0; row < a->rows; row++) {
+        SPT_TRY(check_mirrored(a, row));
+        SPT_CHECK(
+            sign != 0 && sign * entry_at(a, row, row).re > 0, SPT_ERROR_DECLINED,
+            "the matrix is not definite, since its diagonal is zero or changes sign in row %d "
+            "(counting from 0); use bicgstab or gmres",
+            row);
+    }
+    return SPT_OK;
 }
 
 typedef struct column {

@@ -4,12 +4,14 @@
 
 #include "datasets/read/read.h"
 
+#define SPT_DEFAULT_RHS "ones"
+
 typedef struct spt_system {
     const spt_matrix *a;
     spt_number *b; /* free() it */
     double b_norm;
     bool is_complex;
-    char rhs_name[24]; /* "ones", or a hash of the values */
+    char rhs_name[24]; /* the default's, or a hash of the values */
 } spt_system;
 
 /* Refuses a matrix that is not square. b is all ones if `path` is NULL. */
@@ -18,6 +20,9 @@ spt_status spt_system_make(spt_system *system, const spt_matrix *a, const char *
 
 /* Refuses a type that cannot hold the largest value of A or of b, with all its digits. */
 spt_status spt_system_check_range(const spt_system *system, spt_value_type type);
+
+/* Declines a matrix that is not Hermitian, or whose diagonal shows that it is not definite. */
+spt_status spt_system_check_definite(const spt_system *system);
 
 /* As a Matrix Market array of one column. */
 spt_status spt_write_solution(const char *path, spt_value_type type, const void *x, int32_t rows);
