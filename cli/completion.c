@@ -44,6 +44,7 @@ static const struct {
     {"triangle", NULL, "lower upper unit-lower unit-upper"},
     {"op", "check", "spmv spmm"},
     {"op", "select", "spmv spmm sptrsv"},
+    {"method", "solve", "cg bicgstab gmres lobpcg"},
     {"method", NULL, "cg bicgstab gmres"},
     {"preconditioner", "solve", "none jacobi block-jacobi chebyshev sgs ilu0 ic0 isai auto all"},
     {"format", "compare", "table markdown junit json"},

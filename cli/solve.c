@@ -18,7 +18,10 @@ static struct {
 } given = {.method = "cg"};
 
 static const cli_option options[] = {
-    {"method", "NAME", "cg (default), bicgstab or gmres", .text = &given.method},
+    {"method", "NAME", "cg (default), bicgstab or gmres; or lobpcg, for eigenpairs",
+     .text = &given.method},
+    {"eigenvalues", "K", "for lobpcg: how many of the lowest (default 1)",
+     .integer = &job.options.eigenvalues, .min = 1, .max = SPT_MAX_EIGENVALUES},
     {"preconditioner", "LIST", "one, or several or all to sweep them (default none)",
      .texts = &given.preconditioners},
     {"block-size", "N", "the rows in a block of block-jacobi (default 4)",
@@ -33,7 +36,8 @@ static const cli_option options[] = {
      .integer = &job.options.restart, .min = 1, .max = SPT_MAX_RESTART},
     {"rhs", "FILE", "b: a matrix of one column, or a value a line (default all ones)",
      .text = &job.rhs},
-    {"solution", "FILE", "write x there, as Matrix Market", .text = &job.solution},
+    {"solution", "FILE", "write x or the eigenvectors there, as Matrix Market",
+     .text = &job.solution},
     {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex system)",
      .text = &given.precision},
     CLI_DEVICE_OPTION(&job.device),
@@ -51,11 +55,25 @@ static const cli_option options[] = {
     CLI_MIRROR_OPTION,
     {0}};
 
-static spt_status read_settings(void) {
-    SPT_TRY(given.precision != NULL ? spt_value_type_parse(given.precision, &job.type) : SPT_OK);
+static spt_status read_method(void) {
     int64_t place = 0;
     SPT_TRY(spt_parse_word("method", spt_method_names, given.method, &place));
     job.options.method = (spt_method)place;
+    SPT_CHECK(job.options.restart == 0 || place == SPT_GMRES, SPT_ERROR_INVALID,
+              "--restart is for --method gmres");
+    SPT_CHECK(job.options.eigenvalues == 0 || place == SPT_LOBPCG, SPT_ERROR_INVALID,
+              "--eigenvalues is for --method lobpcg");
+    if (place == SPT_LOBPCG) {
+        SPT_CHECK(job.rhs == NULL, SPT_ERROR_INVALID, "--method lobpcg takes no --rhs");
+        job.options.eigenvalues = (int)spt_max(job.options.eigenvalues, 1);
+        job.device = job.device != NULL ? job.device : "cpu"; /* it runs on no other */
+    }
+    return SPT_OK;
+}
+
+static spt_status read_settings(void) {
+    SPT_TRY(given.precision != NULL ? spt_value_type_parse(given.precision, &job.type) : SPT_OK);
+    SPT_TRY(read_method());
     spt_name_list *names = &job.preconditioners;
     for (int at = 0; at < given.preconditioners.count; at++) {
         SPT_TRY(spt_add_preconditioners(names, given.preconditioners.words[at]));

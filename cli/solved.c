@@ -47,7 +47,16 @@ static void rank(const spt_solve_report *report, ranked ranking[SPT_MAX_SIDES]) 
     qsort(ranking, (size_t)report->count, sizeof *ranking, ours_and_fastest_first);
 }
 
-static json_t *side_json(const spt_solve_side *side) {
+/* NULL for none. */
+static json_t *eigenvalues_json(const spt_solve_side *side, int count) {
+    json_t *list = count > 0 ? json_array() : NULL;
+    for (int at = 0; at < count; at++) {
+        (void)json_array_append_new(list, cli_json_number(side->eigenvalues[at]));
+    }
+    return list;
+}
+
+static json_t *side_json(const spt_solve_report *report, const spt_solve_side *side) {
     if (side == NULL) {
         return json_null();
     }
@@ -60,14 +69,15 @@ static json_t *side_json(const spt_solve_side *side) {
     for (int at = 0; at < s->history.count; at++) {
         (void)json_array_append_new(residuals, cli_json_number(s->history.points[at].norm));
     }
-    return json_pack("{ss ss ss so ss ss sI sI so so so sf sf sf so}", "variant", side->name.text,
-                     "product", s->product, "preconditioner", s->preconditioner, "fallback",
-                     cli_json_any_text(s->fallback), "outcome", spt_solve_outcome_name(s->outcome),
-                     "reason", s->reason, "iterations", (json_int_t)s->iterations, "products",
-                     (json_int_t)s->products, "rhs_norm", cli_json_number(s->rhs_norm), "tolerance",
-                     cli_json_number(s->tolerance), "true_residual",
-                     cli_json_number(s->true_residual), "setup_us", s->setup_us, "solve_us",
-                     s->solve_us, "total_us", total_us(side), "residuals", residuals);
+    return json_pack("{ss ss ss so ss ss sI sI so so so sf sf sf so* so}", "variant",
+                     side->name.text, "product", s->product, "preconditioner", s->preconditioner,
+                     "fallback", cli_json_any_text(s->fallback), "outcome",
+                     spt_solve_outcome_name(s->outcome), "reason", s->reason, "iterations",
+                     (json_int_t)s->iterations, "products", (json_int_t)s->products, "rhs_norm",
+                     cli_json_number(s->rhs_norm), "tolerance", cli_json_number(s->tolerance),
+                     "true_residual", cli_json_number(s->true_residual), "setup_us", s->setup_us,
+                     "solve_us", s->solve_us, "total_us", total_us(side), "eigenvalues",
+                     eigenvalues_json(side, report->arguments.eigenvalues), "residuals", residuals);
 }
 
 static json_t *sweep_json(const spt_solve_report *report) {
@@ -75,7 +85,7 @@ static json_t *sweep_json(const spt_solve_report *report) {
     json_t *sides = json_array();
     rank(report, ranking);
     for (int at = 0; at < report->count; at++) {
-        (void)json_array_append_new(sides, side_json(ranking[at].side));
+        (void)json_array_append_new(sides, side_json(report, ranking[at].side));
     }
     return sides;
 }
@@ -90,8 +100,8 @@ json_t *cli_solve_json(const spt_solve_job *job, const spt_solve_report *report)
         cli_json_any_text(report->disturbance), "precision", spt_value_type_name(settings->type),
         "method", spt_method_names[settings->method], "preconditioner",
         job->is_sweep ? winner : job->preconditioners.items[0].text, "speedup",
-        cli_json_number(speedup(report)), "own", side_json(report->own), "baseline",
-        side_json(report->baseline), "sweep", job->is_sweep ? sweep_json(report) : NULL);
+        cli_json_number(speedup(report)), "own", side_json(report, report->own), "baseline",
+        side_json(report, report->baseline), "sweep", job->is_sweep ? sweep_json(report) : NULL);
 }
 
 static void print_side(const spt_solve_side *side, bool is_sweep) {
@@ -120,7 +130,8 @@ static void print_remarks(const spt_solve_side *side) {
     }
     if (reason[0] != '\0') {
         const size_t length = strlen(side->name.text);
-        const bool names_it = strncmp(reason, side->name.text, length) == 0 && reason[length] == ':';
+        const bool names_it =
+            strncmp(reason, side->name.text, length) == 0 && reason[length] == ':';
         printf("%s%s%s\n", names_it ? "" : side->name.text, names_it ? "" : ": ", reason);
     }
 }
@@ -134,13 +145,19 @@ void cli_print_solve(const spt_solve_job *job, const spt_solve_report *report) {
            job->is_sweep ? "" : job->preconditioners.items[0].text,
            spt_value_type_name(settings->type), report->device);
     printf("%-28s %-13s %10s %8s %10s %9s %9s %9s\n", job->is_sweep ? "preconditioner" : "product",
-           "outcome", "iterations", "products", "|b-Ax|/|b|", "set-up ms", "solve ms", "total ms");
+           "outcome", "iterations", "products",
+           settings->method == SPT_LOBPCG ? "residual" : "|b-Ax|/|b|", "set-up ms", "solve ms",
+           "total ms");
     for (int at = 0; at < report->count; at++) {
         print_side(ranking[at].side, job->is_sweep);
     }
     printf("\n");
     for (int at = 0; at < report->count; at++) {
         print_remarks(ranking[at].side);
+    }
+    for (int at = 0; at < report->arguments.eigenvalues && is_timed(report->own); at++) {
+        printf("eigenvalue %-3d % .*e\n", at + 1,
+               spt_has_real_type(settings->type, SPT_F64) ? 12 : 6, report->own->eigenvalues[at]);
     }
     if (isfinite(speedup(report))) {
         printf("%s has %.2f times the speed of %s%s%s, set-up included.\n", report->own->name.text,

@@ -1,5 +1,6 @@
 """Solves: a study for each device, with residuals against time, and preconditioners ranked."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -74,7 +75,8 @@ class Solve(NamedTuple):
     @property
     def title(self) -> str:
         first = self.sides[0]
-        named = [] if self.is_sweep else [first.preconditioner.replace("none", "no preconditioner")]
+        named = [first.preconditioner.replace("none", "no preconditioner")]
+        named = re.findall("rtol=[^,]*", self.group.setting.op_args) if self.is_sweep else named
         how = ", ".join([first.method, *named, self.group.setting.precision])
         return f"{clipped(self.matrix, 40)}\n{how}"
 
@@ -183,12 +185,13 @@ def _residuals(solves: list[Solve], name: str) -> Chart:
             scale = first.rhs_norm or 1
             sides = solve.leaders(MAX_CURVES) if solve.is_sweep else solve.sides
             for index, side in enumerate(sides):
-                title = side.variant if solve.is_sweep else side.title
+                title = clipped(side.variant if solve.is_sweep else side.title)
+                is_brief = solve.is_sweep and side.outcome == "converged"
                 axes.plot(
                     [us / 1e3 for us, _ in side.history],
                     [residual / scale for _, residual in side.history],
                     color=INK if side.is_baseline else f"C{index}",
-                    label=f"{clipped(title)}: {side.ending}",
+                    label=title if is_brief else f"{title}: {side.ending}",
                     marker="o", markersize=3, markevery=[-1] if side.history else None,
                 )  # fmt: skip
             axes.axhline(1, visible=False)  # a logarithmic axis needs something to span
@@ -197,7 +200,8 @@ def _residuals(solves: list[Solve], name: str) -> Chart:
             axes.set(title=solve.title, yscale="log")
             axes.yaxis.set_major_formatter("{x:.0e}")
             axes.tick_params(axis="y", which="minor", labelleft=False)
-            axes.set(xlabel="Time (ms)", ylabel="Residual / |b|", xlim=(0, None))
+            measure = "Residual / |λ|" if first.method == "lobpcg" else "Residual / |b|"
+            axes.set(xlabel="Time (ms)", ylabel=measure, xlim=(0, None))
             axes.legend(loc="best")
 
     caption = (
@@ -268,7 +272,9 @@ def _sentence(solves: list[Solve], library: str) -> str:
         sentence = f"{sweeps} of preconditioners, of which {short:,} found no solution"
         rival = "of the best baseline" + (f" on {library}'s product" if library else "")
     else:
-        sentence = f"{count_of(len(solves), 'solve', 'solves')}, of which {short:,} did not converge"
+        sentence = (
+            f"{count_of(len(solves), 'solve', 'solves')}, of which {short:,} did not converge"
+        )
         rival = f"with {library or 'the baseline'}'s product"
     sentence += f" and {fixed:,} had a fixed number of iterations" if fixed else ""
     if mean.value:

@@ -69,7 +69,7 @@ def test_completion_offers_every_command_and_option(complete, helps):
         (["bench", "--kernels", "csr5"], {"csr5"}),
         (["bench", "--op", "a"], {"assembly"}),
         (["select", "--op", ""], {"spmv", "spmm", "sptrsv"}),
-        (["solve", "--method", ""], {"cg", "bicgstab", "gmres"}),
+        (["solve", "--method", ""], {"cg", "bicgstab", "gmres", "lobpcg"}),
         (["compare", "--format", "j"], {"junit", "json"}),
         (["export", "--format", ""], {"csv", "json"}),
         (["bench", "--samples", ""], set()),

@@ -10,7 +10,7 @@
 #include "harness/workloads/solve/variants.h"
 
 bool spt_is_from_solve_command(const spt_reading *reading) {
-    return strcmp(reading->op, SPT_SOLVE_OP) == 0 && strstr(reading->op_args, ",rhs=") != NULL;
+    return strcmp(reading->op, SPT_SOLVE_OP) == 0 && strstr(reading->op_args, ",rtol=") != NULL;
 }
 
 spt_status spt_check_solve_repeatable(spt_store *store, const spt_measurement *measurement,
@@ -22,7 +22,8 @@ spt_status spt_check_solve_repeatable(spt_store *store, const spt_measurement *m
     SPT_TRY(spt_solve_arguments_parse(reading->op_args, &arguments));
     SPT_TRY(spt_store_command_has(store, measurement, " --profile", &had_profile));
     SPT_TRY(spt_store_command_has(store, measurement, " --check-every", &had_interval));
-    SPT_CHECK(strcmp(arguments.rhs, SPT_DEFAULT_RHS) == 0 && !had_interval, SPT_ERROR_INVALID,
+    const bool had_rhs = arguments.rhs[0] != '\0' && strcmp(arguments.rhs, SPT_DEFAULT_RHS) != 0;
+    SPT_CHECK(!had_rhs && !had_interval, SPT_ERROR_INVALID,
               "a solve with --rhs or --check-every is not repeated from its record; run "
               "`sparsetune solve` again");
     SPT_CHECK(!had_profile || (profile != NULL && profile[0] != '\0'), SPT_ERROR_INVALID,
@@ -72,6 +73,7 @@ static spt_status fill_job(const spt_solve_arguments *arguments, const spt_job *
     job->options.atol = arguments->settings.atol;
     job->options.max_iterations = arguments->settings.max_iterations;
     job->options.restart = arguments->settings.restart;
+    job->options.eigenvalues = arguments->eigenvalues;
     job->variant = arguments->product.text[0] != '\0' ? arguments->product.text : NULL;
     job->is_sweep = arguments->preconditioner.text[0] == '\0';
     if (!job->is_sweep) {

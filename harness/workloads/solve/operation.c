@@ -126,11 +126,19 @@ static void free_solve(spt_trial *trial) {
     spt_vector_state_close(&s->context.vectors, trial->problem.device);
 }
 
+static const char *refuses(const spt_task *task) {
+    return task->arguments.values[SPT_METHOD_ARGUMENT] == SPT_LOBPCG
+               ? "takes no lobpcg in a sweep of matrices; use `sparsetune solve MATRIX --method "
+                 "lobpcg --preconditioner all`"
+               : NULL;
+}
+
 static const spt_task_option methods = {
     "method", "for solve: any of cg,bicgstab,gmres (default cg)", "cg", NULL};
 
 const spt_workload spt_solve_workloads[1] = {{.op = SPT_SOLVE,
                                               .options[SPT_METHOD_ARGUMENT] = &methods,
+                                              .refuses = refuses,
                                               .baseline = "baseline solver",
                                               .has_auto = true,
                                               .state_bytes = sizeof(solve),

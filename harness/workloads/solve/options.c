@@ -45,20 +45,22 @@ void spt_solve_arguments_format(const spt_solve_arguments *arguments,
     spt_variant_name preconditioner = arguments->preconditioner;
     char *colon = strchr(preconditioner.text, ':');
     const bool lacks_size = strcmp(preconditioner.text, BLOCK_JACOBI) == 0;
-    char restart[24] = "";
+    char size[32] = "";
     if (s->restart > 0) {
-        (void)snprintf(restart, sizeof restart, ",restart=%d", s->restart);
+        (void)snprintf(size, sizeof size, ",restart=%d", s->restart);
+    } else if (arguments->eigenvalues > 0) {
+        (void)snprintf(size, sizeof size, ",eigenvalues=%d", arguments->eigenvalues);
     }
     if (colon != NULL) {
         *colon = ',';
     }
     (void)snprintf(text, SPT_SOLVE_ARGUMENTS_BYTES,
-                   "method=%s%s%s%s%s,rtol=%g,atol=%g,max_iterations=%d,rhs=%s%s%s",
-                   spt_method_names[s->method], restart,
+                   "method=%s%s%s%s%s,rtol=%g,atol=%g,max_iterations=%d%s%s%s%s",
+                   spt_method_names[s->method], size,
                    preconditioner.text[0] != '\0' ? ",preconditioner=" : "", preconditioner.text,
                    lacks_size ? ",block_size=4" : "", s->rtol, s->atol, s->max_iterations,
-                   arguments->rhs, arguments->product.text[0] != '\0' ? ",product=" : "",
-                   arguments->product.text);
+                   arguments->rhs[0] != '\0' ? ",rhs=" : "", arguments->rhs,
+                   arguments->product.text[0] != '\0' ? ",product=" : "", arguments->product.text);
 }
 
 /* What follows `key`, up to `end` or the end of the text. Empty if the key is not there. */
@@ -92,6 +94,7 @@ spt_status spt_solve_arguments_parse(const char *text, spt_solve_arguments *argu
                                            .atol = number_of(text, ",atol="),
                                            .max_iterations = count_of(text, ",max_iterations="),
                                            .restart = count_of(text, ",restart=")},
+                              .eigenvalues = count_of(text, ",eigenvalues="),
                               .preconditioner = value_of(text, ",preconditioner=", ",rtol="),
                               .product = value_of(text, ",product=", NULL)};
     (void)snprintf(arguments->rhs, sizeof arguments->rhs, "%.23s",

@@ -26,9 +26,10 @@ spt_status spt_name_preconditioner(const char *text, int block_size, spt_device_
  * so one of these two is empty. */
 typedef struct spt_solve_arguments {
     spt_solve_settings settings;
+    int eigenvalues; /* 0 but under LOBPCG */
     spt_variant_name preconditioner;
     spt_variant_name product; /* also empty for the selector's */
-    char rhs[24];             /* b's name */
+    char rhs[24];             /* b's name; empty under LOBPCG */
 } spt_solve_arguments;
 
 void spt_solve_arguments_format(const spt_solve_arguments *arguments,

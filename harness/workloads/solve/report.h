@@ -9,7 +9,8 @@
 typedef struct spt_solve_side {
     spt_variant_name name; /* its preconditioner in a sweep, and otherwise its product */
     spt_solver_recipe recipe;
-    bool is_named; /* by the user, and so never given up */
+    double eigenvalues[SPT_MAX_EIGENVALUES]; /* of its first sample */
+    bool is_named;                           /* by the user, and so never given up */
     spt_variant_record variant;
     /* Its warm time is to the solution, and its conversion the set-up. If it is ok, its solve is
      * the sample with the middle time. */

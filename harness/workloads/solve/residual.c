@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "harness/parallel.h"
 
@@ -108,4 +109,25 @@ double spt_system_residual_rounding(const spt_system *system, spt_value_type typ
         squares += size * size;
     }
     return (double)(spt_unit_roundoff(type) * sqrtl(squares));
+}
+
+spt_status spt_eigenpairs_residual(const spt_matrix *a, spt_value_type type,
+                                   const double *eigenvalues, const void *x, int count,
+                                   double *largest) {
+    const spt_system system = {.a = a, .b = calloc((size_t)a->rows, sizeof(spt_number))};
+    SPT_CHECK(system.b != NULL, SPT_ERROR_MEMORY, "out of host memory for the residuals");
+    *largest = 0;
+    for (int at = 0; at < count && !isnan(*largest); at++) {
+        const char *vector = (const char *)x + (int64_t)at * a->rows * spt_value_bytes(type);
+        long double squares = 0;
+        for (int32_t row = 0; row < a->rows; row++) {
+            const spt_number value = spt_value_get(type, vector, row);
+            system.b[row] = (spt_number){eigenvalues[at] * value.re, eigenvalues[at] * value.im};
+            squares += (long double)value.re * value.re + (long double)value.im * value.im;
+        }
+        const double norm = spt_system_residual(&system, type, vector) / (double)sqrtl(squares);
+        *largest = norm <= *largest ? *largest : norm;
+    }
+    free(system.b);
+    return SPT_OK;
 }

@@ -10,4 +10,9 @@ double spt_system_residual(const spt_system *system, spt_value_type type, const 
 /* The most that rounding can change that norm, for a solver that computes it in `type`. */
 double spt_system_residual_rounding(const spt_system *system, spt_value_type type, const void *x);
 
+/* The largest |A x - lambda x| / |x| among `count` pairs, whose vectors follow each other in x. */
+spt_status spt_eigenpairs_residual(const spt_matrix *a, spt_value_type type,
+                                   const double *eigenvalues, const void *x, int count,
+                                   double *largest);
+
 #endif

@@ -34,11 +34,17 @@ static spt_status add_side(spt_solve_report *report, const spt_variant *variant,
     return SPT_OK;
 }
 
+static spt_status parse_product(const spt_solve_report *report, const char *text,
+                                spt_device_kind device, spt_variant *variant) {
+    const bool takes_blocks = report->arguments.settings.method == SPT_LOBPCG;
+    return spt_variant_parse(text, device, takes_blocks ? SPT_SPMM : SPT_SPMV, variant);
+}
+
 static spt_status add_product(spt_solve_report *report, const char *product, bool is_baseline,
                               spt_device_kind device) {
     spt_variant variant = {.kernel = &spt_auto_kernel};
     spt_solve_side *side = NULL;
-    SPT_TRY(product != NULL ? spt_variant_parse(product, device, SPT_SPMV, &variant) : SPT_OK);
+    SPT_TRY(product != NULL ? parse_product(report, product, device, &variant) : SPT_OK);
     SPT_TRY(add_side(report, &variant,
                      (spt_solver_recipe){report->arguments.preconditioner, product, is_baseline},
                      &side));
@@ -96,7 +102,7 @@ static spt_status add_preconditioners(const spt_solve_job *job, spt_device_kind 
               "--block-size is for one preconditioner; name block-jacobi:block_size=%d",
               job->block_size);
     if (job->variant != NULL) {
-        SPT_TRY(spt_variant_parse(job->variant, device, SPT_SPMV, &variant));
+        SPT_TRY(parse_product(report, job->variant, device, &variant));
         report->arguments.product = spt_variant_format(&variant);
     }
     for (int at = 0; at < job->preconditioners.count; at++) {

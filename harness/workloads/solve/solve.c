@@ -105,7 +105,7 @@ static spt_status solve_once(void *argument, double *us) {
     return status;
 }
 
-static spt_status take_sample(workload *w, const spt_solve_side *side) {
+static spt_status take_sample(workload *w, spt_solve_side *side) {
     spt_series *times = &side->timing->times[SPT_WARM];
     spt_solve_record *record = &samples_of(w, side)[times->count];
     double *least_us = &w->least_us[side->recipe.is_baseline];
@@ -118,6 +118,9 @@ static spt_status take_sample(workload *w, const spt_solve_side *side) {
         (void)snprintf(w->report->disturbance, sizeof w->report->disturbance, "%s",
                        w->contention.cause);
     }
+    if (times->count == 0 && w->system.eigenvalues != NULL) {
+        memcpy(side->eigenvalues, w->system.eigenvalues, sizeof side->eigenvalues);
+    }
     times->samples_us[times->count++] = (float)(record->setup_us + record->solve_us);
     *least_us = spt_solve_succeeded(w->report, record) ? fmin(*least_us, us) : *least_us;
     return SPT_OK;
@@ -125,15 +128,15 @@ static spt_status take_sample(workload *w, const spt_solve_side *side) {
 
 static spt_status write_solution(const workload *w) {
     return spt_write_solution(w->job->solution, w->system.settings.type, w->system.host_x,
-                              w->job->matrix->rows);
+                              w->job->matrix->rows, spt_solution_columns(&w->system));
 }
 
 /* One sample shows that a side of `all` falls short. */
 static spt_status take_samples(workload *w) {
     const spt_solve_job *job = w->job;
-    const spt_solve_report *report = w->report;
+    spt_solve_report *report = w->report;
     for (int turn = 0; turn < report->count * job->samples; turn++) {
-        const spt_solve_side *side = &report->sides[turn % report->count];
+        spt_solve_side *side = &report->sides[turn % report->count];
         if (side->timing->outcome == SPT_CASE_OK &&
             (turn < report->count || side->is_named ||
              spt_solve_succeeded(report, samples_of(w, side)))) {
@@ -241,8 +244,6 @@ static spt_status open_and_measure(workload *w) {
     spt_solve_arguments *arguments = &w->report->arguments;
     SPT_TRY(check_solution_path(job));
     SPT_TRY(spt_system_make(host, job->matrix, job->rhs, job->warnings));
-    SPT_CHECK(job->options.restart == 0 || job->options.method == SPT_GMRES, SPT_ERROR_INVALID,
-              "--restart is for --method gmres");
     const spt_value_type widest = host->is_complex ? SPT_C128 : SPT_F64;
     const spt_value_type type = job->type != 0 ? job->type : widest;
     SPT_CHECK(spt_is_complex(type) || !host->is_complex, SPT_ERROR_INVALID,
@@ -252,7 +253,9 @@ static spt_status open_and_measure(workload *w) {
                                  : spt_context_create(&w->system.context, job->device));
     spt_device *device = w->system.context->device;
     arguments->settings = spt_settings_of(&job->options, type, device->kind);
-    (void)snprintf(arguments->rhs, sizeof arguments->rhs, "%s", host->rhs_name);
+    (void)snprintf(arguments->rhs, sizeof arguments->rhs, "%s",
+                   job->options.method != SPT_LOBPCG ? host->rhs_name : "");
+    arguments->eigenvalues = job->options.eigenvalues;
     (void)snprintf(w->report->device, sizeof w->report->device, "%s", device->model);
     int previous = 0;
     spt_store *store = NULL;

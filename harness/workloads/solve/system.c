@@ -115,25 +115,27 @@ spt_status spt_system_check_definite(const spt_system *system) {
     return SPT_OK;
 }
 
-typedef struct column {
+typedef struct array {
     spt_value_type type;
     const void *values;
     int32_t rows;
-} column;
+    int columns;
+} array;
 
-static bool put_column(FILE *file, const void *content) {
-    const column *x = content;
+static bool put_array(FILE *file, const void *content) {
+    const array *x = content;
     const bool is_pair = spt_is_complex(x->type);
-    bool ok = fprintf(file, "%%%%MatrixMarket matrix array %s general\n%d 1\n",
-                      is_pair ? "complex" : "real", x->rows) > 0;
-    for (int32_t row = 0; ok && row < x->rows; row++) {
-        const spt_number value = spt_value_get(x->type, x->values, row);
+    bool ok = fprintf(file, "%%%%MatrixMarket matrix array %s general\n%d %d\n",
+                      is_pair ? "complex" : "real", x->rows, x->columns) > 0;
+    for (int64_t at = 0; ok && at < (int64_t)x->rows * x->columns; at++) {
+        const spt_number value = spt_value_get(x->type, x->values, at);
         ok = (is_pair ? fprintf(file, "%.17g %.17g\n", value.re, value.im)
                       : fprintf(file, "%.17g\n", value.re)) > 0;
     }
     return ok;
 }
 
-spt_status spt_write_solution(const char *path, spt_value_type type, const void *x, int32_t rows) {
-    return spt_write_file(path, put_column, &(column){type, x, rows});
+spt_status spt_write_solution(const char *path, spt_value_type type, const void *x, int32_t rows,
+                              int columns) {
+    return spt_write_file(path, put_array, &(array){type, x, rows, columns});
 }

@@ -24,7 +24,8 @@ spt_status spt_system_check_range(const spt_system *system, spt_value_type type)
 /* Declines a matrix that is not Hermitian, or whose diagonal shows that it is not definite. */
 spt_status spt_system_check_definite(const spt_system *system);
 
-/* As a Matrix Market array of one column. */
-spt_status spt_write_solution(const char *path, spt_value_type type, const void *x, int32_t rows);
+/* As a Matrix Market array. The columns follow each other in x. */
+spt_status spt_write_solution(const char *path, spt_value_type type, const void *x, int32_t rows,
+                              int columns);
 
 #endif

@@ -21,23 +21,31 @@ static int64_t vector_bytes(const spt_posed_system *system) {
     return system->matrix->rows * spt_value_bytes(system->matrix->type);
 }
 
+static int64_t solution_bytes(const spt_posed_system *system) {
+    return spt_solution_columns(system) * vector_bytes(system);
+}
+
 spt_status spt_posed_system_open(spt_posed_system *system, spt_workspace *memory) {
     const spt_value_type type = system->matrix->type;
     const int64_t bytes = vector_bytes(system);
     system->settings = spt_settings_of(&system->options, type, memory->device->kind);
-    system->host_x = malloc((size_t)bytes);
-    SPT_CHECK(system->host_x != NULL, SPT_ERROR_MEMORY, "out of host memory for the solution");
+    system->host_x = malloc((size_t)solution_bytes(system));
+    const bool is_eigen = system->options.method == SPT_LOBPCG;
+    system->eigenvalues = is_eigen ? calloc(SPT_MAX_EIGENVALUES, sizeof(double)) : NULL;
+    SPT_CHECK(system->host_x != NULL && (!is_eigen || system->eigenvalues != NULL),
+              SPT_ERROR_MEMORY, "out of host memory for the solution");
     for (int32_t row = 0; row < system->matrix->rows; row++) {
         spt_value_set(type, system->host_x, row, system->host.b[row]);
     }
     SPT_TRY(spt_take_bytes(memory, SPT_KEPT, &system->b, bytes));
-    SPT_TRY(spt_take_bytes(memory, SPT_KEPT, &system->x, bytes));
+    SPT_TRY(spt_take_bytes(memory, SPT_KEPT, &system->x, solution_bytes(system)));
     SPT_TRY(spt_device_copy(memory->device, system->b, system->host_x, bytes));
     return spt_device_sync(memory->device);
 }
 
 void spt_posed_system_free(const spt_posed_system *system) {
     free(system->host_x);
+    free(system->eigenvalues);
     free(system->host.b);
 }
 
@@ -52,7 +60,11 @@ static spt_status set_up(const spt_posed_system *system, const spt_solver_recipe
 }
 
 static spt_status run(const spt_posed_system *system, spt_solver *solver) {
-    const spt_status status = spt_solver_solve(solver, system->b, NULL, system->x);
+    const int32_t rows = system->matrix->rows;
+    const spt_dense x = {rows, spt_solution_columns(system), rows, system->x, SPT_COL_MAJOR};
+    const spt_status status = system->eigenvalues != NULL
+                                  ? spt_solver_eigenpairs(solver, NULL, system->eigenvalues, &x)
+                                  : spt_solver_solve(solver, system->b, NULL, system->x);
     return status == SPT_ERROR_NOT_CONVERGED ? SPT_OK : status;
 }
 
@@ -116,7 +128,7 @@ spt_status spt_time_solve(const spt_posed_system *system, const spt_solver_recip
     const double end_us = spt_now_us();
     const spt_solver_report *report = spt_solver_last_report(*solver);
     SPT_CHECK(w.cause == NULL || report->outcome == SPT_SOLVE_CONVERGED, SPT_ERROR_DECLINED,
-              "%s after %lld iterations, at a residual of %.2g |b|", w.cause,
+              "%s after %lld iterations, at a relative residual of %.2g", w.cause,
               (long long)report->iterations, report->true_residual / report->rhs_norm);
     *record =
         (spt_solve_record){.method = spt_method_names[settings->method],
@@ -125,15 +137,24 @@ spt_status spt_time_solve(const spt_posed_system *system, const spt_solver_recip
                            .tolerance = fmax(settings->atol, settings->rtol * system->host.b_norm),
                            .setup_us = ready_us - start_us,
                            .solve_us = end_us - ready_us};
+    if (system->eigenvalues != NULL) {
+        record->rhs_norm = report->rhs_norm;
+        record->tolerance = report->tolerance;
+    }
     copy_report(report, record);
     return SPT_OK;
 }
 
 spt_status spt_judge_solve(const spt_posed_system *system, spt_solve_record *record) {
     const spt_value_type type = system->settings.type;
-    SPT_TRY(
-        spt_device_read(system->context->device, system->host_x, system->x, vector_bytes(system)));
-    record->true_residual = spt_system_residual(&system->host, type, system->host_x);
+    SPT_TRY(spt_device_read(system->context->device, system->host_x, system->x,
+                            solution_bytes(system)));
+    if (system->eigenvalues != NULL) {
+        SPT_TRY(spt_eigenpairs_residual(system->host.a, type, system->eigenvalues, system->host_x,
+                                        spt_solution_columns(system), &record->true_residual));
+    } else {
+        record->true_residual = spt_system_residual(&system->host, type, system->host_x);
+    }
     if (record->outcome != SPT_SOLVE_CONVERGED && record->outcome != SPT_SOLVE_INACCURATE) {
         return SPT_OK;
     }

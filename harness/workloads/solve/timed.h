@@ -16,9 +16,14 @@ typedef struct spt_posed_system {
     const spt_matrix *matrix; /* on the device, in the precision of the solve */
     spt_solve_settings settings;
     void *b;
-    void *x;
-    void *host_x; /* as of the last judgement */
+    void *x;             /* under LOBPCG, the eigenvectors, column by column */
+    double *eigenvalues; /* on the host; NULL under other methods */
+    void *host_x;        /* as of the last judgement */
 } spt_posed_system;
+
+static inline int spt_solution_columns(const spt_posed_system *system) {
+    return (int)spt_max(system->options.eigenvalues, 1);
+}
 
 /* Sends b, and takes the vectors from `memory`. */
 spt_status spt_posed_system_open(spt_posed_system *system, spt_workspace *memory);
