@@ -66,6 +66,7 @@ spt_status spt_instance_analyse(spt_instance **instance, const spt_variant *vari
         .borrows_pattern = problem->lends_pattern,
         .device_scalars = problem->device_scalars && kernel->device == SPT_CUDA,
         .constant_values = problem->constant_values,
+        .is_rounded = problem->is_rounded,
         .memory = {.device = problem->device,
                    .limit = op->has_matrix ? multiple * spt_conversion_limit(matrix) : 0},
         .state = made + 1,

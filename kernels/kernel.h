@@ -26,6 +26,7 @@ typedef struct spt_problem {
     bool lends_pattern;   /* row_ptr and col_idx outlive the instance, which may go on using them */
     bool device_scalars;  /* the operands' scalars are on the device, and read in stream order */
     bool constant_values; /* no update will come, so its maps need not be kept */
+    bool is_rounded;      /* to f32 or less, as updates will be too, wherever f32 has the range */
 } spt_problem;
 
 SPT_INLINE spt_types spt_problem_types(const spt_problem *problem) {
@@ -67,7 +68,8 @@ enum spt_kernel_flag {
     SPT_KERNEL_SCATTERS = 32,
     SPT_KERNEL_KEEPS_CSR = 64, /* its format is the caller's layout, so converting is copying */
     SPT_KERNEL_PLAIN = 128,    /* its defaults are the baseline where there is no vendor */
-    SPT_KERNEL_FUSES = 256     /* applies an epilogue as it goes: see common/row_epilogue.h */
+    SPT_KERNEL_FUSES = 256,    /* applies an epilogue as it goes: see common/row_epilogue.h */
+    SPT_KERNEL_TAKES_ROWS = 1 << 14 /* a solve that also takes what spt_is_by_rows */
 };
 
 /* More flags, which only outside kernels have. */
@@ -202,6 +204,7 @@ struct spt_instance {
     bool borrows_pattern;
     bool device_scalars; /* only ever on a GPU */
     bool constant_values;
+    bool is_rounded;
     spt_workspace memory;
     spt_values values;
     spt_compression compression; /* optional; `analyse` sets it before it reserves the values */

@@ -1,14 +1,18 @@
 /* The promises of a triangular solve: the calls that a variant makes, and what they must give. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
 #include "harness/conformance/matrix.h"
+#include "harness/conformance/shapes.h"
 #include "harness/conformance/sptrsv_fixture.h"
 
 static const char is_exact[] = "whole numbers are solved exactly, from the triangle alone";
 static const char works_in_place[] = "y may be b";
 static const char scales[] = "alpha is exact";
+static const char takes_rows[] = "each of several row-major columns is solved by itself";
+static const char stays_in_y[] = "nothing outside y is written";
 static const char spares_b[] = "alpha = 0 does not read b";
 static const char contains_poison[] = "Inf and NaN reach just the unknowns that depend on them";
 static const char takes_new_values[] = "new values are solved with a small backward error";
@@ -20,6 +24,9 @@ static const char keeps_old_values[] = "a refused update leaves the old values";
 /* Subnormal numbers are slow, and refusals cost a conversion each, so only systems with at most
  * this many entries meet them. */
 enum { MAX_SMALL_ENTRIES = 20000 };
+
+/* Larger systems meet only one column at a time. */
+enum { MAX_BLOCK_ENTRIES = 50000, MAX_COLUMNS = 27 };
 
 typedef struct trial {
     const spt_solve_fixture *t;
@@ -59,7 +66,7 @@ static spt_status solve(trial *c, double complex alpha, const void *b, bool in_p
     SPT_TRY(spt_device_copy(v->device, c->t->device_scalars, c->scalars, sizeof c->scalars));
     SPT_TRY(spt_guarded_send(v, b));
     SPT_TRY(graph != NULL ? spt_batch_time(graph, 1, &us) : apply(c));
-    return spt_guarded_receive(v, in_place, "nothing outside y is written", c->violations);
+    return spt_guarded_receive(v, in_place, stays_in_y, c->violations);
 }
 
 /* Solves a system whose solution is alpha x, but for what b poisons. */
@@ -79,6 +86,89 @@ static spt_status solve_exactly(trial *c, const char *promise, double complex al
         }
     }
     return SPT_OK;
+}
+
+/* Several right-hand sides, row-major and with gaps. Each is a multiple of one vector, but the
+ * second may be the poisoned one. */
+typedef struct block {
+    spt_guarded arrays;
+    spt_dense_shape shape;
+    double complex alpha;
+    bool has_poison;
+    bool in_place;
+} block;
+
+static double multiple_in(int64_t column) { return (column % 2 == 0 ? 1 : -1) * (1 << column % 5); }
+
+static spt_status send_block(const trial *c, const block *k, const void *b) {
+    const spt_value_type type = k->arrays.type;
+    void *given = calloc((size_t)k->arrays.count + 1, (size_t)spt_value_bytes(type));
+    SPT_CHECK(given != NULL, SPT_ERROR_MEMORY, "out of host memory for the conformance suite");
+    for (int32_t row = 0; row < c->s->whole.rows; row++) {
+        for (int64_t j = 0; j < k->shape.x.row; j++) {
+            spt_narrow(type, given, row * k->shape.x.row + j,
+                       multiple_in(j) * spt_widened(type, b, row));
+        }
+        if (k->has_poison && c->s->is_poisoned[row]) {
+            spt_value_copy(type, given, row * k->shape.x.row + 1, c->s->poisoned_b, row);
+        }
+    }
+    const spt_status status = spt_guarded_send(&k->arrays, given);
+    free(given);
+    return status;
+}
+
+static void check_block(const trial *c, const char *promise, const block *k) {
+    const spt_guarded *g = &k->arrays;
+    const int64_t bytes = spt_value_bytes(g->type);
+    const char *y = g->received + spt_result_offset(g, k->in_place);
+    const char *before = g->sent + spt_result_offset(g, k->in_place);
+    for (int32_t row = 0; row < c->s->whole.rows && c->violations->count == 0; row++) {
+        const int64_t first = row * k->shape.y.row;
+        const int64_t gap = (first + k->shape.columns) * bytes;
+        const double complex x = k->alpha * spt_widened(g->type, c->t->x, row);
+        for (int64_t j = 0; j < k->shape.columns; j++) {
+            const double complex found = spt_widened(g->type, y, first + j);
+            const bool is_poisoned = j == 1 && k->has_poison && c->s->is_poisoned[row];
+            if (is_poisoned ? isfinite(spt_size_of(found)) : found != multiple_in(j) * x) {
+                spt_note_wrong(c->violations, promise, c->context.text, "Y", first + j, found,
+                               is_poisoned ? NAN : multiple_in(j) * x);
+            }
+        }
+        if (memcmp(y + gap, before + gap, (size_t)bytes) != 0) {
+            spt_note_violation(c->violations, stays_in_y, "the gap after row %d was written", row);
+        }
+    }
+}
+
+static spt_status run_block(const trial *c, const char *promise, block *k, const void *b) {
+    const spt_guarded *g = &k->arrays;
+    const spt_value_type type = c->s->whole.type;
+    const spt_scalar scalars[2] = {spt_scalar_of(type, creal(k->alpha), cimag(k->alpha))};
+    SPT_TRY(
+        spt_guarded_open(&k->arrays, c->problem.device, type, c->s->whole.rows * k->shape.x.row));
+    SPT_TRY(send_block(c, k, b));
+    SPT_TRY(spt_operator_apply(
+        c->op, &(spt_operands){scalars, g->on_device + spt_input_offset(g), scalars + 1,
+                               g->on_device + spt_result_offset(g, k->in_place), k->shape}));
+    SPT_TRY(spt_guarded_receive(g, k->in_place, stays_in_y, c->violations));
+    check_block(c, promise, k);
+    return SPT_OK;
+}
+
+static spt_status solve_block(const trial *c, const char *promise, double complex alpha,
+                              const void *b, int64_t columns) {
+    if (!c->op->takes_rows || c->violations->count > 0 || c->s->whole.nnz > MAX_BLOCK_ENTRIES) {
+        return SPT_OK;
+    }
+    const bool in_place = spt_draw(1, c->s->whole.nnz + columns, 2) == 0;
+    block k = {.shape = {columns, {columns + 2, 1}, {columns + 1 + in_place, 1}, false},
+               .alpha = alpha,
+               .has_poison = b == c->s->b,
+               .in_place = in_place};
+    const spt_status status = run_block(c, promise, &k, b);
+    spt_guarded_close(&k.arrays);
+    return status;
 }
 
 static spt_status update(const trial *c, const void *values) {
@@ -136,7 +226,8 @@ static spt_status solve_scaled(trial *c, double scale) {
         spt_narrow(a->type, c->t->spare_vector, row, scale * spt_widened(a->type, c->s->b, row));
     }
     SPT_TRY(update(c, c->t->spare_values));
-    return solve_exactly(c, takes_any_size, 1, c->t->spare_vector, false);
+    SPT_TRY(solve_exactly(c, takes_any_size, 1, c->t->spare_vector, false));
+    return solve_block(c, takes_any_size, 1, c->t->spare_vector, 2);
 }
 
 /* The rows whose diagonal is spoiled are this one and the last. */
@@ -229,6 +320,10 @@ static spt_status try_system(trial *c) {
     SPT_TRY(solve_exactly(c, spares_b, 0, s->poisoned_b, false));
     SPT_TRY(c->violations->count == 0 ? solve_exactly(c, contains_poison, 1, s->poisoned_b, true)
                                       : SPT_OK);
+    const int32_t drawn =
+        spt_draw((uint64_t)(s - c->t->systems), s->whole.nnz, (int64_t)2 * MAX_COLUMNS);
+    SPT_TRY(
+        solve_block(c, takes_rows, drawn % 2 == 0 ? 1 : alpha, s->b, spt_max(drawn / 2 + 1, 2)));
     SPT_TRY(try_new_values(c));
     const bool has_diagonal = !spt_is_unit(&s->arguments) && s->whole.rows > 0;
     return c->violations->count == 0 && has_diagonal && s->whole.nnz <= MAX_SMALL_ENTRIES
@@ -249,7 +344,9 @@ static spt_status run(void *fixture, const spt_variant *variant, bool device_sca
                    .problem = {.op = SPT_SPTRSV,
                                .arguments = t->systems[at].arguments,
                                .device = t->vectors.device,
-                               .device_scalars = device_scalars},
+                               .device_scalars = device_scalars,
+                               /* Only the whole numbers are, which must do no harm. */
+                               .is_rounded = (at + t->patterns[0].nnz) % 2 == 0},
                    .context = spt_arguments_format(SPT_SPTRSV, &t->systems[at].arguments),
                    .violations = violations};
         const spt_status status = try_system(&c);

@@ -6,6 +6,7 @@
  *     vec_load(p)  vec_store(p, v)
  *     vec_stream(p, v)           a store past the caches, aligned to the vector; then vec_fence()
  *     vec_load_where(p, mask)    0 in the other lanes, whose memory is not touched
+ *     vec_store_where(p, v, mask)  likewise
  *     vec_values(p)              the matrix's values in LANES slots
  *     vec_values_expand(p, mask) those from p on, in the mask's lanes; may read LANES slots
  *     vec_pick(x, at, gather)    x[at[i]], by one gather instruction or by a load for each lane
@@ -32,6 +33,7 @@
 #define vec_stream TYPED(vec_stream)
 #define vec_fence TYPED(vec_fence)
 #define vec_load_where TYPED(vec_load_where)
+#define vec_store_where TYPED(vec_store_where)
 #define vec_values TYPED(vec_values)
 #define vec_values_expand TYPED(vec_values_expand)
 #define vec_pick TYPED(vec_pick)

@@ -29,6 +29,12 @@ VEC_INLINE vec vec_load_where(const value *from, unsigned mask) {
     return (mask & 1) != 0 ? *from : 0;
 }
 
+VEC_INLINE void vec_store_where(value *to, vec v, unsigned mask) {
+    if ((mask & 1) != 0) {
+        *to = v;
+    }
+}
+
 VEC_INLINE vec vec_pick(const value *x, const int32_t *at, bool gather) {
     (void)gather;
     return x[*at];

@@ -75,6 +75,10 @@ VEC_INLINE vec vec_load_where(const value *from, unsigned mask) {
     return X86(maskz_loadu)((__mmask8)mask, from);
 }
 
+VEC_INLINE void vec_store_where(value *to, vec v, unsigned mask) {
+    X86(mask_storeu)(to, (__mmask8)mask, v);
+}
+
 VEC_INLINE vec vec_values_expand(const stored *from, unsigned mask) {
     return X86(maskz_expand)((__mmask8)mask, vec_values(from));
 }
@@ -100,6 +104,10 @@ VEC_INLINE vec vec_keep(vec v, unsigned mask) { return (vec)((__m256i)v & TYPED(
 
 VEC_INLINE vec vec_load_where(const value *from, unsigned mask) {
     return (vec)_mm256_maskload_ps((const void *)from, TYPED(words_of)(mask));
+}
+
+VEC_INLINE void vec_store_where(value *to, vec v, unsigned mask) {
+    _mm256_maskstore_ps((void *)to, TYPED(words_of)(mask), (__m256)v);
 }
 
 /* A word comes from the place that counts the chosen words before it. */

@@ -22,6 +22,7 @@ static spt_status start(spt_instance *instance, const spt_problem *problem) {
      .family = (word),                                                                             \
      .arguments[SPT_SWEEPS_ARGUMENT] = {"sweeps", NULL, false},                                    \
      .has_matrix = true,                                                                           \
+     .offers_go_by_size = true,                                                                    \
      .start = start,                                                                               \
      .suits = suits}
 

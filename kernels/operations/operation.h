@@ -33,6 +33,7 @@ typedef struct spt_operation {
     const char *family; /* its own name, or one that it shares with its like */
     spt_argument arguments[SPT_MAX_ARGUMENTS];
     bool has_matrix;
+    bool offers_go_by_size; /* so the rule needs no other features of the pattern */
 
     size_t state_bytes; /* of instance->op_state, which starts zeroed */
     /* Optional: completes a new instance, before its kernel sees it. `problem` is the first

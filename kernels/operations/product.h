@@ -66,6 +66,11 @@ SPT_INLINE bool spt_is_vector_shape(const spt_dense_shape *shape) {
     return shape->columns == 1 && shape->x.row == 1 && shape->y.row == 1 && !shape->conjugates_x;
 }
 
+/* Several columns, row-major on both sides. */
+SPT_INLINE bool spt_is_by_rows(const spt_dense_shape *shape) {
+    return shape->columns > 1 && shape->x.col == 1 && shape->y.col == 1 && !shape->conjugates_x;
+}
+
 /* Of one product. x and y are on the device, and the scalars where the problem says. */
 typedef struct spt_operands {
     const void *alpha;

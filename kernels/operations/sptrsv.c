@@ -60,6 +60,7 @@ const spt_operation spt_sptrsv_operations[1] = {
      .arguments[SPT_TRANSPOSE_ARGUMENT] = {"transpose", spt_transpose_words, false},
      .arguments[SPT_TRIANGLE_ARGUMENT] = {"triangle", triangles, true},
      .has_matrix = true,
+     .offers_go_by_size = true,
      .state_bytes = sizeof(spt_spmv_state),
      .start = start,
      .apply = apply,

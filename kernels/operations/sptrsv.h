@@ -33,9 +33,10 @@ SPT_INLINE bool spt_is_strictly_in(bool is_upper, int32_t row, int32_t col) {
     return is_upper ? col > row : col < row;
 }
 
-/* A kernel's `run` is an spt_product_function for vectors that ignores beta. x and y may be the
- * same. It gets a copy of op(A), and so sees no transpose. Its `analyse` gives spt_missing_diagonal
- * and its `update_values` gives spt_zero_diagonal, the latter before it has changed anything. */
+/* A kernel's `run` is an spt_product_function that ignores beta, for vectors or as
+ * SPT_KERNEL_TAKES_ROWS says. x and y may be the same. It gets a copy of op(A), and so sees no
+ * transpose. Its `analyse` gives spt_missing_diagonal and its `update_values` gives
+ * spt_zero_diagonal, the latter before it has changed anything. */
 
 /* These fail with SPT_ERROR_INVALID and the cause. */
 spt_status spt_check_square(const spt_matrix *matrix);

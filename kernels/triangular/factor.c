@@ -1,17 +1,14 @@
 /* The exact factors on a CPU. A row needs the rows that its lower triangle reads, as in a solve. */
 #include "kernels/common/divide.h"
-#include "kernels/common/matches.h"
 #include "kernels/common/safety.h"
 #include "kernels/triangular/factor_pattern.h"
 #include "kernels/triangular/schedule.h"
-
-/* A row of U that is longer than this many of the row in hand is searched, not scanned. */
-enum { SCANNED_MULTIPLE = 16 };
+#include "kernels/triangular/work_row.h"
 
 typedef struct factor_state {
     spt_factor_pattern pattern;
     spt_schedule schedule;
-    int32_t *entry_in; /* ILU's room, for each thread and column */
+    void *work;
 } factor_state;
 
 #define SPT_BODY "kernels/triangular/factor_body.h"
@@ -19,33 +16,22 @@ typedef struct factor_state {
 
 enum { CHAIN, GRAIN };
 
-static spt_status take_room(spt_instance *instance) {
-    factor_state *s = instance->state;
-    if (instance->variant.kernel->op != SPT_ILU0) {
-        return SPT_OK;
-    }
-    SPT_TRY(spt_take_counters(&instance->memory, &s->entry_in,
-                              (int64_t)s->schedule.threads * instance->rows));
-    spt_keep(&instance->memory, s->entry_in);
-    return SPT_OK;
-}
-
 static spt_status analyse_in_order(spt_instance *instance, const spt_matrix *matrix) {
     factor_state *s = instance->state;
     SPT_TRY(spt_factor_pattern_analyse(instance, matrix));
     s->schedule = spt_serial_schedule(matrix->rows, false);
-    return take_room(instance);
+    return spt_take_work_rows(&instance->memory, SPT_KEPT, matrix, s->schedule.threads, &s->work);
 }
 
 static spt_status analyse_syncfree(spt_instance *instance, const spt_matrix *matrix) {
     factor_state *s = instance->state;
     const spt_pattern pattern = spt_pattern_of(matrix);
-    const spt_schedule_rules rules = {.threads = spt_cpu_threads(instance),
+    const spt_schedule_rules rules = {.threads = spt_work_row_threads(instance->device, matrix),
                                       .max_chain = instance->variant.parameters[CHAIN],
                                       .grain = instance->variant.parameters[GRAIN]};
     SPT_TRY(spt_factor_pattern_analyse(instance, matrix));
     SPT_TRY(spt_schedule_make(&instance->memory, &pattern, rules, &s->schedule));
-    return take_room(instance);
+    return spt_take_work_rows(&instance->memory, SPT_KEPT, matrix, s->schedule.threads, &s->work);
 }
 
 static spt_status run(spt_instance *instance, const spt_factor_operands *operands) {
@@ -57,7 +43,7 @@ static spt_status run(spt_instance *instance, const spt_factor_operands *operand
     return SPT_OK;
 }
 
-static bool is_large(const spt_features *f) { return f->nnz >= 100000; }
+static bool is_large(const spt_features *f) { return f->nnz >= 100000 && f->threads != 1; }
 
 #define EXACT_KERNEL(operation)                                                                    \
     .op = (operation), .device = SPT_CPU, .check_safe = spt_always_safe,                           \

@@ -1,31 +1,56 @@
 #include "kernels/triangular/pivot_body.h"
+#include "kernels/triangular/work_row_body.h"
 
-/* Row i -= l[i, k] row k of U, for each k in turn, on the pattern alone. `entry_in` has the row's
- * entry in each column, and what earlier rows left there is outside its range. */
-static void TYPED(eliminate)(const spt_factor_pattern *p, value *f, int32_t row,
-                             int32_t *entry_in) {
-    const int32_t first = p->row_ptr[row];
+/* Row i -= l[i, k] row k of U, for each k in turn, on the pattern alone. */
+static inline void TYPED(eliminate)(const spt_factor_pattern *p, const value *a, value *f,
+                                    int32_t row, value *work) {
     const int32_t end = p->row_ptr[row + 1];
-    for (int32_t e = first; e < end; e++) {
-        entry_in[p->col_idx[e]] = e + 1;
+    for (int32_t e = p->row_ptr[row]; e < end; e++) {
+        work[p->col_idx[e]] = a[e];
     }
-    for (int32_t e = first; e < p->diagonal[row]; e++) {
+    for (int32_t e = p->row_ptr[row]; e < p->diagonal[row]; e++) {
         const int32_t k = p->col_idx[e];
-        const value l = f[e] = (value)spt_divide(f[e], f[p->diagonal[k]]);
-        spt_stretch upper = {p->col_idx, p->diagonal[k] + 1, p->row_ptr[k + 1]};
-        if (upper.end - upper.at > (int64_t)SCANNED_MULTIPLE * (end - first)) {
-            for (spt_stretch own = {p->col_idx, e + 1, end}; spt_find_match(&own, &upper);
-                 own.at++) {
-                f[own.at] -= l * f[upper.at++];
-            }
-            continue;
-        }
-        for (; upper.at < upper.end; upper.at++) {
-            const uint32_t place = (uint32_t)(entry_in[p->col_idx[upper.at]] - 1 - first);
-            if (place < (uint32_t)(end - first)) {
-                f[first + place] -= l * f[upper.at];
-            }
-        }
+        const spt_stretch upper = {p->col_idx, p->diagonal[k] + 1, p->row_ptr[k + 1]};
+        f[e] = (value)spt_divide(work[k], f[p->diagonal[k]]);
+        TYPED(subtract_scaled)(work, (spt_stretch){p->col_idx, e + 1, end}, f[e], f, upper);
+    }
+    for (int32_t e = p->diagonal[row]; e < end; e++) {
+        f[e] = work[p->col_idx[e]];
+    }
+}
+
+/* cholesky_rest, where `work` has the row's entries before e, and zeros elsewhere. */
+static inline value TYPED(rest_by_work)(const spt_factor_pattern *p, const value *f, int32_t row,
+                                        int32_t e, value a, const value *work) {
+    const int32_t col = p->col_idx[e];
+    const spt_stretch other = {p->col_idx, p->row_ptr[col], p->diagonal[col]};
+    if (spt_is_searched((spt_stretch){p->col_idx, p->row_ptr[row], e}, other)) {
+        return TYPED(cholesky_rest)(p, f, row, e, a);
+    }
+    for (int64_t at = other.at; at < other.end; at++) {
+        a -= work[p->col_idx[at]] * TYPED(conjugate)(f[at]);
+    }
+    return a;
+}
+
+static inline void TYPED(cholesky_row)(const spt_factor_pattern *p, const value *a, value *f,
+                                       int32_t row, value *work) {
+    const int32_t first = p->row_ptr[row];
+    const int32_t diagonal = p->diagonal[row];
+    value square = a[diagonal];
+    for (int32_t e = first; e < diagonal; e++) {
+        const int32_t col = p->col_idx[e];
+        const value rest = e > first ? TYPED(rest_by_work)(p, f, row, e, a[e], work) : a[e];
+        const value l = rest / __real__ f[p->diagonal[col]];
+        f[e] = work[col] = l;
+        square -= l * TYPED(conjugate)(l);
+    }
+    f[diagonal] = TYPED(root)(square);
+    for (int32_t e = first; e < diagonal; e++) {
+        work[p->col_idx[e]] = 0;
+    }
+    for (int32_t e = diagonal + 1; e < p->row_ptr[row + 1]; e++) {
+        f[e] = a[e];
     }
 }
 
@@ -35,19 +60,14 @@ static void TYPED(factor_rows)(const void *argument, int32_t first, int32_t end,
     const spt_factor_pattern p = s->pattern;
     const value *a = job->operands.values;
     value *f = job->operands.factors;
+    value *work = (value *)s->work + (int64_t)thread * s->schedule.rows;
     const bool is_lu = job->instance->variant.kernel->op == SPT_ILU0;
     for (int32_t place = first; place < end; place++) {
         const int32_t row = spt_row_at(&s->schedule, place);
-        for (int32_t e = p.row_ptr[row]; e < p.row_ptr[row + 1]; e++) {
-            f[e] = a[e];
-        }
         if (is_lu) {
-            TYPED(eliminate)(&p, f, row, s->entry_in + (int64_t)thread * s->schedule.rows);
-        }
-        for (int32_t e = p.row_ptr[row]; !is_lu && e <= p.diagonal[row]; e++) {
-            const value rest = TYPED(cholesky_rest)(&p, f, row, e, f[e]);
-            f[e] = e < p.diagonal[row] ? rest / __real__ f[p.diagonal[p.col_idx[e]]]
-                                       : TYPED(root)(rest);
+            TYPED(eliminate)(&p, a, f, row, work);
+        } else {
+            TYPED(cholesky_row)(&p, a, f, row, work);
         }
         if (!TYPED(is_pivot)(f[p.diagonal[row]])) {
             spt_note_breakdown(job->operands.broken_row, row);

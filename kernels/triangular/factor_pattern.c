@@ -16,12 +16,20 @@ spt_status spt_factor_pattern_analyse(spt_instance *instance, const spt_matrix *
         }
         SPT_TRY(p->diagonal[row] >= 0 ? SPT_OK : spt_missing_diagonal(row));
     }
+    if (instance->borrows_pattern) {
+        p->row_ptr = matrix->row_ptr;
+        p->col_idx = matrix->col_idx;
+        return SPT_OK;
+    }
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, p->row_ptr, matrix->rows + 1));
     return SPT_RESERVE(memory, SPT_KEPT, p->col_idx, matrix->nnz);
 }
 
 spt_status spt_factor_pattern_prepare(spt_instance *instance, const spt_matrix *matrix) {
     const spt_factor_pattern *p = instance->state;
+    if (instance->borrows_pattern) {
+        return SPT_OK;
+    }
     SPT_TRY(SPT_COPY(instance->device, p->row_ptr, matrix->row_ptr, matrix->rows + 1));
     return SPT_COPY(instance->device, p->col_idx, matrix->col_idx, matrix->nnz);
 }

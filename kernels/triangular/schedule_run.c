@@ -23,7 +23,7 @@ static void take_tasks(const void *argument, int thread, int threads) {
     const job *j = argument;
     const spt_schedule s = *j->schedule;
     (void)threads;
-    for (;;) {
+    while (thread < s.threads) {
         const int64_t task = __atomic_fetch_add(&s.flags[s.tasks].number, 1, __ATOMIC_RELAXED);
         if (task >= s.tasks) {
             return;
@@ -45,5 +45,6 @@ void spt_schedule_run(const spt_device *device, spt_schedule *schedule, spt_rows
     const job j = {schedule, run, argument};
     schedule->runs++;
     schedule->flags[schedule->tasks].number = 0;
-    SPT_PARALLEL(device, schedule->threads, take_tasks, j);
+    /* The team stays whole, as spt_threads_for explains. */
+    SPT_PARALLEL(device, (int)spt_max(schedule->threads, device->processors), take_tasks, j);
 }

@@ -4,6 +4,8 @@
 #include "kernels/common/safety.h"
 #include "kernels/operations/sptrsv.h"
 
+enum { STRIP_VECTORS = 3 };
+
 #define SPT_BODY "kernels/triangular/solve_body.h"
 #include "kernels/common/each_isa.h"
 
@@ -44,7 +46,10 @@ static spt_status analyse_syncfree(spt_instance *instance, const spt_matrix *mat
 static spt_status run(spt_instance *instance, const spt_operands *operands) {
     spt_triangle_layout *a = instance->state;
     const spt_cpu_job job = {instance, operands};
-    spt_schedule_run(instance->device, &a->schedule, SPT_BEST(solve_rows, instance), &job);
+    spt_schedule_run(instance->device, &a->schedule,
+                     operands->dense.columns > 1 ? SPT_BEST(solve_strips, instance)
+                                                 : SPT_BEST(solve_rows, instance),
+                     &job);
     return SPT_OK;
 }
 
@@ -58,13 +63,16 @@ const spt_kernel spt_csr_sptrsv_cpu = {
     .name = "csr",
     .format = "csr",
     .summary = "substitution, row after row on one thread",
-    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
+    .flags =
+        SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_TAKES_ROWS | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
     .offers = SPT_OFFERS({"", .product = 1, .conversion = 4}),
     .analyse = analyse_in_order,
 };
 
 /* Rows of one level overlap in the processor, which pays even on one thread. */
 static bool is_small(const spt_features *f) { return f->nnz <= 30000; }
+
+static bool has_threads(const spt_features *f) { return f->threads != 1; }
 
 #define GRAIN_AXIS SPT_AXIS("grain", 512, 32, 512, 2048)
 
@@ -73,7 +81,7 @@ const spt_kernel spt_levels_sptrsv_cpu = {
     .name = "levels",
     .format = "levels",
     .summary = "level sets, with a barrier after each wide level or run of narrow ones",
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_TAKES_ROWS,
     .axes = {SPT_AXIS("chain", 1, 1, 8, 64, 512), GRAIN_AXIS},
     .sweep = SPT_SWEEP("", "grain=2048", "chain=64"),
     .offers = SPT_OFFERS({"grain=2048", is_small, .product = 0.75, .conversion = 10}),
@@ -85,9 +93,9 @@ const spt_kernel spt_syncfree_sptrsv_cpu = {
     .name = "syncfree",
     .format = "levels",
     .summary = "the tasks of level sets, each of which waits only for the tasks that it reads",
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_TAKES_ROWS,
     .axes = {SPT_AXIS("chain", 64, 1, 8, 64, 512), GRAIN_AXIS},
     .sweep = SPT_SWEEP("", "chain=8", "chain=512", "grain=2048"),
-    .offers = SPT_OFFERS({"", NULL, .product = 0.8, .conversion = 12}),
+    .offers = SPT_OFFERS({"", has_threads, .product = 0.8, .conversion = 12}),
     .analyse = analyse_syncfree,
 };

@@ -21,12 +21,18 @@ typedef struct spt_triangle_layout {
     /* Whether that holds the values themselves, since some reciprocal would lose digits. */
     bool divides;
     bool prefetches;
+    /* Whether the values are floats, which lose nothing of rounded doubles. Each update decides. */
+    bool is_narrow;
 
     /* For updates: the given entry in each slot, and those on each row's diagonal. */
     int32_t *entry_of;
     int32_t *diagonal_ptr;
     int32_t *diagonal_entries;
 } spt_triangle_layout;
+
+/* For a body: the type of the values in a narrow layout, and whether that is another type. */
+#define narrow_value __typeof__(__builtin_choose_expr(IS_COMPLEX, (float _Complex)0, (float)0))
+#define MAY_NARROW (VALUE_BYTES == (IS_COMPLEX ? 16 : 8))
 
 /* A kernel's functions, for a state that is this layout. The first needs its schedule. */
 spt_status spt_triangle_layout_analyse(spt_instance *instance, const spt_matrix *matrix);

@@ -8,6 +8,9 @@
 
 enum { VECTOR_ALIGNMENT = 256 }; /* as of a vector that is allocated by itself */
 
+/* With vectors along its rows, one column costs half of a pass whose vectors hold columns. */
+enum { MIN_COLUMNS_IN_ONE_PASS = 3 };
+
 typedef struct by_columns {
     spt_operator op;
     void *x; /* room for one column, unless the operator has scratch */
@@ -41,6 +44,10 @@ static spt_status apply_to_column(spt_operator *op, const spt_operands *operands
 static spt_status apply_by_columns(spt_operator *op, const spt_operands *operands) {
     if (only_scales(op, operands)) {
         return spt_scale_result(op->device, op->types.vector, op->rows, false, operands);
+    }
+    if (op->takes_rows && spt_is_by_rows(&operands->dense) &&
+        operands->dense.columns >= MIN_COLUMNS_IN_ONE_PASS) {
+        return spt_operator_apply(op->inner, operands);
     }
     for (int64_t j = 0; j < operands->dense.columns; j++) {
         SPT_TRY(apply_to_column(op, operands, j));

@@ -64,6 +64,7 @@ spt_status spt_wrap_instance(spt_operator **op, const spt_variant *variant,
     c->op.cols = c->instance->cols;
     c->op.nnz = c->instance->nnz;
     c->op.device_scalars = c->instance->device_scalars;
+    c->op.takes_rows = (variant->kernel->flags & SPT_KERNEL_TAKES_ROWS) != 0;
     c->op.variant = *variant;
     c->op.spmv = problem->op == SPT_SPMV ? c->instance : NULL;
     const bool is_direct = variant->kernel->update_values == NULL && !c->instance->values.shared;

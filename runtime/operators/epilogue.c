@@ -11,7 +11,7 @@ typedef struct epilogue {
 
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
     const int64_t stride = operands->dense.y.row;
-    if (!op->device_scalars && stride == 1) {
+    if (!op->device_scalars && (stride == 1 || spt_is_by_rows(&operands->dense))) {
         return spt_operator_apply(op->inner, operands);
     }
     const spt_scalar one = spt_scalar_of(op->types.vector, 1, 0);

@@ -89,6 +89,7 @@ struct spt_operator {
     int32_t cols;
     int64_t nnz;
     bool device_scalars; /* only ever on a GPU */
+    bool takes_rows;     /* in one pass, what spt_is_by_rows, though it is made for vectors */
     spt_variant variant; /* of the converted matrix inside; of the first, if there are several */
     /* Where a wrapper may itself write new values, before it passes NULL to update_values.
      * NULL if they must go through update_values. */

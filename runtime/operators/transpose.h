@@ -12,10 +12,18 @@ SPT_BEGIN_C
 spt_status spt_transpose_spec(spt_workspace *memory, const spt_operator_spec *spec,
                               spt_operator_spec *transposed);
 
+/* The pattern alone, with each entry's place in `a` if there are any. All is scratch. */
+spt_status spt_transpose_pattern(spt_workspace *memory, const spt_matrix *a, spt_matrix *t,
+                                 int32_t **origin);
+
 /* row_ptr, as scratch, for entries whose ascending rows are `row_of`. */
 spt_status spt_compress_rows(spt_workspace *memory, const int32_t *row_of, spt_matrix *matrix);
 
-/* The matrix's values, as scratch, as `origin` makes them from those that are given. */
+/* Writes the matrix's values, as `origin` makes them from those that are given. */
+spt_status spt_move_values(spt_device *device, const void *given, spt_origin origin,
+                           const spt_matrix *matrix);
+
+/* The same into new scratch. */
 spt_status spt_gather_values(spt_workspace *memory, const void *given, spt_origin origin,
                              spt_matrix *matrix);
 

@@ -185,8 +185,9 @@ static spt_status choose_by_features(const spt_request *request, const spt_model
                                      spt_choice *choice) {
     const spt_problem *problem = &request->spec.problem;
     spt_features features;
-    SPT_TRY(spt_features_for_calls(problem, model == NULL ? request->options.expected_calls : 0,
-                                   &features));
+    SPT_TRY(model != NULL
+                ? spt_features_of_problem(problem, &features)
+                : spt_features_for_calls(problem, request->options.expected_calls, &features));
     SPT_TRY(add_value_features(request, &features));
     SPT_TRY(model != NULL ? choose_by_model(request, model, &features, choice) : SPT_OK);
     if (choice->op != NULL) {

@@ -3,8 +3,9 @@
 #include "runtime/selector/rule.h"
 
 /* Declines if none applies. */
-static spt_status convert_fastest(const spt_problem *problem, const spt_candidate *candidates,
-                                  int count, spt_instance **instance) {
+static spt_status convert_fastest(const spt_problem *problem, const spt_extra_kernels *extras,
+                                  const spt_candidate *candidates, int count,
+                                  spt_instance **instance) {
     bool is_tried[SPT_MAX_CANDIDATES] = {false};
     count = (int)spt_min(count, SPT_MAX_CANDIDATES);
     for (int turn = 0; turn < count; turn++) {
@@ -16,8 +17,8 @@ static spt_status convert_fastest(const spt_problem *problem, const spt_candidat
         }
         is_tried[best] = true;
         spt_variant variant;
-        if (spt_variant_parse(candidates[best].name.text, problem->device->kind, problem->op,
-                              &variant) == SPT_OK) {
+        if (spt_variant_parse_among(extras, candidates[best].name.text, problem->device->kind,
+                                    problem->op, &variant) == SPT_OK) {
             const spt_status status = spt_instance_create(instance, &variant, problem);
             if (status != SPT_ERROR_DECLINED) {
                 return status;
@@ -29,22 +30,24 @@ static spt_status convert_fastest(const spt_problem *problem, const spt_candidat
 }
 
 spt_status spt_choose_instance(const spt_problem *problem, const spt_profile *profile,
-                               const spt_matrix *known_by, spt_instance **instance) {
+                               const spt_extra_kernels *extras, const spt_matrix *known_by,
+                               spt_instance **instance) {
     *instance = NULL;
     if (profile != NULL) {
         spt_fingerprint fingerprint;
         SPT_TRY(spt_sorted_fingerprint_of(problem->device, known_by, &fingerprint));
         const spt_profile_entry *entry = spt_profile_find(profile, fingerprint, problem);
         const spt_status status =
-            entry != NULL ? convert_fastest(problem, entry->candidates, entry->count, instance)
-                          : SPT_ERROR_DECLINED;
+            entry != NULL
+                ? convert_fastest(problem, extras, entry->candidates, entry->count, instance)
+                : SPT_ERROR_DECLINED;
         if (status != SPT_ERROR_DECLINED) {
             return status;
         }
     }
     spt_features features;
     spt_candidate candidates[SPT_MAX_CANDIDATES];
-    SPT_TRY(spt_features_of_problem(problem, &features));
-    return convert_fastest(problem, candidates,
+    SPT_TRY(spt_features_for_calls(problem, 0, &features));
+    return convert_fastest(problem, extras, candidates,
                            spt_rule_candidates(problem->device, &features, candidates), instance);
 }

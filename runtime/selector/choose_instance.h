@@ -3,11 +3,13 @@
 #define SPT_RUNTIME_SELECTOR_CHOOSE_INSTANCE_H
 
 #include "kernels/instance.h"
+#include "kernels/plugin/extra_kernels.h"
 #include "runtime/selector/profile.h"
 
 /* Converts to the fastest variant that applies: of the profile's entry for the pattern of
  * `known_by`, else of the rule. `profile` may be NULL. After a failure there is no instance. */
 spt_status spt_choose_instance(const spt_problem *problem, const spt_profile *profile,
-                               const spt_matrix *known_by, spt_instance **instance);
+                               const spt_extra_kernels *extras, const spt_matrix *known_by,
+                               spt_instance **instance);
 
 #endif

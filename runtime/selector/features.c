@@ -104,6 +104,7 @@ void spt_features_set_problem(spt_features *features, const spt_problem *problem
     const int64_t column_bytes = (features->rows + features->cols) * spt_value_bytes(shape.type);
     features->op = problem->op;
     features->isa = problem->device->isa;
+    features->threads = problem->device->processors;
     features->is_complex = spt_is_complex(shape.type);
     features->value_bytes = spt_value_bytes(shape.type);
     features->width = 1;
@@ -157,6 +158,12 @@ spt_status spt_features_of_problem(const spt_problem *problem, spt_features *fea
 spt_status spt_features_for_calls(const spt_problem *problem, int64_t calls,
                                   spt_features *features) {
     enum { SHARE = 100 }; /* of the calls' time */
+    if (problem->op->offers_go_by_size) {
+        const spt_matrix *a = &problem->matrix;
+        *features = (spt_features){.rows = a->rows, .cols = a->cols, .nnz = a->nnz};
+        spt_features_set_problem(features, problem);
+        return SPT_OK;
+    }
     const int64_t affordable =
         spt_min(calls, INT32_MAX) * problem->matrix.nnz / SHARE / ENTRIES_A_SAMPLE;
     const bool takes_all = calls == 0 || problem->device->kind != SPT_CPU;

@@ -2,11 +2,9 @@
  *
  *     ISAI     y = M b, where M T equals I on M's pattern
  *     Jacobi   y = c = D^-1 b, and then y = c - (D^-1 N) y for each further sweep */
-#include "kernels/common/cpu.h"
 #include "kernels/common/divide.h"
-#include "kernels/common/matches.h"
-#include "kernels/common/values.h"
 #include "kernels/operations/sptrsv.h"
+#include "kernels/triangular/work_row.h"
 #include "runtime/solvers/inverse.h"
 #include "runtime/solvers/rearranging.h"
 #include "runtime/solvers/symbolic.h"
@@ -25,57 +23,12 @@ typedef struct approximate {
     spt_value_map map;
     spt_matrix triangle;
     spt_matrix matrices[PRODUCTS];
+    int threads;
+    void *work; /* ISAI's work rows */
 } approximate;
 
-/* Solves m T = (the row's unit vector) on the row's pattern, by columns from the diagonal outwards.
- */
-static void invert_row(const approximate *a, int32_t row) {
-    const spt_matrix *t = &a->triangle;
-    const spt_matrix *m = &a->matrices[FIRST];
-    const int32_t first = m->row_ptr[row];
-    const int32_t end = m->row_ptr[row + 1];
-    for (int32_t e = first; e < end; e++) {
-        spt_value_set(m->type, m->values, e, (spt_number){m->col_idx[e] == row, 0});
-    }
-    for (int32_t done = 0; done < end - first; done++) {
-        const int32_t e = a->is_upper ? first + done : end - 1 - done;
-        const int32_t k = m->col_idx[e];
-        const spt_number found =
-            spt_quotient(spt_value_get(m->type, m->values, e),
-                         spt_value_get(t->type, t->values, a->map.diagonal[k]));
-        spt_stretch own = {m->col_idx, a->is_upper ? e + 1 : first, a->is_upper ? end : e};
-        spt_stretch other = {t->col_idx, t->row_ptr[k], t->row_ptr[k + 1]};
-        spt_value_set(m->type, m->values, e, found);
-        for (; spt_find_match(&own, &other); own.at++, other.at++) {
-            spt_value_set(m->type, m->values, own.at,
-                          spt_add_scaled(spt_value_get(m->type, m->values, own.at),
-                                         (spt_number){-found.re, -found.im}, t->type, t->values,
-                                         other.at));
-        }
-    }
-}
-
-static void scale_row(const approximate *a, int32_t row) {
-    const spt_matrix *t = &a->triangle;
-    const spt_matrix *n = &a->matrices[REPEATED];
-    const spt_number d = spt_value_get(t->type, t->values, a->map.diagonal[row]);
-    for (int32_t e = n->row_ptr[row]; e < n->row_ptr[row + 1]; e++) {
-        const spt_number entry = spt_value_get(t->type, t->values, (int64_t)e + row + a->is_upper);
-        spt_value_set(n->type, n->values, e, spt_quotient(entry, d));
-    }
-}
-
-static void derive_share(const void *argument, int part, int parts) {
-    const approximate *a = *(const approximate *const *)argument;
-    const spt_matrix *t = &a->triangle;
-    const int32_t end = spt_weighed_share(t->row_ptr, t->rows, part + 1, parts);
-    for (int32_t row = spt_weighed_share(t->row_ptr, t->rows, part, parts); row < end; row++) {
-        invert_row(a, row);
-        if (a->sweeps > 1) {
-            scale_row(a, row);
-        }
-    }
-}
+#define SPT_BODY "runtime/solvers/approximate_body.h"
+#include "kernels/common/each_type.h"
 
 /* The products' values, from the triangle's. */
 static spt_status derive_values(const approximate *a, const void *values) {
@@ -85,8 +38,9 @@ static spt_status derive_values(const approximate *a, const void *values) {
         const spt_number d = spt_value_get(t->type, t->values, a->map.diagonal[row]);
         SPT_TRY(d.re != 0 || d.im != 0 ? SPT_OK : spt_zero_diagonal(row));
     }
-    spt_parallel(a->op.device, spt_threads_for(a->op.device, t->nnz), derive_share,
-                 (const void *)&a, sizeof(const approximate *));
+    spt_parallel(a->op.device, spt_threads_for(a->op.device, t->nnz),
+                 SPT_TYPED_COPY(derive_share, a->op.types), (const void *)&a,
+                 sizeof(const approximate *));
     return SPT_OK;
 }
 
@@ -159,11 +113,15 @@ static spt_status analyse(approximate *a, const spt_problem *problem, int power)
                                  .reads_upper = a->is_upper,
                                  .reads_diagonal = !is_unit,
                                  .shift = is_unit};
-    SPT_TRY(spt_rearrange_pattern(memory, &problem->matrix, &how, false, &a->triangle));
-    SPT_TRY(spt_value_map_make(memory, lifetime, &problem->matrix, &how, &a->triangle, &a->map));
+    SPT_TRY(spt_rearrange(memory, lifetime, &problem->matrix, &how, &a->triangle, &a->map));
     SPT_TRY(take_values(memory, lifetime, &a->triangle));
-    SPT_TRY(spt_power_pattern(memory, &a->triangle, power, &a->matrices[FIRST]));
+    a->matrices[FIRST] = a->triangle;
+    SPT_TRY(power != 1 ? spt_power_pattern(memory, &a->triangle, power, &a->matrices[FIRST])
+                       : SPT_OK);
     SPT_TRY(take_values(memory, lifetime, &a->matrices[FIRST]));
+    a->threads = spt_work_row_threads(problem->device, &a->triangle);
+    SPT_TRY(power > 0 ? spt_take_work_rows(memory, lifetime, &a->triangle, a->threads, &a->work)
+                      : SPT_OK);
     if (a->sweeps > 1) {
         SPT_TRY(drop_diagonal(memory, &a->triangle, &a->matrices[REPEATED]));
         SPT_TRY(take_values(memory, lifetime, &a->matrices[REPEATED]));

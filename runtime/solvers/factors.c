@@ -1,8 +1,11 @@
 /* y = P' U^-1 L^-1 P b, where L U are the incomplete factors of P A P', and in IC U is L^H. */
+#include "core/storage.h"
 #include "kernels/common/divide.h"
 #include "kernels/operations/factor.h"
 #include "kernels/operations/sptrsv.h"
+#include "runtime/operators/transpose.h"
 #include "runtime/selector/choose_instance.h"
+#include "runtime/selector/options.h"
 #include "runtime/solvers/inverse.h"
 #include "runtime/solvers/rearranging.h"
 #include "runtime/solvers/symbolic.h"
@@ -17,7 +20,10 @@ typedef struct factors {
     /* For updates. */
     spt_value_map map;
     spt_instance *factorisation; /* NULL in Gauss-Seidel */
-    void *spare_values; /* where new factors are made, so that a breakdown leaves the old ones */
+    spt_origin origins[2];       /* of each solve's values, from the factors' */
+    /* Where new factors are made, so that a breakdown leaves the old ones; and then those values.
+     */
+    void *spare_values;
 } factors;
 
 /* Divides each column of the strict lower triangle by its element on the diagonal. */
@@ -57,14 +63,25 @@ static spt_status factorise(factors *f, const void *values, void *into) {
     return SPT_OK;
 }
 
+/* Sets the values of the matrix that solve `at` reads. */
+static spt_status find_values(const factors *f, int at, spt_matrix *matrix) {
+    const bool moves = f->origins[at].of_entry != NULL || spt_changes_values(f->origins[at]);
+    matrix->values = moves ? f->spare_values : f->matrix.values;
+    return moves ? spt_move_values(f->op.device, f->matrix.values, f->origins[at], matrix) : SPT_OK;
+}
+
 static spt_status update_values(spt_operator *op, const void *values) {
     factors *f = (factors *)op;
     void *fresh = f->spare_values;
     SPT_TRY(factorise(f, values, fresh));
     f->spare_values = f->matrix.values;
     f->matrix.values = fresh;
-    SPT_TRY(spt_operator_update_values(f->solves[0], fresh));
-    return spt_operator_update_values(f->solves[1], fresh);
+    for (int at = 0; at < SPT_COUNT(f->solves); at++) {
+        spt_matrix read = f->matrix;
+        SPT_TRY(find_values(f, at, &read));
+        SPT_TRY(spt_operator_update_values(f->solves[at], read.values));
+    }
+    return SPT_OK;
 }
 
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
@@ -83,6 +100,7 @@ static spt_status apply(spt_operator *op, const spt_operands *operands) {
     SPT_TRY(spt_operator_apply(f->solves[0], &step));
     step.alpha = &one;
     step.x = step.y;
+    step.dense.x = step.dense.y;
     SPT_TRY(spt_operator_apply(f->solves[1], &step));
     for (int32_t place = 0; permutes && place < op->rows; place++) {
         spt_value_copy(type, operands->y, f->old_of_new[place], f->permuted, place);
@@ -138,21 +156,20 @@ static spt_status colour(factors *f, const spt_matrix *a, spt_rearranging *how) 
                           a->rows * spt_value_bytes(a->type));
 }
 
-static spt_status find_pattern(factors *f, const spt_matrix *a, const spt_rearranging *how,
-                               int fill_level) {
+static spt_status find_pattern(factors *f, spt_lifetime lifetime, const spt_matrix *a,
+                               const spt_rearranging *how, int fill_level) {
     spt_workspace *memory = &f->op.memory;
-    SPT_TRY(spt_rearrange_pattern(memory, a, how, how->is_hermitian && fill_level > 0, &f->matrix));
-    if (fill_level > 0) {
-        const spt_matrix unfilled = f->matrix;
-        SPT_TRY(spt_fill_pattern(memory, &unfilled, fill_level, &f->matrix));
-        give_back_pattern(memory, &unfilled);
+    spt_matrix unfilled;
+    if (fill_level == 0) {
+        return spt_rearrange(memory, lifetime, a, how, &f->matrix, &f->map);
     }
+    SPT_TRY(spt_rearrange_pattern(memory, a, how, how->is_hermitian, &unfilled));
+    SPT_TRY(spt_fill_pattern(memory, &unfilled, fill_level, &f->matrix));
+    give_back_pattern(memory, &unfilled);
     if (how->is_hermitian) {
         spt_drop_upper_triangle(&f->matrix);
     }
-    spt_keep(memory, f->matrix.row_ptr);
-    spt_keep(memory, f->matrix.col_idx);
-    return SPT_OK;
+    return spt_value_map_make(memory, lifetime, a, how, &f->matrix, &f->map);
 }
 
 /* IC would take such a matrix for a diagonal one. */
@@ -180,27 +197,53 @@ static spt_status analyse(factors *f, const spt_problem *problem,
                            .shift = solve->shift,
                            .is_hermitian = is_ic};
     SPT_TRY(solve->ordering == SPT_MULTICOLOUR_ORDER ? colour(f, a, &how) : SPT_OK);
-    SPT_TRY(find_pattern(f, a, &how, solve->fill_level));
+    SPT_TRY(find_pattern(f, lifetime, a, &how, solve->fill_level));
+    spt_keep(memory, f->matrix.row_ptr);
+    spt_keep(memory, f->matrix.col_idx);
     SPT_TRY(is_ic ? check_triangle(a, is_upper, &f->matrix) : SPT_OK);
-    SPT_TRY(spt_value_map_make(memory, lifetime, a, &how, &f->matrix, &f->map));
     const int64_t bytes = f->matrix.nnz * spt_value_bytes(a->type);
     SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&f->matrix.values, bytes));
-    return problem->constant_values
-               ? SPT_OK
-               : spt_take_bytes(memory, SPT_KEPT, (void *)&f->spare_values, bytes);
+    return spt_take_bytes(memory, lifetime, (void *)&f->spare_values, bytes);
 }
 
-static spt_status factorise_first(factors *f, const spt_request *request,
+/* Whether the forced variant is a plug-in's for this operation. */
+static bool forces_plugin(const spt_request *request, const spt_operation *op,
+                          spt_variant *variant) {
+    const char *name = request->options.variant;
+    return name != NULL &&
+           spt_variant_parse_among(request->extras, name, SPT_CPU, op, variant) == SPT_OK &&
+           (variant->kernel->flags & SPT_KERNEL_PLUGIN) != 0;
+}
+
+/* Leaves the forced variant in the request only if it is for the solves too. */
+static spt_status force_factorisation(factors *f, const spt_problem *problem,
+                                      const spt_variant *variant, spt_request *request) {
+    const char *name = request->options.variant;
+    SPT_CHECK(spt_options_allow(&request->options, variant) == SPT_OK, SPT_ERROR_INVALID,
+              "%s cannot be forced: %s", name, spt_last_error());
+    const spt_status status = spt_instance_create(&f->factorisation, variant, problem);
+    SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
+    spt_variant solve;
+    request->options.variant = forces_plugin(request, SPT_SPTRSV, &solve) ? name : NULL;
+    return SPT_OK;
+}
+
+static spt_status factorise_first(factors *f, spt_request *request,
                                   const spt_inverse_options *solve, const spt_profile *profile) {
     const spt_problem *given = &request->spec.problem;
     const spt_problem problem = {.op = solve->kind == SPT_IC ? SPT_IC0 : SPT_ILU0,
                                  .arguments.values[SPT_SWEEPS_ARGUMENT] = solve->sweeps,
                                  .device = given->device,
-                                 .matrix = f->matrix};
+                                 .matrix = f->matrix,
+                                 .lends_pattern = true};
     const bool is_as_given =
         solve->fill_level == 0 && f->old_of_new == NULL && given->matrix.nnz > 0;
-    SPT_TRY(spt_choose_instance(&problem, profile, is_as_given ? &given->matrix : &f->matrix,
-                                &f->factorisation));
+    spt_variant forced;
+    SPT_TRY(forces_plugin(request, problem.op, &forced)
+                ? force_factorisation(f, &problem, &forced, request)
+                : spt_choose_instance(&problem, request->options.deterministic ? NULL : profile,
+                                      request->extras, is_as_given ? &given->matrix : &f->matrix,
+                                      &f->factorisation));
     SPT_TRY(factorise(f, given->matrix.values, f->matrix.values));
     if (given->constant_values) {
         spt_instance_destroy(f->factorisation);
@@ -209,29 +252,57 @@ static spt_status factorise_first(factors *f, const spt_request *request,
     return SPT_OK;
 }
 
-static spt_status make(const spt_request *request, const spt_inversion *how,
-                       const spt_profile *profile, spt_choice *choice) {
-    const spt_inverse_options *solve = &how->options;
-    const bool is_ic = solve->kind == SPT_IC;
+/* Replaces L and its conjugate transpose by the upper triangle L^H. */
+static spt_status mirror(factors *f, spt_problem *upper) {
+    int32_t *of_entry = NULL;
+    SPT_TRY(spt_transpose_pattern(&f->op.memory, &f->matrix, &upper->matrix, &of_entry));
+    spt_keep(&f->op.memory, upper->constant_values ? NULL : of_entry);
+    f->origins[1].of_entry = of_entry;
+    f->origins[1].conjugates = spt_is_complex(f->matrix.type);
+    upper->arguments = spt_sptrsv_arguments(true, false, SPT_NO_TRANSPOSE);
+    return SPT_OK;
+}
+
+/* An exact solve gets its values rounded and transposed, or it would keep a copy of them for that.
+ */
+static spt_status make_solve(int at, const spt_request *request, const spt_inversion *how,
+                             const spt_profile *profile, spt_choice *choice) {
+    factors *f = (factors *)choice->op;
+    const bool is_ic = how->options.kind == SPT_IC;
     const spt_arguments triangles[] = {
         spt_sptrsv_arguments(false, !is_ic, SPT_NO_TRANSPOSE),
         spt_sptrsv_arguments(!is_ic, false, is_ic ? SPT_CONJUGATE_TRANSPOSE : SPT_NO_TRANSPOSE)};
-    const spt_inversion each = {.storage = how->storage,
-                                .options = {.method = solve->method, .steps = solve->steps}};
+    spt_inversion each = {.storage = how->storage,
+                          .options = {.method = how->options.method, .steps = how->options.steps}};
+    spt_request triangle = spt_inner_request(request, SPT_SPTRSV, triangles[at], &f->matrix);
+    spt_problem *problem = &triangle.spec.problem;
+    if (how->options.method == SPT_INVERSE_EXACT) {
+        problem->is_rounded = spt_storage_rounds(how->storage, f->matrix.type);
+        f->origins[at].storage = problem->is_rounded ? how->storage : SPT_STORE_AS_GIVEN;
+        each.storage = SPT_STORE_AS_GIVEN;
+        SPT_TRY(is_ic && at == 1 ? mirror(f, problem) : SPT_OK);
+        SPT_TRY(find_values(f, at, &problem->matrix));
+    }
+    spt_choice inner = {0};
+    const spt_status status = spt_invert_triangle(&triangle, &each, profile, &inner);
+    f->solves[at] = spt_adopt(choice, &inner);
+    return status;
+}
+
+static spt_status make(const spt_request *request, const spt_inversion *how,
+                       const spt_profile *profile, spt_choice *choice) {
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(factors), choice));
     factors *f = (factors *)choice->op;
-    SPT_TRY(analyse(f, &request->spec.problem, solve));
+    spt_request rest = *request;
+    SPT_TRY(analyse(f, &request->spec.problem, &how->options));
     SPT_TRY(how->is_gauss_seidel
                 ? factorise(f, request->spec.problem.matrix.values, f->matrix.values)
-                : factorise_first(f, request, solve, profile));
-    for (int at = 0; at < SPT_COUNT(triangles); at++) {
-        const spt_request triangle =
-            spt_inner_request(request, SPT_SPTRSV, triangles[at], &f->matrix);
-        spt_choice inner = {0};
-        const spt_status status = spt_invert_triangle(&triangle, &each, profile, &inner);
-        f->solves[at] = spt_adopt(choice, &inner);
-        SPT_TRY(status);
+                : factorise_first(f, &rest, &how->options, profile));
+    for (int at = 0; at < SPT_COUNT(f->solves); at++) {
+        SPT_TRY(make_solve(at, &rest, how, profile, choice));
     }
+    f->op.takes_rows =
+        f->old_of_new == NULL && f->solves[0]->takes_rows && f->solves[1]->takes_rows;
     return SPT_OK;
 }
 

@@ -68,6 +68,7 @@ spt_status spt_choose_rounded(const spt_request *request, spt_storage storage,
     spt_status status = SPT_OK;
     if (spt_storage_rounds(storage, matrix->type)) {
         rounded.spec.origin.storage = storage;
+        rounded.spec.problem.is_rounded = true;
         status =
             spt_gather_values(&memory, matrix->values, (spt_origin){.storage = storage}, matrix);
     }

@@ -106,7 +106,8 @@ static int32_t slot_at(const spt_matrix *sorted, int32_t row, int32_t col) {
 spt_status spt_value_map_make(spt_workspace *memory, spt_lifetime lifetime, const spt_matrix *given,
                               const spt_rearranging *how, const spt_matrix *sorted,
                               spt_value_map *map) {
-    *map = (spt_value_map){.count = given->nnz, .shift = how->shift};
+    *map = (spt_value_map){
+        .count = given->nnz, .reads_diagonal = how->reads_diagonal, .shift = how->shift};
     SPT_TRY(SPT_TAKE(memory, lifetime, map->slot_of, given->nnz));
     SPT_TRY(SPT_TAKE(memory, lifetime, map->diagonal, given->rows));
     for (int32_t row = 0; row < given->rows; row++) {
@@ -120,12 +121,70 @@ spt_status spt_value_map_make(spt_workspace *memory, spt_lifetime lifetime, cons
     return SPT_OK;
 }
 
+/* Whether the row's columns ascend through the diagonal, whose entry it gives. */
+static bool find_diagonal(const spt_matrix *a, int32_t row, int32_t *diagonal) {
+    const int32_t end = a->row_ptr[row + 1];
+    int32_t found = a->row_ptr[row];
+    int32_t descents = 0;
+    for (int32_t e = a->row_ptr[row], last = -1; e < end; last = a->col_idx[e++]) {
+        descents += a->col_idx[e] <= last;
+        found += a->col_idx[e] < row;
+    }
+    *diagonal = found;
+    return descents == 0 && found < end && a->col_idx[found] == row;
+}
+
+static void copy_runs(const spt_value_map *map, const spt_matrix *sorted, const void *from,
+                      void *to, int64_t bytes) {
+    for (int32_t row = 0; row < sorted->rows; row++) {
+        memcpy((char *)to + sorted->row_ptr[row] * bytes,
+               (const char *)from + map->first_of[row] * bytes,
+               (size_t)((sorted->row_ptr[row + 1] - sorted->row_ptr[row]) * bytes));
+    }
+}
+
+/* The map has each row's given entry on the diagonal. */
+static spt_status take_runs(spt_workspace *memory, spt_lifetime lifetime, const spt_matrix *given,
+                            const spt_rearranging *how, spt_matrix *sorted, spt_value_map *map) {
+    const int32_t rows = given->rows;
+    *sorted = (spt_matrix){.rows = rows, .cols = rows, .type = given->type};
+    SPT_TRY(SPT_TAKE(memory, lifetime, map->first_of, rows));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, sorted->row_ptr, rows + 1));
+    sorted->row_ptr[0] = 0;
+    for (int32_t row = 0; row < rows; row++) {
+        const int32_t first = how->reads_lower ? given->row_ptr[row] : map->diagonal[row];
+        const int32_t end = how->reads_upper ? given->row_ptr[row + 1] : map->diagonal[row] + 1;
+        map->first_of[row] = first;
+        map->diagonal[row] += sorted->nnz - first;
+        sorted->row_ptr[row + 1] = sorted->nnz += end - first;
+    }
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, sorted->col_idx, sorted->nnz));
+    copy_runs(map, sorted, given->col_idx, sorted->col_idx, sizeof(int32_t));
+    return SPT_OK;
+}
+
+spt_status spt_rearrange(spt_workspace *memory, spt_lifetime lifetime, const spt_matrix *given,
+                         const spt_rearranging *how, spt_matrix *sorted, spt_value_map *map) {
+    bool has_runs = how->new_of_old == NULL && !(how->is_hermitian && how->reads_upper);
+    *map = (spt_value_map){.reads_diagonal = how->reads_diagonal, .shift = how->shift};
+    SPT_TRY(SPT_TAKE(memory, lifetime, map->diagonal, given->rows));
+    for (int32_t row = 0; has_runs && row < given->rows; row++) {
+        has_runs = find_diagonal(given, row, &map->diagonal[row]);
+    }
+    if (has_runs) {
+        return take_runs(memory, lifetime, given, how, sorted, map);
+    }
+    spt_give_back(memory, map->diagonal);
+    SPT_TRY(spt_rearrange_pattern(memory, given, how, false, sorted));
+    return spt_value_map_make(memory, lifetime, given, how, sorted, map);
+}
+
 static void add_value(const spt_matrix *to, int32_t slot, spt_number term) {
     const spt_number held = spt_value_get(to->type, to->values, slot);
     spt_value_set(to->type, to->values, slot, (spt_number){held.re + term.re, held.im + term.im});
 }
 
-void spt_value_map_apply(const spt_value_map *map, const void *given, const spt_matrix *sorted) {
+static void add_to_slots(const spt_value_map *map, const void *given, const spt_matrix *sorted) {
     memset(sorted->values, 0, (size_t)(sorted->nnz * spt_value_bytes(sorted->type)));
     for (int32_t e = 0; e < map->count; e++) {
         const int32_t slot = map->slot_of[e];
@@ -135,7 +194,20 @@ void spt_value_map_apply(const spt_value_map *map, const void *given, const spt_
                       slot >= 0 ? value : (spt_number){value.re, -value.im});
         }
     }
+}
+
+void spt_value_map_apply(const spt_value_map *map, const void *given, const spt_matrix *sorted) {
+    const spt_number shift = {map->shift, 0};
+    if (map->first_of != NULL) {
+        copy_runs(map, sorted, given, sorted->values, spt_value_bytes(sorted->type));
+    } else {
+        add_to_slots(map, given, sorted);
+    }
     for (int32_t row = 0; map->shift != 0 && row < sorted->rows; row++) {
-        add_value(sorted, map->diagonal[row], (spt_number){map->shift, 0});
+        if (map->reads_diagonal) {
+            add_value(sorted, map->diagonal[row], shift);
+        } else {
+            spt_value_set(sorted->type, sorted->values, map->diagonal[row], shift);
+        }
     }
 }

@@ -23,7 +23,9 @@ spt_status spt_rearrange_pattern(spt_workspace *memory, const spt_matrix *given,
 typedef struct spt_value_map {
     int32_t count;
     int32_t *slot_of;  /* for each given entry; -1 if it is not read, -2 - slot to conjugate it */
+    int32_t *first_of; /* or else, where each row is a run of given entries, the first of those */
     int32_t *diagonal; /* each row's slot there */
+    bool reads_diagonal;
     double shift;
 } spt_value_map;
 
@@ -31,6 +33,10 @@ typedef struct spt_value_map {
 spt_status spt_value_map_make(spt_workspace *memory, spt_lifetime lifetime, const spt_matrix *given,
                               const spt_rearranging *how, const spt_matrix *sorted,
                               spt_value_map *map);
+
+/* The pattern without mirrors, and the map to it. Quick if the given rows are in order already. */
+spt_status spt_rearrange(spt_workspace *memory, spt_lifetime lifetime, const spt_matrix *given,
+                         const spt_rearranging *how, spt_matrix *sorted, spt_value_map *map);
 
 /* Writes all of sorted->values. Repeats add up. */
 void spt_value_map_apply(const spt_value_map *map, const void *given, const spt_matrix *sorted);

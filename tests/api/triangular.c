@@ -186,6 +186,98 @@ static void several_right_sides_are_solved_in_any_order_and_in_place(void **stat
     }
 }
 
+/* A band in order, with fractions that f32 does not hold. */
+enum { BAND_ROWS = 200, HALF_BAND = 20, BAND_ROOM = BAND_ROWS * (2 * HALF_BAND + 1) };
+
+static spt_csr band(fixture *f) {
+    int32_t *pointers = host_buffer(f, (BAND_ROWS + 1) * sizeof *pointers);
+    int32_t *columns = host_buffer(f, BAND_ROOM * sizeof *columns);
+    double *numbers = host_buffer(f, BAND_ROOM * sizeof *numbers);
+    spt_csr a = {BAND_ROWS, BAND_ROWS, 0, pointers, columns, numbers, .value_type = SPT_F64};
+    for (int32_t row = 0; row < BAND_ROWS; pointers[++row] = (int32_t)a.nnz) {
+        for (int32_t col = 0; col < BAND_ROWS; col++) {
+            if (abs(col - row) <= HALF_BAND) {
+                columns[a.nnz] = col;
+                numbers[a.nnz++] = col == row ? 64 : 1 / (3.0 + (row + col) % 7);
+            }
+        }
+    }
+    return a;
+}
+
+/* The plan inverts the lower triangle with these values, where f32 can hold them rounded. */
+static void assert_solves_rounded(spt_plan *plan, const spt_csr *a, const double *numbers) {
+    const int32_t *pointers = a->row_ptr;
+    const int32_t *columns = a->col_idx;
+    double x[BAND_ROWS] = {0};
+    for (int row = 0; row < BAND_ROWS; row++) {
+        for (int e = pointers[row]; e < pointers[row + 1] && columns[e] <= row; e++) {
+            x[row] += isnormal((float)numbers[e]) ? (float)numbers[e] : numbers[e];
+        }
+    }
+    assert_ok(spt_plan_solve(plan, &one, x, x));
+    for (int row = 0; row < BAND_ROWS; row++) {
+        assert_near(x[row], 1);
+    }
+}
+
+static void a_rounded_triangle_takes_values_beyond_f32_and_back(void **state) {
+    const spt_csr a = band(begin(state));
+    double *other =
+        memcpy(host_buffer(*state, BAND_ROOM * sizeof *other), a.values, BAND_ROOM * sizeof *other);
+    for (int e = ((const int32_t *)a.row_ptr)[BAND_ROWS - 1]; e < a.nnz; e++) {
+        other[e] *= 1e100;
+    }
+    spt_csr beyond = a;
+    beyond.values = other;
+    spt_options options = SPT_OPTIONS_INIT;
+    options.storage = SPT_STORE_F32;
+    spt_plan *plan = solver_for(*state, &a, NULL, &options);
+    assert_solves_rounded(plan, &a, a.values);
+    for (int turn = 0; turn < 2; turn++) {
+        assert_ok(spt_plan_update_values(plan, turn == 0 ? other : a.values, SPT_HOST));
+        assert_solves_rounded(plan, &a, turn == 0 ? other : a.values);
+    }
+    spt_plan_destroy(plan);
+    options.constant_values = 1;
+    for (int turn = 0; turn < 2; turn++) {
+        plan = solver_for(*state, turn == 0 ? &beyond : &a, NULL, &options);
+        assert_solves_rounded(plan, &a, turn == 0 ? other : a.values);
+        spt_plan_destroy(plan);
+    }
+}
+
+/* A band has no fill, so its factors are exact but for the rounding. */
+static void rounded_factors_keep_four_bytes_a_value_and_follow_updates(void **state) {
+    const spt_csr a = band(begin(state));
+    for (int n = 0; n < 4; n++) {
+        const spt_inverse_options solve = solving(n < 2 ? SPT_ILU : SPT_IC, SPT_INVERSE_EXACT, 0);
+        spt_options options = SPT_OPTIONS_INIT;
+        options.constant_values = n % 2;
+        spt_plan *wide = solver_for(*state, &a, &solve, &options);
+        options.storage = SPT_STORE_F32;
+        spt_plan *narrow = solver_for(*state, &a, &solve, &options);
+        assert_int_equal(spt_plan_bytes(wide) - spt_plan_bytes(narrow),
+                         options.constant_values ? 4 * (a.nnz - BAND_ROWS) : 0);
+        assert_ok(options.constant_values ? SPT_OK
+                                          : spt_plan_update_values(narrow, a.values, SPT_HOST));
+        double x[BAND_ROWS] = {0};
+        double error = 0;
+        for (int row = 0, e = 0; row < BAND_ROWS; row++) {
+            for (; e < ((const int32_t *)a.row_ptr)[row + 1]; e++) {
+                x[row] += ((const double *)a.values)[e];
+            }
+        }
+        assert_ok(spt_plan_solve(narrow, &one, x, x));
+        for (int row = 0; row < BAND_ROWS; row++) {
+            error += fabs(x[row] - 1) / BAND_ROWS;
+        }
+        assert_true(error > 1e-10 && error < 1e-7);
+        spt_plan_destroy(wide);
+        spt_plan_destroy(narrow);
+    }
+}
+
 static void the_factors_are_read_back_sorted_in_one_matrix(void **state) {
     const fixture *f = begin(state);
     const spt_inverse_options solve = solving(SPT_ILU, SPT_INVERSE_EXACT, 0);
@@ -414,6 +506,8 @@ int test_triangular(void) {
         ON("cpu", a_diagonal_whose_reciprocal_overflows_still_divides),
         ON("cpu", an_approximate_ic_is_symmetric),
         ON("cpu", several_right_sides_are_solved_in_any_order_and_in_place),
+        ON("cpu", a_rounded_triangle_takes_values_beyond_f32_and_back),
+        ON("cpu", rounded_factors_keep_four_bytes_a_value_and_follow_updates),
         ON("cpu", the_factors_are_read_back_sorted_in_one_matrix),
         ON("cpu", matrices_without_rows_or_entries_work_where_they_can),
         ON("cpu", bad_matrices_are_refused_with_the_row_or_the_cause),

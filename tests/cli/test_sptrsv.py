@@ -217,6 +217,13 @@ def test_select_measures_a_solve_and_saves_the_times(sparsetune):
     assert select(sparsetune, *problem, "--profile", "p.json")["source"] == "profile"
 
 
+@pytest.mark.parametrize(("threads", "variant"), [("1", "csr"), ("2", "syncfree")])
+def test_one_thread_takes_no_levels_for_a_large_triangle(sparsetune, threads, variant):
+    words = ("select", "gen:stencil5,n=90", "--op", "sptrsv", "--device", "cpu", "--json")
+    shown = json.loads(sparsetune(*words, env={"OMP_NUM_THREADS": threads}).stdout)
+    assert shown["variant"] == variant
+
+
 def test_select_takes_the_matrix_as_a_program_has_it(sparsetune):
     words = ("select", SCATTERED, "--op", "sptrsv", "--device", "cpu")
     assert "has no entry on the diagonal" in sparsetune(*words, code=2).stderr

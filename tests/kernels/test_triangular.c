@@ -172,6 +172,19 @@ static void a_huge_row_and_column_take_no_quadratic_time(void **state) {
                  NULL);
 }
 
+/* Rows of three entries leave room for the work rows of only a few threads. And so many
+ * transpose by sorting, as a GPU does. */
+static void a_large_team_keeps_the_promises(void **state) {
+    spt_device *device = open_cpu(24);
+    spt_matrix matrix =
+        spt_shape_matrix(&(spt_shape){"thin", 12000, 12000, even, jumbled, 3, NULL});
+    spt_variant variant;
+    assert_ok(spt_variant_parse("syncfree:grain=32", SPT_CPU, *state, &variant));
+    hold(*state, device, &matrix, SPT_F64, &variant, 1, NULL);
+    spt_matrix_free(&matrix);
+    spt_device_close(device);
+}
+
 static void assert_refused(const spt_operation *op, spt_matrix matrix, const char *cause) {
     spt_variant_list list;
     assert_ok(spt_list_variants(NULL, SPT_CPU, op, SPT_SWEEP_DEFAULT, &list));
@@ -213,6 +226,7 @@ int main(int argc, char **argv) {
         FOR_EACH_OPERATION(threads_share_the_levels),
         FOR_EACH_OPERATION(a_chain_of_a_million_levels_ends),
         FOR_EACH_OPERATION(a_huge_row_and_column_take_no_quadratic_time),
+        FOR_EACH_OPERATION(a_large_team_keeps_the_promises),
         FOR_EACH_OPERATION(an_unfit_pattern_is_refused_with_the_cause),
     };
     if (argc > 1) {

@@ -100,7 +100,7 @@ static spt_status create(const spt_trial *trial, const spt_variant *variant,
         return spt_prepare_instance(variant, &trial->problem, prepared);
     }
     spt_instance *instance = NULL;
-    SPT_TRY(spt_choose_instance(&trial->problem, NULL, &trial->problem.matrix, &instance));
+    SPT_TRY(spt_choose_instance(&trial->problem, NULL, NULL, &trial->problem.matrix, &instance));
     *prepared = spt_prepared_of(instance);
     return SPT_OK;
 }
