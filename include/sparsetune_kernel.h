@@ -22,7 +22,9 @@ typedef enum spt_plugin_device { SPT_PLUGIN_CPU = 1, SPT_PLUGIN_CUDA = 2 } spt_p
 typedef enum spt_plugin_op {
     SPT_PLUGIN_SPMV = 0,
     SPT_PLUGIN_SPMM = 1,
-    SPT_PLUGIN_SPTRSV = 2 /* only on a CPU; see spt_plugin_plan */
+    SPT_PLUGIN_SPTRSV = 2, /* only on a CPU; see spt_plugin_plan */
+    SPT_PLUGIN_ILU0 = 3,   /* these two likewise; see spt_plugin_operands */
+    SPT_PLUGIN_IC0 = 4
 } spt_plugin_op;
 
 enum spt_plugin_precision {
@@ -99,6 +101,14 @@ typedef struct spt_plugin_operands {
     int64_t y_row;
     int64_t y_col;
     int conjugate_x;
+
+    /* In SPT_PLUGIN_ILU0 and SPT_PLUGIN_IC0 only, whose plan has a pattern but no values: square,
+     * with columns that strictly ascend and a whole diagonal. There are no scalars. x has A's
+     * values, and `run` writes the factors to y, which may be x. In ILU each entry is U's or a unit
+     * L's. IC puts L in the lower triangle, reads only that and the real part of the diagonal, and
+     * copies the rest. If a pivot is zero or not finite, or in IC not positive, `run` writes the
+     * first such row here and returns SPT_OK. */
+    int32_t *broken_row;
 } spt_plugin_operands;
 
 /* Start it with SPT_PLUGIN_HEAD. What is marked optional may be left zero. */
@@ -118,7 +128,7 @@ typedef struct spt_plugin_kernel {
     /* Converts the matrix, and may wait for the stream. SPT_ERROR_DECLINED says that the variant
      * does not apply. */
     spt_status (*prepare)(spt_plugin_plan *plan);
-    /* Multiplies or solves, on the stream. Allocates nothing and never waits. */
+    /* Multiplies, solves or factorises, on the stream. Allocates nothing and never waits. */
     spt_status (*run)(spt_plugin_plan *plan, const spt_plugin_operands *operands);
     /* Optional. Follows every `prepare`, even one that failed. */
     void (*free)(spt_plugin_plan *plan);

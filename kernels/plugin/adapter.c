@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/common/values.h"
+#include "kernels/operations/factor.h"
 #include "kernels/operations/sptrsv.h"
 #include "kernels/plugin/diagonal.h"
 
@@ -109,6 +110,11 @@ static bool solves(const spt_instance *instance) {
     return instance->variant.kernel->op == SPT_SPTRSV;
 }
 
+/* Such a kernel gets its values with each run. */
+static bool factorises(const spt_kernel *kernel) {
+    return kernel->op == SPT_ILU0 || kernel->op == SPT_IC0;
+}
+
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     const spt_adapter *adapter = adapter_of(instance->variant.kernel);
     plugin_state *s = instance->state;
@@ -128,8 +134,10 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
         SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, s->csr.row_ptr, matrix->rows + 1));
         SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, s->csr.col_idx, matrix->nnz));
     }
-    return spt_reserve_bytes(&instance->memory, SPT_KEPT, (void *)&s->csr.values,
-                             matrix->nnz * spt_value_bytes(matrix->type));
+    return factorises(&adapter->kernel)
+               ? SPT_OK
+               : spt_reserve_bytes(&instance->memory, SPT_KEPT, (void *)&s->csr.values,
+                                   matrix->nnz * spt_value_bytes(matrix->type));
 }
 
 static spt_status copy_values(const plugin_state *s, const void *values) {
@@ -148,18 +156,19 @@ static void free_plugin(spt_instance *instance) {
 
 static spt_status call_prepare(plugin_state *s, const spt_matrix *matrix) {
     const spt_arguments *arguments = &s->instance->arguments;
-    s->plan = (spt_plugin_plan){.size = sizeof s->plan,
-                                .rows = matrix->rows,
-                                .cols = matrix->cols,
-                                .nnz = matrix->nnz,
-                                .row_ptr = matrix->row_ptr,
-                                .col_idx = matrix->col_idx,
-                                .values = matrix->values,
-                                .value_type = matrix->type,
-                                .parameters = s->instance->variant.parameters,
-                                .allocate = allocate,
-                                .upper = solves(s->instance) && spt_is_upper(arguments),
-                                .unit_diagonal = solves(s->instance) && spt_is_unit(arguments)};
+    s->plan =
+        (spt_plugin_plan){.size = sizeof s->plan,
+                          .rows = matrix->rows,
+                          .cols = matrix->cols,
+                          .nnz = matrix->nnz,
+                          .row_ptr = matrix->row_ptr,
+                          .col_idx = matrix->col_idx,
+                          .values = factorises(s->instance->variant.kernel) ? NULL : matrix->values,
+                          .value_type = matrix->type,
+                          .parameters = s->instance->variant.parameters,
+                          .allocate = allocate,
+                          .upper = solves(s->instance) && spt_is_upper(arguments),
+                          .unit_diagonal = solves(s->instance) && spt_is_unit(arguments)};
     /* Research code tends to convert on CUDA's default stream, which does not wait for ours. */
     SPT_TRY(spt_device_sync(s->instance->device));
     s->is_prepared = s->may_allocate = true;
@@ -181,7 +190,7 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
             SPT_TRY(SPT_COPY(instance->device, s->csr.row_ptr, matrix->row_ptr, matrix->rows + 1));
             SPT_TRY(SPT_COPY(instance->device, s->csr.col_idx, matrix->col_idx, matrix->nnz));
         }
-        SPT_TRY(copy_values(s, matrix->values));
+        SPT_TRY(factorises(instance->variant.kernel) ? SPT_OK : copy_values(s, matrix->values));
     }
     SPT_TRY(call_prepare(s, needs_copy(instance) ? &s->csr : matrix));
     s->is_fresh = true;
@@ -240,6 +249,19 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
                                        .y_col = operands->dense.y.col,
                                        .conjugate_x = operands->dense.conjugates_x};
     return outcome(s, "run", facts->functions.run(plan_for_call(s), &given));
+}
+
+static spt_status factorise(spt_instance *instance, const spt_factor_operands *operands) {
+    plugin_state *s = instance->state;
+    const spt_plugin_facts *facts = facts_of(instance);
+    const spt_plugin_operands given = {
+        .x = operands->values, .y = operands->factors, .broken_row = operands->broken_row};
+    *given.broken_row = -1;
+    SPT_TRY(outcome(s, "run", facts->functions.run(plan_for_call(s), &given)));
+    SPT_CHECK(*given.broken_row >= -1 && *given.broken_row < instance->rows, SPT_ERROR_INVALID,
+              "%s gave %d as the broken row, of %d rows", facts->name, *given.broken_row,
+              instance->rows);
+    return SPT_OK;
 }
 
 /* What each public flag means here. */
@@ -301,7 +323,9 @@ void spt_adapter_init(spt_adapter *adapter, const spt_plugin_facts *facts) {
         (void)snprintf(caveat, sizeof caveat, "has a tolerance of %.3g", facts->tolerance);
         add_caveat(adapter, caveat);
     }
-    if (facts->functions.update_values == NULL) {
+    if (factorises(kernel)) {
+        kernel->run = SPT_FACTOR_RUN(factorise);
+    } else if (facts->functions.update_values == NULL) {
         /* No plan has a research kernel, so it is not charged for a copy that only updates need. */
         const bool is_spared = kernel->caveat != NULL && (facts->flags & SPT_PLUGIN_CONVERTS) != 0;
         kernel->flags |= is_spared ? SPT_KERNEL_FIXED_VALUES : SPT_KERNEL_REBUILDS;

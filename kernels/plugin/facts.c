@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/operations/factor.h"
 #include "kernels/operations/sptrsv.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -16,7 +17,7 @@ enum {
     MAX_VARIANTS = 4096,
     ALL_PRECISIONS = 2 * SPT_PLUGIN_C128 - 1,
     ALL_FLAGS = 2 * SPT_PLUGIN_NO_GRAPH - 1,
-    SOLVE_FLAGS = SPT_PLUGIN_DETERMINISTIC | SPT_PLUGIN_CONVERTS
+    TRIANGULAR_FLAGS = SPT_PLUGIN_DETERMINISTIC | SPT_PLUGIN_CONVERTS
 };
 
 static spt_status copy_known_part(const spt_plugin_kernel *given, spt_plugin_kernel *kernel) {
@@ -95,24 +96,28 @@ static spt_status read_axes(const spt_plugin_kernel *kernel, spt_plugin_facts *f
     return SPT_OK;
 }
 
-static spt_status check_solve(const spt_plugin_kernel *kernel) {
+static spt_status check_triangular(const spt_plugin_kernel *kernel) {
+    const char *kind = kernel->op == SPT_PLUGIN_SPTRSV ? "solve" : "factorisation";
     SPT_CHECK(kernel->device == SPT_PLUGIN_CPU, SPT_ERROR_INVALID,
-              "solves run only on a CPU; use SPT_PLUGIN_CPU");
-    SPT_CHECK((kernel->flags & ~(unsigned)SOLVE_FLAGS) == 0, SPT_ERROR_INVALID,
-              "a solve takes no flags but SPT_PLUGIN_DETERMINISTIC and SPT_PLUGIN_CONVERTS");
-    SPT_CHECK(kernel->tolerance == 0, SPT_ERROR_INVALID, "a solve takes no tolerance");
+              "%ss run only on a CPU; use SPT_PLUGIN_CPU", kind);
+    SPT_CHECK((kernel->flags & ~(unsigned)TRIANGULAR_FLAGS) == 0, SPT_ERROR_INVALID,
+              "a %s takes no flags but SPT_PLUGIN_DETERMINISTIC and SPT_PLUGIN_CONVERTS", kind);
+    SPT_CHECK(kernel->tolerance == 0, SPT_ERROR_INVALID, "a %s takes no tolerance", kind);
     return SPT_OK;
 }
 
 static spt_status read_members(const spt_plugin_kernel *kernel, spt_plugin_facts *facts) {
     static const spt_operation *const operations[] = {[SPT_PLUGIN_SPMV] = SPT_SPMV,
                                                       [SPT_PLUGIN_SPMM] = SPT_SPMM,
-                                                      [SPT_PLUGIN_SPTRSV] = SPT_SPTRSV};
+                                                      [SPT_PLUGIN_SPTRSV] = SPT_SPTRSV,
+                                                      [SPT_PLUGIN_ILU0] = SPT_ILU0,
+                                                      [SPT_PLUGIN_IC0] = SPT_IC0};
     SPT_CHECK(kernel->device == SPT_PLUGIN_CPU || kernel->device == SPT_PLUGIN_CUDA,
               SPT_ERROR_INVALID, "device is %d; use SPT_PLUGIN_CPU or SPT_PLUGIN_CUDA",
               (int)kernel->device);
     SPT_CHECK((unsigned)kernel->op < SPT_COUNT(operations), SPT_ERROR_INVALID,
-              "op is %d; use SPT_PLUGIN_SPMV, SPT_PLUGIN_SPMM or SPT_PLUGIN_SPTRSV",
+              "op is %d; use SPT_PLUGIN_SPMV, SPT_PLUGIN_SPMM, SPT_PLUGIN_SPTRSV, SPT_PLUGIN_ILU0 "
+              "or SPT_PLUGIN_IC0",
               (int)kernel->op);
     SPT_CHECK(kernel->precisions != 0 && kernel->precisions <= ALL_PRECISIONS, SPT_ERROR_INVALID,
               "precisions is %u; use SPT_PLUGIN_F64 and the like", kernel->precisions);
@@ -123,7 +128,7 @@ static spt_status read_members(const spt_plugin_kernel *kernel, spt_plugin_facts
               kernel->tolerance);
     SPT_CHECK(kernel->prepare != NULL && kernel->run != NULL, SPT_ERROR_INVALID,
               "it needs the functions prepare and run");
-    SPT_TRY(kernel->op == SPT_PLUGIN_SPTRSV ? check_solve(kernel) : SPT_OK);
+    SPT_TRY(kernel->op >= SPT_PLUGIN_SPTRSV ? check_triangular(kernel) : SPT_OK);
     (void)snprintf(facts->summary, sizeof facts->summary, "%s",
                    kernel->summary != NULL ? kernel->summary : "an outside kernel");
     facts->device = kernel->device == SPT_PLUGIN_CPU ? SPT_CPU : SPT_CUDA;

@@ -44,7 +44,8 @@ static void enums_keep_their_values(void **state) {
     ASSERT_KEPT(IS(SPT_SOLVE_CONVERGED, 0), IS(SPT_SOLVE_NOT_CONVERGED, 1),
                 IS(SPT_SOLVE_BREAKDOWN, 2), IS(SPT_SOLVE_INACCURATE, 3));
     ASSERT_KEPT(IS(SPT_PLUGIN_CPU, 1), IS(SPT_PLUGIN_CUDA, 2));
-    ASSERT_KEPT(IS(SPT_PLUGIN_SPMV, 0), IS(SPT_PLUGIN_SPMM, 1), IS(SPT_PLUGIN_SPTRSV, 2));
+    ASSERT_KEPT(IS(SPT_PLUGIN_SPMV, 0), IS(SPT_PLUGIN_SPMM, 1), IS(SPT_PLUGIN_SPTRSV, 2),
+                IS(SPT_PLUGIN_ILU0, 3), IS(SPT_PLUGIN_IC0, 4));
     ASSERT_KEPT(IS(SPT_PLUGIN_F32, 1), IS(SPT_PLUGIN_F64, 2), IS(SPT_PLUGIN_C64, 4),
                 IS(SPT_PLUGIN_C128, 8));
     ASSERT_KEPT(IS(SPT_PLUGIN_DETERMINISTIC, 1), IS(SPT_PLUGIN_FILLS, 2),
@@ -126,7 +127,8 @@ static void growing_structs_keep_their_members_in_place(void **state) {
                 AT(spt_plugin_operands, beta, 16), AT(spt_plugin_operands, y, 24),
                 AT(spt_plugin_operands, columns, 32), AT(spt_plugin_operands, x_row, 40),
                 AT(spt_plugin_operands, x_col, 48), AT(spt_plugin_operands, y_row, 56),
-                AT(spt_plugin_operands, y_col, 64), AT(spt_plugin_operands, conjugate_x, 72));
+                AT(spt_plugin_operands, y_col, 64), AT(spt_plugin_operands, conjugate_x, 72),
+                AT(spt_plugin_operands, broken_row, 80));
     ASSERT_KEPT(AT(spt_plugin_kernel, version, 0), AT(spt_plugin_kernel, size, 8),
                 AT(spt_plugin_kernel, name, 16), AT(spt_plugin_kernel, summary, 24),
                 AT(spt_plugin_kernel, device, 32), AT(spt_plugin_kernel, op, 36),

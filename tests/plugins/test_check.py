@@ -51,6 +51,15 @@ def test_a_plugins_solves_are_checked(sparsetune, plugin):
     assert "triangle=upper: y[" in output
 
 
+def test_a_plugins_factorisations_are_checked(sparsetune, plugin):
+    output = sparsetune("check", plugin("factor_cpu"), code=1).stdout
+    for op in ("ilu0", "ic0"):
+        assert re.search(rf"entries \(cpu {op}, from factor_cpu.so\): ok;.* 0 declined", output)
+    assert "careless (cpu ilu0, from factor_cpu.so): FAILED" in output
+    [promise] = broken(output)
+    assert "the first broken row is reported" in promise
+
+
 def test_the_smallest_failing_matrix_is_shown_and_saved(check, sparsetune):
     output = check("wrong", code=1, options=["--out", "failing"]).stdout
     [(rows, _, entries)] = broken(output).values()

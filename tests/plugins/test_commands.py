@@ -237,3 +237,13 @@ def test_a_solve_is_timed_and_a_wrong_one_is_found(sparsetune, plugin, db):
     options = ["--op=sptrsv", "--triangle=upper", *only("direct", "copying", "forward")]
     sparsetune("bench", BAND, plugin("solve_cpu"), *options, code=1)
     assert {"direct": "ok", "copying": "ok", "forward": "wrong"}.items() <= statuses(db).items()
+
+
+@pytest.mark.parametrize("op", ["ilu0", "ic0"])
+def test_a_factorisation_is_timed_and_tuned(sparsetune, plugin, db, tmp_path, op):
+    options = [f"--op={op}", "--sweeps=0,2", "--samples=1", "--no-cold", *only("entries")]
+    sparsetune("bench", BAND, plugin("factor_cpu"), *options)
+    timed = "SELECT op_args FROM timings WHERE variant = 'entries' AND status = 'ok'"
+    assert column(db, timed) == [""]  # it takes no sweeps
+    sparsetune("tune", "--out", "profile.json")
+    assert '"entries"' in (tmp_path / "profile.json").read_text()
