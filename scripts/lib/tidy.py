@@ -25,6 +25,7 @@ BORROWED = ROOT / "build-lint"
 CUDA_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
 NEEDS_CUDA = re.compile(r"'(cuda|cusparse|cublas)\w*\.h' file not found")
 NEEDS_MKL = re.compile(r"'mkl\w*\.h' file not found")
+NEEDS_PETSC = re.compile(r"'petsc[\w/]*\.h' file not found")
 
 
 def preprocessor_flags(command: str) -> list[str]:
@@ -73,6 +74,9 @@ def check(source: Path, flags: list[str] | None, toolkit: Path | None) -> bool:
         return True
     if NEEDS_MKL.search(result.stdout):
         print(f"{source}: left out of clang-tidy, because the build has no MKL")
+        return True
+    if NEEDS_PETSC.search(result.stdout):
+        print(f"{source}: left out of clang-tidy, because the build has no PETSc")
         return True
     if not toolkit and NEEDS_CUDA.search(result.stdout):
         print(left_out)

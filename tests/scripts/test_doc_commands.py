@@ -33,7 +33,7 @@ NOT_RUN = {
     r"|test_simulation",
     "needs a GPU, or a GPU's results": r"^nvcc|compute-sanitizer|performance.py keep |--run real",
     "needs MKL": r"'mkl\*'|performance.py keep-cpu",
-    "is the reader's own program": r"^\./my_benchmarks",
+    "is the reader's own program": r"^\./my_benchmarks|\./app\b",
 }
 
 # Applied in order to each command that is run.

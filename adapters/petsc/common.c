@@ -1,0 +1,56 @@
+#include "adapters/petsc/common.h"
+
+#include <stdlib.h>
+
+spt_petsc_shared spt_petsc;
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value != NULL && value[0] != '\0';
+}
+
+static PetscErrorCode read_options(PetscInt *threads) {
+    spt_petsc.plan_after = -1;
+    spt_petsc.check_values = PETSC_FALSE;
+    spt_petsc.variant[0] = '\0';
+    PetscCall(PetscOptionsGetInt(NULL, NULL, "-sparsetune_threads", threads, NULL));
+    PetscCall(
+        PetscOptionsGetInt(NULL, NULL, "-sparsetune_plan_after", &spt_petsc.plan_after, NULL));
+    PetscCall(
+        PetscOptionsGetBool(NULL, NULL, "-sparsetune_check_values", &spt_petsc.check_values, NULL));
+    return PetscOptionsGetString(NULL, NULL, "-sparsetune_variant", spt_petsc.variant,
+                                 sizeof spt_petsc.variant, NULL);
+}
+
+static PetscErrorCode register_events(void) {
+    PetscCall(MatInitializePackage());
+    PetscCall(PetscLogEventRegister("SptPlan", MAT_CLASSID, &spt_petsc.plan_event));
+    PetscCall(PetscLogEventRegister("SptUpdate", MAT_CLASSID, &spt_petsc.update_event));
+    PetscCall(PetscLogEventRegister("SptMult", MAT_CLASSID, &spt_petsc.mult_event));
+    PetscCall(PetscLogEventRegister("SptMultTranspose", MAT_CLASSID, &spt_petsc.transpose_event));
+    return PetscLogEventRegister("SptSolve", MAT_CLASSID, &spt_petsc.solve_event);
+}
+
+/* The context lasts as long as the process, since PetscFinalize may destroy matrices last. */
+PetscErrorCode spt_petsc_start(void) {
+    PetscInt threads = 1;
+    PetscCall(read_options(&threads));
+    if (spt_petsc.context == NULL) {
+        SPT_PETSC_TRY(spt_context_create(&spt_petsc.context, "cpu"));
+        SPT_PETSC_TRY(spt_context_set_threads(spt_petsc.context,
+                                              (int)PetscClipInterval(threads, -1, INT_MAX)));
+        spt_petsc.has_profile = is_set("SPARSETUNE_PROFILE");
+        spt_petsc.dumps = is_set("SPARSETUNE_DUMP");
+    }
+    return register_events();
+}
+
+PetscErrorCode spt_petsc_wants_summary(PetscViewer viewer, bool *wants) {
+    PetscBool is_text = PETSC_FALSE;
+    PetscViewerFormat format = PETSC_VIEWER_DEFAULT;
+    PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
+    PetscCall(PetscViewerGetFormat(viewer, &format));
+    *wants =
+        is_text && (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL);
+    return PETSC_SUCCESS;
+}

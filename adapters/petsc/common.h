@@ -1,0 +1,51 @@
+/* What the plug-in's parts share: the options, the context and the events of -log_view. */
+#ifndef SPT_ADAPTERS_PETSC_COMMON_H
+#define SPT_ADAPTERS_PETSC_COMMON_H
+
+#include <petscmat.h>
+#include <sparsetune.h>
+#include <stdbool.h>
+
+#define SPT_PETSC_NAME "sparsetune"
+
+#if PETSC_VERSION_LT(3, 19, 0)
+#define PETSC_SUCCESS 0
+#endif
+#if PETSC_VERSION_LT(3, 23, 0)
+typedef PetscOptionItems *spt_petsc_option_items;
+#else
+typedef PetscOptionItems spt_petsc_option_items;
+#endif
+
+/* 0 for scalars that the library does not have. */
+#if defined(PETSC_USE_REAL_DOUBLE)
+#define SPT_PETSC_VALUE_TYPE (PetscDefined(USE_COMPLEX) ? SPT_C128 : SPT_F64)
+#elif defined(PETSC_USE_REAL_SINGLE)
+#define SPT_PETSC_VALUE_TYPE (PetscDefined(USE_COMPLEX) ? SPT_C64 : SPT_F32)
+#else
+#define SPT_PETSC_VALUE_TYPE 0
+#endif
+
+/* Raises the library's failure as PETSc's. */
+#define SPT_PETSC_TRY(call)                                                                        \
+    PetscCheck((call) == SPT_OK, PETSC_COMM_SELF, PETSC_ERR_LIB, "sparsetune: %s", spt_last_error())
+
+typedef struct spt_petsc_shared {
+    spt_context *context;
+    PetscInt plan_after;    /* negative: once it pays */
+    PetscBool check_values; /* all of them before each product, and not just a sample */
+    char variant[256];      /* empty: the library chooses */
+    bool has_profile;
+    bool dumps;
+    PetscLogEvent plan_event, update_event, mult_event, transpose_event, solve_event;
+} spt_petsc_shared;
+
+extern spt_petsc_shared spt_petsc;
+
+/* Reads the options, and fills spt_petsc. */
+PetscErrorCode spt_petsc_start(void);
+
+/* Whether the viewer wants a description in words, as that of -ksp_view does. */
+PetscErrorCode spt_petsc_wants_summary(PetscViewer viewer, bool *wants);
+
+#endif

@@ -1,0 +1,10 @@
+/* MATMPIAIJ multiplies by its two blocks, and so by our plans. This lets those follow its state,
+ * and shows them in its view. */
+#ifndef SPT_ADAPTERS_PETSC_MPIAIJ_H
+#define SPT_ADAPTERS_PETSC_MPIAIJ_H
+
+#include "adapters/petsc/common.h"
+
+PetscErrorCode spt_petsc_register_mpiaij(void);
+
+#endif

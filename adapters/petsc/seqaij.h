@@ -1,0 +1,17 @@
+/* -mat_seqaij_type sparsetune. The matrix keeps the name MATSEQAIJ, which PETSc tests for in many
+ * places, and has only its products and its view replaced. */
+#ifndef SPT_ADAPTERS_PETSC_SEQAIJ_H
+#define SPT_ADAPTERS_PETSC_SEQAIJ_H
+
+#include "adapters/petsc/common.h"
+
+PetscErrorCode spt_petsc_register_seqaij(void);
+
+/* Before a parallel matrix multiplies by one of its blocks, which it may have changed without
+ * raising their state. Does nothing to a block that is not ours. */
+PetscErrorCode spt_petsc_follow_parent(Mat block, PetscObjectState parent_state);
+
+/* A line on the matrix's plans, if it is ours. */
+PetscErrorCode spt_petsc_view_plans(Mat a, const char *title, PetscViewer viewer);
+
+#endif

@@ -1,0 +1,77 @@
+/* The plug-in's decisions, on a simulated clock on which PETSc's product takes 1. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "adapters/petsc/payback.h"
+
+enum { RUNS = 1000 };
+
+static const double OWN_PRODUCT = 0.6;
+
+/* Over PETSc's time, for a planned matrix whose runs have the two lengths in turn. */
+static double time_ratio(int first, int second, double update) {
+    spt_petsc_payback payback = {0};
+    spt_petsc_count_petsc_product(&payback, 1);
+    double time = 0;
+    for (int run = 0; run < RUNS; run++) {
+        bool is_current = false;
+        for (int left = run % 2 == 0 ? first : second; left > 0; left--) {
+            if (!is_current && spt_petsc_update_pays(&payback)) {
+                spt_petsc_count_update(&payback, update);
+                time += update;
+                is_current = true;
+            }
+            const double product = is_current ? OWN_PRODUCT : 1;
+            (is_current ? spt_petsc_count_own_product : spt_petsc_count_petsc_product)(&payback,
+                                                                                       product);
+            time += product;
+        }
+        spt_petsc_count_change(&payback, is_current);
+    }
+    return time / (RUNS * (first + second) / 2.0);
+}
+
+static void updates_never_lose_much(void **state) {
+    (void)state;
+    const double updates[] = {2, 7, 20};
+    for (int at = 0; at < 3; at++) {
+        for (int first = 1; first < 120; first += 1 + first / 16) {
+            assert_true(time_ratio(first, first, updates[at]) < 1.01);
+            assert_true(time_ratio(first, 1, updates[at]) < 1.01);
+            assert_true(time_ratio(first, first / 2 + 1, updates[at]) < 1.01);
+        }
+    }
+}
+
+static void long_runs_gain_nearly_all_that_they_could(void **state) {
+    (void)state;
+    assert_true(time_ratio(50, 50, 7) < OWN_PRODUCT + 7.0 / 50 + 0.01);
+    assert_true(time_ratio(500, 1, 7) < OWN_PRODUCT + 0.06);
+}
+
+static void a_plan_is_slower_only_after_a_trial(void **state) {
+    (void)state;
+    spt_petsc_payback payback = {0};
+    spt_petsc_count_petsc_product(&payback, 1);
+    spt_petsc_count_own_product(&payback, 5);
+    assert_false(spt_petsc_plan_is_slower(&payback));
+    for (int product = 0; product < 20; product++) {
+        spt_petsc_count_own_product(&payback, 1.1);
+    }
+    assert_true(spt_petsc_plan_is_slower(&payback));
+    spt_petsc_count_own_product(&payback, 0.9);
+    assert_false(spt_petsc_plan_is_slower(&payback));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(updates_never_lose_much),
+        cmocka_unit_test(long_runs_gain_nearly_all_that_they_could),
+        cmocka_unit_test(a_plan_is_slower_only_after_a_trial),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,95 @@
+"""Our KSP, PC and factors, against PETSc's own."""
+
+import re
+
+import pytest
+
+from tests.petsc.reading import count
+
+FACTORS = "-pc_factor_mat_solver_type sparsetune"
+GMRES = "-ksp_type gmres -ksp_pc_side right"
+
+
+def series(petsc, options, **more):
+    """The reason, iterations and true residual of each solve of solves.c."""
+    lines = map(str.split, petsc("solves", f"-ksp_rtol 1e-4 {options}", **more).splitlines())
+    return {name: (reason, int(its), float(residual)) for name, reason, its, residual in lines}
+
+
+def assert_alike(got, expected, names):
+    for name in names:
+        assert got[name][0] == expected[name][0], name
+        assert abs(got[name][1] - expected[name][1]) <= 1, name
+        assert expected[name][0] != "CONVERGED_RTOL" or got[name][2] < 1.1e-4, name
+
+
+@pytest.mark.parametrize(
+    ("ranks", "own", "petscs"),
+    [
+        (1, "-pc_type sparsetune", "-pc_type ilu"),
+        (1, "-pc_type sparsetune -pc_sparsetune_type ilu0:fill=2", "-pc_factor_levels 2"),
+        (1, f"-pc_type ilu {FACTORS}", "-pc_type ilu"),
+        (2, "-pc_type sparsetune", "-pc_type bjacobi"),
+        (2, "-pc_type bjacobi -sub_pc_type sparsetune", "-pc_type bjacobi"),
+        (2, "-pc_type asm -sub_pc_type sparsetune", "-pc_type asm"),
+        (2, "-pc_type asm -sub_pc_factor_mat_solver_type sparsetune", "-pc_type asm"),
+    ],
+)
+def test_a_preconditioner_follows_its_matrix_and_recovers(petsc, ranks, own, petscs):
+    expected = series(petsc, f"{GMRES} {petscs}", ranks=ranks, plain=True)
+    got = series(petsc, f"{GMRES} {own}", ranks=ranks)
+    assert got["singular"][0] == "DIVERGED_PC_FAILED"
+    # PETSc's own ILU, block Jacobi and ASM remember a failure.
+    if own.startswith("-pc_type sparsetune"):
+        assert (got["mended"][0], got["infinite"][0]) == ("CONVERGED_RTOL", "DIVERGED_NANORINF")
+    assert_alike(got, expected, set(expected) - {"mended", "infinite"})
+
+
+@pytest.mark.parametrize(
+    "options", ["-pc_factor_mat_ordering_type rcm", "-pc_factor_shift_type nonzero"]
+)
+def test_orderings_and_shifts_are_left_to_petsc(petsc, options):
+    expected = series(petsc, f"{GMRES} {options}", plain=True)
+    assert_alike(series(petsc, f"{GMRES} {options} {FACTORS}"), expected, expected)
+    assert "solves left to PETSc" in petsc("solves", f"{options} {FACTORS} -ksp_view")
+
+
+@pytest.mark.parametrize("pc", ["none", "jacobi", "ilu"])
+@pytest.mark.parametrize(("own", "petscs"), [("gmres", "gmres"), ("bicgstab", "bcgs")])
+def test_our_ksp_ends_as_petscs_does(petsc, own, petscs, pc):
+    expected = series(petsc, f"-ksp_type {petscs} -ksp_pc_side right -pc_type {pc}", plain=True)
+    got = series(petsc, f"-ksp_type sparsetune -ksp_sparsetune_type {own} -pc_type {pc}")
+    assert got["guess"][1] < got["first"][1]
+    assert got["singular"][0] == ("DIVERGED_PC_FAILED" if pc == "ilu" else "DIVERGED_ITS")
+    assert got["infinite"][:2] == (expected["infinite"][0], 0)
+    assert_alike(got, expected, set(expected) - {"singular", "infinite"})
+
+
+def test_our_cg_tells_monitors_petscs_residuals(petsc):
+    def residuals(options):
+        printed = petsc("ksp_ex2", f"-m 20 -n 20 -pc_type jacobi -ksp_monitor {options}")
+        return [float(norm) for norm in re.findall(r"KSP Residual norm (\S+)", printed)]
+
+    expected = residuals("-ksp_type cg -ksp_norm_type unpreconditioned")
+    assert len(expected) > 20
+    got = residuals("-ksp_type sparsetune -ksp_sparsetune_type cg")
+    assert got == pytest.approx(expected, rel=1e-2)
+
+
+def test_our_ksp_keeps_its_plan_while_the_pattern_lasts(petsc):
+    log = petsc("ksp_ex5", "-m 10 -ksp_type sparsetune -pc_type jacobi -log_view -ksp_view")
+    assert [count(log, event) for event in ("KSPSolve", "SptPlan", "SptUpdate")] == [2, 1, 1]
+    assert "method: gmres, products by " in log
+
+
+@pytest.mark.parametrize(
+    ("ranks", "options", "said"),
+    [
+        (1, "-pc_type sparsetune -pc_sparsetune_type nonesuch", "nonesuch"),
+        (1, "-pc_type sparsetune -ksp_error_if_not_converged", "row 9"),
+        (1, "-ksp_type sparsetune -ksp_monitor_true_residual", "no iterate"),
+        (2, "-ksp_type sparsetune", "runs on one rank"),
+    ],
+)
+def test_what_cannot_be_done_is_an_error_with_its_cause(petsc, ranks, options, said):
+    assert said in petsc("solves", options, ranks=ranks, fails=True)
