@@ -4,7 +4,8 @@
 function(spt_public_target target name)
   add_library(sparsetune::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
-  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/adapters/eigen>)
 endfunction()
 
 # spt_export(TARGET PATTERN...) hides all other names of a shared object.
@@ -39,6 +40,8 @@ if(NOT SKBUILD) # a wheel cannot hold a link, and would have the library twice
   # Not the project's version: a program linked to any release runs with every later one.
   set_target_properties(sparsetune_library PROPERTIES SOVERSION 0)
 endif()
+
+include(${PROJECT_SOURCE_DIR}/adapters/fortran/sparsetune-fortran.cmake)
 
 # The archive's needs are plain flags, not imported targets. They then serve pkg-config too, and a
 # project that enables only C, or only C++.

@@ -68,6 +68,7 @@ def check(source: Path, flags: list[str] | None, toolkit: Path | None) -> bool:
     if flags is None:  # not part of this build, as CUDA sources are not of a CPU build
         flags = [f"-I{ROOT}", f"-I{ROOT}/include", f"-DSPT_HAVE_CUDA={int(bool(toolkit))}"]
         flags += ["-D_GNU_SOURCE", '-DSPT_CUDA_ARCHITECTURES=""', '-DSPT_CUDA_LIBRARY_DIR=""']
+        flags += [f"-I{ROOT}/adapters/eigen", "-idirafter", "/usr/include/eigen3"]
     command = ["clang-tidy", "--quiet", str(source), "--", *language_flags(source, toolkit), *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:

@@ -1,5 +1,8 @@
+import shlex
 import shutil
 import subprocess
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +17,20 @@ def machine(build, tmp_path_factory):
         pytest.skip("these tests make builds of their own, without the sanitizers")
     pytest.importorskip("matplotlib")
     return Machine(tmp_path_factory.mktemp("machine"), build / "tests/packaging-ccache")
+
+
+@pytest.fixture(scope="session")
+def installed(machine, build):
+    """The build under test in a prefix, and what pkg-config says of it."""
+    prefix = machine.home / "installed"
+    machine.run("cmake", "--install", build, "--prefix", prefix)
+    (package,) = prefix.glob("lib*/pkgconfig/sparsetune.pc")
+    flags = shlex.split(machine.run("pkg-config", "--cflags", "--libs", package))
+    return SimpleNamespace(
+        prefix=prefix,
+        flags=[*flags, f"-Wl,-rpath,{package.parents[1]}"],
+        fortran=Path(machine.run("pkg-config", "--variable=fortran", package).strip()),
+    )
 
 
 @pytest.fixture(scope="session")

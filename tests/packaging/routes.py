@@ -13,6 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CONSUMER = Path(__file__).with_name("consumer")
+ADAPTERS = Path(__file__).with_name("adapters")
+EXAMPLES = ROOT / "examples"
 PRODUCT = "210 300\n"  # what consumer/multiply.c must print
 QUICKLY = [
     "-DSPARSETUNE_CUDA=OFF",

@@ -45,7 +45,7 @@ def test_the_libraries_export_only_their_own_names(machine, prefix, lib):
 
 @pytest.mark.parametrize("compiler", ["cc -xc -std=c11", "c++ -xc++ -std=c++17"])
 def test_each_header_compiles_alone_and_without_cuda(machine, prefix, compiler, tmp_path):
-    headers = [header.name for header in (prefix / "include").iterdir()]
+    headers = [header.name for header in (prefix / "include").glob("*.h")]
     assert {"sparsetune.h", "sparsetune_kernel.h"} <= set(headers)
     for header in headers:
         (tmp_path / "alone").write_text(f"#include <{header}>\nextern spt_vectors shape;\n")
