@@ -50,11 +50,12 @@ static spt_status open_entry(gathering *g, const spt_timing *timing) {
                              .precision = timing->precision,
                              .matrix = timing->matrix};
     SPT_TRY(spt_fingerprint_parse(timing->fingerprint, &key.fingerprint));
-    const spt_profile_entry *open =
-        g->count > 0 ? &g->profile->entries[g->profile->count - 1] : NULL;
-    if (open != NULL && spt_same_setting(open, &key) &&
-        spt_fingerprints_equal(open->fingerprint, key.fingerprint)) {
-        return SPT_OK;
+    if (g->count > 0) {
+        const spt_profile_entry *open = &g->profile->entries[g->profile->count - 1];
+        if (spt_same_setting(open, &key) &&
+            spt_fingerprints_equal(open->fingerprint, key.fingerprint)) {
+            return SPT_OK;
+        }
     }
     SPT_TRY(close_entry(g));
     return spt_profile_add(g->profile, &key);

@@ -1,4 +1,4 @@
-"""Sweeps of preconditioners, by `bench` and by `solve`, and what `tune` and `report` make of them."""
+"""Sweeps of preconditioners by `bench` and `solve`, and their use in `tune` and `report`."""
 
 import csv
 import json

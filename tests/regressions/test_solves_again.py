@@ -75,7 +75,7 @@ def test_giving_up_a_loser_is_no_regression_but_giving_up_a_winner_is(slowed, co
     slowed("solve --device cpu --preconditioner none,jacobi", "none")
     change(
         db,
-        f"""UPDATE timing SET status = 'skipped', reason = 'given up as too slow after 9 iterations',
+        f"""UPDATE timing SET status = 'skipped', reason = 'given up as too slow after 9',
             warm_us = NULL, convert_us = NULL {of_new("none")}""",
     )
     assert findings_of(compare("base", "new"), "none") == [("untested", False)]
