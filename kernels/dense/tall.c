@@ -8,6 +8,9 @@ enum {
     GRAM_STEPS = 64 /* vectors of a column that stay in the cache, and are summed in their type */
 };
 
+/* There are more columns than the processor's own prefetcher follows. */
+enum { AHEAD_BYTES = 512 };
+
 #define UNROLLED _Pragma("GCC unroll 16")
 
 typedef struct job job;

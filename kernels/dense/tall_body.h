@@ -17,6 +17,10 @@ static inline void TYPED(gram_tile)(const job *p, int i, int j, int64_t first, i
     }
     for (int64_t row = first; row < last; row += LANES) {
         UNROLLED
+        for (int at = 0; ISA != 0 && at < TILE; at++) {
+            __builtin_prefetch(u[at] + row + (int64_t)GRAM_STEPS * LANES, 0, 2);
+        }
+        UNROLLED
         for (int at = 0; at < TILE * DEPTH; at++) {
             tile[at] = vec_fma(vec_conj(vec_load(v[at / TILE] + row)), vec_load(u[at % TILE] + row),
                                tile[at]);
@@ -49,6 +53,7 @@ static void TYPED(gram)(const job *p, int64_t first, int64_t last, void *room) {
 /* Gives a few rows of U times TILE columns of C, column by column. */
 static inline void TYPED(combine_tile)(const job *p, int64_t row, const value *c, vec *results) {
     enum { DEPTH = TYPED(depth) };
+    const bool is_first = ISA != 0 && c == p->tall.coefficients;
     vec tile[TILE * DEPTH];
     UNROLLED
     for (int at = 0; at < TILE * DEPTH; at++) {
@@ -56,6 +61,10 @@ static inline void TYPED(combine_tile)(const job *p, int64_t row, const value *c
     }
     for (int64_t i = 0; i < p->u.count; i++) {
         const value *u = (const value *)column_of(p, p->u, i) + row;
+        UNROLLED
+        for (int at = 0; is_first && at < DEPTH * LANES * VALUE_BYTES; at += SPT_LINE_BYTES) {
+            __builtin_prefetch((const char *)u + AHEAD_BYTES + at, 0, 2);
+        }
         UNROLLED
         for (int64_t at = 0; at < (int64_t)TILE * DEPTH; at++) {
             tile[at] = vec_fma(vec_load(u + at % DEPTH * LANES),

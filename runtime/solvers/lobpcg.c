@@ -15,7 +15,10 @@ enum {
     /* The checks in a row that may find nothing gained, before it gives up. */
     MAX_SETBACKS = 3,
     /* A vector whose largest element is within so many binades of 1 needs no scaling. */
-    SAFE_EXPONENT = 16
+    SAFE_EXPONENT = 16,
+    /* Ritz vectors beyond the wanted ones, which get no residual of their own. They cost about what
+     * they save, but keep the last pair from crawling where the next eigenvalue is close. */
+    GUARDS = 2
 };
 
 /* Of |A - A'| to |A|. The limit leaves room for a callback that is not exact. */
@@ -41,9 +44,9 @@ typedef struct progress {
     double asymmetry;
     double shift; /* of the solver's weights; negative until they are set */
 
-    double values[2 * SPT_MAX_EIGENVALUES];
-    double residuals[2 * SPT_MAX_EIGENVALUES];
-    double worst; /* of the wanted pairs' */
+    double values[SPT_MAX_EIGENVALUES];
+    double residuals[SPT_MAX_EIGENVALUES];
+    double worst; /* of those */
     double scale; /* what rtol is relative to */
     double tolerance;
     double aim;    /* the share of the tolerance at which a pair rests */
@@ -61,7 +64,7 @@ spt_status spt_lobpcg_open(spt_eigensolver *solver, spt_workspace *memory, spt_o
     SPT_CHECK(wanted <= a->rows, SPT_ERROR_INVALID,
               "eigenvalues is %d, but the matrix has only %d rows", wanted, a->rows);
     solver->wanted = wanted;
-    solver->block = wanted;
+    solver->block = (int)spt_min(wanted + GUARDS, a->rows);
     SPT_TRY(spt_subspace_open(&solver->space, memory, a, takes_dense, solver->block,
                               3 * solver->block));
     return spt_tall_take(&solver->space.tall, memory, 1, &solver->weights);
@@ -144,7 +147,7 @@ static spt_status start(progress *p) {
         SPT_TRY(spt_subspace_extend(s, block - s->size));
     }
     SPT_CHECK(s->size == block, SPT_ERROR_INVALID, "a product by the matrix is not finite");
-    spt_subspace_contract(s, block, NULL, 0);
+    spt_subspace_contract(s, block);
     return SPT_OK;
 }
 
@@ -154,7 +157,7 @@ static spt_status find_residuals(progress *p) {
     const spt_solve_settings *settings = &p->problem->settings;
     const int wanted = p->solver->wanted;
     p->worst = 0;
-    for (int j = 0; j < p->solver->block; j++) {
+    for (int j = 0; j < wanted; j++) {
         spt_scalar norm;
         p->values[j] = fmax(spt_rayleigh_quotient(s, j), j > 0 ? p->values[j - 1] : -INFINITY);
         SPT_TRY(SPT_ON_ROWS(s->a, NULL, AXPBY_NRM2,
@@ -162,7 +165,7 @@ static spt_status find_residuals(progress *p) {
                             .inputs = {spt_basis_image(s, j), spt_basis_vector(s, j)},
                             .outputs = {spt_basis_image(s, s->size + j)}, .result = &norm));
         p->residuals[j] = spt_value_get(spt_traits_of(p->shape.value_type).real, &norm, 0).re;
-        p->worst = j < wanted ? fmax(p->worst, p->residuals[j]) : p->worst;
+        p->worst = fmax(p->worst, p->residuals[j]);
     }
     p->scale = fmax(fabs(p->values[0]), fabs(p->values[wanted - 1]));
     if (settings->rtol > 0) {
@@ -244,13 +247,12 @@ static spt_status precondition(progress *p, const void *r, void *w) {
 static spt_status iterate(progress *p) {
     spt_subspace *s = p->space;
     const int before = s->size;
-    int moving[2 * SPT_MAX_EIGENVALUES];
     int count = 0;
     for (int j = 0; j < p->solver->wanted; j++) {
         if (p->residuals[j] > p->aim * p->tolerance) {
             SPT_TRY(precondition(p, spt_basis_image(s, before + j),
                                  spt_basis_vector(s, before + count)));
-            moving[count++] = j;
+            count++;
         }
     }
     s->is_finite = true;
@@ -260,7 +262,7 @@ static spt_status iterate(progress *p) {
     for (int at = 0; at < s->size; at++) {
         p->norm = fmax(p->norm, fabs(spt_rayleigh_quotient(s, at)));
     }
-    spt_subspace_contract(s, p->solver->block, moving, count);
+    spt_subspace_contract(s, p->solver->block);
     return SPT_OK;
 }
 

@@ -1,8 +1,8 @@
 /* LOBPCG (Knyazev, 2001): the lowest eigenpairs of a Hermitian matrix, on a CPU.
  *
  * Each iteration is Rayleigh-Ritz on [X P W]: the Ritz vectors, the directions in which they last
- * moved, and their preconditioned residuals. A pair that has converged stays in X, and so still
- * improves, but adds nothing to P and W. */
+ * moved, and their preconditioned residuals. A pair that has converged stays in X and P, and so
+ * still improves, but adds nothing to W. */
 #ifndef SPT_RUNTIME_SOLVERS_LOBPCG_H
 #define SPT_RUNTIME_SOLVERS_LOBPCG_H
 

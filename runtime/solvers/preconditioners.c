@@ -176,10 +176,10 @@ spt_status spt_list_preconditioners(const spt_problem *problem, const spt_profil
         }
     }
     /* Many unsymmetric systems are out of Jacobi's reach. CG converges with it, and sets up in no
-     * time. */
-    const bool factorises =
-        device == SPT_CPU &&
-        !spt_needs_hermitian((spt_method)problem->arguments.values[SPT_METHOD_ARGUMENT]);
-    return factorises ? spt_preconditioner_parse("ilu0", device, &list->variants[list->count++])
+     * time. LOBPCG's iterations cost so much that factors pay. */
+    const spt_method method = (spt_method)problem->arguments.values[SPT_METHOD_ARGUMENT];
+    const bool factorises = device == SPT_CPU && method != SPT_CG;
+    return factorises ? spt_preconditioner_parse(spt_needs_hermitian(method) ? "ic0" : "ilu0",
+                                                 device, &list->variants[list->count++])
                       : SPT_OK;
 }

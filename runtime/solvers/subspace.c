@@ -158,9 +158,11 @@ static bool orthonormalise_coefficients(const spt_subspace *s, int at) {
 /* S = S C and H = C'H C, for the first `count` columns C of the coefficients. */
 static void change_basis(spt_subspace *s, int count) {
     for (int j = 0; j < count; j++) {
+        double complex *product = spt_small_column(s->gram, j);
+        memset(product, 0, (size_t)s->size * sizeof *product);
         for (int i = 0; i < s->size; i++) {
-            spt_small_column(s->gram, j)[i] = spt_small_dot(
-                s->size, spt_small_column(s->projection, i), spt_small_column(s->coefficients, j));
+            spt_small_axpy(s->size, spt_small_column(s->coefficients, j)[i],
+                           spt_small_column(s->projection, i), product);
         }
     }
     for (int j = 0; j < count; j++) {
@@ -178,13 +180,13 @@ static void change_basis(spt_subspace *s, int count) {
     s->size = count;
 }
 
-void spt_subspace_contract(spt_subspace *s, int count, const int *moving, int moving_count) {
+void spt_subspace_contract(spt_subspace *s, int count) {
     int kept = count;
     memcpy(s->gram.values, s->projection.values,
            sizeof *s->gram.values * (size_t)(s->size * s->gram.ld));
     spt_lowest_eigenvectors(s->size, s->gram, count, s->coefficients, s->work);
-    for (int at = 0; at < moving_count && kept < s->size; at++) {
-        const double complex *ritz = spt_small_column(s->coefficients, moving[at]);
+    for (int at = 0; at < count && kept < s->size; at++) {
+        const double complex *ritz = spt_small_column(s->coefficients, at);
         for (int i = 0; i < s->size; i++) {
             spt_small_column(s->coefficients, kept)[i] = i < count ? 0 : ritz[i];
         }

@@ -50,7 +50,7 @@ spt_status spt_subspace_multiply(const spt_subspace *s, int count);
 spt_status spt_subspace_extend(spt_subspace *s, int count);
 
 /* Rayleigh-Ritz: the basis becomes the `count` lowest Ritz vectors. After them come the directions
- * in which the `moving` ones, given by their places, left the span of the first `count` vectors. */
-void spt_subspace_contract(spt_subspace *s, int count, const int *moving, int moving_count);
+ * in which those left the span of the first `count` vectors. */
+void spt_subspace_contract(spt_subspace *s, int count);
 
 #endif

@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 
 # As a user would: the public header, the shared library, and CUDA's runtime for vectors.
 spt_test(library SOURCES abi.c epilogues.c fixture.c hooks.c library.c plans.c refusals.c solvers.c
-                         streams.c triangular.c
+                         streams.c triangular.c eigenpairs.c
          USES sparsetune_library Threads::Threads m ${runtime})
 
 spt_test(vectors SOURCES fixture.c formulas.c numbers.c vectors.c

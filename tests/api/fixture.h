@@ -110,6 +110,7 @@ int test_hooks(void);
 int test_triangular(void);
 int test_epilogues(void);
 int test_solvers(void);
+int test_eigenpairs(void);
 int test_dependent(void);
 int test_zeros(void);
 int test_threads(void);

@@ -3,6 +3,6 @@
 
 int main(void) {
     return test_abi() + test_plans() + test_refusals() + test_streams() + test_hooks() +
-               test_triangular() + test_epilogues() + test_solvers() >
+               test_triangular() + test_epilogues() + test_solvers() + test_eigenpairs() >
            0;
 }
