@@ -41,7 +41,8 @@ typedef struct spt_solver_options {
     int restart;                /* the iterations in a cycle of GMRES; 0 means 30 */
     const char *preconditioner; /* a name, "none", or "auto"; NULL is "auto" too */
     /* It stops once |b - A x| is at most rtol |b| or atol. If both are 0, it runs max_iterations
-     * exactly. A negative rtol means 1e-8, and 1e-5 in f32 and c64. */
+     * exactly. A negative rtol means 1e-8, and 1e-5 in f32 and c64. See spt_solver_eigenpairs too.
+     */
     double rtol;
     double atol;
     int max_iterations;

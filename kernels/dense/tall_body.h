@@ -103,7 +103,7 @@ static void TYPED(pack)(const job *p, int64_t first, int64_t last, void *room) {
     for (int64_t row = first; row < last; row += STRIP) {
         for (int64_t j = 0; j < width; j++) {
             const value *from = j < p->u.count ? (const value *)column_of(p, p->u, j) + row : zeros;
-            value *to = (value *)(void *)p->v.first + row * width + j;
+            value *to = (value *)column_of(p, p->v, 0) + row * width + j;
             _Pragma("GCC unroll 4") for (int at = 0; at < STRIP; at++) {
                 to[at * width] = from[at];
             }

@@ -48,8 +48,8 @@ static model *spin(fixture *f, spt_value_type type, int rows, double lowest) {
     m->rows = rows;
     for (int row = 0; row < rows; row++) {
         m->diagonal[row] = lowest + middle + 0.8 * (row - middle);
-        m->above[row] =
-            0.3 * sqrt((row + 1.0) * (rows - 1 - row)) * (is_complex(type) ? cexp(I * row) : 1);
+        m->above[row] = 0.3 * sqrt((row + 1.0) * (rows - 1 - row)) *
+                        (is_complex(type) ? cexp(I * (double)row) : 1);
         m->eigenvalues[row] = lowest + row;
     }
     return m;
