@@ -65,6 +65,7 @@ spt_status spt_lobpcg_open(spt_eigensolver *solver, spt_workspace *memory, spt_o
               "eigenvalues is %d, but the matrix has only %d rows", wanted, a->rows);
     solver->wanted = wanted;
     solver->block = (int)spt_min(wanted + GUARDS, a->rows);
+    takes_dense = takes_dense && spt_lobpcg_dense_cols(wanted) > 0;
     SPT_TRY(spt_subspace_open(&solver->space, memory, a, takes_dense, solver->block,
                               3 * solver->block));
     return spt_tall_take(&solver->space.tall, memory, 1, &solver->weights);

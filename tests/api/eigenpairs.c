@@ -162,7 +162,12 @@ static const spt_solver_report *assert_finds(fixture *f, spt_solver *solver, con
 }
 
 static int64_t iterations_for(fixture *f, const model *m, int k, const char *preconditioner) {
-    spt_solver *solver = solver_for(f, m, lowest(k, preconditioner));
+    const spt_csr csr = csr_of(f, m, 0);
+    const spt_solver_options settings = lowest(k, preconditioner);
+    spt_options options = SPT_OPTIONS_INIT;
+    spt_solver *solver = NULL;
+    options.constant_values = 1; /* so the plan has no room for products that were not hinted */
+    assert_ok(spt_solver_create(&solver, f->context, &csr, &settings, &options));
     const int64_t iterations = assert_finds(f, solver, m, k, NULL)->iterations;
     spt_solver_destroy(solver);
     return iterations;
