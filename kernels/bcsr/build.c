@@ -58,8 +58,16 @@ static bool suits_codes(const spt_features *f) {
     return spt_gains_by_codes(f) && suits_values_of(f, f->value_bytes - f->values.gain_bytes);
 }
 
+static bool has_many_small_blocks(const spt_features *f) {
+    return spt_best_block_fill(f, 4) < 0.9 && f->row_mean >= 24;
+}
+
+static bool suits_deep_lanes(const spt_features *f) {
+    return suits(f) && has_many_small_blocks(f) && f->value_bytes >= 8 && f->nnz >= 16000000;
+}
+
 static bool has_many_small_coded_blocks(const spt_features *f) {
-    return suits_codes(f) && spt_best_block_fill(f, 4) < 0.9 && f->row_mean >= 24;
+    return suits_codes(f) && has_many_small_blocks(f);
 }
 
 static bool has_other_coded_blocks(const spt_features *f) {
@@ -87,6 +95,7 @@ const spt_kernel spt_bcsr_cuda = {
     .sweep = SPT_SWEEP("", "depth=32", "depth=8", "threads=128", "depth=2,window=256,threads=128",
                        "depth=8,coded=1", "threads=128,coded=1"),
     .offers = SPT_OFFERS(
+        {"threads=128", suits_deep_lanes, .product = 0.57, .conversion = 30},
         {"depth=8", suits, .product = 0.58, .conversion = 30},
         {"threads=128,coded=1", has_many_small_coded_blocks, .product = 0.38, .conversion = 35},
         {"depth=8,coded=1", has_other_coded_blocks, .product = 0.38, .conversion = 35}),

@@ -99,7 +99,8 @@ static bool suits_hdia(const spt_features *f) {
 
 /* Sparser diagonals pay only where the steps of a slice would read many lines of x. */
 static bool suits_pdia(const spt_features *f) {
-    return f->nnz >= 8000000 && spt_is_large(f) && spt_has_threads_enough(f) &&
+    return f->nnz >= 8000000 && f->value_bytes <= 8 && spt_is_large(f) &&
+           spt_has_threads_enough(f) &&
            32 * f->group_diagonals <= fmin(1 + 4 * f->group_step_lines, 2.5);
 }
 

@@ -174,8 +174,13 @@ static bool is_scattered(const spt_features *f) {
     return f->nnz >= 2000000 && f->group_sectors >= 0.6 && f->cols > 32768;
 }
 
+/* 32 KiB would hold too few rows of the widest values. */
+static bool needs_tall_panels(const spt_features *f) {
+    return f->group_span_bits > 17 || f->value_bytes > 8;
+}
+
 static bool is_large_and_scattered_far(const spt_features *f) {
-    return is_scattered(f) && f->nnz >= 4000000 && f->group_span_bits > 17;
+    return is_scattered(f) && f->nnz >= 4000000 && needs_tall_panels(f);
 }
 
 static bool is_scattered_far(const spt_features *f) {
@@ -189,7 +194,7 @@ static bool has_x_in_memory(const spt_features *f) {
 
 /* Columns near the diagonal share lines even in a short panel. */
 static bool is_scattered_nearby(const spt_features *f) {
-    return is_scattered(f) && f->nnz >= 4000000 && f->group_span_bits <= 17;
+    return is_scattered(f) && f->nnz >= 4000000 && !needs_tall_panels(f);
 }
 
 static bool has_cheap_codes(const spt_features *f) {

@@ -99,7 +99,8 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
     using T = ValueOf<P>;
     const Reader reader = p.begin();
     const int32_t lane = p.thread(a.long_blocks);
-    const int32_t index = warp_of(lane);
+    // With warp_of here, the compiler moves the values' loads behind the wait for the columns.
+    const int32_t index = lane / WARP;
     if (index >= a.count) {
         return;
     }
@@ -121,7 +122,7 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
         values += slice.first_step * (Edge * Edge * WARP) + lane_index();
         if constexpr (Edge > 1 && ValuesOf<P>::IS_CODED) { // two copies would be large, for little
             sum_lane<Batch>(sum, p, reader, low, high, is_wide, base, values, count, a.shift);
-        } else if (__builtin_expect(is_wide, 0)) {
+        } else if (is_wide) {
             sum_lane<Batch>(sum, p, reader, low, high, true, base, values, count, a.shift);
         } else {
             sum_lane<Batch>(sum, p, reader, low, high, false, base, values, count, a.shift);
@@ -138,7 +139,7 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
             }
         }
     }
-    if (__builtin_expect(is_long, 0) && !join_warps(sum, a, lanes / WARP, span)) {
+    if (is_long && !join_warps(sum, a, lanes / WARP, span)) {
         return;
     }
     const int32_t row =

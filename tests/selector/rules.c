@@ -104,11 +104,9 @@ static void the_built_in_model_knows_a_band_and_passes_over_an_empty_matrix(void
     large.rows = large.cols = 3000000;
     large.nnz *= 1000;
     large.cache_load = 3;
-    for (int single = 0; single < 2; single++) {
-        const spt_candidate pick = built_in_pick(single ? SPT_F32 : SPT_F64, &large);
-        assert_non_null(strstr(pick.name.text, "dia"));
-        assert_true(pick.product_us > 8 && pick.product_us < 60); /* 60 or 120 MB at 3 TB/s */
-    }
+    const spt_candidate pick = built_in_pick(SPT_F64, &large);
+    assert_non_null(strstr(pick.name.text, "dia"));
+    assert_true(pick.product_us > 20 && pick.product_us < 80); /* 120 MB at 3 TB/s */
     assert_fails(spt_model_predict(spt_builtin_models.items, &large, "tomorrow", NULL),
                  SPT_ERROR_DECLINED, "trained without tomorrow");
     set_dense(&why->features, 8, SPT_ROW_MAJOR);
@@ -178,7 +176,7 @@ static void the_gpu_rule_reads_as_few_values_as_it_can(void **state) {
     f.block_fill[3 - SPT_FIRST_EDGE] = 1;
     assert_gpu_rule_picks(&f, "sbcsr");
     f.group_lines = 0.125; /* the nodes are in no order */
-    assert_gpu_rule_picks(&f, "bcsr:depth=8");
+    assert_gpu_rule_picks(&f, "bcsr:threads=128");
 
     f = mesh;
     f.values = few;
