@@ -1,6 +1,6 @@
 spt_module(core
   SOURCES async_memory.c backend_cpu.c backoff.c clock.c device.c draft.c file.c guess.c isa.c
-          loop_time.c matrix.c primitives.c status.c threads.c value.c workspace.c
+          loop_time.c matrix.c primitives.c room.c status.c threads.c value.c workspace.c
   CUDA_SOURCES backend_cuda.c backend_cuda.cu gpu.c loop_time.cu primitives_cuda.cu
   USES OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 

@@ -14,6 +14,7 @@
     FAMILY(spt_ilu0_workloads, 1)                                                                  \
     FAMILY(spt_ic0_workloads, 1)                                                                   \
     FAMILY(spt_solve_workloads, 1)                                                                 \
+    FAMILY(spt_spgemm_workloads, 1)                                                                \
     FAMILY(spt_vector_workloads, SPT_VECTOR_TUNED)                                                 \
     FAMILY(spt_assembly_workloads, 1)
 // clang-format on

@@ -318,6 +318,7 @@ SPT_API void spt_plan_destroy(spt_plan *plan);
 #endif
 
 #include "sparsetune_solver.h"
+#include "sparsetune_spgemm.h"
 #include "sparsetune_triangular.h"
 #include "sparsetune_vector.h"
 

@@ -13,7 +13,7 @@ endif()
 
 # These have their own vectors. The compiler's only lengthen the build, and slow short rows.
 set(unvectorised bcsr/cpu.c csr/cpu.c csr5/cpu.c panels/cpu.c sbcsr/cpu.c sellp/cpu.c slices/cpu.c
-                 triangular/solve.c dense/tall.c)
+                 spgemm/adaptive.c spgemm/symbolic.c triangular/solve.c dense/tall.c)
 set(slow_to_instrument ${unvectorised} codes/codes.c common/runs.c dia/cpu.c hdia/cpu.c)
 if(SPARSETUNE_FUZZ) # the fuzzers read these kernels' descriptors, and multiply nothing
   set_source_files_properties(${slow_to_instrument} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -33,6 +33,8 @@
     KERNEL(spt_csr_ic0_cpu)                                                                        \
     KERNEL(spt_syncfree_ic0_cpu)                                                                   \
     KERNEL(spt_paric_cpu)                                                                          \
+    KERNEL(spt_csr_spgemm_cpu)                                                                      \
+    KERNEL(spt_adaptive_spgemm_cpu)                                                                \
     KERNEL(spt_csr_spmm_cpu)                                                                       \
     KERNEL(spt_sellp_spmm_cpu)                                                                     \
     KERNEL(spt_coo_spmm_cpu)

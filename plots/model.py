@@ -19,6 +19,7 @@ OP_TITLES = {
     "sptrsv": "SpTRSV",
     "ilu0": "ILU(0)",
     "ic0": "IC(0)",
+    "spgemm": "SpGEMM",
     IMPORTED: "imported benchmarks",
 }
 RANDOM_SUFFIX = "+random"  # of the name of a matrix whose values were replaced

@@ -81,9 +81,9 @@ spt_status spt_prolongator(const spt_matrix *a, spt_matrix *p) {
     return status;
 }
 
-static spt_status transpose(const spt_matrix *a, spt_matrix *t) {
+spt_status spt_transpose_of_host(const spt_matrix *a, spt_matrix *t) {
     SPT_TRY(spt_pattern_fits(a->cols, a->rows, a->nnz));
-    SPT_TRY(spt_matrix_alloc(t, a->cols, a->rows, a->nnz, SPT_F64));
+    SPT_TRY(spt_matrix_alloc(t, a->cols, a->rows, a->nnz, a->type));
     memset(t->row_ptr, 0, ((size_t)t->rows + 1) * sizeof *t->row_ptr);
     for (int32_t e = 0; e < a->nnz; e++) {
         t->row_ptr[a->col_idx[e]]++;
@@ -95,7 +95,7 @@ static spt_status transpose(const spt_matrix *a, spt_matrix *t) {
         for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
             const int32_t at = --t->row_ptr[a->col_idx[e]];
             t->col_idx[at] = row;
-            ((double *)t->values)[at] = ((const double *)a->values)[e];
+            spt_value_copy(a->type, t->values, at, a->values, e);
         }
     }
     return SPT_OK;
@@ -139,7 +139,7 @@ static void mirror_upper_triangle(spt_matrix *matrix) {
 
 static spt_status multiply(triple_product *t, spt_matrix *coarse) {
     SPT_TRY(spt_prolongator(t->a, &t->p));
-    SPT_TRY(transpose(&t->p, &t->r));
+    SPT_TRY(spt_transpose_of_host(&t->p, &t->r));
     return spt_matrix_of_terms(t->p.cols, t->p.cols, galerkin_row, t, coarse);
 }
 

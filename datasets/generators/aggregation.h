@@ -9,6 +9,9 @@
  * a norm of 1. */
 spt_status spt_prolongator(const spt_matrix *a, spt_matrix *p);
 
+/* Of any matrix, with ascending columns. */
+spt_status spt_transpose_of_host(const spt_matrix *a, spt_matrix *t);
+
 /* P' A P, exactly symmetric if A is. */
 spt_status spt_galerkin_operator(const spt_matrix *a, bool is_symmetric, spt_matrix *coarse);
 

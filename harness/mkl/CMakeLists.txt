@@ -1,4 +1,4 @@
-target_sources(spt_harness PRIVATE baseline.c loader.c triangular.c)
+target_sources(spt_harness PRIVATE baseline.c loader.c spgemm.c triangular.c)
 
 # The module is made where MKL is found: under MKLROOT, in CMAKE_PREFIX_PATH, or in the active conda
 # or Python environment. Static libraries come first, since the module can then travel alone.

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/mkl/spgemm.h"
 #include "harness/mkl/triangular.h"
 #include "kernels/bcsr/blocks.h"
 #include "kernels/common/values.h"
@@ -89,7 +90,8 @@ static const spt_kernel mkl_bsr = {
     .analyse = analyse_bsr,
 };
 
-static const spt_kernel *const kernels[] = {&mkl_csr, &mkl_bsr, &spt_mkl_trsv, &spt_mkl_ilu0, NULL};
+static const spt_kernel *const kernels[] = {&mkl_csr,      &mkl_bsr,      &spt_mkl_trsv,
+                                            &spt_mkl_ilu0, &spt_mkl_sp2m, NULL};
 
 bool spt_mkl_has_kernel(const char *name) {
     const spt_kernel *const *kernel = kernels;

@@ -131,7 +131,49 @@ static int ilu0(int32_t rows, const int32_t *row_ptr, const int32_t *col_idx, co
     return status;
 }
 
+static int sp2m(void *a, void *b, sparse_request_t request, void **c) {
+    return (int)mkl_sparse_sp2m(SPARSE_OPERATION_NON_TRANSPOSE, general, a,
+                                SPARSE_OPERATION_NON_TRANSPOSE, general, b, request,
+                                (sparse_matrix_t *)c);
+}
+
+static int multiply_sparse(void *a, void *b, spt_mkl_stage stage, void **c) {
+    if (stage != SPT_MKL_PATTERN) {
+        return sp2m(
+            a, b, stage == SPT_MKL_WHOLE ? SPARSE_STAGE_FULL_MULT : SPARSE_STAGE_FINALIZE_MULT, c);
+    }
+    const int status = sp2m(a, b, SPARSE_STAGE_NNZ_COUNT, c);
+    return status == 0 ? sp2m(a, b, SPARSE_STAGE_FINALIZE_MULT_NO_VAL, c) : status;
+}
+
+#define EXPORT_CSR(letter)                                                                         \
+    mkl_sparse_##letter##_export_csr(handle, &base, &c->rows, &c->cols, &c->row_ptr, &row_ends,    \
+                                     &c->col_idx, (void *)&c->values)
+
+static sparse_status_t export_csr(void *handle, spt_matrix *c) {
+    sparse_index_base_t base = SPARSE_INDEX_BASE_ZERO;
+    MKL_INT *row_ends = NULL; /* a product's are row_ptr + 1 */
+    switch (c->type) {
+    case SPT_F32:
+        return EXPORT_CSR(s);
+    case SPT_F64:
+        return EXPORT_CSR(d);
+    case SPT_C64:
+        return EXPORT_CSR(c);
+    case SPT_C128:
+        return EXPORT_CSR(z);
+    }
+    return SPARSE_STATUS_NOT_SUPPORTED;
+}
+
+static int sort_and_read(void *handle, spt_matrix *matrix) {
+    sparse_status_t status = mkl_sparse_order(handle);
+    status = status == SPARSE_STATUS_SUCCESS ? export_csr(handle, matrix) : status;
+    matrix->nnz = status == SPARSE_STATUS_SUCCESS ? matrix->row_ptr[matrix->rows] : 0;
+    return (int)status;
+}
+
 static int destroy(void *handle) { return (int)mkl_sparse_destroy(handle); }
 
-__attribute__((visibility("default"))) const spt_mkl_module spt_mkl_module_2 = {
-    start, create, multiply, create_triangle, solve, ilu0, destroy};
+__attribute__((visibility("default"))) const spt_mkl_module spt_mkl_module_3 = {
+    start, create, multiply, create_triangle, solve, ilu0, multiply_sparse, sort_and_read, destroy};

@@ -6,12 +6,15 @@
 #include "core/matrix.h"
 
 /* The number changes with the types below. */
-#define SPT_MKL_SYMBOL "spt_mkl_module_2"
+#define SPT_MKL_SYMBOL "spt_mkl_module_3"
 
 typedef struct spt_mkl_triangle {
     bool is_upper;
     bool is_unit;
 } spt_mkl_triangle;
+
+/* The values need the pattern first, and may be computed again. */
+typedef enum spt_mkl_stage { SPT_MKL_PATTERN, SPT_MKL_VALUES, SPT_MKL_WHOLE } spt_mkl_stage;
 
 /* Each gives MKL's status, which is 0 for success. */
 typedef struct spt_mkl_module {
@@ -29,6 +32,10 @@ typedef struct spt_mkl_module {
     /* Indices count from 1. `factors` is not `values`. */
     int (*ilu0)(int32_t rows, const int32_t *row_ptr, const int32_t *col_idx, const double *values,
                 double *factors);
+    /* *c = a b, with unsorted rows. *c starts as NULL. */
+    int (*multiply_sparse)(void *a, void *b, spt_mkl_stage stage, void **c);
+    /* Sorts a product's rows, and points `matrix`, which has its type, at the handle's arrays. */
+    int (*sort_and_read)(void *handle, spt_matrix *matrix);
     int (*destroy)(void *handle);
 } spt_mkl_module;
 

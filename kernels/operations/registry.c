@@ -13,6 +13,7 @@
     FAMILY(spt_ilu0_operations, 1)                                                                 \
     FAMILY(spt_ic0_operations, 1)                                                                  \
     FAMILY(spt_solve_operations, 1)                                                                \
+    FAMILY(spt_spgemm_operations, 1)                                                               \
     FAMILY(spt_assembly_operations, 1)                                                             \
     FAMILY(spt_vector_operations, SPT_VECTOR_TUNED)
 // clang-format on

@@ -13,6 +13,7 @@ from ._plan import Plan, plan
 from ._pyamg import accelerate_pyamg
 from ._results import results
 from ._solver import Solver, solve
+from ._spgemm import SparseProduct, galerkin, spgemm
 
 __version__ = "0.1.0"
 
@@ -26,7 +27,9 @@ __all__ = [
     "Plan",
     "SolveInfo",
     "Solver",
+    "SparseProduct",
     "accelerate_pyamg",
+    "galerkin",
     "ic",
     "ilu",
     "library_path",
@@ -35,6 +38,7 @@ __all__ = [
     "preconditioner",
     "results",
     "solve",
+    "spgemm",
     "triangular",
     "version",
 ]

@@ -114,6 +114,17 @@ class InverseOptions(ctypes.Structure):
     )
 
 
+class SpgemmOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("expected_calls", c_int64),
+        ("variant", c_char_p),
+        ("memory_limit", c_int64),
+        ("borrow", c_int),
+        ("reserved", c_int),
+    )
+
+
 class Vectors(ctypes.Structure):
     _fields_ = (
         ("value_type", c_int),
@@ -199,6 +210,14 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_plan_save_profile": (c_int, [c_void_p, c_char_p]),
     "spt_plan_bytes": (c_int64, [c_void_p]),
     "spt_plan_destroy": (None, [c_void_p]),
+    "spt_spgemm_create": (c_int, [c_void_p] * 5),
+    "spt_spgemm_create_galerkin": (c_int, [c_void_p] * 5),
+    "spt_spgemm_size": (c_int, [c_void_p] * 4),
+    "spt_spgemm_read_pattern": (c_int, [c_void_p] * 3 + [c_int] * 3),
+    "spt_spgemm_compute": (c_int, [c_void_p] * 4),
+    "spt_spgemm_variant": (c_char_p, [c_void_p]),
+    "spt_spgemm_bytes": (c_int64, [c_void_p]),
+    "spt_spgemm_destroy": (None, [c_void_p]),
     "spt_vec_scal": (c_int, [c_void_p] * 5),
     "spt_solver_create": (c_int, [c_void_p] * 5),
     "spt_solver_create_matrix_free": (c_int, [c_void_p, c_void_p, c_int64, c_int, *[c_void_p] * 3]),

@@ -60,6 +60,15 @@ static spt_status check_value_options(const spt_options *options) {
     return SPT_OK;
 }
 
+static spt_status check_budget(int64_t expected_calls, int64_t memory_limit) {
+    SPT_CHECK(expected_calls >= 0, SPT_ERROR_INVALID,
+              "expected_calls is %lld; use a count, or 0 for very many", (long long)expected_calls);
+    SPT_CHECK(memory_limit >= 0, SPT_ERROR_INVALID,
+              "memory_limit is %lld; use a number of bytes, or 0 for no limit",
+              (long long)memory_limit);
+    return SPT_OK;
+}
+
 spt_status spt_options_read(const spt_options *given, spt_options *options) {
     *options = (spt_options)SPT_OPTIONS_INIT;
     if (given != NULL) {
@@ -68,12 +77,7 @@ spt_status spt_options_read(const spt_options *given, spt_options *options) {
     SPT_CHECK(options->effort == SPT_EFFORT_PREDICT || options->effort == SPT_EFFORT_MEASURE,
               SPT_ERROR_INVALID, "effort is %d; use SPT_EFFORT_PREDICT or SPT_EFFORT_MEASURE",
               (int)options->effort);
-    SPT_CHECK(options->expected_calls >= 0, SPT_ERROR_INVALID,
-              "expected_calls is %lld; use a count, or 0 for very many",
-              (long long)options->expected_calls);
-    SPT_CHECK(options->memory_limit >= 0, SPT_ERROR_INVALID,
-              "memory_limit is %lld; use a number of bytes, or 0 for no limit",
-              (long long)options->memory_limit);
+    SPT_TRY(check_budget(options->expected_calls, options->memory_limit));
     SPT_CHECK(options->scalar_location == SPT_HOST || options->scalar_location == SPT_DEVICE,
               SPT_ERROR_INVALID, "scalar_location is %d; use SPT_HOST or SPT_DEVICE",
               (int)options->scalar_location);
@@ -122,6 +126,14 @@ spt_status spt_inverse_options_read(const spt_inverse_options *given, spt_invers
               SPT_ERROR_INVALID,
               "fill_level, sweeps, ordering and shift are only for a factorisation");
     return SPT_OK;
+}
+
+spt_status spt_spgemm_options_read(const spt_spgemm_options *given, spt_spgemm_options *options) {
+    *options = (spt_spgemm_options)SPT_SPGEMM_OPTIONS_INIT;
+    SPT_TRY(given != NULL ? copy_known_part(given, options, "options", "SPT_SPGEMM_OPTIONS_INIT")
+                          : SPT_OK);
+    SPT_TRY(check_budget(options->expected_calls, options->memory_limit));
+    return options->reserved == 0 ? SPT_OK : refuse_newer_field();
 }
 
 spt_status spt_epilogue_read(const spt_epilogue *given, spt_epilogue *epilogue) {

@@ -9,6 +9,7 @@
 spt_status spt_options_read(const spt_options *given, spt_options *options);
 spt_status spt_inverse_options_read(const spt_inverse_options *given, spt_inverse_options *solve);
 spt_status spt_solver_options_read(const spt_solver_options *given, spt_solver_options *options);
+spt_status spt_spgemm_options_read(const spt_spgemm_options *given, spt_spgemm_options *options);
 spt_status spt_epilogue_read(const spt_epilogue *given, spt_epilogue *epilogue);
 
 spt_status spt_check_tolerances(double rtol, double atol, int max_iterations);

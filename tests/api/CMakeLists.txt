@@ -14,5 +14,7 @@ if(SPT_HAVE_CUDA)
   target_sources(test_variants PRIVATE neighbours.cu)
 endif()
 
+spt_test(spgemm SOURCES fixture.c spgemm.c USES sparsetune_library m ${runtime})
+
 spt_test(memory SOURCES fixture.c memory.c USES sparsetune_library m ${runtime})
 set_tests_properties(memory PROPERTIES RUN_SERIAL ON)

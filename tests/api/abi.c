@@ -115,6 +115,9 @@ static void growing_structs_keep_their_members_in_place(void **state) {
                 AT(spt_options, readable, 72), AT(spt_options, blocks_only, 80),
                 AT(spt_options, constant_values, 84), AT(spt_options, symmetry, 88),
                 AT(spt_options, triangle, 92), AT(spt_options, storage, 96));
+    ASSERT_KEPT(AT(spt_spgemm_options, size, 0), AT(spt_spgemm_options, expected_calls, 8),
+                AT(spt_spgemm_options, variant, 16), AT(spt_spgemm_options, memory_limit, 24),
+                AT(spt_spgemm_options, borrow, 32));
     ASSERT_KEPT(AT(spt_plugin_plan, size, 0), AT(spt_plugin_plan, rows, 8),
                 AT(spt_plugin_plan, cols, 16), AT(spt_plugin_plan, nnz, 24),
                 AT(spt_plugin_plan, row_ptr, 32), AT(spt_plugin_plan, col_idx, 40),

@@ -146,6 +146,7 @@ def test_the_structs_are_laid_out_as_the_header_says():
         ("spt_inverse_options", _library.InverseOptions, ""),
         ("spt_solver_options", _library.SolverOptions, ""),
         ("spt_solver_report", _library.SolverReport, ""),
+        ("spt_spgemm_options", _library.SpgemmOptions, ""),
         ("spt_vectors", _library.Vectors, ""),
         ("spt_epilogue", _library.Epilogue, ""),
     ):

@@ -1,0 +1,177 @@
+/* The public products of sparse matrices. */
+#include "kernels/operations/spgemm.h"
+
+#include <stdlib.h>
+
+#include "runtime/api/arguments.h"
+#include "runtime/api/handles.h"
+#include "runtime/api/import.h"
+#include "runtime/selector/choose_instance.h"
+
+/* Up to this many numeric phases repay no work that only makes them faster. */
+enum { FEW_CALLS = 4 };
+
+struct spt_spgemm {
+    spt_context *context;
+    spt_instance *instance;
+    spt_variant_name name;
+};
+
+typedef struct request {
+    const spt_csr *a;
+    const spt_csr *b;
+    bool is_galerkin;
+    spt_spgemm_options options;
+} request;
+
+/* Clears *is_shared unless the pattern is still in the caller's arrays. */
+static spt_status import_pattern(spt_workspace *memory, const spt_csr *csr, const char *name,
+                                 spt_matrix *matrix, bool *is_shared) {
+    spt_input input;
+    spt_input_part part;
+    spt_status status = spt_open_csr(memory, csr, &input);
+    status = status == SPT_OK ? spt_check_size("nnz", csr->nnz, SPT_MAX_SIZE) : status;
+    status = status == SPT_OK ? spt_import_csr_pattern(memory, &input, 0, csr->nnz, &part) : status;
+    SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
+    *matrix = part.matrix;
+    *is_shared &= part.shares_row_ptr && part.shares_col_idx;
+    return SPT_OK;
+}
+
+static spt_status choose(spt_spgemm *product, const spt_problem *problem, const char *forced) {
+    if (forced == NULL) {
+        return spt_choose_instance(problem, product->context->profile, NULL, &problem->matrix,
+                                   &product->instance);
+    }
+    spt_variant variant;
+    SPT_TRY(spt_variant_parse(forced, problem->device->kind, problem->op, &variant));
+    return spt_instance_create(&product->instance, &variant, problem);
+}
+
+static spt_status analyse(spt_workspace *memory, spt_spgemm *product, const request *r) {
+    const int64_t calls = r->options.expected_calls;
+    spt_spgemm_problem posed = {.problem = {.op = SPT_SPGEMM,
+                                            .arguments = spt_spgemm_arguments(
+                                                r->is_galerkin, calls > 0 && calls <= FEW_CALLS),
+                                            .device = memory->device,
+                                            .lends_pattern = r->options.borrow != 0}};
+    bool *lends = &posed.problem.lends_pattern;
+    SPT_TRY(import_pattern(memory, r->a, "A", &posed.problem.matrix, lends));
+    posed.b = posed.problem.matrix;
+    SPT_TRY(r->b != r->a ? import_pattern(memory, r->b, r->is_galerkin ? "P" : "B", &posed.b, lends)
+                         : SPT_OK);
+    if (r->options.memory_limit > 0) {
+        posed.memory_limit = spt_max(r->options.memory_limit - memory->bytes, 1);
+    }
+    SPT_TRY(choose(product, &posed.problem, r->options.variant));
+    product->name = spt_variant_format(&product->instance->variant);
+    return SPT_OK;
+}
+
+static spt_status create(spt_spgemm **product, spt_context *context, request r,
+                         const spt_spgemm_options *options) {
+    SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the place for the product is NULL");
+    *product = NULL;
+    SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
+    SPT_CHECK(r.a != NULL && r.b != NULL, SPT_ERROR_INVALID, "a matrix is NULL");
+    SPT_TRY(spt_spgemm_options_read(options, &r.options));
+    SPT_CHECK(context->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
+              "products of two sparse matrices are unsupported on a GPU; use a CPU context");
+    spt_spgemm *made = calloc(1, sizeof *made);
+    SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a product");
+    made->context = context;
+    context->plans++;
+    spt_workspace memory = {.device = context->device, .limit = r.options.memory_limit};
+    const spt_status status = analyse(&memory, made, &r);
+    spt_workspace_free(&memory);
+    if (status == SPT_OK) {
+        *product = made;
+    } else {
+        spt_spgemm_destroy(made);
+    }
+    /* Any patterns are taken, so importing and the kernels decline only for the memory limit. */
+    SPT_CHECK(status != SPT_ERROR_DECLINED, SPT_ERROR_MEMORY,
+              "the product does not fit in a memory_limit of %lld bytes: %s",
+              (long long)r.options.memory_limit, spt_last_error());
+    return status;
+}
+
+spt_status spt_spgemm_create(spt_spgemm **product, spt_context *context, const spt_csr *a,
+                             const spt_csr *b, const spt_spgemm_options *options) {
+    SPT_RETURN_KEEPING_ERROR(create(product, context, (request){.a = a, .b = b}, options));
+}
+
+spt_status spt_spgemm_create_galerkin(spt_spgemm **product, spt_context *context, const spt_csr *a,
+                                      const spt_csr *p, const spt_spgemm_options *options) {
+    SPT_RETURN_KEEPING_ERROR(
+        create(product, context, (request){.a = a, .b = p, .is_galerkin = true}, options));
+}
+
+spt_status spt_spgemm_size(const spt_spgemm *product, int64_t *rows, int64_t *cols, int64_t *nnz) {
+    SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
+    const spt_matrix c = spt_spgemm_result(product->instance);
+    int64_t unwanted = 0;
+    *(rows != NULL ? rows : &unwanted) = c.rows;
+    *(cols != NULL ? cols : &unwanted) = c.cols;
+    *(nnz != NULL ? nnz : &unwanted) = c.nnz;
+    return SPT_OK;
+}
+
+spt_status spt_spgemm_read_pattern(const spt_spgemm *product, void *row_ptr, void *col_idx,
+                                   spt_index_type index_type, int index_base,
+                                   spt_location location) {
+    SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
+    spt_device *device = product->context->device;
+    const spt_matrix c = spt_spgemm_result(product->instance);
+    SPT_TRY(spt_check_indexing(index_type, true, index_base));
+    SPT_TRY(spt_check_array(device, spt_index_array("row_ptr", row_ptr, 0, c.rows + 1,
+                                                    index_type != SPT_I32, location)));
+    SPT_TRY(spt_check_array(
+        device, spt_index_array("col_idx", col_idx, 0, c.nnz, index_type == SPT_I64, location)));
+    spt_spgemm_write_pattern(product->instance, row_ptr, col_idx, index_type, index_base);
+    return SPT_OK;
+}
+
+static spt_status check_values(const spt_instance *instance, const char *name, const void *values,
+                               int64_t count) {
+    spt_caller_array array = spt_value_array(values, 0, count, instance->types.storage, SPT_DEVICE);
+    array.name = name;
+    return spt_check_array(instance->device, array);
+}
+
+static bool overlap(const void *x, int64_t x_bytes, const void *y, int64_t y_bytes) {
+    return spt_max((intptr_t)x, (intptr_t)y) <
+           spt_min((intptr_t)x + x_bytes, (intptr_t)y + y_bytes);
+}
+
+spt_status spt_spgemm_compute(spt_spgemm *product, const void *a_values, const void *b_values,
+                              void *c_values) {
+    SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
+    spt_instance *instance = product->instance;
+    const spt_spgemm_step *given = spt_spgemm_state_of(instance)->steps;
+    const int64_t nnz = spt_spgemm_result(instance).nnz;
+    const int64_t each = spt_value_bytes(instance->types.storage);
+    SPT_TRY(check_values(instance, "a_values", a_values, given->a.nnz));
+    SPT_TRY(check_values(instance, "b_values", b_values, given->b.nnz));
+    SPT_TRY(check_values(instance, "c_values", c_values, nnz));
+    SPT_CHECK(!overlap(c_values, nnz * each, a_values, given->a.nnz * each) &&
+                  !overlap(c_values, nnz * each, b_values, given->b.nnz * each),
+              SPT_ERROR_INVALID, "c_values overlaps a_values or b_values");
+    return spt_spgemm_run(instance, &(spt_spgemm_operands){a_values, b_values, c_values});
+}
+
+const char *spt_spgemm_variant(const spt_spgemm *product) {
+    return product != NULL ? product->name.text : "";
+}
+
+int64_t spt_spgemm_bytes(const spt_spgemm *product) {
+    return product != NULL ? spt_instance_footprint(product->instance).bytes : 0;
+}
+
+void spt_spgemm_destroy(spt_spgemm *product) {
+    if (product != NULL) {
+        spt_instance_destroy(product->instance);
+        product->context->plans--;
+        free(product);
+    }
+}
