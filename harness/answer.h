@@ -2,6 +2,8 @@
 #ifndef SPT_HARNESS_ANSWER_H
 #define SPT_HARNESS_ANSWER_H
 
+#include <math.h>
+
 #include "harness/expected.h"
 #include "results/store/records.h"
 
@@ -12,6 +14,20 @@ typedef struct spt_sum {
     long double magnitude; /* at least that of either part's terms, added up */
     int64_t terms;         /* in either part */
 } spt_sum;
+
+/* sum += a b */
+static inline void spt_add_term(spt_sum *sum, spt_value_type type, spt_number a, spt_number b) {
+    if (spt_is_complex(type)) {
+        sum->re += (long double)a.re * b.re - (long double)a.im * b.im;
+        sum->im += (long double)a.re * b.im + (long double)a.im * b.re;
+        sum->magnitude += (fabsl(a.re) + fabsl(a.im)) * fmax(fabs(b.re), fabs(b.im));
+        sum->terms += 2;
+    } else {
+        sum->re += (long double)a.re * b.re;
+        sum->magnitude += fabsl((long double)a.re * b.re);
+        sum->terms++;
+    }
+}
 
 /* What any order of adding the terms up in `type` may give. */
 spt_expected spt_expect_sum(const spt_sum *sum, spt_value_type type);

@@ -3,13 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "harness/auto.h"
 #include "kernels/operations/vector.h"
+#include "runtime/selector/choose_instance.h"
 
 /* A new operation is its own files and one line here: its descriptors, and how many they are. */
 // clang-format off
 #define WORKLOADS(FAMILY)                                                                          \
     FAMILY(spt_spmv_workloads, 1)                                                                  \
     FAMILY(spt_spmm_workloads, 1)                                                                  \
+    FAMILY(spt_sddmm_workloads, 1)                                                                 \
     FAMILY(spt_sptrsv_workloads, 1)                                                                \
     FAMILY(spt_ilu0_workloads, 1)                                                                  \
     FAMILY(spt_ic0_workloads, 1)                                                                   \
@@ -66,6 +69,17 @@ spt_status spt_prepare_instance(const spt_variant *variant, const spt_problem *p
                                 spt_prepared *prepared) {
     spt_instance *instance = NULL;
     SPT_TRY(spt_instance_create(&instance, variant, problem));
+    *prepared = spt_prepared_of(instance);
+    return SPT_OK;
+}
+
+spt_status spt_prepare_chosen_instance(const spt_trial *trial, const spt_variant *variant,
+                                       spt_prepared *prepared) {
+    if (variant->kernel != &spt_auto_kernel) {
+        return spt_prepare_instance(variant, &trial->problem, prepared);
+    }
+    spt_instance *instance = NULL;
+    SPT_TRY(spt_choose_instance(&trial->problem, NULL, NULL, &trial->problem.matrix, &instance));
     *prepared = spt_prepared_of(instance);
     return SPT_OK;
 }

@@ -124,4 +124,8 @@ spt_prepared spt_prepared_of(spt_instance *instance);
 spt_status spt_prepare_instance(const spt_variant *variant, const spt_problem *problem,
                                 spt_prepared *prepared);
 
+/* The same for the trial's own problem, where `auto` is the rule's pick. */
+spt_status spt_prepare_chosen_instance(const spt_trial *trial, const spt_variant *variant,
+                                       spt_prepared *prepared);
+
 #endif

@@ -317,6 +317,7 @@ SPT_API void spt_plan_destroy(spt_plan *plan);
 }
 #endif
 
+#include "sparsetune_sddmm.h"
 #include "sparsetune_solver.h"
 #include "sparsetune_spgemm.h"
 #include "sparsetune_triangular.h"

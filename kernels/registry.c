@@ -24,6 +24,8 @@
     SPT_EACH_VECTOR_OP(SPT_VECTOR_ON_CPU, KERNEL)                                                  \
     KERNEL(spt_fronts_cpu)                                                                         \
     KERNEL(spt_per_front_cpu)                                                                      \
+    KERNEL(spt_csr_sddmm_cpu)                                                                      \
+    KERNEL(spt_csr_simd_sddmm_cpu)                                                                 \
     KERNEL(spt_csr_sptrsv_cpu)                                                                     \
     KERNEL(spt_levels_sptrsv_cpu)                                                                  \
     KERNEL(spt_syncfree_sptrsv_cpu)                                                                \

@@ -16,6 +16,7 @@ ASSEMBLY = "assembly"  # the operation where a launch per front takes the vendor
 OP_TITLES = {
     "spmv": "SpMV",
     "spmm": "SpMM",
+    "sddmm": "SDDMM",
     "sptrsv": "SpTRSV",
     "ilu0": "ILU(0)",
     "ic0": "IC(0)",

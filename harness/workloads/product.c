@@ -1,6 +1,5 @@
 #include "harness/workloads/product.h"
 
-#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 
@@ -45,27 +44,14 @@ static inline spt_number rounded_entry(const spt_task *task, const spt_matrix *m
     return spt_value_get(spt_task_types(task).storage, &stored, 0);
 }
 
-static inline void add_term(spt_sum *sum, spt_value_type type, spt_number a, spt_number b) {
-    if (spt_is_complex(type)) {
-        sum->re += (long double)a.re * b.re - (long double)a.im * b.im;
-        sum->im += (long double)a.re * b.im + (long double)a.im * b.re;
-        sum->magnitude += (fabsl(a.re) + fabsl(a.im)) * fmax(fabs(b.re), fabs(b.im));
-        sum->terms += 2;
-    } else {
-        sum->re += (long double)a.re * b.re;
-        sum->magnitude += fabsl((long double)a.re * b.re);
-        sum->terms++;
-    }
-}
-
 static void expect_rows(const spt_task *task, const spt_matrix *matrix, const void *x,
                         spt_expected *expected) {
 #pragma omp parallel for schedule(dynamic, 256) if (matrix->nnz > SPT_MAX_SERIAL_WORK)
     for (int32_t row = 0; row < matrix->rows; row++) {
         spt_sum sum = {0};
         for (int32_t e = matrix->row_ptr[row]; e < matrix->row_ptr[row + 1]; e++) {
-            add_term(&sum, task->type, rounded_entry(task, matrix, e),
-                     spt_value_get(task->type, x, matrix->col_idx[e]));
+            spt_add_term(&sum, task->type, rounded_entry(task, matrix, e),
+                         spt_value_get(task->type, x, matrix->col_idx[e]));
         }
         expected[row] = spt_expect_sum(&sum, task->type);
     }
@@ -85,8 +71,8 @@ static spt_status expect_columns(const spt_task *task, const spt_matrix *matrix,
             for (int32_t e = matrix->row_ptr[row]; e < matrix->row_ptr[row + 1]; e++) {
                 const int32_t col = matrix->col_idx[e];
                 if (col >= first && col < last) {
-                    add_term(&sums[col], task->type, rounded_entry(task, matrix, e),
-                             spt_value_get(task->type, x, row));
+                    spt_add_term(&sums[col], task->type, rounded_entry(task, matrix, e),
+                                 spt_value_get(task->type, x, row));
                 }
             }
         }
@@ -228,10 +214,11 @@ static spt_status run(const spt_trial *trial, const spt_prepared *prepared) {
 
 const spt_task_option spt_transpose_option = {
     "transpose", "any of n,t,c: A, its transpose, or that conjugated (default n)", "n", NULL};
-static const spt_task_option dense_cols = {
-    "dense-cols", "for spmm: columns of B and C, such as 8,32 (default 8)", "8", spt_parse_size};
-static const spt_task_option orders = {
-    "order", "for spmm: any of row,col, for B and C (default row)", "row", NULL};
+const spt_task_option spt_dense_cols_option = {
+    "dense-cols", "for spmm and sddmm: dense columns, such as 8,32 (default 8)", "8",
+    spt_parse_size};
+const spt_task_option spt_order_option = {
+    "order", "for spmm and sddmm: any of row,col (default row)", "row", NULL};
 
 #define PRODUCT                                                                                    \
     .options[SPT_TRANSPOSE_ARGUMENT] = &spt_transpose_option, .has_auto = true, .has_loop = true,  \
@@ -241,6 +228,6 @@ static const spt_task_option orders = {
 const spt_workload spt_spmv_workloads[1] = {{PRODUCT, .op = SPT_SPMV, .arrange = arrange_vectors}};
 
 const spt_workload spt_spmm_workloads[1] = {
-    {PRODUCT, .op = SPT_SPMM, .options[SPT_DENSE_COLS_ARGUMENT] = &dense_cols,
-     .options[SPT_ORDER_ARGUMENT] = &orders, .arrange = arrange_dense,
+    {PRODUCT, .op = SPT_SPMM, .options[SPT_DENSE_COLS_ARGUMENT] = &spt_dense_cols_option,
+     .options[SPT_ORDER_ARGUMENT] = &spt_order_option, .arrange = arrange_dense,
      .arranged = SPT_ORDER_ARGUMENT + 1}};

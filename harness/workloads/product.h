@@ -7,6 +7,8 @@
 #include "runtime/operators/operator.h"
 
 extern const spt_task_option spt_transpose_option;
+extern const spt_task_option spt_dense_cols_option;
+extern const spt_task_option spt_order_option;
 
 /* A `create` whose object is an spt_operator. It takes `auto`. */
 spt_status spt_prepare_operator(const spt_trial *trial, const spt_variant *variant,

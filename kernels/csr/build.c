@@ -2,19 +2,24 @@
 #include "kernels/common/values.h"
 #include "kernels/csr/csr.h"
 
-spt_status spt_csr_analyse(spt_instance *instance, const spt_matrix *matrix) {
+spt_status spt_csr_reserve_pattern(spt_instance *instance, const spt_matrix *matrix) {
     spt_csr_layout *csr = instance->state;
-    instance->csr = csr;
-    if (spt_transpose_of(&instance->arguments) == SPT_NO_TRANSPOSE) {
-        spt_share_with_spmm(instance, instance->device->kind == SPT_CUDA ? &spt_csr_spmm_cuda
-                                                                         : &spt_csr_spmm_cpu);
-    }
     if (instance->borrows_pattern) {
         *csr = (spt_csr_layout){matrix->row_ptr, matrix->col_idx};
     } else {
         SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->row_ptr, matrix->rows + 1));
         SPT_TRY(SPT_RESERVE(&instance->memory, SPT_KEPT, csr->col_idx, matrix->nnz));
     }
+    return SPT_OK;
+}
+
+spt_status spt_csr_analyse(spt_instance *instance, const spt_matrix *matrix) {
+    instance->csr = instance->state;
+    if (spt_transpose_of(&instance->arguments) == SPT_NO_TRANSPOSE) {
+        spt_share_with_spmm(instance, instance->device->kind == SPT_CUDA ? &spt_csr_spmm_cuda
+                                                                         : &spt_csr_spmm_cpu);
+    }
+    SPT_TRY(spt_csr_reserve_pattern(instance, matrix));
     return spt_reserve_values(instance, matrix->nnz, SPT_IN_CSR_ORDER);
 }
 

@@ -52,7 +52,9 @@ typedef struct spt_merge_layout {
 extern const spt_kernel spt_csr_spmm_cpu;
 extern const spt_kernel spt_csr_spmm_cuda;
 
-/* For any kernel whose state starts with an spt_csr_layout. */
+/* For any kernel whose state starts with an spt_csr_layout. The first is an `analyse` that leaves
+ * out the values. */
+spt_status spt_csr_reserve_pattern(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_csr_analyse(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_csr_prepare(spt_instance *instance, const spt_matrix *matrix);
 

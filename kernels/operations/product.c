@@ -3,7 +3,7 @@
 #include "kernels/axes.h"
 
 const char *const spt_transpose_words[] = {"n", "t", "c", NULL};
-static const char *const orders[] = {"row", "col", NULL};
+const char *const spt_order_words[] = {"row", "col", NULL};
 
 static bool scatters(const spt_kernel *kernel) {
     return (kernel->flags & SPT_KERNEL_SCATTERS) != 0;
@@ -48,8 +48,7 @@ const spt_operation spt_spmv_operations[1] = {
 
 const spt_operation spt_spmm_operations[1] = {
     {PRODUCT, .name = "spmm", .family = "spmm", .state_bytes = sizeof(spt_spmm_state),
-     .arguments[SPT_DENSE_COLS_ARGUMENT] = {"dense_cols", NULL, false},
-     .arguments[SPT_ORDER_ARGUMENT] = {"order", orders, true},
+     SPT_DENSE_ARGUMENTS,
      .features = {[SPT_DENSE_COLS_FEATURE] = "dense_cols", [SPT_BY_COLUMNS_FEATURE] = "by_columns"},
      .add_features = add_spmm_features}};
 

@@ -16,6 +16,12 @@ extern const spt_operation spt_spmm_operations[1];
 enum { SPT_DENSE_COLS_ARGUMENT, SPT_ORDER_ARGUMENT, SPT_TRANSPOSE_ARGUMENT };
 
 extern const char *const spt_transpose_words[];
+extern const char *const spt_order_words[];
+
+/* For the descriptor of an operation on dense matrices. */
+#define SPT_DENSE_ARGUMENTS                                                                        \
+    .arguments[SPT_DENSE_COLS_ARGUMENT] = {"dense_cols", NULL, false},                             \
+    .arguments[SPT_ORDER_ARGUMENT] = {"order", spt_order_words, true}
 
 SPT_INLINE spt_arguments spt_product_arguments(int64_t dense_cols, spt_order order,
                                                spt_transpose transpose) {

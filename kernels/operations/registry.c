@@ -9,6 +9,7 @@
 #define OPERATIONS(FAMILY)                                                                         \
     FAMILY(spt_spmv_operations, 1)                                                                 \
     FAMILY(spt_spmm_operations, 1)                                                                 \
+    FAMILY(spt_sddmm_operations, 1)                                                                \
     FAMILY(spt_sptrsv_operations, 1)                                                               \
     FAMILY(spt_ilu0_operations, 1)                                                                 \
     FAMILY(spt_ic0_operations, 1)                                                                  \

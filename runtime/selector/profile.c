@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/operations/sddmm.h"
 #include "kernels/operations/sptrsv.h"
 #include "runtime/selector/model_read.h"
 
@@ -77,9 +78,10 @@ spt_status spt_profile_set_models(spt_profile *profile, json_t *list) {
 static double distance_of(const spt_profile_entry *entry, const spt_problem *problem) {
     const spt_arguments *wanted = &problem->arguments;
     const bool conjugation_counts = spt_is_complex(problem->matrix.type);
+    const bool is_dense = problem->op == SPT_SPMM || problem->op == SPT_SDDMM;
     spt_arguments has;
     if (spt_arguments_parse(problem->op, entry->op_args, &has) != SPT_OK ||
-        (problem->op != SPT_SPMM && has.values[0] != wanted->values[0]) ||
+        (!is_dense && has.values[0] != wanted->values[0]) ||
         spt_order_of(&has) != spt_order_of(wanted) || spt_is_upper(&has) != spt_is_upper(wanted) ||
         (spt_transpose_of(&has) == SPT_NO_TRANSPOSE) !=
             (spt_transpose_of(wanted) == SPT_NO_TRANSPOSE) ||

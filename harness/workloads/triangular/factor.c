@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "harness/auto.h"
 #include "harness/workloads/triangular/factor_reference.h"
-#include "runtime/selector/choose_instance.h"
 
 /* The reference takes every sweep too, and the posed system has converged long before. */
 enum { MAX_SWEEPS = 1000 };
@@ -94,17 +92,6 @@ static spt_status poison(spt_trial *trial) {
     return spt_device_fill(trial->problem.device, trial->output, 0xff, trial->output_bytes);
 }
 
-static spt_status create(const spt_trial *trial, const spt_variant *variant,
-                         spt_prepared *prepared) {
-    if (variant->kernel != &spt_auto_kernel) {
-        return spt_prepare_instance(variant, &trial->problem, prepared);
-    }
-    spt_instance *instance = NULL;
-    SPT_TRY(spt_choose_instance(&trial->problem, NULL, NULL, &trial->problem.matrix, &instance));
-    *prepared = spt_prepared_of(instance);
-    return SPT_OK;
-}
-
 static spt_status run(const spt_trial *trial, const spt_prepared *prepared) {
     return spt_factor_run(prepared->object, &((const factorisation *)trial->state)->operands);
 }
@@ -133,7 +120,7 @@ static const spt_task_option sweep_counts = {
      .has_auto = true,                                                                             \
      .state_bytes = sizeof(factorisation),                                                         \
      .prepare = prepare,                                                                           \
-     .create = create,                                                                             \
+     .create = spt_prepare_chosen_instance,                                                        \
      .run = run,                                                                                   \
      .poison = poison,                                                                             \
      .check = check,                                                                               \

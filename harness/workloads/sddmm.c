@@ -1,0 +1,134 @@
+/* SDDMM, as an operation of the harness. X and Y are vectors u and v times the columns' factors, so
+ * an entry's right result is u[i] v[j] times the sum of the factors' squares, whatever the width.
+ */
+#include "kernels/operations/sddmm.h"
+
+#include <stdlib.h>
+
+#include "harness/loops.h"
+#include "harness/parallel.h"
+#include "harness/workloads/product.h"
+
+typedef struct sampling {
+    void *vectors; /* u and then v, on the host like the next */
+    spt_expected *expected;
+    spt_answer answer;
+    spt_sddmm_operands operands;
+} sampling;
+
+static spt_counts counts(const spt_task *task, const spt_matrix *matrix) {
+    const int64_t nnz = matrix->nnz;
+    const int64_t width = spt_dense_cols_of(&task->arguments);
+    const int64_t floor_bytes =
+        (nnz + width * ((int64_t)matrix->rows + matrix->cols)) * spt_value_bytes(task->type);
+    return (spt_counts){.flops = (spt_is_complex(task->type) ? 8 : 2) * nnz * width,
+                        .moved_bytes =
+                            floor_bytes + (nnz + matrix->rows + 1) * (int64_t)sizeof(int32_t),
+                        .floor_bytes = floor_bytes};
+}
+
+static void expect(const sampling *s, spt_value_type type, const spt_matrix *host) {
+    long double squares = 0;
+    for (int64_t column = 0; column < s->operands.columns; column++) {
+        squares += spt_column_factor(column) * spt_column_factor(column);
+    }
+#pragma omp parallel for schedule(dynamic, 256) if (host->nnz > SPT_MAX_SERIAL_WORK)
+    for (int32_t row = 0; row < host->rows; row++) {
+        for (int32_t e = host->row_ptr[row]; e < host->row_ptr[row + 1]; e++) {
+            spt_sum one = {0};
+            spt_add_term(&one, type, spt_value_get(type, s->vectors, row),
+                         spt_value_get(type, s->vectors, (int64_t)host->rows + host->col_idx[e]));
+            const spt_sum sum = {one.re * squares, one.im * squares, one.magnitude * squares,
+                                 one.terms * s->operands.columns};
+            s->expected[e] = spt_expect_sum(&sum, type);
+        }
+    }
+}
+
+static spt_status send(spt_trial *trial, spt_lifetime lifetime, const void **sent, const void *host,
+                       int64_t bytes) {
+    SPT_TRY(spt_take_bytes(&trial->memory, lifetime, (void *)sent, bytes));
+    return spt_device_copy(trial->problem.device, (void *)*sent, host, bytes);
+}
+
+/* X or Y, from `rows` of the vectors' values. */
+static spt_status spread(spt_trial *trial, int64_t first, int64_t rows, const void **dense,
+                         spt_strides *strides) {
+    const sampling *s = trial->state;
+    const int64_t bytes = spt_value_bytes(trial->task.type);
+    const int64_t columns = s->operands.columns;
+    dense_spread how = {.type = trial->task.type, .order = spt_order_of(&trial->task.arguments)};
+    how.run = how.order == SPT_ROW_MAJOR ? columns : rows;
+    SPT_TRY(send(trial, SPT_SCRATCH, &how.vector, (const char *)s->vectors + first * bytes,
+                 rows * bytes));
+    SPT_TRY(spt_take_bytes(&trial->memory, SPT_KEPT, (void *)&how.dense, rows * columns * bytes));
+    *dense = how.dense;
+    *strides = spt_packed_strides(how.order, rows, columns);
+    return spread_vector(trial->problem.device, &how, rows * columns);
+}
+
+static spt_status prepare(spt_trial *trial, const spt_matrix *host) {
+    sampling *s = trial->state;
+    spt_sddmm_operands *o = &s->operands;
+    spt_device *device = trial->problem.device;
+    const spt_value_type type = trial->task.type;
+    const int64_t lines = (int64_t)host->rows + host->cols;
+    *o = (spt_sddmm_operands){.alpha = spt_scalar_of(type, 1, 0),
+                              .columns = spt_dense_cols_of(&trial->task.arguments)};
+    const double bytes = (double)lines * (double)o->columns * (double)spt_value_bytes(type);
+    SPT_CHECK(bytes < (double)device->memory_bytes, SPT_ERROR_DECLINED,
+              "X and Y would take %.1f GB, and the device has %.1f", bytes / 1e9,
+              (double)device->memory_bytes / 1e9);
+    SPT_TRY(spt_matrix_upload(device, host, type, &trial->problem.matrix));
+    s->vectors = malloc((size_t)((lines + 1) * spt_value_bytes(type)));
+    s->expected = malloc(((size_t)host->nnz + 1) * sizeof *s->expected);
+    SPT_CHECK(s->vectors != NULL && s->expected != NULL, SPT_ERROR_MEMORY,
+              "out of host memory for the reference result");
+    spt_fill_random(type, s->vectors, lines, 0, SPT_FACTOR_BITS);
+    expect(s, type, host);
+    SPT_TRY(spread(trial, 0, host->rows, &o->x, &o->x_strides));
+    SPT_TRY(spread(trial, host->rows, host->cols, &o->y, &o->y_strides));
+    trial->output_bytes = host->nnz * spt_value_bytes(type);
+    SPT_TRY(spt_take_bytes(&trial->memory, SPT_KEPT, (void *)&trial->output, trial->output_bytes));
+    o->c = trial->output;
+    s->answer = (spt_answer){.name = "c", .type = type, .output = o->c, .rows = host->nnz};
+    SPT_TRY(send(trial, SPT_KEPT, (void *)&s->answer.expected, s->expected,
+                 host->nnz * (int64_t)sizeof *s->expected));
+    SPT_TRY(spt_device_sync(device));
+    free(s->expected);
+    s->expected = NULL;
+    return SPT_OK;
+}
+
+static spt_status run(const spt_trial *trial, const spt_prepared *prepared) {
+    return spt_sddmm_run(prepared->object, &((const sampling *)trial->state)->operands);
+}
+
+static spt_status poison(spt_trial *trial) {
+    return spt_device_fill(trial->problem.device, trial->output, 0xff, trial->output_bytes);
+}
+
+static spt_status check(spt_trial *trial, spt_verdict *verdict) {
+    const sampling *s = trial->state;
+    return spt_answer_check(trial->problem.device, &s->answer, verdict);
+}
+
+static void free_sampling(spt_trial *trial) {
+    const sampling *s = trial->state;
+    free(s->vectors);
+    free(s->expected);
+}
+
+const spt_workload spt_sddmm_workloads[1] = {
+    {.op = SPT_SDDMM,
+     .options = {[SPT_DENSE_COLS_ARGUMENT] = &spt_dense_cols_option,
+                 [SPT_ORDER_ARGUMENT] = &spt_order_option},
+     .has_auto = true,
+     .counts = counts,
+     .state_bytes = sizeof(sampling),
+     .prepare = prepare,
+     .create = spt_prepare_chosen_instance,
+     .run = run,
+     .poison = poison,
+     .check = check,
+     .free = free_sampling}};

@@ -1,0 +1,9 @@
+#include "kernels/operations/sddmm.h"
+
+const spt_operation spt_sddmm_operations[1] = {
+    {.name = "sddmm", .family = "sddmm", SPT_DENSE_ARGUMENTS, .has_matrix = true}};
+
+spt_status spt_sddmm_run(spt_instance *instance, const spt_sddmm_operands *operands) {
+    spt_sddmm_function *run = (spt_sddmm_function *)instance->variant.kernel->run;
+    return instance->nnz > 0 ? run(instance, operands) : SPT_OK;
+}

@@ -1,0 +1,81 @@
+/* SDDMM on a CSR's pattern. Each entry has a result of its own, so the threads share the entries
+ * equally, even within a row. */
+#include "kernels/common/cpu.h"
+#include "kernels/common/safety.h"
+#include "kernels/csr/csr.h"
+#include "kernels/operations/sddmm.h"
+
+enum { AHEAD }; /* the entries by which fetching Y's rows runs ahead */
+
+/* So many entries share each load of X, and hide each other's latency. */
+enum { GROUP = 4 };
+
+/* Beyond this much of a row, the processor's own prefetcher has taken over. */
+enum { MAX_FETCHED_BYTES = 512 };
+
+typedef struct sddmm_job sddmm_job;
+struct sddmm_job {
+    const spt_instance *instance;
+    const spt_sddmm_operands *operands;
+    void (*sample)(const sddmm_job *job, int32_t first, int32_t end);
+};
+
+static inline void fetch_row(const void *row, int64_t bytes) {
+    for (int64_t at = 0; at < spt_min(bytes, MAX_FETCHED_BYTES); at += SPT_LINE_BYTES) {
+        __builtin_prefetch((const char *)row + at);
+    }
+}
+
+#define SPT_BODY "kernels/sddmm/cpu_body.h"
+#include "kernels/common/each_isa.h"
+
+static void sample_part(const void *argument, int part, int parts) {
+    const sddmm_job *job = argument;
+    const int32_t nnz = job->instance->nnz;
+    job->sample(job, spt_even_share(nnz, part, parts), spt_even_share(nnz, part + 1, parts));
+}
+
+static spt_status run_with(spt_isa isa, const spt_instance *instance,
+                           const spt_sddmm_operands *operands) {
+    enum { COLUMNS_AN_ENTRY = 8 }; /* which cost as much as an entry of SpMV */
+    const int64_t work =
+        instance->nnz * (spt_min(operands->columns, INT32_MAX) / COLUMNS_AN_ENTRY + 1);
+    const sddmm_job job = {instance, operands, SPT_BEST_COPY(sample, isa, instance->types)};
+    SPT_PARALLEL(instance->device, spt_threads_for(instance->device, work), sample_part, job);
+    return SPT_OK;
+}
+
+static spt_status run_plain(spt_instance *instance, const spt_sddmm_operands *operands) {
+    return run_with(SPT_ISA_PLAIN, instance, operands);
+}
+
+static spt_status run_simd(spt_instance *instance, const spt_sddmm_operands *operands) {
+    return run_with(instance->device->isa, instance, operands);
+}
+
+#define SDDMM_KERNEL                                                                               \
+    .format = "csr", .op = SPT_SDDMM, .device = SPT_CPU, .check_safe = spt_always_safe,            \
+    .state_bytes = sizeof(spt_csr_layout), .analyse = spt_csr_reserve_pattern,                     \
+    .prepare = spt_csr_prepare
+
+const spt_kernel spt_csr_sddmm_cpu = {
+    SDDMM_KERNEL,
+    .name = "csr",
+    .summary = "entries shared equally among the threads, in a plain loop",
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
+    .run = SPT_SDDMM_RUN(run_plain),
+};
+
+static bool is_scattered(const spt_features *f) { return f->scattered_share > 0.5; }
+
+const spt_kernel spt_csr_simd_sddmm_cpu = {
+    SDDMM_KERNEL,
+    .name = "csr_simd",
+    .summary = "entries shared equally among the threads, a vector of each row at a time",
+    .axes = {SPT_AXIS("ahead", 0, 0, 8, 16)},
+    .sweep = SPT_SWEEP("", "ahead=8", "ahead=16"),
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR,
+    .offers = SPT_OFFERS({"", .product = 0.5, .conversion = 1},
+                         {"ahead=8", is_scattered, .product = 0.4, .conversion = 1}),
+    .run = SPT_SDDMM_RUN(run_simd),
+};
