@@ -5,6 +5,7 @@
 >>> x, info = sparsetune.solve(A, b)
 """
 
+from ._graph import plan_graph
 from ._inverse import Factors, Inverse, ic, ilu, preconditioner, triangular
 from ._iterative import SolveInfo
 from ._library import ConvergenceWarning, DeclinedError, DeviceError, Error, library_path, version
@@ -35,6 +36,7 @@ __all__ = [
     "library_path",
     "lobpcg",
     "plan",
+    "plan_graph",
     "preconditioner",
     "results",
     "solve",

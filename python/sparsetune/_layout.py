@@ -11,7 +11,7 @@ from ._watch import Watch
 
 class Layout:
     def __init__(self, matrix: Matrix, watch: Watch) -> None:
-        self._arrays, self._shape, self._watch = matrix.arrays, tuple(matrix.data.shape), watch
+        self._arrays, self.shape, self._watch = matrix.arrays, tuple(matrix.data.shape), watch
         self.reordering: tuple[Matrix, Array] | None = None  # the last that an update brought
 
     def data_from(self, values: Any, planned: Matrix | None, context: Context) -> Array:
@@ -29,9 +29,9 @@ class Layout:
             with context.turn():
                 values = self._data_of(given, planned)
         arrays.check("values", values)
-        if tuple(values.shape) != self._shape:
+        if tuple(values.shape) != self.shape:
             raise ValueError(
-                f"values has shape {tuple(values.shape)}, but the matrix's had {self._shape}"
+                f"values has shape {tuple(values.shape)}, but the matrix's had {self.shape}"
             )
         return values
 
@@ -51,7 +51,7 @@ class Layout:
 
     def _data_of(self, given: Matrix, planned: Matrix) -> Array:
         is_alike = planned.has_pattern_of(given)
-        if is_alike and (planned.places is not None or tuple(given.data.shape) == self._shape):
+        if is_alike and (planned.places is not None or tuple(given.data.shape) == self.shape):
             return given.data
         if self.reordering is None or not self.reordering[0].has_pattern_of(given):
             if (positions := planned.positions_of(given)) is None:
@@ -61,7 +61,7 @@ class Layout:
                 )
             self.reordering = given.pattern(), positions
         positions = self.reordering[1]
-        data = self._arrays.empty(self._shape, given.data.dtype)
+        data = self._arrays.empty(self.shape, given.data.dtype)
         data[...] = 0  # in the repeats that were added up
         entries = _matrix.entries_of(self._arrays, given.data, None)
         data.reshape(-1)[positions] = entries[: len(positions)]

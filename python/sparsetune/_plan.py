@@ -4,12 +4,12 @@ import ctypes
 import os
 from typing import Any, Literal, NamedTuple, cast
 
-from . import _matrix, _products
+from . import _matrix, _products, _torch
 from ._arrays import Array, Ready, Shape, Shortcut
 from ._family import VECTORS, Family, Form, Operand
 from ._library import NO_TRANSPOSE, ORDERS, Dense, Epilogue, check
 from ._operator import ArrayT, Operator, make_operator
-from ._options import MatrixOptions, count, one_of, read_settings
+from ._options import MatrixOptions, Settings, count, one_of, read_settings
 from ._watch import Watch
 
 NUMBERS = frozenset((int, float, complex))
@@ -228,9 +228,17 @@ def plan(
     options.dense_order = one_of("dense_order", dense_order, ORDERS)
     options.dense_cols = count("dense_cols", dense_cols)
     options.blocks_only = bool(transposable)  # vectors can then be planned for when they come
+    if _torch.has_operators(matrix):
+        from ._torch_plan import plan_tensor  # which imports PyTorch
+
+        return plan_tensor(matrix, settings, borrow)
+    return plan_with(matrix, settings, borrow)
+
+
+def plan_with(matrix: Any, settings: Settings, borrow: bool) -> Plan:
     given = _matrix.read(matrix)
     watch = Watch(matrix, given.arrays)
-    options.borrow = bool(borrow) and given.is_csr and not watch.is_sortable
+    settings.options.borrow = bool(borrow) and given.is_csr and not watch.is_sortable
     family = Family(given, watch, settings)
     form = Form(transposed=False, conjugated=False)
     return make_operator(Plan, family, form, settings.transposable)

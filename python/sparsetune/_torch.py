@@ -1,11 +1,24 @@
 """PyTorch's tensors, and what PyTorch may be recording of them that a plan would hide from it."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 from ._arrays import Array, Arrays, Ready, Shape, Shortcut, class_name, row_major
+
+
+class TrackedError(ValueError):
+    """PyTorch would miss this use. A plan's product then goes through an operator instead."""
+
+
+def has_operators(matrix: Any) -> bool:
+    """Whether it is a sparse tensor, of a PyTorch that has all that the operators need."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(matrix, torch.Tensor):
+        return False
+    return "sparse" in str(matrix.layout) and hasattr(torch.library, "get_kernel")
 
 
 class TorchArrays(Arrays):
@@ -99,28 +112,28 @@ class TorchArrays(Arrays):
     def check_untracked(self, name: str, value: Any) -> None:
         torch = self.xp
         if tracer := self._tracer():
-            raise ValueError(
-                f"{tracer} cannot see into a plan, and would take its result for a constant; "
-                "use the plan outside the traced function"
+            raise TrackedError(
+                f"{tracer} cannot see into this call, and would take its result for a constant; "
+                "make it outside the traced function"
             )
         if not isinstance(value, torch.Tensor):
             return
         if type(value).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {class_name(value)}, but must be a plain tensor")
         if torch._C._functorch.is_functorch_wrapped_tensor(value):
-            raise ValueError(
+            raise TrackedError(
                 f"{name} belongs to a torch.func transform, such as vmap, grad or jvp, "
-                "which a plan does not support"
+                "which this call does not support"
             )
         if value.requires_grad and torch.is_grad_enabled():
-            raise ValueError(
-                f"{name} requires a gradient, and a plan records none; "
+            raise TrackedError(
+                f"{name} requires a gradient, and this call records none; "
                 "use .detach() or torch.no_grad()"
             )
         is_dense = value.layout == torch.strided  # no other has a tangent
         if is_dense and torch.autograd.forward_ad.unpack_dual(value).tangent is not None:
-            raise ValueError(
-                f"{name} has a forward-mode derivative, and a plan carries none; use .detach()"
+            raise TrackedError(
+                f"{name} has a forward-mode derivative, and this call carries none; use .detach()"
             )
 
     def strides(self, array: Array) -> tuple[int, ...] | None:

@@ -90,3 +90,8 @@ def frameworks(request):
 @pytest.fixture(params=["scipy", "cupy", "torch_cpu", "torch_cuda"])
 def fw(request, frameworks):
     return frameworks(request.param)
+
+
+@pytest.fixture(params=["torch_cpu", "torch_cuda"])
+def tensors(request, frameworks):
+    return frameworks(request.param)

@@ -98,18 +98,13 @@ def test_an_operand_that_cannot_be_promoted_is_never_rounded():
         sparsetune.plan(single, memory_limit=sparsetune.plan(single).nbytes) @ X
 
 
-@pytest.fixture(params=["torch_cpu", "torch_cuda"])
-def tensors(request, frameworks):
-    return frameworks(request.param)
-
-
 def test_gradients_are_never_silently_dropped(tensors):
     plan, x = sparsetune.plan(tensors.matrix(A)), tensors.array(X).requires_grad_()
     with pytest.raises(ValueError, match="x requires a gradient"):
-        plan @ x
+        plan.multiply(x, tensors.array(X))
     a = tensors.matrix(A).requires_grad_()
-    with pytest.raises(ValueError, match="matrix requires a gradient"):
-        sparsetune.plan(a)
+    with pytest.raises(ValueError, match="values require a gradient"):
+        sparsetune.plan(a).multiply(tensors.array(X), tensors.array(X))
     with tensors.xp.no_grad():
         np.testing.assert_array_equal(tensors.host(sparsetune.plan(a) @ x), A @ X)
 
@@ -117,7 +112,9 @@ def test_gradients_are_never_silently_dropped(tensors):
 def test_a_scalars_gradient_is_never_dropped(tensors):
     plan, one = sparsetune.plan(tensors.matrix(A)), tensors.array(1.0).requires_grad_()
     with pytest.raises(ValueError, match="alpha requires a gradient"):
-        plan.multiply(tensors.array(X), alpha=one)
+        plan.multiply(tensors.array(X), tensors.array(X), alpha=one)
+    plan.multiply(tensors.array(X), alpha=one).sum().backward()
+    assert one.grad == (A @ X).sum()
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -130,9 +127,8 @@ def test_forward_derivatives_are_never_dropped(tensors):
             forward.make_dual(tensors.array(v), tensors.array(v)) for v in (X, np.eye(N), A.data)
         )
         for name, use in (
-            ("x", lambda: plan @ dual),
-            ("x", lambda: plan @ block),
-            ("x", lambda: dual @ plan),
+            ("x", lambda: plan.multiply(dual, x.clone())),
+            ("x", lambda: plan.multiply(block, tensors.array(np.eye(N)))),
             ("out", lambda: plan.multiply(x, dual)),
             ("beta", lambda: plan.multiply(x, x.clone(), beta=dual[1])),
             ("values", lambda: plan.update_values(values)),
@@ -144,13 +140,13 @@ def test_forward_derivatives_are_never_dropped(tensors):
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
 @pytest.mark.parametrize("shape", [(N,), (N, 5)])
-def test_no_tracer_or_transform_takes_a_product_for_a_constant(tensors, shape):
+def test_no_tracer_or_transform_takes_a_write_to_out_for_a_constant(tensors, shape):
     torch, x = tensors.xp, tensors.array(np.ones(shape))
     make_fx = importlib.import_module("torch.fx.experimental.proxy_tensor").make_fx
-    plan = sparsetune.plan(tensors.matrix(A))
+    plan, out = sparsetune.plan(tensors.matrix(A)), x.clone()
 
     def product(v):
-        return (plan @ v).sum()
+        return plan.multiply(v, out).sum()
 
     def update(v):
         plan.update_values(v)

@@ -1,0 +1,61 @@
+"""Plans for message passing on a graph, which is given as PyTorch's graph libraries give it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+from ._arrays import Array, class_name, type_name
+from ._options import count, one_of
+from ._plan import plan
+
+if TYPE_CHECKING:
+    from ._torch_plan import TorchPlan
+
+
+def _check_edges(torch: Any, edge_index: Array, sizes: tuple[int, int]) -> None:
+    if not isinstance(edge_index, torch.Tensor):
+        raise TypeError(f"edge_index is a {class_name(edge_index)}, but must be a torch.Tensor")
+    if type_name(edge_index) not in ("int32", "int64"):
+        raise TypeError(f"edge_index holds {type_name(edge_index)}; use int32 or int64")
+    if edge_index.ndim != 2 or len(edge_index) != 2:
+        raise ValueError(f"edge_index has shape {tuple(edge_index.shape)}; use (2, edges)")
+    for name, ends, size in zip(("source", "target"), edge_index, sizes, strict=True):
+        if len(outside := ends[(ends < 0) | (ends >= size)]) > 0:
+            raise ValueError(f"an edge has the {name} {int(outside[0])}, and there are {size}")
+
+
+def plan_graph(
+    edge_index: Array,
+    nodes: int | tuple[int, int],
+    weights: Array | None = None,
+    *,
+    aggregate: Literal["sum", "mean"] = "sum",
+    **options: Any,
+) -> "TorchPlan":
+    """A plan whose product gives each node the sum or mean of weight * x[source] over its edges in.
+
+    edge_index: a tensor of shape (2, edges): the sources, then the targets.
+    nodes: their number; or for a bipartite graph, those of the sources and of the targets.
+    weights: one for each edge, which give the plan its type. By default, ones.
+    options: as for `plan`.
+    """
+    torch = import_module("torch")
+    is_mean = one_of("aggregate", aggregate, {"sum": False, "mean": True})
+    sources, targets = (count("nodes", n) for n in (nodes if type(nodes) is tuple else [nodes] * 2))
+    _check_edges(torch, edge_index, (sources, targets))
+    indices = edge_index.flip(0).long()
+    if weights is None:
+        weights = torch.ones(indices.shape[1], device=indices.device)
+    if (shape := tuple(weights.shape)) != indices.shape[1:]:
+        raise ValueError(f"weights has shape {shape}, and there are {indices.shape[1]} edges")
+    values, scale = import_module("._torch_plan", __package__).widened(weights), None
+    if is_mean and (values.is_floating_point() or values.is_complex()):  # `plan` refuses others
+        scale = 1 / torch.bincount(indices[0])[indices[0]].to(values.dtype)
+        values = values * scale
+    with torch.no_grad():
+        size = targets, sources
+        matrix = torch.sparse_coo_tensor(indices, values.detach(), size, check_invariants=False)
+    made = cast("TorchPlan", plan(matrix, **options))
+    made._shared.scale = scale
+    if values.requires_grad and torch.is_grad_enabled():
+        made._shared.track(values)
+    return made

@@ -1,0 +1,302 @@
+"""A plan of PyTorch's: a module, whose products PyTorch can differentiate, map and record.
+
+A plain product takes the way that it takes in every framework. Only what that refuses goes through
+the operators.
+"""
+
+import math
+import operator
+import os
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Self
+
+import torch
+from torch.compiler import is_dynamo_compiling
+
+from . import _torch_ops
+from ._arrays import Array, class_name
+from ._family import Form
+from ._library import Options
+from ._matrix import Matrix
+from ._options import Settings
+from ._plan import NUMBERS, Plan, plan_with
+from ._torch import TorchArrays, TrackedError
+from ._torch_kernels import Kernels, plan_again
+
+HALVES = (torch.float16, torch.bfloat16)
+PRODUCTS = (operator.matmul, torch.matmul, torch.mm, torch.mv, torch.sparse.mm)
+METHODS = (torch.Tensor.matmul, torch.Tensor.__matmul__)
+
+
+def widened(x: Array) -> Array:
+    return x.float() if x.dtype in HALVES else x
+
+
+def is_tracked(x: Any) -> bool:
+    return isinstance(x, torch.Tensor) and x.requires_grad and torch.is_grad_enabled()
+
+
+def _check_dense(name: str, x: Any) -> None:
+    if not isinstance(x, torch.Tensor) or x.layout != torch.strided:
+        raise TypeError(f"{name} is a {class_name(x)}, but must be a dense torch.Tensor")
+    if x.ndim == 0:
+        raise ValueError(f"{name} is a scalar, but must have a dimension")
+
+
+def _replanned(matrix: Matrix, settings: Settings, was_on_cpu: bool) -> Kernels:
+    """A variant belongs to a kind of device, and a profile may have stayed on another machine."""
+    options, profile = Options.from_buffer_copy(settings.options), settings.profile
+    options.variant = settings.options.variant if was_on_cpu == matrix.data.is_cpu else None
+    profile = profile if profile is not None and os.access(profile, os.R_OK) else None
+    settings = settings._replace(options=options, profile=profile)
+    return Kernels(plan_again(matrix, settings), settings)
+
+
+class Shared:
+    """What a plan has in common with its transposes. They are copied and moved together."""
+
+    def __init__(self, kernels: Kernels, data_shape: tuple[int, ...]) -> None:
+        options = kernels.settings.options
+        self.is_as_given = not (options.symmetry or options.storage)
+        self.data_shape = data_shape
+        self.scale: Array | None = None  # of every value that the caller gives
+        self.tracked: Array | None = None  # the plan's values, if they require a gradient
+        self.plans: weakref.WeakSet[TorchPlan] = weakref.WeakSet()
+        self._take(kernels)
+
+    def _take(self, kernels: Kernels) -> None:
+        self.kernels = kernels
+        self._number, self.key = _torch_ops.new_key(kernels)
+
+    def check_as_given(self) -> None:
+        if not self.is_as_given:
+            raise ValueError(
+                "the plan was made with symmetry or storage, so its values can have no derivative "
+                "and cannot come with a product"
+            )
+
+    def scaled(self, values: Array) -> Array:
+        if tuple(values.shape) != self.data_shape:
+            raise ValueError(
+                f"values has shape {tuple(values.shape)}, but the matrix's had {self.data_shape}"
+            )
+        return widened(values) if self.scale is None else widened(values) * self.scale
+
+    def track(self, values: Array) -> None:
+        self.check_as_given()
+        self.tracked = values.clone()
+
+    def will_update(self) -> None:
+        """What still holds the key, such as a backward pass to come, keeps the present values."""
+        number, matrix = self._number, self.kernels.family.matrix
+        self._take(self.kernels)
+        if (held := _torch_ops.keyed.get(number)) is not None and matrix is not None:
+            held.values = matrix.data.clone()
+
+    def move(self, device: Any, dtype: Any) -> None:
+        matrix = self.kernels.matrix()
+        data = matrix.data.to(device, dtype)
+        moved = replace(
+            matrix,
+            arrays=TorchArrays(data),
+            row_indices=matrix.row_indices.to(device),
+            col_idx=matrix.col_idx.to(device),
+            data=data,
+        )
+        self._take(_replanned(moved, self.kernels.settings, matrix.data.is_cpu))
+        self.scale, self.tracked = (
+            None if each is None else each.to(device, dtype) for each in (self.scale, self.tracked)
+        )
+        for plan in list(self.plans):
+            plan._follow(plan._form)
+
+    def __getstate__(self) -> dict[str, Any]:
+        m, (options, profile, threads, _) = self.kernels.matrix(), self.kernels.settings
+        return {
+            "matrix": (m.shape, m.is_csr, m.row_indices, m.col_idx, m.data),
+            "options": {field[0]: getattr(options, field[0]) for field in Options._fields_},
+            "context": (profile, threads),
+            "was_on_cpu": m.data.is_cpu,
+            "scale": self.scale,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        (profile, threads), data = state["context"], state["matrix"][-1]
+        settings = Settings(Options(**state["options"]), profile, threads, True)
+        matrix = Matrix(TorchArrays(data), *state["matrix"])
+        Shared.__init__(self, _replanned(matrix, settings, state["was_on_cpu"]), tuple(data.shape))
+        self.scale = state["scale"]
+
+
+class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
+    """What `plan` makes of a PyTorch matrix. It has no parameters or buffers."""
+
+    def __init__(self, shared: Shared, form: Form) -> None:
+        torch.nn.Module.__init__(self)
+        self._shared = shared
+        self._follow(form)
+        shared.plans.add(self)
+
+    def _follow(self, form: Form) -> None:
+        own = self._shared.kernels.own
+        vars(self).update(vars(own if form == own._form else Plan(own._family, form)))
+        self._relatives = {}
+
+    def _relative(self, form: Form) -> Self:
+        if is_dynamo_compiling():
+            from ._torch_compile import plan_relative_now
+
+            plan_relative_now(self, *form)
+        elif form not in self._relatives:
+            self._relatives[form] = type(self)(self._shared, form)
+        return self._relatives[form]
+
+    def _has_gradient(self) -> bool:
+        return self._shared.tracked is not None and torch.is_grad_enabled()
+
+    def _may_be_plain(self, x: Any) -> bool:
+        is_tensor = isinstance(x, torch.Tensor)
+        is_other = is_tensor and (x.ndim > 2 or x.dtype in HALVES)
+        return not (is_dynamo_compiling() or is_other or self._has_gradient())
+
+    def _recorded(self, x: Array, values: Array | None, is_x_left: bool = False) -> Array:
+        """A x or x A, through the operator."""
+        shared, (transposed, conjugated, _) = self._shared, self._form
+        apply = _torch_ops.Product.apply
+        if is_dynamo_compiling():
+            from ._torch_compile import product as apply
+        _check_dense("x", x)
+        if values is not None:
+            _check_dense("values", values)
+            shared.check_as_given()
+            values = shared.scaled(values)
+        elif self._has_gradient():
+            values = shared.tracked
+        values = None if values is None else values.flatten()
+        dim = -1 if is_x_left or x.ndim == 1 else -2
+        operand = widened(x.conj() if conjugated else x).movedim(dim, 0)
+        y = apply(shared.key, values, operand, self.shape[is_x_left], transposed != is_x_left)
+        y = y.conj().resolve_conj() if conjugated else y
+        return y.movedim(0, dim).to(x.dtype).contiguous()
+
+    def __matmul__(self, x: Array) -> Array:
+        if not is_dynamo_compiling() and self._shared.tracked is None:
+            try:  # `suppress` would slow the smallest products
+                return Plan.__matmul__(self, x)
+            except TrackedError:
+                return self._recorded(x, None)
+        return self.multiply(x)
+
+    def __rmatmul__(self, x: Array) -> Array:
+        if self._may_be_plain(x):
+            with suppress(TrackedError):
+                return Plan.__rmatmul__(self, x)
+        return self._recorded(x, None, is_x_left=True)
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        """For `torch.sparse.mm(P, x)` and its like, and the only way that torch.compile sees @."""
+        if kwargs or len(args) != 2 or func not in PRODUCTS + METHODS:
+            return NotImplemented
+        if isinstance(args[0], TorchPlan):
+            return args[0].multiply(args[1])
+        x, plan = args
+        if is_dynamo_compiling() and func in METHODS:
+            # It gives both P @ x and x @ P as x.matmul(P). Unless the shapes tell which is meant,
+            # it must leave the product to Python.
+            fits_right = x.ndim > 0 and x.shape[-min(x.ndim, 2)] == plan.shape[1]
+            fits_left = x.ndim > 0 and x.shape[-1] == plan.shape[0]
+            if fits_right and not fits_left:
+                return plan.multiply(x)
+            if fits_right or not fits_left:
+                return NotImplemented
+        return plan.__rmatmul__(x)
+
+    def multiply(
+        self, x: Array, out: Array | None = None, *, alpha: complex = 1, beta: complex = 0
+    ) -> Array:
+        if out is None and beta == 0:
+            if self._may_be_plain(x):
+                try:
+                    return Plan.multiply(self, x, alpha=alpha, beta=beta)
+                except TrackedError:
+                    pass
+            y = self._recorded(x, None)
+            return y if type(alpha) in NUMBERS and alpha == 1 else alpha * y
+        if is_dynamo_compiling():
+            from ._torch_compile import outside_graph
+
+            return outside_graph(self.multiply, x, out, alpha=alpha, beta=beta)
+        if self._has_gradient():
+            raise ValueError("the plan's values require a gradient, and out records none")
+        return Plan.multiply(self, x, out, alpha=alpha, beta=beta)
+
+    def forward(self, x: Array, values: Array | None = None) -> Array:
+        """The product with x. `values` replace the plan's own, for this product alone."""
+        return self.multiply(x) if values is None else self._recorded(x, values)
+
+    def sddmm(self, x: Array, y: Array) -> Array:
+        """For each entry (i, j), the sum of x[i] * y[j]; laid out as the matrix's values."""
+        shared, apply = self._shared, _torch_ops.Sample.apply
+        if is_dynamo_compiling():
+            from ._torch_compile import sample as apply
+        _check_dense("x", x)
+        _check_dense("y", y)
+        if x.shape[1:] != y.shape[1:]:
+            raise ValueError(f"x has shape {tuple(x.shape)}, and y has {tuple(y.shape)}")
+        shared.check_as_given()
+        pair = (y, x) if self._form.transposed else (x, y)
+        sums = apply(shared.key, widened(pair[0]), widened(pair[1]), math.prod(shared.data_shape))
+        return sums.reshape(shared.data_shape).to(torch.promote_types(x.dtype, y.dtype))
+
+    def update_values(self, values: Any) -> None:
+        """As for any plan. Later products pass their gradient on to values that require one."""
+        shared = self._shared
+        if is_dynamo_compiling():
+            from ._torch_compile import outside_graph
+
+            outside_graph(self.update_values, values)
+            return
+        is_dense = isinstance(values, torch.Tensor) and values.layout == torch.strided
+        if has_gradient := is_dense and is_tracked(values):
+            shared.check_as_given()
+        with torch.set_grad_enabled(torch.is_grad_enabled() and not has_gradient):
+            self._family.arrays.check_untracked("values", values)
+        values = shared.scaled(values) if is_dense else values
+        shared.will_update()
+        Plan.update_values(self, values.detach() if has_gradient else values)
+        shared.tracked = values.clone() if has_gradient else None
+
+    @property
+    def total_nbytes(self) -> int:
+        return super().total_nbytes + self._shared.kernels.further_nbytes()
+
+    def close(self) -> None:
+        self._shared.kernels.close()
+        self._shared.tracked = None
+
+    def _apply(self, fn: Callable[[Array], Array], recurse: bool = True) -> Self:
+        """The one way in which `to`, `cuda`, `double` and the like reach a module's children."""
+        if (matrix := self._family.matrix) is not None:
+            wanted = widened(fn(matrix.data.new_empty(0)))
+            if (wanted.device, wanted.dtype) != (matrix.data.device, matrix.data.dtype):
+                self._shared.move(wanted.device, wanted.dtype)
+        return self
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        if self._family.matrix is None:
+            raise TypeError("a plan cannot be pickled or copied if closed or not transposable")
+        return TorchPlan, (self._shared, self._form)
+
+
+def plan_tensor(matrix: Array, settings: Settings, borrow: bool) -> TorchPlan:
+    matrix = widened(matrix)
+    values = matrix.values() if is_tracked(matrix) else None
+    own = plan_with(matrix if values is None else matrix.detach(), settings, borrow)
+    shared = Shared(Kernels(own, settings), own._family.layout.shape)
+    if values is not None:
+        shared.track(values)
+    return TorchPlan(shared, own._form)

@@ -1,0 +1,402 @@
+"""A plan as an operator and a module of PyTorch's, against the same matrix made dense."""
+
+import copy
+import gc
+import io
+import pickle
+import runpy
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import sparsetune
+
+torch = pytest.importorskip("torch")
+same = torch.testing.assert_close
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Sparse.*(beta state|invariant)",
+    "ignore:.*torch.jit",
+    "ignore::torch.jit.TracerWarning",
+)
+ROOT = Path(__file__).resolve().parents[2]
+# Unsorted, with a repeat and an empty row.
+SHAPE, ROWS, COLS = (4, 6), [0, 0, 0, 2, 2, 3, 3, 3], [5, 0, 5, 3, 1, 4, 2, 0]
+
+
+class Case:
+    def __init__(self, device, dtype=torch.float64, layout="csr", **options):
+        self.device, self.dtype, self.seed = device, dtype, torch.Generator().manual_seed(1)
+        order = slice(None) if layout == "csr" else [3, 7, 0, 5, 1, 6, 2, 4]
+        self.indices = torch.tensor([ROWS, COLS], device=device)[:, order]
+        self.values = self.random(len(ROWS))
+        if layout == "csr":
+            row_ptr = torch.tensor([0, 3, 3, 5, 8], device=device)
+            self.matrix = torch.sparse_csr_tensor(row_ptr, self.indices[1], self.values, SHAPE)
+        else:
+            self.matrix = torch.sparse_coo_tensor(self.indices, self.values, SHAPE)
+        self.plan = sparsetune.plan(self.matrix, **options)
+
+    def random(self, *shape, grad=False):
+        made = torch.randn(shape, generator=self.seed, dtype=self.dtype)
+        return made.to(self.device).requires_grad_(grad)
+
+    def dense(self, values=None):
+        values = self.values if values is None else values
+        rows, cols = (
+            torch.eye(size, dtype=values.dtype, device=self.device)[ends]
+            for size, ends in zip(SHAPE, self.indices, strict=True)
+        )
+        return (rows.T * values) @ cols
+
+    def by_dense(self, x, values=None):
+        return self.dense(values) @ x
+
+
+@pytest.fixture
+def case(tensors):
+    return Case(tensors.device)
+
+
+def with_gradients(function, *inputs):
+    y = function(*inputs)
+    return y, torch.autograd.grad(y.sin().abs().sum(), inputs)
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128])
+@pytest.mark.parametrize(("layout", "width"), [("csr", ()), ("coo", (5,))])
+def test_derivatives_match_finite_differences(tensors, dtype, layout, width):
+    c = Case(tensors.device, dtype, layout, deterministic=True)
+    x, y, values = (c.random(*shape, grad=True) for shape in ((6, *width), (4, *width), (8,)))
+    for function, inputs in (
+        (c.plan, (x,)),
+        (c.plan, (x, values)),
+        (c.plan.H, (y, values)),
+        (c.plan.sddmm, (y, x)),
+    ):
+        checks = {"fast_mode": True, "check_batched_grad": True}
+        assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True, **checks)
+        assert torch.autograd.gradgradcheck(function, inputs, check_fwd_over_rev=True, **checks)
+
+
+@pytest.mark.parametrize("shape", [(6,), (6, 1), (6, 9), (6, 0), (3, 6, 2), (2, 3, 6, 5)])
+def test_every_form_and_shape_gives_the_dense_answer(tensors, shape):
+    c = Case(tensors.device, torch.complex64, "coo")
+    x, values = c.random(*shape, grad=True), c.random(8, grad=True)
+    same(with_gradients(c.plan, x, values), with_gradients(c.by_dense, x, values))
+    same(c.plan @ x.detach(), c.dense() @ x.detach())
+    left = x if x.ndim == 1 else x.mT
+    for plan, dense in ((c.plan.T, c.dense().T), (c.plan.H, c.dense().mH)):
+        same(*(with_gradients(lambda v, a=a: v @ a, left) for a in (plan, dense)))
+    same(torch.matmul(c.plan, x), c.dense() @ x)
+    (c.plan @ x).mul_(2).view(-1)  # as a dense result may be
+
+
+def test_sddmm_follows_the_order_of_the_values(tensors, monkeypatch):
+    def by_chunks(*_):
+        return 2  # SPT_ERROR_DECLINED, as on a GPU
+
+    for layout in ("csr", "coo", "csr declined", "coo declined"):
+        c = Case(tensors.device, torch.complex128, layout[:3])
+        if "declined" in layout:
+            monkeypatch.setattr(c.plan._family.c, "spt_sddmm_plan_create", by_chunks)
+            monkeypatch.setattr("sparsetune._torch_kernels.CHUNK_ELEMENTS", 3 * 11)
+        x, y = c.random(4, 11), c.random(11, 6).T
+        same(c.plan.sddmm(x, y), (x @ y.T)[tuple(c.indices)])
+        same(c.plan.T.sddmm(y, x), (x @ y.T)[tuple(c.indices)])
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "bsr", "coo"])
+def test_a_matrix_that_requires_a_gradient_gets_it(case, layout):
+    dense, x = case.random(*SHAPE, grad=True), case.random(6, 3)
+    blocks = {"blocksize": (2, 3)} if layout == "bsr" else {}
+    matrix = dense.detach().to_sparse(layout=getattr(torch, f"sparse_{layout}"), **blocks)
+    wanted = with_gradients(lambda a: a @ x, dense)
+    values = matrix.values().clone().requires_grad_()
+    y, (grad,) = with_gradients(lambda v: sparsetune.plan(matrix)(x, v), values)
+    same(y, wanted[0])
+    same(grad, wanted[1][0].to_sparse(layout=matrix.layout, **blocks).values())
+    if layout in ("csr", "coo"):  # PyTorch has no derivative for the others' values
+        y, (grad,) = with_gradients(lambda a: sparsetune.plan(a) @ x, matrix.requires_grad_())
+        same((y, (grad.to_dense(),)), wanted)
+
+
+def test_torch_func_gives_the_dense_answer(case):
+    func, x, values = torch.func, case.random(6, 2), case.random(8)
+    xs, many = case.random(6, 3, 2), case.random(3, 8)
+
+    def results(product):
+        def loss(x, values):
+            return product(x, values).sin().sum()
+
+        both = (0, 1)
+        return (
+            func.vmap(product, 1)(xs),
+            func.vmap(func.vmap(product, 1), 1, 2)(xs),
+            func.vmap(product, (None, 0))(x, many),
+            func.vmap(func.grad(loss, both), (1, 0))(xs, many),
+            func.jvp(product, (x,), (2 * x,)),
+            func.jacrev(product, both)(x, values),
+            func.hessian(loss, both)(x, values),
+            func.jacfwd(func.jacfwd(loss, both), both)(x, values),
+        )
+
+    same(results(case.plan), results(case.by_dense))
+
+
+@pytest.mark.parametrize("way", ["values", "tracked update", "plain update"])
+def test_one_plan_takes_two_sets_of_values_before_backward(case, way):
+    def updated(x, values):
+        case.plan.update_values(values)
+        return case.plan @ x
+
+    def twice(product):
+        def network(x, first, second):
+            if way == "plain update":
+                return (product(x, first.detach()) * product(x, second.detach())) + first @ second
+            return product(x, first) * product(x, second)
+
+        return with_gradients(network, *inputs)
+
+    inputs = case.random(6, 5, grad=True), case.random(8, grad=True), case.random(8, grad=True)
+    for _ in range(2):
+        same(twice(case.plan if way == "values" else updated), twice(case.by_dense))
+    with torch.no_grad():
+        own = case.values if way == "values" else inputs[2]
+        same(case.plan @ inputs[0], case.by_dense(inputs[0], own))
+
+
+def test_threads_may_bring_their_own_values(case):
+    x, many = case.random(6, 5), case.random(200, 8)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda values: case.plan(x, values), many))
+    same(found, [case.by_dense(x, values) for values in many])
+
+
+@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+def test_half_precision_is_computed_in_single(tensors, half):
+    c = Case(tensors.device, torch.float32)
+    x, values = (c.random(*shape).to(half).requires_grad_() for shape in ((6, 5), (8,)))
+    once = with_gradients(lambda x, v: c.by_dense(x.float(), v.float()).to(half), x, values)
+    same(with_gradients(c.plan, x, values), once)
+    plan = sparsetune.plan(c.matrix.to(half))
+    plan.update_values(values.detach())
+    same(plan @ x.detach(), once[0])
+    weights, x, single = c.random(5, 5, grad=True), c.random(6, 5), c.dense()
+    with torch.autocast(x.device.type, half):
+        found, wanted = (
+            with_gradients(lambda w, a=a: a @ (x @ w), weights) for a in (c.plan, c.dense())
+        )
+        same(c.plan @ x, (single.double() @ x.double()).float())
+    same(found, wanted, rtol=0.1, atol=0.3)
+
+
+class Layer(torch.nn.Module):
+    def __init__(self, matrix):
+        super().__init__()
+        self.matrix = matrix
+
+    def forward(self, x):
+        return x.mT @ self.matrix.T @ (self.matrix @ x.cos())
+
+
+@pytest.mark.parametrize("recorder", ["jit", "make_fx", "export", "strict export"])
+def test_a_recorded_program_gives_the_dense_answer_and_keeps_its_values(case, recorder):
+    layer, x = Layer(case.plan), case.random(6, 5)
+    if recorder == "jit":
+        recorded = torch.jit.trace(layer, x)
+    elif recorder == "make_fx":
+        recorded = import_module("torch.fx.experimental.proxy_tensor").make_fx(layer)(x)
+    else:
+        width = {"x": {1: torch.export.Dim.DYNAMIC}}
+        strict = recorder != "export"
+        recorded = torch.export.export(layer, (x,), dynamic_shapes=width, strict=strict).module()
+    case.plan.update_values(2 * case.values)
+    x = case.random(6, 7, grad=True)
+    same(with_gradients(recorded, x), with_gradients(Layer(case.dense()), x))
+    if recorder != "jit":
+        with pytest.raises(ValueError, match="no forward-mode derivative"):
+            torch.func.jvp(recorded, (x.detach(),), (x.detach(),))
+
+
+@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
+def test_a_compiled_function_is_one_graph_and_follows_updates(case, backend):
+    def network(x, values):
+        return case.plan.T @ case.plan(x, values), case.plan.sddmm(case.plan @ x, x)
+
+    def wanted(x, values):
+        own = case.dense(factor * case.values)
+        return own.T @ case.by_dense(x, values), (own @ x @ x.T)[tuple(case.indices)]
+
+    def results(function):
+        x, values = inputs
+        first, second = function(x, values)
+        return first, second, torch.autograd.grad((first, second), inputs, (x, values))
+
+    torch.compiler.reset()
+    compiled = torch.compile(network, backend=backend, fullgraph=True)
+    inputs = case.random(6, 5, grad=True), case.random(8, grad=True)
+    for factor in (1, 2):
+        case.plan.update_values(factor * case.values)
+        with torch.compiler.set_stance("default" if factor == 1 else "fail_on_recompile"):
+            same(results(compiled), results(wanted))
+
+
+def test_transforms_batches_and_modules_compile(case):
+    def function(layer, x):
+        return torch.func.jvp(layer, (x,), (x,)), torch.func.grad(lambda v: layer(v).sum())(x)
+
+    x = case.random(2, 6, 3)
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
+    same(compiled(Layer(case.plan), x), function(Layer(case.dense()), x))
+
+
+def test_compiled_code_tells_the_sides_of_a_square_matrix_apart(case):
+    dense = case.dense()[:, :4].contiguous()
+    plan = sparsetune.plan(dense.to_sparse_csr())
+    compiled = torch.compile(lambda x: (plan @ x, x @ plan), backend="eager")
+    for x in (case.random(4), case.random(4, 4)):
+        same(compiled(x), (dense @ x, x @ dense))
+    whole = torch.compile(lambda x: torch.sparse.mm(plan, plan(x)), backend="eager", fullgraph=True)
+    same(whole(x), dense @ dense @ x)
+
+
+def test_compiled_code_may_update_and_write_to_out(case):
+    @torch.compile(backend="eager")
+    def step(x, values, out):
+        case.plan.update_values(values + 1)
+        return case.plan.multiply(x, out, beta=2) + case.plan @ x
+
+    for _ in range(2):
+        x, values, out = case.random(6), case.random(8), case.random(4)
+        same(step(x, values, out.clone()), 2 * case.by_dense(x, values + 1) + 2 * out)
+
+
+def test_the_operators_pass_opcheck(case):
+    key, ops = case.plan._shared.key, torch.ops.sparsetune
+    x, y, values = (case.random(*shape, grad=True) for shape in ((6, 3), (4, 3), (8,)))
+    for op, inputs in (
+        (ops.product, (key, None, x, 4, False)),
+        (ops.product, (key, values, y, 6, True)),
+        (ops.sample, (key, y, x, 8)),
+    ):
+        assert set(torch.library.opcheck(op, inputs).values()) == {"SUCCESS"}
+
+
+def saved_and_loaded(module):
+    torch.save(module, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), weights_only=False)
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, saved_and_loaded, lambda m: pickle.loads(pickle.dumps(m))]
+)
+def test_a_copied_module_has_a_plan_of_its_own(tensors, duplicate):
+    c = Case(tensors.device, layout="coo", variant="coo")
+    c.plan.update_values(3 * c.values)
+    plan, transposed = duplicate(torch.nn.ModuleList([c.plan, c.plan.T]))
+    c.plan.close()
+    x, y = c.random(6, 5), c.random(4)
+    assert plan.variant == "coo"
+    same(plan @ x, 3 * c.dense() @ x)
+    plan.update_values(c.values)
+    same(transposed @ y, c.dense().T @ y)
+
+
+def test_a_module_moves_its_plan_and_stores_none_of_it(case):
+    layer, x, transposed = Layer(case.plan), case.random(6, 5), case.plan.T
+    wanted = Layer(case.dense())(x)
+    assert not layer.state_dict()
+    for device, dtype in (("cpu", torch.float32), (case.device, torch.float64)):
+        layer.to(device, dtype)
+        assert (transposed.device, transposed.dtype) == (device, dtype)
+        same(layer(x.to(device, dtype)), wanted.to(device, dtype), rtol=1e-4, atol=1e-4)
+    assert layer.half().matrix.dtype == torch.float32
+
+
+def test_a_plan_lasts_as_long_as_a_backward_pass_needs_it(case):
+    x, plan = case.random(6, grad=True), sparsetune.plan(case.matrix)
+    gc.disable()
+    try:
+        y, family = plan @ x, weakref.ref(plan._family)
+        del plan
+        y.sum().backward()
+        del y
+        assert family() is None
+    finally:
+        gc.enable()
+    same(x.grad, case.dense().sum(0))
+
+
+def test_a_plan_from_inference_mode_trains(case):
+    with torch.inference_mode():
+        plan = sparsetune.plan(case.matrix)
+        plan(case.random(6), case.random(8))
+    inputs = case.random(6, grad=True), case.random(8, grad=True)
+    same(with_gradients(plan, *inputs), with_gradients(case.by_dense, *inputs))
+
+
+@pytest.mark.parametrize("aggregate", ["sum", "mean"])
+def test_a_graphs_messages_are_aggregated_as_by_scattering(tensors, aggregate):
+    c = Case(tensors.device, torch.float32, "coo")
+    edge_index = sources, targets = c.indices.flip(0)
+    x, weights = c.random(6, 3, grad=True), c.random(8, grad=True)
+
+    def scattered(x, weights):
+        places, messages = targets[:, None].expand(8, 3), weights[:, None] * x[sources]
+        return x.new_zeros(4, 3).scatter_reduce(0, places, messages, aggregate, include_self=False)
+
+    def planned(weights=None):
+        return sparsetune.plan_graph(edge_index.int(), (6, 4), weights, aggregate=aggregate)
+
+    def updated(x, weights):
+        (plan := planned()).update_values(weights)
+        return plan @ x
+
+    same(planned() @ x, scattered(x, torch.ones_like(weights)))
+    for product in (copy.deepcopy(planned()), updated, lambda x, w: planned(w) @ x):
+        same(with_gradients(product, x, weights), with_gradients(scattered, x, weights))
+    empty = sparsetune.plan_graph(edge_index[:, :0], 6, aggregate=aggregate)
+    same(with_gradients(empty, x, weights[:0])[1][0], 0 * x)
+
+
+def test_bad_input_is_refused_with_its_cause(case):
+    plan, x, values, edges = case.plan, case.random(6, grad=True), case.values, case.indices
+    rounded, bare = (
+        sparsetune.plan(case.matrix, **o) for o in ({"storage": "float32"}, {"transposable": False})
+    )
+    for kind, message, use in (
+        (ValueError, r"x has 5 where a plan of shape \(4, 6\) needs 6", lambda: plan @ x[1:]),
+        (TypeError, "x holds float32, but the plan holds float64", lambda: plan @ x.float()),
+        (TypeError, "values holds float32", lambda: plan(x, values.float())),
+        (ValueError, r"values has shape \(1,\)", lambda: plan(x, values[:1])),
+        (TypeError, "values is a list", lambda: plan(x, [1.0] * 8)),
+        (ValueError, "x is a scalar", lambda: plan @ x[0]),
+        (ValueError, "y has", lambda: plan.sddmm(x[:4], x[:, None])),
+        (ValueError, "symmetry or storage", lambda: rounded(x, values)),
+        (ValueError, "transposable=False", lambda: (bare @ x).sum().backward()),
+        (
+            ValueError,
+            "plan that is gone",
+            lambda: torch.ops.sparsetune.product(edges[0, :1].cpu(), None, x, 4, False),
+        ),
+        (ValueError, "the target 5, and there are 5", lambda: sparsetune.plan_graph(edges, 5)),
+        (ValueError, r"use \(2, edges\)", lambda: sparsetune.plan_graph(edges.T, 6)),
+        (ValueError, "there are 8 edges", lambda: sparsetune.plan_graph(edges, 6, values[1:])),
+        (ValueError, "'sum' or 'mean'", lambda: sparsetune.plan_graph(edges, 6, aggregate="max")),
+    ):
+        with pytest.raises(kind, match=message):
+            use()
+    plan.close()
+    with pytest.raises(ValueError, match="closed"):
+        plan(x, values)
+
+
+def test_the_graph_network_trains_to_the_loss_of_torch_sparse(tensors):
+    example = runpy.run_path(str(ROOT / "examples/train_gcn.py"))
+    planned, built_in = example["compare"](tensors.device).values()
+    assert planned[-1] < planned[0] / 5
+    assert planned == pytest.approx(built_in, rel=1e-3)
