@@ -66,16 +66,13 @@ const spt_kernel spt_csr_sddmm_cpu = {
     .run = SPT_SDDMM_RUN(run_plain),
 };
 
-static bool is_scattered(const spt_features *f) { return f->scattered_share > 0.5; }
-
 const spt_kernel spt_csr_simd_sddmm_cpu = {
     SDDMM_KERNEL,
     .name = "csr_simd",
     .summary = "entries shared equally among the threads, a vector of each row at a time",
-    .axes = {SPT_AXIS("ahead", 0, 0, 8, 16)},
-    .sweep = SPT_SWEEP("", "ahead=8", "ahead=16"),
+    .axes = {SPT_AXIS("ahead", 16, 0, 8, 16)},
+    .sweep = SPT_SWEEP("", "ahead=0", "ahead=8"),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR,
-    .offers = SPT_OFFERS({"", .product = 0.5, .conversion = 1},
-                         {"ahead=8", is_scattered, .product = 0.4, .conversion = 1}),
+    .offers = SPT_OFFERS({"", .product = 0.5, .conversion = 1}),
     .run = SPT_SDDMM_RUN(run_simd),
 };

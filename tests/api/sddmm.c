@@ -74,7 +74,7 @@ static void assert_samples(fixture *f, spt_sddmm_plan *plan, const sample *a, sp
 
 static void every_variant_is_exact_in_every_type_and_order(void **state) {
     fixture *f = begin(state);
-    const char *const variants[] = {NULL, "csr", "csr_simd", "csr_simd:ahead=16"};
+    const char *const variants[] = {NULL, "csr", "csr_simd", "csr_simd:ahead=0"};
     const int64_t widths[] = {0, 1, 3, 8, 13, 16, 37};
     const sample samples[] = {random_sample(f, 31, 17, 11), random_sample(f, 5, 40, 900),
                               random_sample(f, 4, 3, 0)}; /* threads split the second's rows */

@@ -12,7 +12,7 @@ from tests.cli.test_sptrsv import Csr
 ON_CPU = ("--op", "sddmm", "--device", "cpu", "--no-cold")
 BRIEFLY = (*ON_CPU, "--samples", 1)
 GRAPH = "gen:uniform,rows=300,length=9"
-TUNED = "csr_simd:ahead=16"  # which the rule never offers
+TUNED = "csr_simd:ahead=8"  # which the rule never offers
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def db(tmp_path):
     return tmp_path / "sparsetune.db"
 
 
-def test_every_variant_is_right_and_is_reported(sparsetune, db, tmp_path):
+def test_every_variant_is_right(sparsetune, db):
     problems = ("--dense-cols", 19, "--order", "row,col", "--precision", "f32,c128")
     sparsetune("bench", GRAPH, *problems, *BRIEFLY)
     assert set(column(db, "SELECT status FROM timings")) == {"ok"}
@@ -28,6 +28,10 @@ def test_every_variant_is_right_and_is_reported(sparsetune, db, tmp_path):
     where = "op_args = 'dense_cols=19,order=col' AND precision = 'f32' AND variant = 'csr'"
     [(flops, nnz)] = query(db, f"SELECT flops, nnz FROM timings WHERE {where}")
     assert flops == 2 * 19 * nnz
+
+
+def test_the_report_compares_with_plain_csr(sparsetune, tmp_path):
+    sparsetune("bench", GRAPH, *BRIEFLY, "--dense-cols", 19)
     assert "times the speed of plain CSR" in sparsetune("report", "--out", "report").stdout
     assert "SDDMM, dense_cols=19" in (tmp_path / "report/index.html").read_text()
 
