@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ._arrays import Array, class_name, type_name
+from ._library import Error
 from ._options import count, one_of
 from ._plan import plan
+from ._torch import has_operators
 
 if TYPE_CHECKING:
     from ._torch_plan import TorchPlan
@@ -42,6 +44,8 @@ def plan_graph(
     is_mean = one_of("aggregate", aggregate, {"sum": False, "mean": True})
     sources, targets = (count("nodes", n) for n in (nodes if type(nodes) is tuple else [nodes] * 2))
     _check_edges(torch, edge_index, (sources, targets))
+    if not has_operators(edge_index):
+        raise Error(f"plan_graph needs PyTorch 2.10 or newer, and this is {torch.__version__}")
     indices = edge_index.flip(0).long()
     if weights is None:
         weights = torch.ones(indices.shape[1], device=indices.device)

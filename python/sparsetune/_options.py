@@ -62,7 +62,7 @@ def count(name: str, value: int, bits: int = 63) -> int:
 
 def read_settings(keywords: CommonOptions, allowed: Any) -> Settings:
     """`allowed` is one of the classes above."""
-    if unknown := sorted(keywords.keys() - allowed.__optional_keys__):
+    if unknown := sorted(set(keywords) - allowed.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     given = cast(MatrixOptions, keywords)
     variant, profile = given.get("variant"), given.get("profile")

@@ -228,10 +228,10 @@ def plan(
     options.dense_order = one_of("dense_order", dense_order, ORDERS)
     options.dense_cols = count("dense_cols", dense_cols)
     options.blocks_only = bool(transposable)  # vectors can then be planned for when they come
-    if _torch.has_operators(matrix):
-        from ._torch_plan import plan_tensor  # which imports PyTorch
+    if _torch.has_operators(matrix) and "sparse" in str(matrix.layout):
+        from ._torch_plan import plan_tensor, uncompiled  # which imports PyTorch
 
-        return plan_tensor(matrix, settings, borrow)
+        return uncompiled(plan_tensor, matrix, settings, borrow)
     return plan_with(matrix, settings, borrow)
 
 

@@ -13,12 +13,11 @@ class TrackedError(ValueError):
     """PyTorch would miss this use. A plan's product then goes through an operator instead."""
 
 
-def has_operators(matrix: Any) -> bool:
-    """Whether it is a sparse tensor, of a PyTorch that has all that the operators need."""
+def has_operators(array: Any) -> bool:
+    """Whether it is a tensor, of a PyTorch in which the operators work. In 2.9, a weak reference to
+    a storage may die while a tensor still uses it, which would lose a key's plan."""
     torch = sys.modules.get("torch")
-    if torch is None or not isinstance(matrix, torch.Tensor):
-        return False
-    return "sparse" in str(matrix.layout) and hasattr(torch.library, "get_kernel")
+    return torch is not None and isinstance(array, torch.Tensor) and torch.__version__ >= "2.10"
 
 
 class TorchArrays(Arrays):

@@ -1,5 +1,5 @@
-"""Tells torch.compile how to treat a plan. Only code that it is tracing imports this, since these
-marks load the compiler, which takes seconds."""
+"""Tells torch.compile how to treat a plan. This is imported only once the compiler is, since
+these marks would load it, which takes seconds."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ import torch
 
 from ._arrays import Array
 from ._family import Form
-from ._torch_ops import Product, Sample
+from ._torch_ops import Product, Sample, plans
 
 
 def product(*inputs: Any) -> Array:
@@ -23,8 +23,8 @@ def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any
     return function(*arguments, **keywords)
 
 
-def _plan_relative(plan: Any, *form: bool) -> None:
-    plan._relative(Form(*form))
+def _plan_relative(identity: int, *form: bool) -> None:
+    plans[identity]._relative(Form(*form))
 
 
 torch.compiler.allow_in_graph([product, sample])  # it refuses to look into a Function with a jvp

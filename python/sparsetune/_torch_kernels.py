@@ -94,12 +94,8 @@ class Kernels:
             raise ValueError("the plan was made with transposable=False, so it has no matrix")
         return self.family.matrix
 
-    def _checked(self, name: str, x: Array, rows: int) -> Array:
+    def _checked(self, name: str, x: Array) -> Array:
         _products.check_array(self.family.arrays, self.own.dtype, name, x := x.detach())
-        if x.shape[0] != rows:
-            raise ValueError(
-                f"{name} has {x.shape[0]} where a plan of shape {self.own.shape} needs {rows}"
-            )
         return _flat(x).contiguous()
 
     def _with_values(self, values: Array, width: int) -> Plan:
@@ -116,9 +112,8 @@ class Kernels:
         return self._second
 
     def multiply(self, values: Array | None, x: Array, transposed: bool) -> Array:
-        rows, cols = self.own.shape[::-1] if transposed else self.own.shape
-        flat = self._checked("x", x, cols)
-        y = x.new_empty((rows, *x.shape[1:]))
+        flat = self._checked("x", x)
+        y = x.new_empty((self.own.shape[transposed], *x.shape[1:]))
         operands = (flat.squeeze(1), _flat(y).squeeze(1))
         if values is None:
             (self.own.T if transposed else self.own).multiply(*operands)
@@ -130,7 +125,9 @@ class Kernels:
 
     def sample(self, x: Array, y: Array) -> Array:
         matrix = self.matrix()
-        x, y = map(self._checked, "xy", (x, y), matrix.shape)
+        x, y = self._checked("x", x), self._checked("y", y)
+        if (len(x), len(y)) != matrix.shape:  # from a traced program; a GPU would assert
+            raise ValueError(f"x and y have {len(x)} and {len(y)} rows, but need {matrix.shape}")
         with self._lock:
             self._sampler = self._sampler or Sampler(self.family, matrix, x.shape[1])
         out = x.new_zeros(matrix.data.numel())  # the values may outnumber the entries

@@ -26,6 +26,8 @@ class Keyed:
 
 
 keyed: dict[int, Keyed] = {}
+# By identity: while it traces, an older compiler passes only constants to a function that it runs.
+plans: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 def new_key(kernels: Kernels) -> tuple[int, Array]:

@@ -7,11 +7,12 @@ the operators.
 import math
 import operator
 import os
+import sys
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import torch
 from torch.compiler import is_dynamo_compiling
@@ -30,6 +31,18 @@ HALVES = (torch.float16, torch.bfloat16)
 PRODUCTS = (operator.matmul, torch.matmul, torch.mm, torch.mv, torch.sparse.mm)
 METHODS = (torch.Tensor.matmul, torch.Tensor.__matmul__)
 
+ResultT = TypeVar("ResultT")
+
+
+def uncompiled(function: Callable[..., ResultT], *arguments: Any) -> ResultT:
+    """Keeps torch.compile out of a call. `is_dynamo_compiling` cannot tell when that is needed: the
+    compiler skips a function that has a sparse tensor, yet enters the functions that it calls."""
+    if "torch._dynamo" not in sys.modules:
+        return function(*arguments)
+    from ._torch_compile import outside_graph
+
+    return cast(ResultT, outside_graph(function, *arguments))
+
 
 def widened(x: Array) -> Array:
     return x.float() if x.dtype in HALVES else x
@@ -44,6 +57,11 @@ def _check_dense(name: str, x: Any) -> None:
         raise TypeError(f"{name} is a {class_name(x)}, but must be a dense torch.Tensor")
     if x.ndim == 0:
         raise ValueError(f"{name} is a scalar, but must have a dimension")
+
+
+def _check_size(name: str, x: Array, dim: int, size: int) -> None:
+    if not torch.jit.is_tracing() and x.shape[dim] != size:  # that tracer warns of any comparison
+        raise ValueError(f"{name} has shape {tuple(x.shape)}, but needs {size} in dimension {dim}")
 
 
 def _replanned(matrix: Matrix, settings: Settings, was_on_cpu: bool) -> Kernels:
@@ -136,23 +154,26 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, shared: Shared, form: Form) -> None:
         torch.nn.Module.__init__(self)
-        self._shared = shared
+        self._shared, self._identity = shared, id(self)
         self._follow(form)
         shared.plans.add(self)
+        _torch_ops.plans[self._identity] = self
 
     def _follow(self, form: Form) -> None:
         own = self._shared.kernels.own
+        own._family.check_open()
         vars(self).update(vars(own if form == own._form else Plan(own._family, form)))
         self._relatives = {}
 
     def _relative(self, form: Form) -> Self:
+        key: Any = (*form,)  # an older compiler cannot hash a named tuple
         if is_dynamo_compiling():
             from ._torch_compile import plan_relative_now
 
-            plan_relative_now(self, *form)
-        elif form not in self._relatives:
-            self._relatives[form] = type(self)(self._shared, form)
-        return self._relatives[form]
+            plan_relative_now(self._identity, *form)
+        elif key not in self._relatives:
+            self._relatives[key] = type(self)(self._shared, form)
+        return self._relatives[key]
 
     def _has_gradient(self) -> bool:
         return self._shared.tracked is not None and torch.is_grad_enabled()
@@ -177,8 +198,10 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
             values = shared.tracked
         values = None if values is None else values.flatten()
         dim = -1 if is_x_left or x.ndim == 1 else -2
+        rows, cols = self.shape[::-1] if is_x_left else self.shape
+        _check_size("x", x, dim, cols)
         operand = widened(x.conj() if conjugated else x).movedim(dim, 0)
-        y = apply(shared.key, values, operand, self.shape[is_x_left], transposed != is_x_left)
+        y = apply(shared.key, values, operand, rows, transposed != is_x_left)
         y = y.conj().resolve_conj() if conjugated else y
         return y.movedim(0, dim).to(x.dtype).contiguous()
 
@@ -245,6 +268,8 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
             from ._torch_compile import sample as apply
         _check_dense("x", x)
         _check_dense("y", y)
+        _check_size("x", x, 0, self.shape[0])
+        _check_size("y", y, 0, self.shape[1])
         if x.shape[1:] != y.shape[1:]:
             raise ValueError(f"x has shape {tuple(x.shape)}, and y has {tuple(y.shape)}")
         shared.check_as_given()
@@ -254,12 +279,10 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
     def update_values(self, values: Any) -> None:
         """As for any plan. Later products pass their gradient on to values that require one."""
-        shared = self._shared
-        if is_dynamo_compiling():
-            from ._torch_compile import outside_graph
+        uncompiled(self._update, values)
 
-            outside_graph(self.update_values, values)
-            return
+    def _update(self, values: Any) -> None:
+        shared = self._shared
         is_dense = isinstance(values, torch.Tensor) and values.layout == torch.strided
         if has_gradient := is_dense and is_tracked(values):
             shared.check_as_given()

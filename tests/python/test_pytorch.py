@@ -14,7 +14,7 @@ import pytest
 
 import sparsetune
 
-torch = pytest.importorskip("torch")
+torch = pytest.importorskip("torch", minversion="2.10")
 same = torch.testing.assert_close
 
 pytestmark = pytest.mark.filterwarnings(
@@ -260,8 +260,9 @@ def test_compiled_code_tells_the_sides_of_a_square_matrix_apart(case):
     compiled = torch.compile(lambda x: (plan @ x, x @ plan), backend="eager")
     for x in (case.random(4), case.random(4, 4)):
         same(compiled(x), (dense @ x, x @ dense))
-    whole = torch.compile(lambda x: torch.sparse.mm(plan, plan(x)), backend="eager", fullgraph=True)
+    whole = torch.compile(lambda x: torch.matmul(plan, plan(x)), backend="eager", fullgraph=True)
     same(whole(x), dense @ dense @ x)
+    same(torch.sparse.mm(plan, x), dense @ x)
 
 
 def test_compiled_code_may_update_and_write_to_out(case):
@@ -273,6 +274,57 @@ def test_compiled_code_may_update_and_write_to_out(case):
     for _ in range(2):
         x, values, out = case.random(6), case.random(8), case.random(4)
         same(step(x, values, out.clone()), 2 * case.by_dense(x, values + 1) + 2 * out)
+
+
+def test_compiled_code_may_plan_and_update_from_a_matrix(case):
+    @torch.compile(backend="eager")
+    def step(x, matrix):
+        case.plan.update_values(matrix)
+        return case.plan @ x + sparsetune.plan(matrix) @ x
+
+    x, values = case.random(6), case.random(8)
+    matrix = torch.sparse_coo_tensor(case.indices, values, SHAPE)
+    same(step(x, matrix), 2 * case.by_dense(x, values))
+
+
+def test_a_users_own_function_and_operator_may_call_a_plan(case):
+    class Product(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: case.plan @ x)
+        backward = staticmethod(lambda ctx, grad: case.plan.H @ grad)
+
+    @torch.library.custom_op(f"user::product_{case.values.device.type}", mutates_args=())
+    def product(x: torch.Tensor) -> torch.Tensor:
+        return case.plan @ x
+
+    product.register_fake(lambda x: x.new_empty(4, 5))
+    x = case.random(6, 5, grad=True)
+    for function in (torch.compile(lambda x: Product.apply(x), backend="eager"), Product.apply):
+        same(with_gradients(function, x), with_gradients(case.by_dense, x))
+    compiled = torch.compile(lambda x: product(x), backend="aot_eager", fullgraph=True)
+    same(compiled(x.detach()), case.by_dense(x.detach()))
+
+
+def test_a_cuda_graph_captures_updates_and_products(frameworks):
+    c, graph = Case(frameworks("torch_cuda").device), torch.cuda.CUDAGraph()
+    x, out, values = c.random(6), c.random(4), c.random(8)
+    c.plan.T @ out
+    with torch.cuda.graph(graph):
+        c.plan.update_values(values)
+        back = c.plan.multiply(x, out) @ c.plan
+    for _ in range(2):
+        dense = c.dense(values.copy_(c.random(8)))
+        graph.replay()
+        same((out, back), (dense @ x, dense @ x @ dense))
+
+
+def test_an_older_pytorch_gets_plain_products(case, monkeypatch):
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1"))
+    plan, x = sparsetune.plan(case.matrix), case.random(6, grad=True)
+    same(plan @ x.detach(), case.by_dense(x.detach()))
+    with pytest.raises(ValueError, match="x requires a gradient"):
+        plan @ x
+    with pytest.raises(sparsetune.Error, match="or newer"):
+        sparsetune.plan_graph(case.indices, 6)
 
 
 def test_the_operators_pass_opcheck(case):
@@ -315,6 +367,12 @@ def test_a_module_moves_its_plan_and_stores_none_of_it(case):
         assert (transposed.device, transposed.dtype) == (device, dtype)
         same(layer(x.to(device, dtype)), wanted.to(device, dtype), rtol=1e-4, atol=1e-4)
     assert layer.half().matrix.dtype == torch.float32
+
+
+def test_an_exported_program_is_saved_and_loaded_while_its_plan_lives(case):
+    x, file = case.random(6, 5), io.BytesIO()
+    torch.export.save(torch.export.export(Layer(case.plan), (x,)), file)
+    same(torch.export.load(io.BytesIO(file.getvalue())).module()(x), Layer(case.dense())(x))
 
 
 def test_a_plan_lasts_as_long_as_a_backward_pass_needs_it(case):
@@ -365,17 +423,19 @@ def test_a_graphs_messages_are_aggregated_as_by_scattering(tensors, aggregate):
 
 def test_bad_input_is_refused_with_its_cause(case):
     plan, x, values, edges = case.plan, case.random(6, grad=True), case.values, case.indices
+    key = plan._shared.key
     rounded, bare = (
         sparsetune.plan(case.matrix, **o) for o in ({"storage": "float32"}, {"transposable": False})
     )
     for kind, message, use in (
-        (ValueError, r"x has 5 where a plan of shape \(4, 6\) needs 6", lambda: plan @ x[1:]),
+        (ValueError, r"x has shape \(5,\), but needs 6", lambda: plan @ x[1:]),
         (TypeError, "x holds float32, but the plan holds float64", lambda: plan @ x.float()),
         (TypeError, "values holds float32", lambda: plan(x, values.float())),
         (ValueError, r"values has shape \(1,\)", lambda: plan(x, values[:1])),
         (TypeError, "values is a list", lambda: plan(x, [1.0] * 8)),
         (ValueError, "x is a scalar", lambda: plan @ x[0]),
         (ValueError, "y has", lambda: plan.sddmm(x[:4], x[:, None])),
+        (ValueError, "have 6 and 6 rows", lambda: torch.ops.sparsetune.sample(key, x, x, 8)),
         (ValueError, "symmetry or storage", lambda: rounded(x, values)),
         (ValueError, "transposable=False", lambda: (bare @ x).sum().backward()),
         (
@@ -400,3 +460,11 @@ def test_the_graph_network_trains_to_the_loss_of_torch_sparse(tensors):
     planned, built_in = example["compare"](tensors.device).values()
     assert planned[-1] < planned[0] / 5
     assert planned == pytest.approx(built_in, rel=1e-3)
+
+
+def test_the_manuals_example_runs():
+    names = {}
+    exec((ROOT / "docs/pytorch.md").read_text().split("```python\n")[1].split("```")[0], names)
+    x = names["x"]
+    same(names["y"], torch.stack([x[2], (x[0] + x[2]) / 2, x[1]]))
+    assert x.grad.all()
