@@ -16,7 +16,7 @@ typedef struct spt_sum {
 } spt_sum;
 
 /* sum += a b */
-static inline void spt_add_term(spt_sum *sum, spt_value_type type, spt_number a, spt_number b) {
+static inline void spt_sum_add(spt_sum *sum, spt_value_type type, spt_number a, spt_number b) {
     if (spt_is_complex(type)) {
         sum->re += (long double)a.re * b.re - (long double)a.im * b.im;
         sum->im += (long double)a.re * b.im + (long double)a.im * b.re;

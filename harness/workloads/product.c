@@ -50,8 +50,8 @@ static void expect_rows(const spt_task *task, const spt_matrix *matrix, const vo
     for (int32_t row = 0; row < matrix->rows; row++) {
         spt_sum sum = {0};
         for (int32_t e = matrix->row_ptr[row]; e < matrix->row_ptr[row + 1]; e++) {
-            spt_add_term(&sum, task->type, rounded_entry(task, matrix, e),
-                         spt_value_get(task->type, x, matrix->col_idx[e]));
+            spt_sum_add(&sum, task->type, rounded_entry(task, matrix, e),
+                        spt_value_get(task->type, x, matrix->col_idx[e]));
         }
         expected[row] = spt_expect_sum(&sum, task->type);
     }
@@ -71,8 +71,8 @@ static spt_status expect_columns(const spt_task *task, const spt_matrix *matrix,
             for (int32_t e = matrix->row_ptr[row]; e < matrix->row_ptr[row + 1]; e++) {
                 const int32_t col = matrix->col_idx[e];
                 if (col >= first && col < last) {
-                    spt_add_term(&sums[col], task->type, rounded_entry(task, matrix, e),
-                                 spt_value_get(task->type, x, row));
+                    spt_sum_add(&sums[col], task->type, rounded_entry(task, matrix, e),
+                                spt_value_get(task->type, x, row));
                 }
             }
         }

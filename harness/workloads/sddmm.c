@@ -36,8 +36,8 @@ static void expect(const sampling *s, spt_value_type type, const spt_matrix *hos
     for (int32_t row = 0; row < host->rows; row++) {
         for (int32_t e = host->row_ptr[row]; e < host->row_ptr[row + 1]; e++) {
             spt_sum one = {0};
-            spt_add_term(&one, type, spt_value_get(type, s->vectors, row),
-                         spt_value_get(type, s->vectors, (int64_t)host->rows + host->col_idx[e]));
+            spt_sum_add(&one, type, spt_value_get(type, s->vectors, row),
+                        spt_value_get(type, s->vectors, (int64_t)host->rows + host->col_idx[e]));
             const spt_sum sum = {one.re * squares, one.im * squares, one.magnitude * squares,
                                  one.terms * s->operands.columns};
             s->expected[e] = spt_expect_sum(&sum, type);
