@@ -42,7 +42,8 @@ def plan_graph(
     """
     torch = import_module("torch")
     is_mean = one_of("aggregate", aggregate, {"sum": False, "mean": True})
-    sources, targets = (count("nodes", n) for n in (nodes if type(nodes) is tuple else [nodes] * 2))
+    pair = nodes if isinstance(nodes, tuple) else (nodes, nodes)
+    sources, targets = (count("nodes", n) for n in pair)
     _check_edges(torch, edge_index, (sources, targets))
     if not has_operators(edge_index):
         raise Error(f"plan_graph needs PyTorch 2.10 or newer, and this is {torch.__version__}")

@@ -39,6 +39,7 @@ class Sampler:
 
     def __init__(self, family: Family, matrix: Matrix, width: int) -> None:
         self._family, self._handle = family, c_void_p()
+        self._order: Array | None
         options = Options(size=ctypes.sizeof(Options), dense_cols=width, borrow=True)
         with family.turn():
             csr, self._order = (matrix, None) if matrix.is_csr else matrix.compressed()

@@ -162,7 +162,7 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
     def _follow(self, form: Form) -> None:
         own = self._shared.kernels.own
         own._family.check_open()
-        vars(self).update(vars(own if form == own._form else Plan(own._family, form)))
+        self.__dict__.update(vars(own if form == own._form else Plan(own._family, form)))
         self._relatives = {}
 
     def _relative(self, form: Form) -> Self:

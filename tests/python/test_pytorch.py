@@ -298,10 +298,11 @@ def test_a_users_own_function_and_operator_may_call_a_plan(case):
 
     product.register_fake(lambda x: x.new_empty(4, 5))
     x = case.random(6, 5, grad=True)
-    for function in (torch.compile(lambda x: Product.apply(x), backend="eager"), Product.apply):
+    compiled = torch.compile(lambda x: Product.apply(1 * x), backend="eager")
+    for function in (compiled, Product.apply):
         same(with_gradients(function, x), with_gradients(case.by_dense, x))
-    compiled = torch.compile(lambda x: product(x), backend="aot_eager", fullgraph=True)
-    same(compiled(x.detach()), case.by_dense(x.detach()))
+    compiled = torch.compile(lambda x: -product(x), backend="aot_eager", fullgraph=True)
+    same(compiled(x.detach()), -case.by_dense(x.detach()))
 
 
 def test_a_cuda_graph_captures_updates_and_products(frameworks):
