@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from tests.petsc.reading import TRACE
+
 # Open MPI, as root and on few cores, through shared memory and loopback alone.
 LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -30,7 +32,7 @@ LOCAL_MPI = {
 def petsc(build, tmp_path_factory):
     """Runs a program of this folder's or a tutorial, with the plug-in loaded unless `plain`.
 
-    Returns what it printed. PETSc checks that all of its memory is freed.
+    Returns what it printed, and then any traces. PETSc checks that all of its memory is freed.
     """
     plugin = build / "libsparsetune_petsc.so"
     if not plugin.is_file():
@@ -57,9 +59,14 @@ def petsc(build, tmp_path_factory):
             timeout=120,
             check=False,
         )
+        traces = ""
+        for trace in cwd.glob("trace.*"):
+            traces += trace.read_text()
+            trace.unlink()
         assert (done.returncode != 0) == fails, done.stdout
         assert fails or "bytes" not in done.stdout or "-log_view" in options, done.stdout
-        return done.stdout
+        assert fails or ("Event begin: MatMult" in traces) == (TRACE in options), done.stdout
+        return done.stdout + traces
 
     return run
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.petsc.reading import AT_ONCE, OURS, count
+from tests.petsc.reading import AT_ONCE, OURS, TRACE, count
 
 SOURCE = Path(__file__).with_name("changes.c").read_text()
 CHANGES = re.findall(r'^    (?:CHANGE\(|\{")(\w+)', SOURCE, re.M)
@@ -51,7 +51,7 @@ def test_a_full_check_finds_one_value_that_petsc_was_not_told_of(rounds, precisi
 
 def log_of(petsc, runs, options="", **more):
     runs = ",".join(map(str, runs))
-    return petsc("runs", f"{OURS} -runs {runs} -log_view {options}", **more)
+    return petsc("runs", f"{OURS} -runs {runs} {TRACE} {options}", **more)
 
 
 @pytest.mark.parametrize("runs", [[100], [5] * 200, [20] * 50], ids=["few", "fives", "twenties"])
@@ -100,7 +100,7 @@ def test_each_rank_dumps_its_blocks_and_a_profile_of_them_plans_at_once(
 
 
 def test_loading_it_alone_changes_nothing(petsc):
-    log = petsc("runs", "-runs 300 -log_view -last_view ::ascii_info", ranks=2)
+    log = petsc("runs", f"-runs 300 {TRACE} -last_view ::ascii_info", ranks=2)
     assert count(log, "SptPlan") == 0
     assert "products" not in log
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.petsc.reading import count
+from tests.petsc.reading import TRACE, count
 
 FACTORS = "-pc_factor_mat_solver_type sparsetune"
 GMRES = "-ksp_type gmres -ksp_pc_side right"
@@ -77,7 +77,7 @@ def test_our_cg_tells_monitors_petscs_residuals(petsc):
 
 
 def test_our_ksp_keeps_its_plan_while_the_pattern_lasts(petsc):
-    log = petsc("ksp_ex5", "-m 10 -ksp_type sparsetune -pc_type jacobi -log_view -ksp_view")
+    log = petsc("ksp_ex5", f"-m 10 -ksp_type sparsetune -pc_type jacobi {TRACE} -ksp_view")
     assert [count(log, event) for event in ("KSPSolve", "SptPlan", "SptUpdate")] == [2, 1, 1]
     assert "method: gmres, products by " in log
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.petsc.reading import AT_ONCE, OURS, count
+from tests.petsc.reading import AT_ONCE, OURS, TRACE, count
 
 CG = "-m 40 -n 40 -ksp_type cg"
 GAMG = "-ksp_type cg -pc_type gamg"
@@ -15,7 +15,8 @@ GRID = "-da_grid_x 14 -da_grid_y 14 -da_grid_z 14"
 def outcome(petsc, folder, program, options, ranks, plain=False):
     """The iterations of each solve, the last solution, and all that was printed."""
     solver = program.split("_")[0]
-    views = f"-ksp_converged_reason -ksp_view -log_view -{solver}_view_solution :x.m:ascii_matlab"
+    views = f"-ksp_converged_reason -{solver}_view_solution :x.m:ascii_matlab"
+    views += "" if plain else f" -ksp_view {TRACE}"
     log = petsc(program, f"{options} {views}", ranks, plain=plain, cwd=folder)
     numbers = re.findall(r"-?\d\.\d+e[-+]\d+", (folder / "x.m").read_text())
     (folder / "x.m").unlink()
