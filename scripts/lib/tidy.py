@@ -20,9 +20,11 @@ ROOT = Path(__file__).resolve().parents[2]
 # clang-tidy ships no omp.h. gcc's serves, but for the arguments of its __malloc__ attributes. It is
 # copied here alone, because gcc's other headers would clash with clang's.
 BORROWED = ROOT / "build-lint"
-# The analyser walks each instantiation of a kernel anew, and its nested loops use up any budget of
-# states: the default of 225,000 takes up to a minute a file to walk one body dozens of times.
-CUDA_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
+# Nested loops use up any budget of the analyser's states, so the default of 225,000 a function goes
+# mostly on their later rounds, and in CUDA on each instantiation of a kernel anew.
+BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
+# The wheel's command is a Python script that starts this one, for each file.
+TIDY = next(ROOT.glob(".venv/lib/*/site-packages/clang_tidy/data/bin/clang-tidy"), "clang-tidy")
 NEEDS_CUDA = re.compile(r"'(cuda|cusparse|cublas)\w*\.h' file not found")
 NEEDS_MKL = re.compile(r"'mkl\w*\.h' file not found")
 NEEDS_PETSC = re.compile(r"'petsc[\w/]*\.h' file not found")
@@ -51,7 +53,6 @@ def language_flags(source: Path, toolkit: Path | None) -> list[str]:
         return [
             *("-x", "cuda", "-std=c++17", "--cuda-host-only", f"--cuda-path={toolkit}"),
             *("-nocudalib", "-Wno-unknown-cuda-version", "-isystem", f"{toolkit}/include/cccl"),
-            *CUDA_BUDGET,
         ]
     flags = ["-fopenmp", "-idirafter", str(BORROWED), "-D__malloc__(...)=__malloc__"]
     if toolkit:
@@ -69,7 +70,7 @@ def check(source: Path, flags: list[str] | None, toolkit: Path | None) -> bool:
         flags = [f"-I{ROOT}", f"-I{ROOT}/include", f"-DSPT_HAVE_CUDA={int(bool(toolkit))}"]
         flags += ["-D_GNU_SOURCE", '-DSPT_CUDA_ARCHITECTURES=""', '-DSPT_CUDA_LIBRARY_DIR=""']
         flags += [f"-I{ROOT}/adapters/eigen", "-idirafter", "/usr/include/eigen3"]
-    command = ["clang-tidy", "--quiet", str(source), "--", *language_flags(source, toolkit), *flags]
+    command = [TIDY, "--quiet", source, "--", *language_flags(source, toolkit), *BUDGET, *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return True
