@@ -3,6 +3,7 @@
 Each route builds from a clone of its own, which is deleted with its build before the result runs.
 """
 
+import fcntl
 import json
 import os
 import shlex
@@ -31,6 +32,7 @@ FORGOTTEN = ("SPARSETUNE_", "PYTHON", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "GIT_")
 class Machine:
     def __init__(self, home, cache):
         self.home = home
+        self.lock = cache.with_suffix(".lock")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(FORGOTTEN)}
         self.environment |= {
             "OMP_WAIT_POLICY": "passive",
@@ -43,20 +45,23 @@ class Machine:
             "CXX": os.environ.get("CXX", "c++"),
             "CCACHE_BASEDIR": str(home),
             "CCACHE_DIR": str(cache),
+            "CCACHE_DEPEND": "1",  # a miss is then not preprocessed twice
         }
         if shutil.which("ccache"):
             self.environment |= {f"CMAKE_{x}_COMPILER_LAUNCHER": "ccache" for x in ("C", "CXX")}
 
     def run(self, *command, cwd=None, **variables):
         """Gives the standard output of a command that must succeed."""
-        done = subprocess.run(
-            list(map(str, command)),
-            cwd=cwd or self.home,
-            env=self.environment | {name: str(value) for name, value in variables.items()},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        with self.lock.open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # builds side by side would both miss in the cache
+            done = subprocess.run(
+                list(map(str, command)),
+                cwd=cwd or self.home,
+                env=self.environment | {name: str(value) for name, value in variables.items()},
+                capture_output=True,
+                text=True,
+                check=False,
+            )
         assert done.returncode == 0, f"{shlex.join(done.args)}\n{done.stdout}\n{done.stderr}"
         return done.stdout
 
