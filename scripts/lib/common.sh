@@ -4,6 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 build=$(realpath -m "${SPARSETUNE_BUILD:-$root/build}")
 venv=$root/.venv
+# shellcheck disable=SC2034 # the scripts use it
+groups=(build report train test browser lint bundle fuzz cluster petsc)
 
 # CUDA's installers leave nvcc off PATH.
 if ! command -v nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then

@@ -128,6 +128,7 @@ def test_tune_keeps_the_fastest_tile_size_and_leaves_products_alone(swept, progr
     assert "front" not in json.loads(choice)["variant"]
 
 
+@pytest.mark.unsanitized
 def test_the_report_sets_bandwidth_against_the_ceiling_and_names_the_baseline(sparsetune, tmp_path):
     sparsetune(*ASSEMBLE, "--device", "cpu", write_diagonals(tmp_path / "in", [1001]))
     said = sparsetune("report", env={"SPARSETUNE_PYTHON": sys.executable}).stdout

@@ -92,6 +92,7 @@ def select(sparsetune, tmp_path):
     return run
 
 
+@pytest.mark.unsanitized
 def test_the_evaluation_gives_the_planted_shares(trained):
     rows = {line[29:]: line[:29].split() for line in trained[1].splitlines()}
     assert "48 matrices in 6 families" in trained[1]
@@ -313,6 +314,7 @@ def one_family_differs(slowdown):
     ("slowdowns", "words"),
     [(one_family_differs(2.5), "unsafe"), (one_family_differs(1.9), "worse than the rule")],
 )
+@pytest.mark.unsanitized
 def test_a_model_that_fails_its_evaluation_is_not_kept(
     sparsetune, measured, tmp_path, slowdowns, words
 ):
@@ -322,6 +324,7 @@ def test_a_model_that_fails_its_evaluation_is_not_kept(
     assert not (tmp_path / "profile.json").exists()
 
 
+@pytest.mark.unsanitized
 def test_a_variant_that_was_ever_wrong_is_left_out(sparsetune, measured, tmp_path):
     table = plant(measured, tmp_path / "t.json", by_row_length)
     table["groups"][0]["matrices"][0]["times"]["coo"] = "wrong"

@@ -215,6 +215,7 @@ def test_tune_ranks_only_solves_of_one_system_that_converged(solve, write, tuned
     assert [name for name, *_ in tuned()] == ["ic0"]
 
 
+@pytest.mark.unsanitized
 def test_the_report_ranks_preconditioners(sparsetune, solve, write, tmp_path, db):
     files = write("a", KERSHAW), write("wide", sp.eye(2, 3))
     sparsetune("bench", *files, CPU, *BENCH, "--kernels=*jacobi", "--kernels=ic0")

@@ -248,6 +248,7 @@ def test_compare_finds_a_slowdown_and_measures_it_again(sparsetune, db, problem,
     assert json.loads(again)["counts"]["cleared"] == 1
 
 
+@pytest.mark.unsanitized
 def test_the_report_names_the_operations(sparsetune, tmp_path):
     sparsetune("bench", MESH, "--op", "sptrsv", *BRIEFLY)
     sparsetune("bench", MESH, "--op", "ic0", *BRIEFLY)

@@ -84,6 +84,7 @@ def test_no_model_overrules_its_descriptor(extended, folder):
     assert large["candidates"][0]["outcome"] == "unsafe: one thread would take all 1920 entries"
 
 
+@pytest.mark.unsanitized
 def test_it_is_plotted_in_a_colour_of_its_own(program, swept, folder):
     pytest.importorskip("matplotlib")
     program("report", "--db", swept, "--out", "report", cwd=folder)

@@ -136,6 +136,7 @@ def test_names_stay_text_in_csv(sparsetune, write):
     assert [row["matrix"] for row in exported(sparsetune)] == ["'=1+1", 'a,"b"\nc']
 
 
+@pytest.mark.unsanitized
 def test_imported_runs_get_history_and_figures(sparsetune, write, tmp_path):
     pytest.importorskip("matplotlib")
     for commit, time in enumerate((8, 8, 2)):

@@ -89,6 +89,7 @@ def process(rng, noise, slowed=()):
 
 
 @pytest.mark.parametrize(("noise", "processes"), [(0.01, 1), (0.02, 4)])
+@pytest.mark.unsanitized
 def test_noise_raises_no_alarm_and_hides_no_slowdown(sparsetune, write, compare, noise, processes):
     rng = np.random.default_rng(2)
     for _ in range(5):
