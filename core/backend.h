@@ -32,6 +32,7 @@ typedef struct spt_backend {
     spt_status (*fill)(spt_device *device, void *memory, int byte, size_t bytes);
     spt_status (*sync)(spt_device *device);
     spt_status (*sync_all)(spt_device *device);
+    bool (*is_capturing)(spt_device *device);
     bool (*reaches)(spt_device *device, const void *pointer);
 
     /* Times `calls` calls. `before`, if it has a call, runs first and is not counted. */

@@ -186,6 +186,12 @@ static spt_status sync_all_cuda(spt_device *device) {
     return status;
 }
 
+static bool is_capturing_cuda(spt_device *device) {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    return SPT_CUDA_CALL(cudaStreamIsCapturing(device->stream, &capture)) == SPT_OK &&
+           capture != cudaStreamCaptureStatusNone;
+}
+
 static bool reaches_cuda(spt_device *device, const void *pointer) {
     struct cudaPointerAttributes found;
     if (cudaPointerGetAttributes(&found, pointer) != cudaSuccess) {
@@ -284,6 +290,7 @@ const spt_backend spt_cuda_backend = {
     .fill = fill_cuda,
     .sync = sync_cuda,
     .sync_all = sync_all_cuda,
+    .is_capturing = is_capturing_cuda,
     .reaches = reaches_cuda,
     .time = time_cuda,
     .read_through = spt_cuda_read_through,

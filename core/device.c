@@ -154,6 +154,10 @@ spt_status spt_device_sync_all(spt_device *device) {
     return device->backend->sync_all != NULL ? device->backend->sync_all(device) : SPT_OK;
 }
 
+bool spt_device_is_capturing(spt_device *device) {
+    return device->backend->is_capturing != NULL && device->backend->is_capturing(device);
+}
+
 spt_status spt_device_read(spt_device *device, void *to, const void *from, int64_t bytes) {
     SPT_TRY(spt_device_copy(device, to, from, bytes));
     return spt_device_sync(device);

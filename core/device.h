@@ -99,6 +99,9 @@ spt_status spt_device_sync(spt_device *device);
 /* The same for every stream of the device. Fails while the program is capturing a graph there. */
 spt_status spt_device_sync_all(spt_device *device);
 
+/* Whether a graph is being captured on the stream, so that waiting for it would fail. */
+bool spt_device_is_capturing(spt_device *device);
+
 /* Copies and waits. */
 spt_status spt_device_read(spt_device *device, void *to, const void *from, int64_t bytes);
 

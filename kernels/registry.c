@@ -65,6 +65,11 @@
     SPT_EACH_VECTOR_OP(SPT_VECTOR_ON_CUDA, KERNEL)                                                 \
     KERNEL(spt_fronts_cuda)                                                                        \
     KERNEL(spt_per_front_cuda)                                                                     \
+    KERNEL(spt_syncfree_sptrsv_cuda)                                                               \
+    KERNEL(spt_syncfree_ilu0_cuda)                                                                 \
+    KERNEL(spt_parilu_cuda)                                                                        \
+    KERNEL(spt_syncfree_ic0_cuda)                                                                  \
+    KERNEL(spt_paric_cuda)                                                                         \
     KERNEL(spt_dia_spmm_cuda)                                                                      \
     KERNEL(spt_bcsr_spmm_cuda)                                                                     \
     KERNEL(spt_csr_merge_spmm_cuda)                                                                \
@@ -83,6 +88,9 @@
     KERNEL(spt_cusparse_bsr)                                                                       \
     KERNEL(spt_cusparse_op_alg1)                                                                   \
     KERNEL(spt_cusparse_op_alg2)                                                                   \
+    KERNEL(spt_cusparse_spsv)                                                                      \
+    KERNEL(spt_cusparse_ilu0)                                                                      \
+    KERNEL(spt_cusparse_ic0)                                                                       \
     KERNEL(spt_cusparse_spmm_csr)                                                                  \
     KERNEL(spt_cusparse_spmm_csr_alg1)                                                             \
     KERNEL(spt_cusparse_spmm_csr_alg2)                                                             \

@@ -8,19 +8,29 @@
 
 /* a / b. The textbook's complex formula overflows from the root of the largest number on, so this
  * divides by b's larger part first (Smith, 1962). */
-static inline spt_number spt_quotient(spt_number a, spt_number b) {
+SPT_INLINE spt_number spt_quotient(spt_number a, spt_number b) {
     if (b.im == 0) {
-        return (spt_number){a.re / b.re, a.im / b.re};
+        const spt_number by_real = {a.re / b.re, a.im / b.re};
+        return by_real;
     }
     const bool is_flat = fabs(b.re) >= fabs(b.im);
-    const spt_number n = is_flat ? a : (spt_number){a.im, -a.re};
-    const spt_number d = is_flat ? b : (spt_number){b.im, -b.re};
+    const spt_number n = {is_flat ? a.re : a.im, is_flat ? a.im : -a.re};
+    const spt_number d = {is_flat ? b.re : b.im, is_flat ? b.im : -b.re};
     const double slope = d.im / d.re;
     const double scale = 1 / (1 + slope * slope);
-    return (spt_number){(n.re * scale + n.im * slope * scale) / d.re,
-                        (n.im * scale - n.re * slope * scale) / d.re};
+    const spt_number q = {(n.re * scale + n.im * slope * scale) / d.re,
+                          (n.im * scale - n.re * slope * scale) / d.re};
+    return q;
 }
 
+/* Whether a product by 1 / d would lose digits, or overflow, where dividing does not. */
+SPT_INLINE bool spt_needs_division(spt_value_type type, spt_number d) {
+    const double least = spt_traits_of(type).smallest / spt_unit_roundoff(type);
+    const double size = fabs(d.re) + fabs(d.im);
+    return size < least || size > 1 / least;
+}
+
+#ifndef __cplusplus
 /* a / b in a body's type `value`. */
 #define spt_divide(a, b)                                                                           \
     _Generic((a),                                                                                  \
@@ -33,5 +43,6 @@ static inline double _Complex spt_complex_quotient(double _Complex a, double _Co
         spt_quotient((spt_number){__real__ a, __imag__ a}, (spt_number){__real__ b, __imag__ b});
     return __builtin_complex(q.re, q.im);
 }
+#endif
 
 #endif

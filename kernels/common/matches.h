@@ -12,7 +12,7 @@ typedef struct spt_stretch {
 
 /* Moves `behind` on towards `key`. Where it is much the longer it searches, so that one huge row
  * does not cost its length for each of the others. */
-static inline void spt_catch_up(spt_stretch *behind, const spt_stretch *ahead) {
+SPT_INLINE void spt_catch_up(spt_stretch *behind, const spt_stretch *ahead) {
     enum { SEARCHED_MULTIPLE = 16 };
     behind->at =
         behind->end - behind->at > (int64_t)SEARCHED_MULTIPLE * (ahead->end - ahead->at)
@@ -21,7 +21,7 @@ static inline void spt_catch_up(spt_stretch *behind, const spt_stretch *ahead) {
 }
 
 /* Moves both to their next common key, or gives false. The caller steps past it. */
-static inline bool spt_find_match(spt_stretch *a, spt_stretch *b) {
+SPT_INLINE bool spt_find_match(spt_stretch *a, spt_stretch *b) {
     while (a->at < a->end && b->at < b->end) {
         if (a->keys[a->at] < b->keys[b->at]) {
             spt_catch_up(a, b);

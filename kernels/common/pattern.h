@@ -57,6 +57,27 @@ SPT_INLINE int64_t spt_sampled_entry(const spt_pattern *pattern, int64_t i, int6
     return first + (int64_t)(spt_mix((uint64_t)i) % (uint64_t)stretch);
 }
 
+/* A parallel loop over rows gives each 2^shift iterations, which take its entries in turn, so that
+ * a GPU's reads coalesce. */
+static inline int spt_row_shift(const spt_device *device) {
+    return device->kind == SPT_CUDA ? 3 : 0;
+}
+
+typedef struct spt_row_share {
+    int32_t row;
+    int32_t lane;
+    int32_t lanes;
+} spt_row_share;
+
+SPT_INLINE spt_row_share spt_row_share_of(int64_t i, int shift) {
+    const spt_row_share share = {(int32_t)(i >> shift), (int32_t)(i & ((1 << shift) - 1)),
+                                 1 << shift};
+    return share;
+}
+
+/* A row that no loop has noted yet, as a byte to fill with and as a number. */
+enum { SPT_NO_ROW_BYTE = 0x7f, SPT_NO_ROW = 0x7f7f7f7f };
+
 /* Which of `count` ranges, given by count + 1 offsets, holds `position`. */
 SPT_INLINE int32_t spt_range_of(const int32_t *offsets, int32_t count, int64_t position) {
     return spt_lower_bound(offsets, 1, count, position + 1) - 1;

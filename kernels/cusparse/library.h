@@ -33,6 +33,7 @@
 
 /* One device's handle, and the functions. A recent one is NULL if the library lacks it. */
 typedef struct spt_cusparse {
+    void *module;
     cusparseHandle_t handle;
     void *stream;  /* the handle's */
     int version;   /* as SPT_CUSPARSE_VERSION gives it */

@@ -58,7 +58,7 @@ static void read_version(spt_cusparse *library) {
 }
 
 static spt_status load(spt_cusparse *library) {
-    void *module = open_module();
+    void *module = library->module = open_module();
     SPT_CHECK(module != NULL, SPT_ERROR_DECLINED,
               "cuSPARSE was not found; put " SONAME(CUSPARSE_VER_MAJOR) " on LD_LIBRARY_PATH");
 #define FIND(name) SPT_TRY(find(module, "cusparse" #name, (void *)&library->name));

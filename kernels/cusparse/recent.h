@@ -69,6 +69,12 @@ typedef cusparseStatus_t spt_op_run(cusparseHandle_t handle, spt_op_plan plan, c
     F(spt_create_sell *, CreateSlicedEll)                                                          \
     F(spt_create_bsr *, CreateBsr)                                                                 \
     F(__typeof__(cusparseSpMV) *, SpMV_preprocess)                                                 \
+    F(__typeof__(cusparseSpMatSetAttribute) *, SpMatSetAttribute)                                  \
+    F(__typeof__(cusparseSpSV_createDescr) *, SpSV_createDescr)                                    \
+    F(__typeof__(cusparseSpSV_destroyDescr) *, SpSV_destroyDescr)                                  \
+    F(__typeof__(cusparseSpSV_bufferSize) *, SpSV_bufferSize)                                      \
+    F(__typeof__(cusparseSpSV_analysis) *, SpSV_analysis)                                          \
+    F(__typeof__(cusparseSpSV_solve) *, SpSV_solve)                                                \
     F(spt_op_buffer_size, SpMVOp_bufferSize)                                                       \
     F(spt_op_create_descr, SpMVOp_createDescr)                                                     \
     F(spt_op_destroy_descr *, SpMVOp_destroyDescr)                                                 \

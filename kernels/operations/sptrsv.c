@@ -1,6 +1,6 @@
 #include "kernels/operations/sptrsv.h"
 
-#include "kernels/common/values.h"
+#include "kernels/operations/sptrsv_loops.h"
 
 spt_status spt_check_square(const spt_matrix *matrix) {
     SPT_CHECK(matrix->rows == matrix->cols, SPT_ERROR_INVALID,
@@ -20,32 +20,21 @@ spt_status spt_zero_diagonal(int32_t row) {
 static spt_status start(spt_instance *instance, const spt_problem *problem) {
     SPT_CHECK(spt_transpose_of(&problem->arguments) == SPT_NO_TRANSPOSE, SPT_ERROR_DECLINED,
               "it needs a transposed copy");
+    SPT_CHECK(!instance->device_scalars, SPT_ERROR_DECLINED, "it takes its scalars on the host");
     SPT_TRY(spt_check_square(&problem->matrix));
     return instance->nnz > 0 || instance->rows == 0 || spt_is_unit(&problem->arguments)
                ? SPT_OK
                : spt_missing_diagonal(0);
 }
 
-/* y = alpha x on a CPU, in any shape, since no wrapper surrounds a matrix without entries. */
-static void solve_with_identity(const spt_instance *instance, const spt_operands *operands) {
-    const spt_value_type type = instance->types.vector;
-    const spt_dense_shape *dense = &operands->dense;
-    const spt_number alpha = spt_value_get(type, operands->alpha, 0);
-    for (int64_t j = 0; j < dense->columns; j++) {
-        for (int64_t i = 0; i < instance->rows; i++) {
-            spt_value_set(type, operands->y, i * dense->y.row + j * dense->y.col,
-                          spt_add_scaled((spt_number){0, 0}, alpha, type, operands->x,
-                                         i * dense->x.row + j * dense->x.col));
-        }
-    }
-}
-
+/* No wrapper surrounds a matrix without entries, so that takes operands of any shape. */
 static spt_status apply(spt_instance *instance, const spt_operands *operands) {
     if (instance->nnz > 0) {
         return spt_product_run(instance, operands);
     }
-    solve_with_identity(instance, operands);
-    return SPT_OK;
+    const spt_value_type type = instance->types.vector;
+    const identity_solve solve = {type, spt_value_get(type, operands->alpha, 0), *operands};
+    return solve_with_identity(instance->device, &solve, instance->rows * operands->dense.columns);
 }
 
 static void transpose_arguments(spt_arguments *arguments) {

@@ -11,6 +11,21 @@ typedef struct factor_state {
     void *work;
 } factor_state;
 
+typedef struct factor_job {
+    const spt_instance *instance;
+    spt_factor_operands operands;
+} factor_job;
+
+/* Keeps the least row in *broken_row, which starts as -1. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the atomic writes it
+static void note_breakdown(int32_t *broken_row, int32_t row) {
+    int32_t seen = __atomic_load_n(broken_row, __ATOMIC_RELAXED);
+    while ((seen < 0 || row < seen) &&
+           !__atomic_compare_exchange_n(broken_row, &seen, row, true, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+    }
+}
+
 #define SPT_BODY "kernels/triangular/factor_body.h"
 #include "kernels/common/each_type.h"
 
@@ -36,7 +51,7 @@ static spt_status analyse_syncfree(spt_instance *instance, const spt_matrix *mat
 
 static spt_status run(spt_instance *instance, const spt_factor_operands *operands) {
     factor_state *s = instance->state;
-    const spt_factor_job job = {instance, *operands};
+    const factor_job job = {instance, *operands};
     *operands->broken_row = -1;
     spt_schedule_run(instance->device, &s->schedule, SPT_TYPED_COPY(factor_rows, instance->types),
                      &job);

@@ -1,5 +1,45 @@
-#include "kernels/triangular/pivot_body.h"
-#include "kernels/triangular/work_row_body.h"
+static inline value TYPED(conjugate)(value a) {
+#if IS_COMPLEX
+    return ~a;
+#else
+    return a;
+#endif
+}
+
+static inline bool TYPED(is_pivot)(value a) {
+    return a != 0 && isfinite(__real__ a) && isfinite(__imag__ a);
+}
+
+/* IC's diagonal; 0 if there is none. */
+static inline value TYPED(root)(value square) {
+    return __real__ square > 0 ? (value)sqrt((double)__real__ square) : 0;
+}
+
+/* a - sum of f[i, k] conj(f[j, k]) over k < j, for entry e at (i, j) with j <= i */
+static inline value TYPED(cholesky_rest)(const spt_factor_pattern *p, const value *f, int32_t row,
+                                         int32_t e, value a) {
+    const int32_t col = p->col_idx[e];
+    spt_stretch own = {p->col_idx, p->row_ptr[row], e};
+    spt_stretch other = {p->col_idx, p->row_ptr[col], p->diagonal[col]};
+    for (; spt_find_match(&own, &other); own.at++, other.at++) {
+        a -= f[own.at] * TYPED(conjugate)(f[other.at]);
+    }
+    return a;
+}
+
+/* work -= scale (the entries of `other`), at the columns of `own`. The rest of work is spoiled. */
+static inline void TYPED(subtract_scaled)(value *work, spt_stretch own, value scale,
+                                          const value *values, spt_stretch other) {
+    if (spt_is_searched(own, other)) {
+        for (; spt_find_match(&own, &other); own.at++, other.at++) {
+            work[other.keys[other.at]] -= scale * values[other.at];
+        }
+        return;
+    }
+    for (int64_t e = other.at; e < other.end; e++) {
+        work[other.keys[e]] -= scale * values[e];
+    }
+}
 
 /* Row i -= l[i, k] row k of U, for each k in turn, on the pattern alone. */
 static inline void TYPED(eliminate)(const spt_factor_pattern *p, const value *a, value *f,
@@ -55,7 +95,7 @@ static inline void TYPED(cholesky_row)(const spt_factor_pattern *p, const value 
 }
 
 static void TYPED(factor_rows)(const void *argument, int32_t first, int32_t end, int thread) {
-    const spt_factor_job *job = argument;
+    const factor_job *job = argument;
     const factor_state *s = job->instance->state;
     const spt_factor_pattern p = s->pattern;
     const value *a = job->operands.values;
@@ -70,7 +110,7 @@ static void TYPED(factor_rows)(const void *argument, int32_t first, int32_t end,
             TYPED(cholesky_row)(&p, a, f, row, work);
         }
         if (!TYPED(is_pivot)(f[p.diagonal[row]])) {
-            spt_note_breakdown(job->operands.broken_row, row);
+            note_breakdown(job->operands.broken_row, row);
         }
     }
 }

@@ -1,21 +1,31 @@
 #include "kernels/triangular/factor_pattern.h"
 
 #include "kernels/operations/sptrsv.h"
+#include "kernels/triangular/factor_pattern_loops.h"
+
+spt_status spt_find_diagonal(spt_workspace *memory, const spt_matrix *matrix, int32_t *diagonal,
+                             spt_unfit_rows *unfit) {
+    spt_device *device = memory->device;
+    diagonal_search search = {.a = *matrix, .shift = spt_row_shift(device)};
+    search.diagonal = diagonal;
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.unfit, 1));
+    SPT_TRY(SPT_FILL(device, search.unfit, SPT_NO_ROW_BYTE, 1));
+    SPT_TRY(find_diagonal(device, &search, (int64_t)matrix->rows << search.shift));
+    SPT_TRY(SPT_READ(device, *unfit, search.unfit));
+    spt_give_back(memory, search.unfit);
+    return SPT_OK;
+}
 
 spt_status spt_factor_pattern_analyse(spt_instance *instance, const spt_matrix *matrix) {
     spt_factor_pattern *p = instance->state;
     spt_workspace *memory = &instance->memory;
+    spt_unfit_rows unfit;
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, p->diagonal, matrix->rows));
-    for (int32_t row = 0; row < matrix->rows; row++) {
-        p->diagonal[row] = -1;
-        for (int32_t e = matrix->row_ptr[row], last = -1; e < matrix->row_ptr[row + 1]; e++) {
-            SPT_CHECK(matrix->col_idx[e] > last, SPT_ERROR_INVALID,
-                      "the columns of row %d (counting from 0) do not ascend", row);
-            last = matrix->col_idx[e];
-            p->diagonal[row] = last == row ? e : p->diagonal[row];
-        }
-        SPT_TRY(p->diagonal[row] >= 0 ? SPT_OK : spt_missing_diagonal(row));
-    }
+    SPT_TRY(spt_find_diagonal(memory, matrix, p->diagonal, &unfit));
+    SPT_TRY(unfit.without_diagonal < unfit.unsorted ? spt_missing_diagonal(unfit.without_diagonal)
+                                                    : SPT_OK);
+    SPT_CHECK(unfit.unsorted == SPT_NO_ROW, SPT_ERROR_INVALID,
+              "the columns of row %d (counting from 0) do not ascend", unfit.unsorted);
     if (instance->borrows_pattern) {
         p->row_ptr = matrix->row_ptr;
         p->col_idx = matrix->col_idx;
@@ -32,13 +42,4 @@ spt_status spt_factor_pattern_prepare(spt_instance *instance, const spt_matrix *
     }
     SPT_TRY(SPT_COPY(instance->device, p->row_ptr, matrix->row_ptr, matrix->rows + 1));
     return SPT_COPY(instance->device, p->col_idx, matrix->col_idx, matrix->nnz);
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): the atomic writes it
-void spt_note_breakdown(int32_t *broken_row, int32_t row) {
-    int32_t seen = __atomic_load_n(broken_row, __ATOMIC_RELAXED);
-    while ((seen < 0 || row < seen) &&
-           !__atomic_compare_exchange_n(broken_row, &seen, row, true, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
-    }
 }

@@ -1,8 +1,10 @@
-/* What the CPU's factorisations keep of the pattern, and how they report a breakdown. */
+/* What the factorisations keep of the pattern, on either kind of device. */
 #ifndef SPT_KERNELS_TRIANGULAR_FACTOR_PATTERN_H
 #define SPT_KERNELS_TRIANGULAR_FACTOR_PATTERN_H
 
 #include "kernels/operations/factor.h"
+
+SPT_BEGIN_C
 
 typedef struct spt_factor_pattern {
     int32_t *row_ptr;
@@ -10,17 +12,21 @@ typedef struct spt_factor_pattern {
     int32_t *diagonal; /* each row's entry there */
 } spt_factor_pattern;
 
-/* A kernel's functions, for a state that starts with one. The first refuses a matrix that is not
- * as factor.h says. */
+/* The first rows that a factorisation cannot take, or SPT_NO_ROW. */
+typedef struct spt_unfit_rows {
+    int32_t unsorted; /* its columns do not strictly ascend */
+    int32_t without_diagonal;
+} spt_unfit_rows;
+
+/* Writes each sorted row's entry on the diagonal, and waits. */
+spt_status spt_find_diagonal(spt_workspace *memory, const spt_matrix *matrix, int32_t *diagonal,
+                             spt_unfit_rows *unfit);
+
+/* A kernel's functions, for a state that starts with a pattern. The first refuses a matrix that is
+ * not as factor.h says. */
 spt_status spt_factor_pattern_analyse(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_factor_pattern_prepare(spt_instance *instance, const spt_matrix *matrix);
 
-/* Keeps the least row in *broken_row, which starts as -1. Any thread may call it. */
-void spt_note_breakdown(int32_t *broken_row, int32_t row);
-
-typedef struct spt_factor_job {
-    const spt_instance *instance;
-    spt_factor_operands operands;
-} spt_factor_job;
+SPT_END_C
 
 #endif

@@ -11,15 +11,12 @@ static inline value TYPED(diagonal_sum)(const spt_triangle_layout *a, const valu
 static spt_status TYPED(update_diagonal)(spt_instance *instance, const void *values) {
     spt_triangle_layout *a = instance->state;
     const spt_value_type type = instance->types.storage;
-    const double least = spt_traits_of(type).smallest / spt_unit_roundoff(type);
     int32_t zero_row = INT32_MAX;
     bool divides = false;
     for (int32_t place = 0; place < instance->rows; place++) {
         const value d = TYPED(diagonal_sum)(a, values, place);
-        const double size = fabs((double)__real__ d) + fabs((double)__imag__ d);
-        divides |= size < least || size > 1 / least;
-        zero_row =
-            size == 0 ? (int32_t)spt_min(zero_row, spt_row_at(&a->schedule, place)) : zero_row;
+        divides |= spt_needs_division(type, (spt_number){__real__ d, __imag__ d});
+        zero_row = d == 0 ? (int32_t)spt_min(zero_row, spt_row_at(&a->schedule, place)) : zero_row;
     }
     SPT_TRY(zero_row == INT32_MAX ? SPT_OK : spt_zero_diagonal(zero_row));
     a->divides = divides;

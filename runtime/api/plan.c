@@ -352,10 +352,11 @@ spt_status spt_plan_read_order(const spt_plan *plan, int64_t *rows) {
     SPT_CHECK(plan->inversion.invert == spt_invert_factors, SPT_ERROR_DECLINED,
               "the plan has no factors");
     SPT_CHECK(rows != NULL || plan->op->rows == 0, SPT_ERROR_INVALID, "rows is NULL");
-    for (int32_t place = 0; place < plan->op->rows; place++) {
-        rows[place] = spt_factored_row(plan->op, place);
-    }
-    return SPT_OK;
+    int previous = 0;
+    SPT_TRY(spt_device_enter(plan->op->device, &previous));
+    const spt_status status = spt_read_factored_order(plan->op, rows);
+    spt_device_leave(plan->op->device, previous);
+    return status;
 }
 
 static spt_status update_from(spt_operator *op, const void *values, int64_t first, int64_t count,
@@ -390,7 +391,12 @@ static spt_status update_values(spt_plan *plan, const void *values, spt_location
               "the plan was made with constant_values, so it takes no update");
     int previous = 0;
     SPT_TRY(spt_device_enter(plan->op->device, &previous));
-    const spt_status status = update_parts(plan, values, location);
+    const spt_status status =
+        plan->solves && spt_device_is_capturing(plan->op->device)
+            ? SPT_FAIL(SPT_ERROR_DECLINED,
+                       "a graph cannot capture the update of a plan for solves, "
+                       "which waits to check the new pivots")
+            : update_parts(plan, values, location);
     spt_device_leave(plan->op->device, previous);
     return status;
 }

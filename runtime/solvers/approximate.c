@@ -2,9 +2,8 @@
  *
  *     ISAI     y = M b, where M T equals I on M's pattern
  *     Jacobi   y = c = D^-1 b, and then y = c - (D^-1 N) y for each further sweep */
-#include "kernels/common/divide.h"
 #include "kernels/operations/sptrsv.h"
-#include "kernels/triangular/work_row.h"
+#include "runtime/solvers/approximate_loops.h"
 #include "runtime/solvers/inverse.h"
 #include "runtime/solvers/rearranging.h"
 #include "runtime/solvers/symbolic.h"
@@ -23,25 +22,27 @@ typedef struct approximate {
     spt_value_map map;
     spt_matrix triangle;
     spt_matrix matrices[PRODUCTS];
-    int threads;
-    void *work; /* ISAI's work rows */
+    int32_t *zero_row;
 } approximate;
 
-#define SPT_BODY "runtime/solvers/approximate_body.h"
-#include "kernels/common/each_type.h"
+static derivation derivation_of(const approximate *a, int at) {
+    return (derivation){a->triangle, a->map.diagonal, a->is_upper, spt_row_shift(a->op.device),
+                        a->matrices[at]};
+}
 
 /* The products' values, from the triangle's. */
 static spt_status derive_values(const approximate *a, const void *values) {
-    const spt_matrix *t = &a->triangle;
-    spt_value_map_apply(&a->map, values, t);
-    for (int32_t row = 0; row < t->rows; row++) {
-        const spt_number d = spt_value_get(t->type, t->values, a->map.diagonal[row]);
-        SPT_TRY(d.re != 0 || d.im != 0 ? SPT_OK : spt_zero_diagonal(row));
-    }
-    spt_parallel(a->op.device, spt_threads_for(a->op.device, t->nnz),
-                 SPT_TYPED_COPY(derive_share, a->op.types), (const void *)&a,
-                 sizeof(const approximate *));
-    return SPT_OK;
+    spt_device *device = a->op.device;
+    const derivation first = derivation_of(a, FIRST);
+    const derivation repeated = derivation_of(a, REPEATED);
+    int32_t row = 0;
+    SPT_TRY(spt_value_map_apply(device, &a->map, values, &a->triangle));
+    SPT_TRY(spt_find_zero_on_diagonal(device, &a->map, &a->triangle, a->zero_row, &row));
+    SPT_TRY(row == SPT_NO_ROW ? SPT_OK : spt_zero_diagonal(row));
+    SPT_TRY(invert_row(device, &first, a->op.rows));
+    return a->sweeps > 1
+               ? scale_strict_row(device, &repeated, (int64_t)a->op.rows << repeated.shift)
+               : SPT_OK;
 }
 
 static spt_status update_values(spt_operator *op, const void *values) {
@@ -82,18 +83,15 @@ static void free_products(spt_operator *op) {
     }
 }
 
-static spt_status drop_diagonal(spt_workspace *memory, const spt_matrix *t, spt_matrix *n) {
-    *n = (spt_matrix){.rows = t->rows, .cols = t->cols, .type = t->type};
-    SPT_TRY(spt_take_counters(memory, &n->row_ptr, t->rows + 1));
-    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, n->col_idx, t->nnz - t->rows));
-    for (int32_t row = 0; row < t->rows; n->row_ptr[++row] = n->nnz) {
-        for (int32_t e = t->row_ptr[row]; e < t->row_ptr[row + 1]; e++) {
-            if (t->col_idx[e] != row) {
-                n->col_idx[n->nnz++] = t->col_idx[e];
-            }
-        }
-    }
-    return SPT_OK;
+typedef spt_status pattern_loop(spt_device *device, const derivation *d, int64_t count);
+
+static spt_status derive_pattern(approximate *a, int at, int32_t nnz, pattern_loop *loop) {
+    spt_matrix *m = &a->matrices[at];
+    *m = (spt_matrix){a->op.rows, a->op.rows, nnz, .type = a->triangle.type};
+    SPT_TRY(SPT_TAKE(&a->op.memory, SPT_SCRATCH, m->row_ptr, m->rows + 1));
+    SPT_TRY(SPT_TAKE(&a->op.memory, SPT_SCRATCH, m->col_idx, nnz));
+    const derivation d = derivation_of(a, at);
+    return loop(a->op.device, &d, m->rows + 1);
 }
 
 static spt_status take_values(spt_workspace *memory, spt_lifetime lifetime, spt_matrix *m) {
@@ -116,14 +114,13 @@ static spt_status analyse(approximate *a, const spt_problem *problem, int power)
     SPT_TRY(spt_rearrange(memory, lifetime, &problem->matrix, &how, &a->triangle, &a->map));
     SPT_TRY(take_values(memory, lifetime, &a->triangle));
     a->matrices[FIRST] = a->triangle;
-    SPT_TRY(power != 1 ? spt_power_pattern(memory, &a->triangle, power, &a->matrices[FIRST])
-                       : SPT_OK);
+    SPT_TRY(power == 0  ? derive_pattern(a, FIRST, a->op.rows, list_diagonal)
+            : power > 1 ? spt_power_pattern(memory, &a->triangle, power, &a->matrices[FIRST])
+                        : SPT_OK);
     SPT_TRY(take_values(memory, lifetime, &a->matrices[FIRST]));
-    a->threads = spt_work_row_threads(problem->device, &a->triangle);
-    SPT_TRY(power > 0 ? spt_take_work_rows(memory, lifetime, &a->triangle, a->threads, &a->work)
-                      : SPT_OK);
+    SPT_TRY(SPT_TAKE(memory, lifetime, a->zero_row, 1));
     if (a->sweeps > 1) {
-        SPT_TRY(drop_diagonal(memory, &a->triangle, &a->matrices[REPEATED]));
+        SPT_TRY(derive_pattern(a, REPEATED, a->triangle.nnz - a->op.rows, start_strict_row));
         SPT_TRY(take_values(memory, lifetime, &a->matrices[REPEATED]));
     }
     for (int at = 0; at < (a->sweeps > 2 ? 2 : 1); at++) {
@@ -158,7 +155,6 @@ static spt_status make(const spt_request *request, const spt_inversion *how,
 spt_status spt_invert_triangle(const spt_request *request, const spt_inversion *how,
                                const spt_profile *profile, spt_choice *choice) {
     const spt_problem *problem = &request->spec.problem;
-    SPT_CHECK(problem->device->kind == SPT_CPU, SPT_ERROR_DECLINED, SPT_NEEDS_CPU);
     SPT_TRY(spt_check_square(&problem->matrix));
     return how->options.method == SPT_INVERSE_EXACT || problem->matrix.rows == 0
                ? spt_choose_rounded(request, how->storage, profile, choice)

@@ -3,7 +3,7 @@
 #define SPT_RUNTIME_SOLVERS_BLOCK_JACOBI_LOOPS_H
 
 #include "core/matrix.h"
-#include "runtime/solvers/numbers.h"
+#include "kernels/common/arithmetic.h"
 #include "runtime/solvers/settings.h"
 
 typedef struct block_inversion {
@@ -80,7 +80,7 @@ SPT_IN_LOOP bool block_invert(dense_block b) {
         for (int col = 0; col < b.edge && pivot != k; col++) {
             block_swap(b, k, col, pivot, col);
         }
-        const spt_number reciprocal = over(number_of(1, 0), block_get(b, k, k));
+        const spt_number reciprocal = spt_quotient(number_of(1, 0), block_get(b, k, k));
         if (!fits_in(b.type, reciprocal)) {
             return false;
         }

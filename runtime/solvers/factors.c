@@ -1,11 +1,13 @@
 /* y = P' U^-1 L^-1 P b, where L U are the incomplete factors of P A P', and in IC U is L^H. */
+#include <string.h>
+
 #include "core/storage.h"
-#include "kernels/common/divide.h"
 #include "kernels/operations/factor.h"
 #include "kernels/operations/sptrsv.h"
 #include "runtime/operators/transpose.h"
 #include "runtime/selector/choose_instance.h"
 #include "runtime/selector/options.h"
+#include "runtime/solvers/factors_loops.h"
 #include "runtime/solvers/inverse.h"
 #include "runtime/solvers/rearranging.h"
 #include "runtime/solvers/symbolic.h"
@@ -15,10 +17,12 @@ typedef struct factors {
     spt_operator *solves[2]; /* with L, and with U */
     spt_matrix matrix;
     int32_t *old_of_new; /* NULL in the natural order */
-    void *permuted;      /* room for a vector */
+    int32_t *new_of_old;
+    void *permuted; /* room for a vector */
 
     /* For updates. */
     spt_value_map map;
+    int32_t *broken_row;
     spt_instance *factorisation; /* NULL in Gauss-Seidel */
     spt_origin origins[2];       /* of each solve's values, from the factors' */
     /* Where new factors are made, so that a breakdown leaves the old ones; and then those values.
@@ -26,41 +30,46 @@ typedef struct factors {
     void *spare_values;
 } factors;
 
-/* Divides each column of the strict lower triangle by its element on the diagonal. */
+/* From a place in the factors to the caller's row. */
+static spt_status name_row(const factors *f, int32_t *row) {
+    return f->old_of_new != NULL ? SPT_READ(f->op.device, *row, f->old_of_new + *row) : SPT_OK;
+}
+
+/* Gauss-Seidel's factors. */
 static spt_status split(const factors *f, const spt_matrix *a) {
-    for (int32_t row = 0; row < a->rows; row++) {
-        const spt_number d = spt_value_get(a->type, a->values, f->map.diagonal[row]);
-        SPT_TRY(d.re != 0 || d.im != 0
-                    ? SPT_OK
-                    : spt_zero_diagonal(f->old_of_new != NULL ? f->old_of_new[row] : row));
-        for (int32_t e = a->row_ptr[row]; e < f->map.diagonal[row]; e++) {
-            spt_value_set(
-                a->type, a->values, e,
-                spt_quotient(spt_value_get(a->type, a->values, e),
-                             spt_value_get(a->type, a->values, f->map.diagonal[a->col_idx[e]])));
-        }
+    spt_device *device = f->op.device;
+    const splitting p = {*a, f->map.diagonal, spt_row_shift(device)};
+    int32_t row = 0;
+    SPT_TRY(spt_find_zero_on_diagonal(device, &f->map, a, f->broken_row, &row));
+    if (row == SPT_NO_ROW) {
+        return divide_lower_columns(device, &p, (int64_t)a->rows << p.shift);
     }
-    return SPT_OK;
+    SPT_TRY(name_row(f, &row));
+    return spt_zero_diagonal(row);
 }
 
 static spt_status factorise(factors *f, const void *values, void *into) {
     spt_matrix fresh = f->matrix;
-    int32_t place = -1;
+    int32_t row = -1;
     fresh.values = into;
-    spt_value_map_apply(&f->map, values, &fresh);
+    SPT_TRY(spt_value_map_apply(f->op.device, &f->map, values, &fresh));
     if (f->factorisation == NULL) {
         return split(f, &fresh);
     }
-    SPT_TRY(spt_factor_run(f->factorisation, &(spt_factor_operands){into, into, &place}));
+    SPT_TRY(spt_factor_run(f->factorisation, &(spt_factor_operands){into, into, f->broken_row}));
+    SPT_TRY(SPT_READ(f->op.device, row, f->broken_row));
+    if (row < 0) {
+        return SPT_OK;
+    }
     const bool sweeps = f->factorisation->arguments.values[SPT_SWEEPS_ARGUMENT] > 0;
-    SPT_CHECK(place < 0, SPT_ERROR_INVALID,
-              "%s breaks down in row %d (counting from 0), whose pivot is %s or not finite; %sa "
-              "shift of the diagonal may avoid that",
-              sweeps ? "a sweep" : "the factorisation",
-              f->old_of_new != NULL ? f->old_of_new[place] : place,
-              f->factorisation->variant.kernel->op == SPT_IC0 ? "zero, negative" : "zero",
-              sweeps ? "the exact factors or " : "");
-    return SPT_OK;
+    SPT_TRY(name_row(f, &row));
+    return SPT_FAIL(
+        SPT_ERROR_INVALID,
+        "%s breaks down in row %d (counting from 0), whose pivot is %s or not finite; %sa "
+        "shift of the diagonal may avoid that",
+        sweeps ? "a sweep" : "the factorisation", row,
+        f->factorisation->variant.kernel->op == SPT_IC0 ? "zero, negative" : "zero",
+        sweeps ? "the exact factors or " : "");
 }
 
 /* Sets the values of the matrix that solve `at` reads. */
@@ -84,28 +93,29 @@ static spt_status update_values(spt_operator *op, const void *values) {
     return SPT_OK;
 }
 
+/* to[i] = from[source_of[i]] */
+static spt_status permute(const factors *f, const void *from, const int32_t *source_of, void *to) {
+    const spt_matrix vector = {.nnz = f->op.rows, .type = f->op.types.vector, .values = to};
+    return spt_move_values(f->op.device, from, (spt_origin){.of_entry = source_of}, &vector);
+}
+
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
     const factors *f = (factors *)op;
-    const spt_value_type type = op->types.vector;
-    const spt_scalar one = spt_scalar_of(type, 1, 0);
+    const spt_scalar one = spt_scalar_of(op->types.vector, 1, 0);
     const bool permutes = f->old_of_new != NULL;
-    const bool reads_x = !spt_scalar_is(type, operands->alpha, 0);
     spt_operands step = *operands;
     if (permutes) {
         step.x = step.y = f->permuted;
-    }
-    for (int32_t place = 0; permutes && reads_x && place < op->rows; place++) {
-        spt_value_copy(type, f->permuted, place, operands->x, f->old_of_new[place]);
+        SPT_TRY(spt_scalar_is(op->types.vector, operands->alpha, 0)
+                    ? SPT_OK
+                    : permute(f, operands->x, f->old_of_new, f->permuted));
     }
     SPT_TRY(spt_operator_apply(f->solves[0], &step));
     step.alpha = &one;
     step.x = step.y;
     step.dense.x = step.dense.y;
     SPT_TRY(spt_operator_apply(f->solves[1], &step));
-    for (int32_t place = 0; permutes && place < op->rows; place++) {
-        spt_value_copy(type, operands->y, f->old_of_new[place], f->permuted, place);
-    }
-    return SPT_OK;
+    return permutes ? permute(f, f->permuted, f->new_of_old, operands->y) : SPT_OK;
 }
 
 static spt_status visit_csr(const spt_operator *op, spt_csr_visitor visitor) {
@@ -141,17 +151,15 @@ static void give_back_pattern(spt_workspace *memory, const spt_matrix *m) {
 
 static spt_status colour(factors *f, const spt_matrix *a, spt_rearranging *how) {
     spt_workspace *memory = &f->op.memory;
-    spt_matrix graph;
-    int32_t *new_of_old = NULL;
-    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, new_of_old, a->rows));
-    SPT_TRY(spt_rearrange_pattern(memory, a, how, true, &graph));
-    SPT_TRY(spt_multicolour_order(memory, &graph, new_of_old));
-    give_back_pattern(memory, &graph);
-    how->new_of_old = new_of_old;
+    spt_rearranging folding = *how;
+    spt_matrix lower;
+    folding.is_hermitian = true;
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, f->new_of_old, a->rows));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, f->old_of_new, a->rows));
-    for (int32_t row = 0; row < a->rows; row++) {
-        f->old_of_new[new_of_old[row]] = row;
-    }
+    SPT_TRY(spt_rearrange_pattern(memory, a, &folding, false, &lower));
+    SPT_TRY(spt_multicolour_order(memory, &lower, f->new_of_old, f->old_of_new));
+    give_back_pattern(memory, &lower);
+    how->new_of_old = f->new_of_old;
     return spt_take_bytes(memory, SPT_KEPT, (void *)&f->permuted,
                           a->rows * spt_value_bytes(a->type));
 }
@@ -164,23 +172,24 @@ static spt_status find_pattern(factors *f, spt_lifetime lifetime, const spt_matr
         return spt_rearrange(memory, lifetime, a, how, &f->matrix, &f->map);
     }
     SPT_TRY(spt_rearrange_pattern(memory, a, how, how->is_hermitian, &unfilled));
-    SPT_TRY(spt_fill_pattern(memory, &unfilled, fill_level, &f->matrix));
+    SPT_TRY(spt_fill_pattern(memory, &unfilled, fill_level, how->is_hermitian, &f->matrix));
     give_back_pattern(memory, &unfilled);
-    if (how->is_hermitian) {
-        spt_drop_upper_triangle(&f->matrix);
-    }
     return spt_value_map_make(memory, lifetime, a, how, &f->matrix, &f->map);
 }
 
 /* IC would take such a matrix for a diagonal one. */
-static spt_status check_triangle(const spt_matrix *a, bool is_upper, const spt_matrix *found) {
-    for (int32_t row = 0; found->nnz == a->rows && row < a->rows; row++) {
-        for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
-            SPT_CHECK(!spt_is_strictly_in(!is_upper, row, a->col_idx[e]), SPT_ERROR_INVALID,
-                      "the matrix has entries only in the triangle that IC does not read; ask for "
-                      "the other");
-        }
+static spt_status check_triangle(const factors *f, const spt_matrix *a, bool is_upper) {
+    spt_device *device = f->op.device;
+    int32_t has_other = 0;
+    if (f->matrix.nnz == a->rows) {
+        SPT_TRY(SPT_FILL(device, f->broken_row, 0, 1));
+        SPT_TRY(
+            find_in_triangle(device, &(triangle_search){*a, !is_upper, f->broken_row}, a->rows));
+        SPT_TRY(SPT_READ(device, has_other, f->broken_row));
     }
+    SPT_CHECK(
+        has_other == 0, SPT_ERROR_INVALID,
+        "the matrix has entries only in the triangle that IC does not read; ask for the other");
     return SPT_OK;
 }
 
@@ -200,7 +209,8 @@ static spt_status analyse(factors *f, const spt_problem *problem,
     SPT_TRY(find_pattern(f, lifetime, a, &how, solve->fill_level));
     spt_keep(memory, f->matrix.row_ptr);
     spt_keep(memory, f->matrix.col_idx);
-    SPT_TRY(is_ic ? check_triangle(a, is_upper, &f->matrix) : SPT_OK);
+    SPT_TRY(SPT_TAKE(memory, lifetime, f->broken_row, 1));
+    SPT_TRY(is_ic ? check_triangle(f, a, is_upper) : SPT_OK);
     const int64_t bytes = f->matrix.nnz * spt_value_bytes(a->type);
     SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&f->matrix.values, bytes));
     return spt_take_bytes(memory, lifetime, (void *)&f->spare_values, bytes);
@@ -211,7 +221,8 @@ static bool forces_plugin(const spt_request *request, const spt_operation *op,
                           spt_variant *variant) {
     const char *name = request->options.variant;
     return name != NULL &&
-           spt_variant_parse_among(request->extras, name, SPT_CPU, op, variant) == SPT_OK &&
+           spt_variant_parse_among(request->extras, name, request->spec.problem.device->kind, op,
+                                   variant) == SPT_OK &&
            (variant->kernel->flags & SPT_KERNEL_PLUGIN) != 0;
 }
 
@@ -315,7 +326,6 @@ static const factors *factors_in(const spt_operator *op) {
 
 spt_status spt_invert_factors(const spt_request *request, const spt_inversion *how,
                               const spt_profile *profile, spt_choice *choice) {
-    SPT_CHECK(request->spec.problem.device->kind == SPT_CPU, SPT_ERROR_DECLINED, SPT_NEEDS_CPU);
     if (request->spec.problem.matrix.rows == 0) {
         return spt_invert_triangle(request, how, profile, choice);
     }
@@ -324,7 +334,18 @@ spt_status spt_invert_factors(const spt_request *request, const spt_inversion *h
     return SPT_OK;
 }
 
-int32_t spt_factored_row(const spt_operator *op, int32_t place) {
+spt_status spt_read_factored_order(const spt_operator *op, int64_t *rows) {
     const factors *f = factors_in(op);
-    return f != NULL && f->old_of_new != NULL ? f->old_of_new[place] : place;
+    const bool permutes = f != NULL && f->old_of_new != NULL;
+    SPT_TRY(permutes ? spt_device_read(op->device, rows, f->old_of_new,
+                                       op->rows * (int64_t)sizeof(int32_t))
+                     : SPT_OK);
+    for (int32_t place = op->rows - 1; place >= 0; place--) { /* widens them in place */
+        int32_t row = place;
+        if (permutes) {
+            memcpy(&row, (const char *)rows + place * sizeof row, sizeof row);
+        }
+        rows[place] = row;
+    }
+    return SPT_OK;
 }

@@ -22,17 +22,16 @@ struct spt_inversion {
     spt_operator *product;       /* by A, if one can be lent; its owner updates it first */
 };
 
-#define SPT_NEEDS_CPU "triangular solves and factorisations need a CPU context"
-
-/* These two need a CPU. The first reads only `method` and `steps` of the options. */
+/* Reads only `method` and `steps` of the options. */
 spt_inverter spt_invert_triangle;
 
 /* The factors of op(A). IC reads the triangle that the problem names. The operator's CSR, and its
  * count of entries, are those of the factors. */
 spt_inverter spt_invert_factors;
 
-/* For such an operator, or any around it: the row of A at each place in the factors. */
-int32_t spt_factored_row(const spt_operator *op, int32_t place);
+/* For such an operator, or any around it: writes on the host the row of A at each place in the
+ * factors. */
+spt_status spt_read_factored_order(const spt_operator *op, int64_t *rows);
 
 /* What inverters share. `make` gives a choice->op that takes only vectors, and values in the order
  * of the request's matrix. It gets a copy of op(A), except in a triangle's ISAI. That transposes M

@@ -1,3 +1,6 @@
 // Compiles the solvers' parallel loops for the GPU.
+#include "runtime/solvers/approximate_loops.h"
 #include "runtime/solvers/block_jacobi_loops.h"
+#include "runtime/solvers/factors_loops.h"
+#include "runtime/solvers/rearranging_loops.h"
 #include "runtime/solvers/scalar_loops.h"

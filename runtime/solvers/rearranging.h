@@ -1,9 +1,11 @@
-/* From a caller's matrix on a CPU to the sorted one, with a whole diagonal, that factorisations and
+/* From a caller's matrix to the sorted one, with a whole diagonal, that factorisations and
  * approximate inverses work on; and from the caller's values to that one's. */
 #ifndef SPT_RUNTIME_SOLVERS_REARRANGING_H
 #define SPT_RUNTIME_SOLVERS_REARRANGING_H
 
 #include "kernels/common/pattern.h"
+
+SPT_BEGIN_C
 
 typedef struct spt_rearranging {
     /* Which of the given entries are read. */
@@ -21,10 +23,10 @@ spt_status spt_rearrange_pattern(spt_workspace *memory, const spt_matrix *given,
                                  const spt_rearranging *how, bool mirrors, spt_matrix *sorted);
 
 typedef struct spt_value_map {
-    int32_t count;
-    int32_t *slot_of;  /* for each given entry; -1 if it is not read, -2 - slot to conjugate it */
-    int32_t *first_of; /* or else, where each row is a run of given entries, the first of those */
-    int32_t *diagonal; /* each row's slot there */
+    int32_t *source_ptr; /* for each slot, a range of the next */
+    int32_t *sources;    /* given entries, or ~entry for that one's conjugate */
+    int32_t *first_of;   /* or else, where each row is a run of given entries, the first of those */
+    int32_t *diagonal;   /* each row's slot there */
     bool reads_diagonal;
     double shift;
 } spt_value_map;
@@ -39,9 +41,13 @@ spt_status spt_rearrange(spt_workspace *memory, spt_lifetime lifetime, const spt
                          const spt_rearranging *how, spt_matrix *sorted, spt_value_map *map);
 
 /* Writes all of sorted->values. Repeats add up. */
-void spt_value_map_apply(const spt_value_map *map, const void *given, const spt_matrix *sorted);
+spt_status spt_value_map_apply(spt_device *device, const spt_value_map *map, const void *given,
+                               const spt_matrix *sorted);
 
-/* Sorts a row's columns and drops its repeats. Gives how many are left. */
-int32_t spt_sort_columns(int32_t *columns, int32_t count);
+/* Waits for the first row with a zero on the diagonal, or SPT_NO_ROW. `room` is on the device. */
+spt_status spt_find_zero_on_diagonal(spt_device *device, const spt_value_map *map,
+                                     const spt_matrix *sorted, int32_t *room, int32_t *row);
+
+SPT_END_C
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SPT_RUNTIME_SOLVERS_SCALAR_LOOPS_H
 #define SPT_RUNTIME_SOLVERS_SCALAR_LOOPS_H
 
-#include "runtime/solvers/numbers.h"
+#include "kernels/common/arithmetic.h"
 #include "runtime/solvers/state.h"
 
 #define SCALAR_UPDATE(name)                                                                        \
@@ -35,7 +35,7 @@ SPT_IN_LOOP void set_coefficient(const spt_solver_scalars *s, int at, spt_number
 /* a / b. Stops the solve if there is no such number. */
 SPT_IN_LOOP spt_number quotient(const spt_solver_scalars *s, spt_number a, spt_number b,
                                 spt_stop if_zero) {
-    const spt_number result = is_zero(b) ? b : over(a, b);
+    const spt_number result = is_zero(b) ? b : spt_quotient(a, b);
     if (is_zero(b)) {
         halt(s, if_zero);
     } else if (!fits_in(s->settings.type, result) || !fits_in(s->settings.type, b)) {
@@ -192,7 +192,8 @@ SCALAR_UPDATE(gmres_update_hessenberg) {
         halt(s, length == 0 ? SPT_STOP_SINGULAR : SPT_STOP_NOT_FINITE);
     }
     if (is_running(s)) {
-        const spt_number phase = size > 0 ? over(diagonal, number_of(size, 0)) : number_of(1, 0);
+        const spt_number phase =
+            size > 0 ? spt_quotient(diagonal, number_of(size, 0)) : number_of(1, 0);
         s->state->useful += size_of(ls->rhs[j]) > s->state->settled ? 1 : 0;
         ls->cosines[j] = size / length;
         ls->sines[j] = scaled(below / length, phase);
@@ -211,7 +212,7 @@ SCALAR_UPDATE(gmres_back_substitute) {
     for (int j = s->state->progress.columns - 1; j >= 0; j--) {
         const spt_number *column = &ls->triangle[j * (j + 1) / 2];
         const spt_number weight =
-            j < s->state->useful ? over(ls->rhs[j], column[j]) : number_of(0, 0);
+            j < s->state->useful ? spt_quotient(ls->rhs[j], column[j]) : number_of(0, 0);
         for (int row = 0; row < j; row++) {
             ls->rhs[row] = minus(ls->rhs[row], times(column[row], weight));
         }

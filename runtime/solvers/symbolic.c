@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "runtime/solvers/rearranging.h"
+#include "kernels/common/pattern.h"
+#include "runtime/solvers/host_pattern.h"
 
 typedef struct levelled {
     int32_t level;
@@ -60,6 +61,11 @@ static spt_status resize_columns(const growth *g) {
     return SPT_OK;
 }
 
+static int ascending(const void *a, const void *b) {
+    return (*(const int32_t *)a > *(const int32_t *)b) -
+           (*(const int32_t *)a < *(const int32_t *)b);
+}
+
 static spt_status end_row(growth *g, int32_t row) {
     spt_matrix *made = g->made;
     const int64_t needed = (int64_t)made->nnz + g->count;
@@ -72,7 +78,7 @@ static spt_status end_row(growth *g, int32_t row) {
         SPT_TRY(resize(g, &entries, sizeof(levelled)));
         g->entries = entries;
     }
-    (void)spt_sort_columns(g->columns, g->count);
+    qsort(g->columns, (size_t)g->count, sizeof *g->columns, ascending);
     for (int32_t at = 0; at < g->count; at++) {
         const int32_t col = g->columns[at];
         g->entries[made->nnz] = (levelled){g->marks[col] - 1, col};
@@ -152,8 +158,8 @@ static void fill_row(growth *g, heap *pivots, const spt_matrix *a, int32_t row, 
     }
 }
 
-spt_status spt_fill_pattern(spt_workspace *memory, const spt_matrix *a, int max_level,
-                            spt_matrix *filled) {
+static spt_status fill(spt_workspace *memory, const spt_matrix *a, int max_level,
+                       spt_matrix *filled) {
     growth g;
     heap pivots = {NULL, 0};
     SPT_TRY(begin(memory, a, filled, &g));
@@ -169,8 +175,8 @@ spt_status spt_fill_pattern(spt_workspace *memory, const spt_matrix *a, int max_
 }
 
 /* A search in breadth from each row, in which a level is a distance. */
-spt_status spt_power_pattern(spt_workspace *memory, const spt_matrix *a, int power,
-                             spt_matrix *raised) {
+static spt_status raise_to(spt_workspace *memory, const spt_matrix *a, int power,
+                           spt_matrix *raised) {
     growth g;
     SPT_TRY(begin(memory, a, raised, &g));
     for (int32_t row = 0; row < a->rows; row++) {
@@ -186,7 +192,7 @@ spt_status spt_power_pattern(spt_workspace *memory, const spt_matrix *a, int pow
     return end(&g);
 }
 
-void spt_drop_upper_triangle(spt_matrix *a) {
+static void drop_upper_triangle(spt_matrix *a) {
     a->nnz = 0;
     for (int32_t row = 0, e = 0; row < a->rows; row++) {
         for (; e < a->row_ptr[row + 1]; e++) {
@@ -197,7 +203,8 @@ void spt_drop_upper_triangle(spt_matrix *a) {
     }
 }
 
-spt_status spt_multicolour_order(spt_workspace *memory, const spt_matrix *a, int32_t *new_of_old) {
+static spt_status colour_rows(spt_workspace *memory, const spt_matrix *a, int32_t *new_of_old,
+                              int32_t *old_of_new) {
     int32_t *colour = new_of_old;
     int32_t *taken_for = NULL; /* for each colour, 1 + the last row with a neighbour that has it */
     int32_t *next = NULL;
@@ -215,8 +222,49 @@ spt_status spt_multicolour_order(spt_workspace *memory, const spt_matrix *a, int
     SPT_TRY(spt_scan(memory, next, a->rows, NULL));
     for (int32_t row = 0; row < a->rows; row++) {
         new_of_old[row] = next[colour[row]]++;
+        old_of_new[new_of_old[row]] = row;
     }
     spt_give_back(memory, taken_for);
     spt_give_back(memory, next);
     return SPT_OK;
+}
+
+spt_status spt_fill_pattern(spt_workspace *memory, const spt_matrix *a, int max_level,
+                            bool only_lower, spt_matrix *filled) {
+    spt_host_pattern host;
+    spt_status status = spt_host_pattern_open(&host, memory, a);
+    status = status == SPT_OK ? fill(host.memory, &host.a, max_level, filled) : status;
+    if (status == SPT_OK && only_lower) {
+        drop_upper_triangle(filled);
+    }
+    return spt_host_pattern_close(&host, status, filled);
+}
+
+spt_status spt_power_pattern(spt_workspace *memory, const spt_matrix *a, int power,
+                             spt_matrix *raised) {
+    spt_host_pattern host;
+    spt_status status = spt_host_pattern_open(&host, memory, a);
+    status = status == SPT_OK ? raise_to(host.memory, &host.a, power, raised) : status;
+    return spt_host_pattern_close(&host, status, raised);
+}
+
+static spt_status order_by_colour(const spt_host_pattern *host, int32_t *new_of_old,
+                                  int32_t *old_of_new) {
+    spt_device *device = host->outer->device;
+    const int64_t rows = host->a.rows;
+    int32_t *both = NULL;
+    SPT_TRY(SPT_TAKE(host->memory, SPT_SCRATCH, both, 2 * rows));
+    SPT_TRY(colour_rows(host->memory, &host->a, both, both + rows));
+    SPT_TRY(SPT_COPY(device, new_of_old, both, rows));
+    SPT_TRY(SPT_COPY(device, old_of_new, both + rows, rows));
+    spt_give_back(host->memory, both);
+    return SPT_OK;
+}
+
+spt_status spt_multicolour_order(spt_workspace *memory, const spt_matrix *a, int32_t *new_of_old,
+                                 int32_t *old_of_new) {
+    spt_host_pattern host;
+    spt_status status = spt_host_pattern_open(&host, memory, a);
+    status = status == SPT_OK ? order_by_colour(&host, new_of_old, old_of_new) : status;
+    return spt_host_pattern_close(&host, status, NULL);
 }

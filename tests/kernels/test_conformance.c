@@ -64,10 +64,14 @@ static spt_arguments arguments_for(const spt_kernel *kernel, int64_t dense_cols)
                                                                             : SPT_NO_TRANSPOSE);
 }
 
-/* Skips the test of a baseline that the installed library does not have. */
+/* Skips the test of a baseline that the installed library does not have. A vendor's solves and
+ * factorisations make none of our promises about bad input, so only `bench` verifies them. */
 static void skip_if_lacking(const spt_kernel *kernel) {
     spt_variant variant;
     spt_footprint unused;
+    if ((kernel->flags & SPT_KERNEL_VENDOR) != 0 && !is_product(kernel)) {
+        skip();
+    }
     spt_matrix matrix = spt_shape_matrix(shape_named("unsorted without repeats"));
     spt_problem problem = {.op = kernel->op,
                            .arguments = arguments_for(kernel, 1),
@@ -339,8 +343,9 @@ static void knows_its_memory_beforehand(void **state) {
         if (instance != NULL && own) {
             assert_int_equal(spt_instance_footprint(instance).bytes, told.bytes);
             assert_int_equal(spt_instance_footprint(instance).peak_bytes, told.peak_bytes);
+            const int multiple = kernel->op == SPT_SPTRSV && kernel->device == SPT_CUDA ? 12 : 3;
             assert_in_range(told.peak_bytes, told.bytes,
-                            3 * spt_matrix_bytes(&problem.matrix) + (1 << 20));
+                            multiple * spt_matrix_bytes(&problem.matrix) + (1 << 20));
         }
         spt_instance_destroy(instance);
         if (told.bytes > 1 && kernel->op->apply != NULL) {

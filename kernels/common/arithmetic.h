@@ -1,12 +1,12 @@
 /* Complex arithmetic for parallel loops, which have no complex type in common. */
-#ifndef SPT_RUNTIME_SOLVERS_NUMBERS_H
-#define SPT_RUNTIME_SOLVERS_NUMBERS_H
+#ifndef SPT_KERNELS_COMMON_ARITHMETIC_H
+#define SPT_KERNELS_COMMON_ARITHMETIC_H
 
 #include <float.h>
 #include <math.h>
 
 #include "core/parallel_loop.h"
-#include "core/value.h"
+#include "kernels/common/divide.h"
 
 SPT_IN_LOOP spt_number number_of(double re, double im) {
     const spt_number number = {re, im};
@@ -24,14 +24,6 @@ SPT_IN_LOOP spt_number minus(spt_number a, spt_number b) { return plus(a, scaled
 
 SPT_IN_LOOP spt_number times(spt_number a, spt_number b) {
     return number_of(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
-}
-
-SPT_IN_LOOP spt_number over(spt_number a, spt_number b) {
-    if (b.im == 0) {
-        return number_of(a.re / b.re, a.im / b.re);
-    }
-    const double shrink = 1 / size_of(b);
-    return scaled(shrink, times(a, conjugate(scaled(shrink, b))));
 }
 
 /* Whether the type holds it as a finite number. */
