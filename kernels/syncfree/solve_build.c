@@ -25,10 +25,10 @@ static spt_status compress(spt_instance *instance, syncfree_build *b) {
     SPT_TRY(spt_is_unit(&instance->arguments)
                 ? SPT_OK
                 : SPT_TAKE(memory, spt_for_updates(instance), b->diagonal_ptr, rows + 1));
-    SPT_TRY(mark_triangle(device, b, rows << b->shift));
+    SPT_TRY(mark_read_entries(device, b, rows << b->shift));
     SPT_TRY(spt_scan(memory, b->marks, 2 * nnz, NULL));
-    SPT_TRY(list_triangle(device, b, 2 * nnz));
-    SPT_TRY(compress_triangle(device, b, rows + 1));
+    SPT_TRY(list_read_entries(device, b, 2 * nnz));
+    SPT_TRY(count_read_entries(device, b, rows + 1));
     spt_give_back(memory, b->marks);
     return SPT_OK;
 }

@@ -64,7 +64,7 @@ SPT_IN_LOOP int32_t as_read(const syncfree_build *b, int32_t count, int64_t at) 
     return (int32_t)(b->is_upper ? count - 1 - at : at);
 }
 
-SPT_PARALLEL_LOOP(mark_triangle, syncfree_build, b, i) {
+SPT_PARALLEL_LOOP(mark_read_entries, syncfree_build, b, i) {
     const spt_matrix *m = &b->matrix;
     const spt_row_share s = spt_row_share_of(i, b->shift);
     for (int64_t e = m->row_ptr[s.row] + s.lane; e < m->row_ptr[s.row + 1]; e += s.lanes) {
@@ -74,7 +74,7 @@ SPT_PARALLEL_LOOP(mark_triangle, syncfree_build, b, i) {
     }
 }
 
-SPT_PARALLEL_LOOP(list_triangle, syncfree_build, b, at) {
+SPT_PARALLEL_LOOP(list_read_entries, syncfree_build, b, at) {
     const spt_matrix *m = &b->matrix;
     if (b->marks[at + 1] > b->marks[at]) {
         const int32_t e = as_read(b, m->nnz, at < m->nnz ? at : at - m->nnz);
@@ -89,7 +89,7 @@ SPT_IN_LOOP const int32_t *marks_of(const syncfree_build *b, int64_t index) {
     return b->marks + (b->is_upper ? m->nnz - m->row_ptr[m->rows - index] : m->row_ptr[index]);
 }
 
-SPT_PARALLEL_LOOP(compress_triangle, syncfree_build, b, index) {
+SPT_PARALLEL_LOOP(count_read_entries, syncfree_build, b, index) {
     const spt_matrix *m = &b->matrix;
     const int32_t *marks = marks_of(b, index);
     b->row_ptr[index] = marks[0];

@@ -3,8 +3,8 @@
 #include "kernels/operations/sptrsv.h"
 #include "kernels/triangular/factor_pattern_loops.h"
 
-spt_status spt_find_diagonal(spt_workspace *memory, const spt_matrix *matrix, int32_t *diagonal,
-                             spt_unfit_rows *unfit) {
+spt_status spt_locate_diagonal(spt_workspace *memory, const spt_matrix *matrix, int32_t *diagonal,
+                               spt_unfit_rows *unfit) {
     spt_device *device = memory->device;
     diagonal_search search = {.a = *matrix, .shift = spt_row_shift(device)};
     search.diagonal = diagonal;
@@ -21,7 +21,7 @@ spt_status spt_factor_pattern_analyse(spt_instance *instance, const spt_matrix *
     spt_workspace *memory = &instance->memory;
     spt_unfit_rows unfit;
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, p->diagonal, matrix->rows));
-    SPT_TRY(spt_find_diagonal(memory, matrix, p->diagonal, &unfit));
+    SPT_TRY(spt_locate_diagonal(memory, matrix, p->diagonal, &unfit));
     SPT_TRY(unfit.without_diagonal < unfit.unsorted ? spt_missing_diagonal(unfit.without_diagonal)
                                                     : SPT_OK);
     SPT_CHECK(unfit.unsorted == SPT_NO_ROW, SPT_ERROR_INVALID,

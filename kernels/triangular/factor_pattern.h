@@ -19,8 +19,8 @@ typedef struct spt_unfit_rows {
 } spt_unfit_rows;
 
 /* Writes each sorted row's entry on the diagonal, and waits. */
-spt_status spt_find_diagonal(spt_workspace *memory, const spt_matrix *matrix, int32_t *diagonal,
-                             spt_unfit_rows *unfit);
+spt_status spt_locate_diagonal(spt_workspace *memory, const spt_matrix *matrix, int32_t *diagonal,
+                               spt_unfit_rows *unfit);
 
 /* A kernel's functions, for a state that starts with a pattern. The first refuses a matrix that is
  * not as factor.h says. */

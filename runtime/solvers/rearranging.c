@@ -101,7 +101,7 @@ spt_status spt_rearrange(spt_workspace *memory, spt_lifetime lifetime, const spt
         rearrangement r = rearrangement_of(memory->device, given, how);
         spt_unfit_rows unfit;
         SPT_TRY(SPT_TAKE(memory, lifetime, r.map.diagonal, given->rows));
-        SPT_TRY(spt_find_diagonal(memory, given, r.map.diagonal, &unfit));
+        SPT_TRY(spt_locate_diagonal(memory, given, r.map.diagonal, &unfit));
         if (unfit.unsorted == SPT_NO_ROW && unfit.without_diagonal == SPT_NO_ROW) {
             SPT_TRY(take_runs(memory, lifetime, &r));
             *sorted = r.sorted;

@@ -19,6 +19,7 @@
 #include "harness/conformance/suite.h"
 #include "kernels/axes.h"
 #include "kernels/operations/factor.h"
+#include "kernels/operations/sptrsv.h"
 #include "runtime/operators/operator.h"
 #include "tests/kernels/suite.h"
 
