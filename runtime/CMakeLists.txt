@@ -19,7 +19,7 @@ spt_module(runtime
     selector/profile_write.c selector/rule.c
     selector/shortlist.c selector/vector_tuning.c
     solvers/bicgstab.c solvers/cg.c solvers/gmres.c solvers/krylov.c solvers/linear.c solvers/log.c
-    solvers/method.c solvers/scale.c solvers/settings.c
+    solvers/method.c solvers/resident.c solvers/scale.c solvers/settings.c
     solvers/lobpcg.c solvers/subspace.c
     solvers/approximate.c solvers/chebyshev.c solvers/factors.c solvers/host_pattern.c
     solvers/inverse.c solvers/jacobi.c solvers/lanczos.c solvers/preconditioners.c
@@ -29,7 +29,7 @@ spt_module(runtime
     api/import_coo.c api/import_csr.c api/import_dia.c api/import_triangle.c
     api/multiply.c api/plan.c api/plugins.c api/sddmm.c api/spgemm.c
     api/preview.c api/solver.c api/solver_plans.c api/vector_state.c api/vectors.c
-  CUDA_SOURCES operators/loops.cu selector/loops.cu solvers/loops.cu api/loops.cu
+  CUDA_SOURCES operators/loops.cu selector/loops.cu solvers/loops.cu solvers/resident.cu api/loops.cu
   USES spt_kernels ${JANSSON_LIBRARY})
 target_include_directories(spt_runtime SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
 

@@ -97,6 +97,10 @@ class Arrays(ABC):
     def assign(self, target: Array, array: Array) -> None:
         target[...] = array
 
+    def on_host(self, array: Array) -> Any:
+        """As a NumPy array."""
+        return array
+
     def packed(self, vector: Array) -> Array:
         return vector if self.strides(vector) == (1,) else self.copy(vector)
 
@@ -205,6 +209,9 @@ class CuPyArrays(Arrays):
 
     def address(self, array: Array) -> int:
         return int(array.data.ptr)
+
+    def on_host(self, array: Array) -> Any:
+        return array.get()
 
     def device_of(self, array: Array) -> str:
         return f"cuda:{array.device.id}"

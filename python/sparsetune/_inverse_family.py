@@ -79,7 +79,7 @@ class InverseFamily(Family):
         """A SciPy CSR array with U and the rest of L, or with IC's L."""
         with self.turn():
             parts = self._read_csr(self.handle(form, VECTORS), self.dtype_of(form))
-        on_host = tuple(map(import_module("numpy").asarray, parts))  # as the factors are
+            on_host = tuple(map(self.arrays.on_host, parts))
         return import_module("scipy.sparse").csr_array(on_host, self.shape)
 
     def read_order(self, form: Form) -> Any:

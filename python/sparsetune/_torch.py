@@ -145,6 +145,9 @@ class TorchArrays(Arrays):
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
         return self.xp.empty(shape, dtype=dtype, device=self.place)
 
+    def on_host(self, array: Array) -> Any:
+        return array.cpu().numpy()
+
     def arange(self, count: int) -> Array:
         return self.xp.arange(count, device=self.place)
 

@@ -74,7 +74,7 @@ static spt_status open_solver(spt_solver *solver, const source *a,
     SPT_TRY(make_plans(solver, a, settings));
     spt_operator **op = &solver->plans.product->op;
     SPT_TRY(spt_wrap(op, &only_memory, sizeof **op));
-    solver->settings = spt_settings_of(settings, (*op)->types.vector, (*op)->device->kind);
+    solver->settings = spt_settings_of(settings, (*op)->types.vector);
     solver->log.monitor = settings->monitor;
     solver->log.monitor_user = settings->monitor_user;
     spt_log_begin(&solver->log);
@@ -83,6 +83,9 @@ static spt_status open_solver(spt_solver *solver, const source *a,
                 ? spt_lobpcg_open(&solver->eigen, &(*op)->memory, *op, a->matrix != NULL,
                                   eigenvalues_of(settings))
                 : spt_linear_open(&solver->linear, &(*op)->memory, *op, &solver->settings));
+    SPT_TRY(solver->plans.may_reside
+                ? spt_resident_open(&solver->linear.krylov.resident, &(*op)->memory, *op)
+                : SPT_OK);
     return spt_device_sync((*op)->device);
 }
 

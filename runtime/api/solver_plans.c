@@ -9,6 +9,7 @@
 #include "runtime/api/plan.h"
 #include "runtime/operators/vectors.h"
 #include "runtime/solvers/preconditioners.h"
+#include "runtime/solvers/resident.h"
 
 typedef struct making {
     spt_solver_plans *plans;
@@ -154,12 +155,25 @@ static spt_status import(spt_workspace *memory, const spt_csr *matrix, making *m
                  (const void **)&m->matrix.values, &m->plans->exponent);
 }
 
+/* A resident kernel takes the place of the product, so not of one that the caller names or limits.
+ */
+static bool may_reside(const making *m) {
+    const char *name = m->settings->preconditioner;
+    const bool is_diagonal =
+        is_auto(name) || strcmp(name, "jacobi") == 0 || strcmp(name, "none") == 0;
+    return is_diagonal && m->settings->precondition == NULL && m->options.variant == NULL &&
+           m->options.memory_limit == 0 &&
+           spt_may_reside(m->plans->context->device, m->settings->method, &m->matrix);
+}
+
 static spt_status make(spt_workspace *memory, const spt_csr *matrix, making *m) {
     const char *name = m->settings->preconditioner;
     spt_variant named;
     SPT_TRY(is_auto(name) ? SPT_OK : spt_preconditioner_parse(name, memory->device->kind, &named));
     SPT_TRY(import(memory, matrix, m));
     const spt_csr csr = spt_matrix_as_csr(&m->matrix, SPT_DEVICE);
+    m->plans->may_reside = may_reside(m);
+    m->options.readable = m->plans->may_reside;
     SPT_TRY(spt_plan_create(&m->plans->product, m->plans->context, &csr, &m->options));
     m->options.variant = NULL;
     m->options.storage = SPT_STORE_AS_GIVEN;

@@ -20,7 +20,8 @@ typedef struct spt_solver_plans {
     spt_plan *product;
     spt_solver_preconditioner preconditioners[SPT_MAX_PRECONDITIONERS];
     int count;
-    int64_t values; /* in an update; -1 if there is no matrix */
+    int64_t values;  /* in an update; -1 if there is no matrix */
+    bool may_reside; /* the product is readable, for a resident kernel */
     int exponent; /* the plans are of 2^exponent A, if A's own values are near the type's limits */
     char passed_over[SPT_LOG_TEXT_BYTES]; /* why "auto" could not make its first choice */
     char refused[SPT_LOG_TEXT_BYTES];     /* why one is stale */

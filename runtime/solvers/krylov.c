@@ -75,6 +75,30 @@ static spt_status begin(spt_krylov *s) {
     return s->method->begin(s);
 }
 
+static bool resides(const spt_krylov *s) {
+    return s->resident.blocks > 0 && (s->m == NULL || s->diagonal != NULL);
+}
+
+static spt_status queue(spt_krylov *s, int iterations) {
+    if (resides(s)) {
+        return spt_resident_iterate(s->device, &s->resident,
+                                    &(spt_resident_run){s->scalars, iterations, s->a_factor,
+                                                        s->diagonal, s->b, s->x, s->vectors,
+                                                        s->shape.pitch});
+    }
+    for (int ahead = 0; ahead < iterations; ahead++) {
+        SPT_TRY(s->method->iterate(s, ahead));
+    }
+    return SPT_OK;
+}
+
+/* A look leaves a GPU idle for about as long as a small iteration takes, and on average half of the
+ * queued iterations run idle after the last that counts. A resident kernel runs none idle. */
+static int usual_check_every(const spt_krylov *s) {
+    enum { ON_GPU = 8 };
+    return resides(s) ? SPT_MAX_CHECK_EVERY : s->device->kind == SPT_CUDA ? ON_GPU : 1;
+}
+
 /* How many iterations may be queued now. */
 static int allowance(const spt_krylov *s) {
     const spt_solve_settings *settings = &s->scalars.settings;
@@ -108,13 +132,13 @@ spt_status spt_krylov_run(spt_krylov *s, spt_operator *m, const spt_solve_settin
     s->diagonal = spt_diagonal_of(m);
     s->scalars.settings = *settings;
     s->scalars.settings.is_preconditioned = m != NULL;
+    s->scalars.settings.check_every =
+        settings->check_every > 0 ? settings->check_every : usual_check_every(s);
     s->scalars.settling = settling_of(s);
     SPT_TRY(begin(s));
     SPT_TRY(look_and_tell(s, monitor, 1));
     for (int queued = allowance(s); queued > 0; queued = allowance(s)) {
-        for (int ahead = 0; ahead < queued; ahead++) {
-            SPT_TRY(s->method->iterate(s, ahead));
-        }
+        SPT_TRY(queue(s, queued));
         SPT_TRY(look_and_tell(s, monitor, queued));
         if (s->seen.columns > 0 && allowance(s) == 0) {
             SPT_TRY(end_cycle(s));

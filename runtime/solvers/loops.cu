@@ -3,4 +3,3 @@
 #include "runtime/solvers/block_jacobi_loops.h"
 #include "runtime/solvers/factors_loops.h"
 #include "runtime/solvers/rearranging_loops.h"
-#include "runtime/solvers/scalar_loops.h"

@@ -4,7 +4,7 @@
 
 #include "runtime/operators/operator.h"
 #include "runtime/selector/vector_tuning.h"
-#include "runtime/solvers/state.h"
+#include "runtime/solvers/resident.h"
 
 typedef struct spt_krylov spt_krylov;
 
@@ -37,6 +37,7 @@ struct spt_krylov {
     void *x;
     char *vectors;
     spt_vector_scratch *scratch;
+    spt_resident resident; /* runs the iterations, if it has blocks and M is at most a diagonal */
     spt_solver_scalars scalars;
     double a_factor;
     double b_factor;

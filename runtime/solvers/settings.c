@@ -2,24 +2,17 @@
 
 enum { DEFAULT_RESTART = 30 };
 
-/* A look leaves a GPU idle for about as long as a small iteration takes, and on average half of
- * this many iterations run idle after the last that counts. */
-enum { GPU_CHECK_EVERY = 8 };
-
 double spt_default_rtol(spt_value_type type) {
     return spt_has_real_type(type, SPT_F64) ? 1e-8 : 1e-5;
 }
 
-spt_solve_settings spt_settings_of(const spt_solver_options *options, spt_value_type type,
-                                   spt_device_kind device) {
+spt_solve_settings spt_settings_of(const spt_solver_options *options, spt_value_type type) {
     const int restart = options->method == SPT_GMRES ? DEFAULT_RESTART : 0;
-    const int check_every = device == SPT_CUDA ? GPU_CHECK_EVERY : 1;
     return (spt_solve_settings){.method = options->method,
                                 .type = type,
                                 .rtol = options->rtol < 0 ? spt_default_rtol(type) : options->rtol,
                                 .atol = options->atol,
                                 .max_iterations = options->max_iterations,
                                 .restart = options->restart > 0 ? options->restart : restart,
-                                .check_every =
-                                    options->check_every > 0 ? options->check_every : check_every};
+                                .check_every = options->check_every};
 }

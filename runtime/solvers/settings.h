@@ -22,7 +22,7 @@ typedef struct spt_solve_settings {
     double atol;
     int max_iterations;
     int restart;     /* of GMRES */
-    int check_every; /* the iterations between the host's looks at the device */
+    int check_every; /* the iterations between the host's looks at the device; 0 for the usual */
 } spt_solve_settings;
 
 SPT_INLINE bool spt_is_fixed_work(const spt_solve_settings *settings) {
@@ -32,7 +32,6 @@ SPT_INLINE bool spt_is_fixed_work(const spt_solve_settings *settings) {
 double spt_default_rtol(spt_value_type type);
 
 /* From checked options, with their defaults filled in. */
-spt_solve_settings spt_settings_of(const spt_solver_options *options, spt_value_type type,
-                                   spt_device_kind device);
+spt_solve_settings spt_settings_of(const spt_solver_options *options, spt_value_type type);
 
 #endif

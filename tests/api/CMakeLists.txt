@@ -8,7 +8,7 @@ spt_test(library SOURCES abi.c epilogues.c fixture.c hooks.c library.c plans.c r
 spt_test(vectors SOURCES fixture.c formulas.c numbers.c vectors.c
          USES sparsetune_library OpenMP::OpenMP_C m ${runtime})
 
-spt_test(variants SOURCES dependent.c fixture.c process.c threads.c variants.c zeros.c
+spt_test(variants SOURCES dependent.c fixture.c process.c threads.c variants.c waiting.c zeros.c
          USES spt_shared m)
 if(SPT_HAVE_CUDA)
   target_sources(test_variants PRIVATE neighbours.cu)

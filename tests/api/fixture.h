@@ -112,6 +112,7 @@ int test_epilogues(void);
 int test_solvers(void);
 int test_eigenpairs(void);
 int test_dependent(void);
+int test_waiting(void);
 int test_zeros(void);
 int test_threads(void);
 int test_process(void);

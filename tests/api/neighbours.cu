@@ -24,6 +24,12 @@ __global__ void read_early(int *to, const int *from) {
 #endif
 }
 
+__global__ void __launch_bounds__(1024) linger() {
+    const long long start = clock64();
+    while (clock64() - start < WRITER_CYCLES / (1 + blockIdx.x % 7)) {
+    }
+}
+
 cudaLaunchConfig_t one_thread_on(cudaStream_t stream) {
     cudaLaunchConfig_t config{};
     config.gridDim = config.blockDim = dim3(1);
@@ -46,4 +52,11 @@ cudaError_t launch_early_reader(int *to, const int *from, cudaStream_t stream) {
     config.attrs = &dependent;
     config.numAttrs = 1;
     return cudaLaunchKernelEx(&config, read_early, to, from);
+}
+
+cudaError_t launch_crowd(cudaStream_t stream) {
+    cudaLaunchConfig_t config = one_thread_on(stream);
+    config.gridDim = dim3(20000);
+    config.blockDim = dim3(1024);
+    return cudaLaunchKernelEx(&config, linger);
 }

@@ -1,4 +1,5 @@
-/* A program's own kernels on either side of a call, which use programmatic dependent launch. */
+/* A program's own kernels around a call: on either side, by programmatic dependent launch, or
+ * beside it. */
 #ifndef SPT_TESTS_API_NEIGHBOURS_H
 #define SPT_TESTS_API_NEIGHBOURS_H
 
@@ -13,6 +14,9 @@ cudaError_t launch_slow_writer(int *to, int value, cudaStream_t stream);
 
 /* A dependent launch. It copies before it waits, as it may if the kernel ahead did not write. */
 cudaError_t launch_early_reader(int *to, const int *from, cudaStream_t stream);
+
+/* Many more blocks than a card holds. Each takes half of a multiprocessor's threads for a while. */
+cudaError_t launch_crowd(cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -80,7 +80,6 @@ static void scale_values(poisson *p, int exponent) {
     }
 }
 
-/* Those from FIRST_OF_CPU on need triangular solves. */
 static const char *const names[] = {"none",
                                     "jacobi",
                                     "block-jacobi:block_size=5",
@@ -95,11 +94,11 @@ static const char *const names[] = {"none",
                                     "ic0:steps=3,sweeps=3",
                                     "isai",
                                     "isai:power=2,f32=1"};
-enum { FIRST_OF_CPU = 6, NAMES = sizeof names / sizeof *names };
+enum { NAMES = sizeof names / sizeof *names };
 
 static void every_method_and_preconditioner_solves_in_any_units(void **state) {
     fixture *f = begin(state);
-    for (int way = 0; way < 3 * (f->on_gpu ? FIRST_OF_CPU : NAMES); way++) {
+    for (int way = 0; way < 3 * NAMES; way++) {
         poisson *p = make_poisson(f);
         spt_solver *solver = solver_for(f, p, using((spt_method)(way % 3), names[way / 3]));
         const spt_solver_report *report = assert_solves(f, solver, p, NULL, 0);
@@ -300,7 +299,7 @@ static void a_preconditioner_alone_smooths_and_outlives_a_refused_update(void **
     static const double zeros[MAX_NNZ];
     const poisson *p = make_poisson(f);
     const double damping = 0.7;
-    for (int at = 1; at < (f->on_gpu ? FIRST_OF_CPU : NAMES); at++) {
+    for (int at = 1; at < NAMES; at++) {
         spt_plan *m = NULL;
         assert_ok(spt_plan_create_preconditioner(&m, f->context, &p->csr, names[at], NULL));
         assert_string_equal(spt_plan_variant(m), names[at]);
@@ -327,7 +326,7 @@ static void a_preconditioner_alone_smooths_and_outlives_a_refused_update(void **
 /* The matrix is lent, and given as it is, transposed, or as one triangle. */
 static void the_plans_options_hold_for_the_preconditioner_too(void **state) {
     fixture *f = begin(state);
-    for (int way = 0; way < 3 * (f->on_gpu ? FIRST_OF_CPU : NAMES); way++) {
+    for (int way = 0; way < 3 * NAMES; way++) {
         poisson *p = make_poisson(f);
         poisson *given = make_poisson(f);
         spt_options options = SPT_OPTIONS_INIT;
@@ -360,7 +359,7 @@ static void nothing_to_solve_is_solved(void **state) {
                            SPT_I32, 0, SPT_HOST};
     const poisson *p = make_poisson(f);
     static const double zeros[N];
-    for (int at = 0; at < (f->on_gpu ? FIRST_OF_CPU : NAMES); at++) {
+    for (int at = 0; at < NAMES; at++) {
         const spt_solver_options settings = using((spt_method)(at % 3), names[at]);
         spt_solver *solver = NULL;
         assert_ok(spt_solver_create(&solver, f->context, &empty, &settings, NULL));

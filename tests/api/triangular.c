@@ -64,13 +64,23 @@ static void assert_near(double found, double right) {
     }
 }
 
-static void assert_solves(spt_plan *plan, const spt_inverse_options *solve, double scale) {
+/* x = alpha M^-1 b, for arrays on the host, which may be the same. */
+static void solve_there(fixture *f, spt_plan *plan, double alpha, const double *b, double *x) {
+    const size_t bytes = N * sizeof *b;
+    void *from = copy_to(f, SPT_DEVICE, b, bytes);
+    void *to = x == b ? from : copy_to(f, SPT_DEVICE, x, bytes);
+    assert_ok(spt_plan_solve(plan, &alpha, from, to));
+    memcpy(x, download(f, to, bytes), bytes);
+}
+
+static void assert_solves(fixture *f, spt_plan *plan, const spt_inverse_options *solve,
+                          double scale) {
     const double alpha = -3;
     double b[N];
     double x[N] = {NAN, NAN, NAN, NAN};
     right_side(solve, scale, b);
-    assert_ok(spt_plan_solve(plan, &alpha, b, x));
-    assert_ok(spt_plan_solve(plan, &one, b, b));
+    solve_there(f, plan, alpha, b, x);
+    solve_there(f, plan, 1, b, b);
     for (int i = 0; i < N; i++) {
         assert_near(x[i], alpha * solution[i]);
         assert_near(b[i], solution[i]);
@@ -85,23 +95,23 @@ static spt_plan *solver_for(const fixture *f, const spt_csr *a, const spt_invers
 }
 
 static void every_way_solves_at_any_scale_and_outlives_a_refused_update(void **state) {
-    const fixture *f = begin(state);
+    fixture *f = begin(state);
     static const double scales[] = {0x1p-1000, 0x1p1000, 4};
     const double zeros[11] = {0};
     double scaled[11];
     for (int n = 0; n < WAYS; n++) {
         const spt_inverse_options solve = nth_way(n);
         spt_plan *plan = solver_for(f, &matrix, &solve, NULL);
-        assert_solves(plan, &solve, 1);
+        assert_solves(f, plan, &solve, 1);
         for (int at = 0; at < 3; at++) {
             for (int e = 0; e < matrix.nnz; e++) {
                 scaled[e] = scales[at] * values[e];
             }
             assert_ok(spt_plan_update_values(plan, scaled, SPT_HOST));
-            assert_solves(plan, &solve, scales[at]);
+            assert_solves(f, plan, &solve, scales[at]);
         }
         assert_fails(spt_plan_update_values(plan, zeros, SPT_HOST), SPT_ERROR_INVALID, "row 0");
-        assert_solves(plan, &solve, 4);
+        assert_solves(f, plan, &solve, 4);
         spt_plan_destroy(plan);
     }
 }
@@ -300,7 +310,7 @@ static void the_factors_are_read_back_sorted_in_one_matrix(void **state) {
 }
 
 static void matrices_without_rows_or_entries_work_where_they_can(void **state) {
-    const fixture *f = begin(state);
+    fixture *f = begin(state);
     const int32_t zeros[N + 1] = {0};
     spt_csr a = {.row_ptr = zeros, .value_type = SPT_F64};
     spt_plan *plan = NULL;
@@ -318,7 +328,7 @@ static void matrices_without_rows_or_entries_work_where_they_can(void **state) {
         solve.shift = solve.kind == SPT_TRIANGULAR ? 0 : 4;
         plan = solver_for(f, &a, &solve, NULL);
         assert_ok(spt_plan_update_values(plan, NULL, SPT_HOST));
-        assert_ok(spt_plan_solve(plan, &(double){solve.unit_diagonal ? 2 : 8}, x, x));
+        solve_there(f, plan, solve.unit_diagonal ? 2 : 8, x, x);
         assert_memory_equal(x, ((double[]){2, 4, 6, 8}), sizeof x);
         spt_plan_destroy(plan);
     }
@@ -348,7 +358,7 @@ static void bad_matrices_are_refused_with_the_row_or_the_cause(void **state) {
 }
 
 static void ic_takes_either_triangle_but_not_the_wrong_one(void **state) {
-    const fixture *f = begin(state);
+    fixture *f = begin(state);
     const spt_csr upper = {N,
                            N,
                            7,
@@ -362,7 +372,7 @@ static void ic_takes_either_triangle_but_not_the_wrong_one(void **state) {
                  SPT_ERROR_INVALID, "that IC does not read");
     solve.triangle = SPT_UPPER_TRIANGLE;
     plan = solver_for(f, &upper, &solve, NULL);
-    assert_solves(plan, &solve, 1);
+    assert_solves(f, plan, &solve, 1);
     spt_plan_destroy(plan);
 }
 
@@ -414,7 +424,7 @@ static void a_measured_solve_is_saved_for_its_triangle_alone(void **state) {
     options.effort = SPT_EFFORT_MEASURE;
     spt_plan *plan = solver_for(f, &matrix, &solve, &options);
     assert_string_equal(spt_plan_source(plan), "measured");
-    assert_solves(plan, &solve, 1);
+    assert_solves(f, plan, &solve, 1);
     assert_ok(spt_plan_save_profile(plan, f->path));
     spt_plan_destroy(plan);
     assert_ok(spt_context_load_profile(f->context, f->path));
@@ -449,7 +459,7 @@ static void release(void *user, void *memory, void *stream) {
 }
 
 static void no_failed_allocation_leaks_and_a_solve_makes_none(void **state) {
-    const fixture *f = begin(state);
+    fixture *f = begin(state);
     budget *b = host_buffer(*state, sizeof *b);
     assert_ok(spt_context_set_allocator(f->context, allocate, release, b));
     for (int n = 0; n < WAYS; n++) {
@@ -463,7 +473,7 @@ static void no_failed_allocation_leaks_and_a_solve_makes_none(void **state) {
         }
         b->allocations = 0;
         assert_ok(spt_plan_update_values(plan, values, SPT_HOST));
-        assert_solves(plan, &solve, 1);
+        assert_solves(f, plan, &solve, 1);
         spt_plan_destroy(plan);
         assert_int_equal(b->held, 0);
     }
@@ -493,30 +503,22 @@ static void too_much_fill_is_refused(void **state) {
                  "the fill passes the limit");
 }
 
-static void a_gpu_context_declines(void **state) {
-    const fixture *f = begin(state);
-    spt_plan *plan = NULL;
-    assert_fails(spt_plan_create_inverse(&plan, f->context, &matrix, NULL, NULL),
-                 SPT_ERROR_DECLINED, "need a CPU context");
-}
-
 int test_triangular(void) {
     const struct CMUnitTest tests[] = {
-        ON("cpu", every_way_solves_at_any_scale_and_outlives_a_refused_update),
+        ON_EACH_DEVICE(every_way_solves_at_any_scale_and_outlives_a_refused_update),
         ON("cpu", a_diagonal_whose_reciprocal_overflows_still_divides),
         ON("cpu", an_approximate_ic_is_symmetric),
         ON("cpu", several_right_sides_are_solved_in_any_order_and_in_place),
         ON("cpu", a_rounded_triangle_takes_values_beyond_f32_and_back),
         ON("cpu", rounded_factors_keep_four_bytes_a_value_and_follow_updates),
-        ON("cpu", the_factors_are_read_back_sorted_in_one_matrix),
-        ON("cpu", matrices_without_rows_or_entries_work_where_they_can),
-        ON("cpu", bad_matrices_are_refused_with_the_row_or_the_cause),
-        ON("cpu", ic_takes_either_triangle_but_not_the_wrong_one),
+        ON_EACH_DEVICE(the_factors_are_read_back_sorted_in_one_matrix),
+        ON_EACH_DEVICE(matrices_without_rows_or_entries_work_where_they_can),
+        ON_EACH_DEVICE(bad_matrices_are_refused_with_the_row_or_the_cause),
+        ON_EACH_DEVICE(ic_takes_either_triangle_but_not_the_wrong_one),
         ON("cpu", bad_options_and_calls_are_refused),
-        ON("cpu", a_measured_solve_is_saved_for_its_triangle_alone),
+        ON_EACH_DEVICE(a_measured_solve_is_saved_for_its_triangle_alone),
         ON("cpu", no_failed_allocation_leaks_and_a_solve_makes_none),
-        ON("cpu", too_much_fill_is_refused),
-        ON("cuda", a_gpu_context_declines),
+        ON_EACH_DEVICE(too_much_fill_is_refused),
     };
     return cmocka_run_group_tests_name("solves", tests, NULL, NULL);
 }

@@ -57,7 +57,7 @@ def test_bench_solves_as_scipy_does_and_ranks_by_the_whole_time(sparsetune, writ
             wanted = pytest.approx(len(by_scipy(a, np.ones(203), method, name)[1]), abs=1)
             assert iterations[method, name] == wanted == iterations[method, f"baseline_{name}"]
     factors = {key for key in iterations if key[1] in ("ic0", "ilu0")}
-    assert factors == ({("cg", "ic0"), ("gmres", "ilu0")} if device == "cpu" else set())
+    assert factors == {("cg", "ic0"), ("gmres", "ilu0")}
     baseline = "csr" if device == "cpu" else "cusparse_csr_alg1"
     assert column(db, "SELECT DISTINCT product FROM solves WHERE is_baseline") == [baseline]
     for total, warm, setup, convert, residual in query(

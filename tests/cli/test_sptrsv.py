@@ -112,10 +112,19 @@ def test_mkl_is_the_baseline_where_it_has_the_operation(sparsetune, db, mkl):
     assert "mkl" not in sparsetune("list", "--op", "ic0", env=mkl).stdout
 
 
-@pytest.mark.parametrize("op", ["sptrsv", "ilu0", "ic0"])
-def test_a_job_for_a_gpu_is_refused(sparsetune, op):
-    refusal = sparsetune("submit", MESH, "--op", op, "--device", "cuda", "--dry-run", code=2)
-    assert f"no {op} kernels for a GPU" in refusal.stderr
+@pytest.mark.parametrize(
+    ("op", "more", "baseline"),
+    [
+        ("sptrsv", (*TRIANGLES, "--transpose", "n,c"), "cusparse_spsv"),
+        ("ilu0", ("--sweeps", "0,3"), "cusparse_csrilu02"),
+        ("ic0", ("--sweeps", "0,3"), "cusparse_csric02"),
+    ],
+)
+def test_a_gpus_kernels_and_baselines_are_right(sparsetune, gpu, op, more, baseline, db):
+    briefly = ("--device", gpu, "--samples", 1, "--no-cold")
+    sparsetune("bench", SCATTERED, "--op", op, *more, *PRECISIONS, *briefly)
+    assert set(statuses(db)) == {"ok"}
+    assert {"auto", "syncfree", baseline} <= set(column(db, "SELECT kernel FROM timings"))
 
 
 def test_submit_passes_the_options_on(sparsetune):

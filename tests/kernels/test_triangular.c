@@ -1,5 +1,5 @@
-/* The CPU's solves and factorisations where the shapes do not take them: on schedules that several
- * threads share, and on matrices that would show a wait without end or quadratic work. */
+/* Solves and factorisations where the shapes do not take them: on schedules that several threads or
+ * blocks share, and on matrices that would show a wait without end or quadratic work. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -121,23 +121,24 @@ static void threads_share_the_levels(void **state) {
 }
 
 /* Each kernel's defaults. The plain ones run the same loops as those with levels. */
-static void hold_kernels(const spt_operation *op, const spt_shape *shape, const char *excuse) {
+static void hold_kernels(spt_device_kind kind, const spt_operation *op, const spt_shape *shape,
+                         const char *excuse) {
     enum { MAX_KERNELS = 8 };
     spt_variant variants[MAX_KERNELS];
     int count = 0;
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
-        if ((*kernel)->op == op && (*kernel)->device == SPT_CPU &&
-            ((*kernel)->flags & SPT_KERNEL_PLAIN) == 0) {
+        if ((*kernel)->op == op && (*kernel)->device == kind &&
+            ((*kernel)->flags & (SPT_KERNEL_PLAIN | SPT_KERNEL_VENDOR)) == 0) {
             assert_true(count < MAX_KERNELS);
             assert_ok(spt_variant_of(*kernel, "", &variants[count++]));
         }
     }
-    spt_device *device = open_cpu(3);
+    spt_device *device = kind == SPT_CPU ? open_cpu(3) : device_of_kind(kind);
     spt_matrix matrix = spt_shape_matrix(shape);
     assert_true(count > 0);
     hold(op, device, &matrix, SPT_F32, variants, count, excuse);
     spt_matrix_free(&matrix);
-    spt_device_close(device);
+    spt_device_close(kind == SPT_CPU ? device : NULL);
 }
 
 static int32_t chain_length(const spt_shape *s, int32_t row) {
@@ -149,9 +150,14 @@ static int32_t chain(const spt_shape *s, int32_t row, int32_t k, int32_t length)
     return row + k - (row > 0);
 }
 
+static const spt_shape long_chain = {"chain", 1000000, 1000000, chain_length, chain, 0, NULL};
+
 static void a_chain_of_a_million_levels_ends(void **state) {
-    hold_kernels(*state, &(spt_shape){"chain", 1000000, 1000000, chain_length, chain, 0, NULL},
-                 "levels that threads can share");
+    hold_kernels(SPT_CPU, *state, &long_chain, "levels that threads can share");
+}
+
+static void a_chain_of_a_million_levels_ends_on_a_gpu(void **state) {
+    hold_kernels(SPT_CUDA, *state, &long_chain, NULL);
 }
 
 /* Row `size` is full, and so is that column. */
@@ -166,10 +172,14 @@ static int32_t arrow(const spt_shape *s, int32_t row, int32_t k, int32_t length)
 
 /* With its point in the middle, each triangle has a huge row and a huge column. Every later row
  * reads the huge one, and the huge one reads every earlier row. */
+static const spt_shape large_arrow = {"arrow", 300000, 300000, arrow_length, arrow, 150000, NULL};
+
 static void a_huge_row_and_column_take_no_quadratic_time(void **state) {
-    enum { ROWS = 300000 };
-    hold_kernels(*state, &(spt_shape){"arrow", ROWS, ROWS, arrow_length, arrow, ROWS / 2, NULL},
-                 NULL);
+    hold_kernels(SPT_CPU, *state, &large_arrow, NULL);
+}
+
+static void a_huge_row_and_column_take_no_quadratic_time_on_a_gpu(void **state) {
+    hold_kernels(SPT_CUDA, *state, &large_arrow, NULL);
 }
 
 /* Rows of three entries leave room for the work rows of only a few threads. And so many
@@ -226,6 +236,8 @@ int main(int argc, char **argv) {
         FOR_EACH_OPERATION(threads_share_the_levels),
         FOR_EACH_OPERATION(a_chain_of_a_million_levels_ends),
         FOR_EACH_OPERATION(a_huge_row_and_column_take_no_quadratic_time),
+        FOR_EACH_OPERATION(a_chain_of_a_million_levels_ends_on_a_gpu),
+        FOR_EACH_OPERATION(a_huge_row_and_column_take_no_quadratic_time_on_a_gpu),
         FOR_EACH_OPERATION(a_large_team_keeps_the_promises),
         FOR_EACH_OPERATION(an_unfit_pattern_is_refused_with_the_cause),
     };

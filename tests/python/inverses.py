@@ -106,3 +106,11 @@ def assert_close(actual, expected, dtype=None):
     tolerance = 200 * np.finfo(dtype or actual.dtype).eps * abs(expected).max()
     assert actual.shape == expected.shape
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
+
+
+def assert_equal_on_their_pattern(factors, a):
+    """Within the rounding error of each entry's own sum."""
+    lower, upper, order = factors.L, factors.U, factors.order
+    places = (pattern(lower) | pattern(upper)).nonzero()
+    error = abs(lower @ upper - a[order][:, order])[places]
+    assert (error <= 50 * np.finfo(a.dtype).eps * (abs(lower) @ abs(upper))[places]).all()

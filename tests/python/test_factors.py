@@ -14,6 +14,7 @@ from tests.python.inverses import (
     DTYPES,
     N,
     assert_close,
+    assert_equal_on_their_pattern,
     dense,
     filled,
     general,
@@ -31,14 +32,6 @@ from tests.python.inverses import (
 
 both_kinds = pytest.mark.parametrize(("factorise", "make"), [(ilu, general), (ic, hermitian)])
 both_orders = pytest.mark.parametrize("ordering", ["natural", "multicolour"])
-
-
-def assert_equal_on_their_pattern(factors, a):
-    """Within the rounding error of each entry's own sum."""
-    lower, upper, order = factors.L, factors.U, factors.order
-    places = (pattern(lower) | pattern(upper)).nonzero()
-    error = abs(lower @ upper - a[order][:, order])[places]
-    assert (error <= 50 * np.finfo(a.dtype).eps * (abs(lower) @ abs(upper))[places]).all()
 
 
 @both_kinds

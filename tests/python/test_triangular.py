@@ -55,10 +55,6 @@ def test_solves_agree_with_scipy(dtype):
 def test_each_framework_and_format_solves_and_updates(fw, form):
     a, b = poisson(4) + scipy.sparse.eye_array(16, k=-2), dense(16)
     first, second = (fw.matrix(m.asformat(form)) for m in (a, 2 * a))
-    if fw.device != "cpu":
-        with pytest.raises(sparsetune.DeclinedError, match="CPU"):
-            sparsetune.triangular(first)
-        return
     solver, x = sparsetune.triangular(first), np.linalg.solve(triangle(a), b)
     assert_close(fw.host(solver.solve(fw.array(b))), x)
     solver.update_values(second)

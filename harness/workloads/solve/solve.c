@@ -252,7 +252,7 @@ static spt_status open_and_measure(workload *w) {
     SPT_TRY(job->profile != NULL ? spt_context_open(&w->system.context, job->device, job->profile)
                                  : spt_context_create(&w->system.context, job->device));
     spt_device *device = w->system.context->device;
-    arguments->settings = spt_settings_of(&job->options, type, device->kind);
+    arguments->settings = spt_settings_of(&job->options, type);
     (void)snprintf(arguments->rhs, sizeof arguments->rhs, "%s",
                    job->options.method != SPT_LOBPCG ? host->rhs_name : "");
     arguments->eigenvalues = job->options.eigenvalues;

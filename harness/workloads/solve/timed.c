@@ -28,7 +28,7 @@ static int64_t solution_bytes(const spt_posed_system *system) {
 spt_status spt_posed_system_open(spt_posed_system *system, spt_workspace *memory) {
     const spt_value_type type = system->matrix->type;
     const int64_t bytes = vector_bytes(system);
-    system->settings = spt_settings_of(&system->options, type, memory->device->kind);
+    system->settings = spt_settings_of(&system->options, type);
     system->host_x = malloc((size_t)solution_bytes(system));
     const bool is_eigen = system->options.method == SPT_LOBPCG;
     system->eigenvalues = is_eigen ? calloc(SPT_MAX_EIGENVALUES, sizeof(double)) : NULL;

@@ -1,0 +1,84 @@
+#include "runtime/solvers/resident.h"
+
+#include "kernels/common/pattern.h"
+
+/* Of shared memory, for the scalars and the reductions. */
+enum { STATIC_BYTES = 4096 };
+
+/* A barrier between blocks costs as much as one block's pass over so many entries and rows. With
+ * more, each block takes a quarter of that. */
+enum { ONE_BLOCK_WORK = 8192, BLOCK_WORK = ONE_BLOCK_WORK / 4 };
+
+/* One lane's sum of more terms would take longer than the launches that are saved. */
+enum { MAX_LANE_TERMS = 256, WARP_LANES = 32 };
+
+static int64_t bytes_of(const spt_matrix *a, int64_t rows, int64_t nnz) {
+    return spt_resident_bytes(spt_value_bytes(a->type), rows, nnz);
+}
+
+bool spt_may_reside(const spt_device *device, spt_method method, const spt_matrix *a) {
+    return device->kind == SPT_CUDA && (method == SPT_CG || method == SPT_BICGSTAB) && a->nnz > 0 &&
+           bytes_of(a, a->rows, a->nnz) <
+               device->processors * (device->shared_bytes - STATIC_BYTES);
+}
+
+/* A transposed piece is of no use. */
+static spt_status take_piece(void *argument, const spt_csr_piece *piece) {
+    spt_resident *resident = argument;
+    resident->a = piece->matrix;
+    resident->blocks += piece->transpose == SPT_NO_TRANSPOSE ? 1 : 2;
+    return SPT_OK;
+}
+
+/* Blocks get equal shares of the bytes, give or take a row. Gives whether those fit. */
+static bool lay_out(spt_resident *r, const spt_device *device, int32_t longest) {
+    const spt_matrix *a = &r->a;
+    const int64_t work = (int64_t)a->rows + a->nnz;
+    const int64_t bytes = bytes_of(a, a->rows, a->nnz);
+    const int64_t slack = bytes_of(a, 2, longest);
+    const int64_t room = device->shared_bytes - STATIC_BYTES - slack;
+    if (room <= 0 || longest > MAX_LANE_TERMS * WARP_LANES) {
+        return false;
+    }
+    const int64_t wanted = work <= ONE_BLOCK_WORK ? 1 : spt_ceil_div(work, BLOCK_WORK);
+    const int64_t blocks = spt_max(spt_min(wanted, device->processors), spt_ceil_div(bytes, room));
+    const int64_t spare_lanes = spt_min(blocks * SPT_RESIDENT_THREADS, a->nnz / 2) / a->rows;
+    const int64_t lanes = spt_max(spare_lanes / 2 + 1, spt_ceil_div(longest, MAX_LANE_TERMS));
+    r->blocks = (int)blocks;
+    r->lanes = 1 << spt_ceil_log2(spt_min(lanes, WARP_LANES));
+    r->shared_bytes = spt_ceil_div(bytes, blocks) + slack;
+    return true;
+}
+
+spt_status spt_resident_open(spt_resident *r, spt_workspace *memory, const spt_operator *a) {
+    int32_t longest = 0;
+    int most = 0;
+    *r = (spt_resident){0};
+    SPT_TRY(spt_operator_visit_csr(a, (spt_csr_visitor){take_piece, r}));
+    const spt_pattern pattern = spt_pattern_of(&r->a);
+    SPT_TRY(r->blocks == 1 ? spt_longest_row(memory, &pattern, &longest) : SPT_OK);
+#if SPT_HAVE_CUDA
+    if (r->blocks == 1 && lay_out(r, a->device, longest)) {
+        SPT_TRY(spt_resident_allow_cuda(a->device, r, &most));
+    }
+#else
+    (void)lay_out;
+#endif
+    if (r->blocks > most) {
+        r->blocks = 0;
+        return SPT_OK;
+    }
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, r->partials, 4 * (int64_t)r->blocks));
+    return spt_take_bytes(memory, SPT_KEPT, (void *)&r->exchange,
+                          2 * spt_value_bytes(r->a.type) * r->a.rows);
+}
+
+spt_status spt_resident_iterate(spt_device *device, const spt_resident *resident,
+                                const spt_resident_run *run) {
+#if SPT_HAVE_CUDA
+    return spt_resident_iterate_cuda(device, resident, run);
+#else
+    (void)device, (void)resident, (void)run;
+    return SPT_ERROR_DEVICE; /* no such device opens */
+#endif
+}
