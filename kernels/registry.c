@@ -65,6 +65,7 @@
     SPT_EACH_VECTOR_OP(SPT_VECTOR_ON_CUDA, KERNEL)                                                 \
     KERNEL(spt_fronts_cuda)                                                                        \
     KERNEL(spt_per_front_cuda)                                                                     \
+    KERNEL(spt_levels_sptrsv_cuda)                                                                 \
     KERNEL(spt_syncfree_sptrsv_cuda)                                                               \
     KERNEL(spt_syncfree_ilu0_cuda)                                                                 \
     KERNEL(spt_parilu_cuda)                                                                        \

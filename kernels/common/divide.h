@@ -9,8 +9,8 @@
 /* a / b. The textbook's complex formula overflows from the root of the largest number on, so this
  * divides by b's larger part first (Smith, 1962). */
 SPT_INLINE spt_number spt_quotient(spt_number a, spt_number b) {
-    if (b.im == 0) {
-        const spt_number by_real = {a.re / b.re, a.im / b.re};
+    if (b.im == 0) { /* a GPU is slow to divide 0 */
+        const spt_number by_real = {a.re / b.re, a.im == 0 ? a.im : a.im / b.re};
         return by_real;
     }
     const bool is_flat = fabs(b.re) >= fabs(b.im);

@@ -26,62 +26,58 @@ struct Range {
     __device__ int32_t size() const { return end - first; }
 };
 
-// An earlier row's pivot, and the entries that it eliminates with.
-struct Earlier {
-    int32_t pivot;
+// The entry with this column, or -1.
+__device__ int32_t find(const int32_t *cols, Range among, int32_t col) {
+    const int32_t e = spt_lower_bound(cols, among.first, among.end, col);
+    return e < among.end && cols[e] == col ? e : -1;
+}
+
+// What a row reads of an earlier one: its pivot, and the entries that it eliminates with. A lane
+// starts loading one of those while the row is still at work on the entry before.
+template <class T> struct Earlier {
+    int32_t pivot_entry;
     Range entries;
-};
+    T pivot{};
+    int32_t col = -1;
+    T value{};
 
-template <class T> struct Match {
-    int32_t own = -1; // if there is none
-    const T *other = nullptr;
-    T seen{};
-};
-
-// The columns that a part of the row has in common with a part of an earlier one. Lanes take the
-// entries of the shorter and search the longer, so one huge row does not cost its length for each
-// of the others.
-template <class T> struct Matches {
-    const int32_t *own_cols;
-    const int32_t *col_idx;
-    const T *factors;
-    Range own;
-    Range other;
-
-    __device__ bool goes_by_other() const { return other.size() <= max(own.size(), WARP); }
-    __device__ int32_t count() const {
-        return own.size() == 0 ? 0 : goes_by_other() ? other.size() : own.size();
+    __device__ void start(const int32_t *col_idx, const T *factors) {
+        pivot = peek(factors + pivot_entry);
+        if (lane_index() < entries.size()) {
+            col = col_idx[entries.first + lane_index()];
+            value = peek(factors + entries.first + lane_index());
+        }
     }
 
-    __device__ Match<T> at(int32_t turn) const {
-        Match<T> found;
-        if (turn >= count()) {
-            return found;
+    // Waits for the pivot, and calls `with_pivot`. Then calls use(entry, value) for this lane's
+    // share of the entries in `own` whose columns the earlier row has too.
+    template <class WithPivot, class Use>
+    __device__ void match(const Row<T> &row, Range own, const int32_t *col_idx, const T *factors,
+                          WithPivot with_pivot, Use use) {
+        const int32_t mine = col >= 0 ? find(row.cols, own, col) : -1;
+        while (is_unwritten(pivot) || (mine >= 0 && is_unwritten(value))) {
+            pivot = peek(factors + pivot_entry);
+            value = mine >= 0 ? peek(factors + entries.first + lane_index()) : value;
         }
-        int32_t mine = own.first + turn;
-        int32_t theirs = other.first + turn;
-        int32_t col = 0;
-        if (goes_by_other()) {
-            found.seen = peek(factors + theirs);
-            col = col_idx[theirs];
-            mine = spt_lower_bound(own_cols, own.first, own.end - 1, col);
-        } else {
-            theirs = spt_lower_bound(col_idx, other.first, other.end - 1, own_cols[mine]);
-            found.seen = peek(factors + theirs);
-            col = col_idx[theirs];
+        __syncwarp();
+        with_pivot();
+        if (mine >= 0) {
+            use(mine, value);
         }
-        found.own = own_cols[mine] == col ? mine : -1;
-        found.other = factors + theirs;
-        return found;
-    }
-
-    // Calls use(own entry, the other's value) for this lane's, of which `first` is at(its lane).
-    template <class Use> __device__ void each(Match<T> first, Use use) const {
-        for (int32_t turn = lane_index(); turn < count(); first = at(turn += WARP)) {
-            if (first.own >= 0) {
-                use(first.own, await(first.other, first.seen));
+        // Lanes take the shorter part and search the longer, so that one huge row does not cost its
+        // length for each of the others.
+        const Range rest{entries.first + min(entries.size(), WARP), entries.end};
+        const bool goes_by_own = own.size() < rest.size();
+#pragma unroll 1
+        for (int32_t i = lane_index(); i < min(own.size(), rest.size()); i += WARP) {
+            const int32_t e =
+                goes_by_own ? own.first + i : find(row.cols, own, col_idx[rest.first + i]);
+            const int32_t other = goes_by_own ? find(col_idx, rest, row.cols[e]) : rest.first + i;
+            if (e >= 0 && other >= 0) {
+                use(e, await(factors + other));
             }
         }
+        __syncwarp();
     }
 };
 
@@ -93,62 +89,64 @@ template <class R> __device__ bool is_pivot(Complex<R> a) {
     return !is_zero(a) && isfinite(a.re) && isfinite(a.im);
 }
 
-// Entry e of the row's L, and what it takes from the entries after it.
+// Gives entry e of the row's L, and subtracts its multiple of U's row from the entries after it.
 template <class T>
-__device__ void eliminate(const Row<T> &row, int32_t e, Earlier k, const int32_t *col_idx,
-                          const T *factors) {
-    const T pivot = peek(factors + k.pivot);
-    const Matches<T> matches{row.cols, col_idx, factors, {e + 1, row.length}, k.entries};
-    const Match<T> first = matches.at(lane_index());
-    const T rest = row.values[e];
-    const T l = quotient(rest, await(factors + k.pivot, pivot));
-    matches.each(first, [&](int32_t own, T u) { row.values[own] = row.values[own] - l * u; });
-    __syncwarp();
-    if (lane_index() == 0) {
-        row.values[e] = l;
-    }
+__device__ T eliminate(const Row<T> &row, int32_t e, Earlier<T> &k, const int32_t *col_idx,
+                       const T *factors) {
+    T l = row.values[e];
+    k.match(
+        row, {e + 1, row.length}, col_idx, factors, [&] { l = quotient(l, k.pivot); },
+        [&](int32_t own, T u) { row.values[own] = row.values[own] - l * u; });
+    return l;
 }
 
-// Entry e of the row's L in IC, from the entries before it.
+// Gives entry e of IC's L, from the entries before it.
 template <class T>
-__device__ T cholesky_entry(const Row<T> &row, int32_t e, Earlier k, const int32_t *col_idx,
+__device__ T cholesky_entry(const Row<T> &row, int32_t e, Earlier<T> &k, const int32_t *col_idx,
                             const T *factors) {
-    const T seen = peek(factors + k.pivot);
-    const Matches<T> matches{row.cols, col_idx, factors, {0, e}, k.entries};
-    const Match<T> first = matches.at(lane_index());
     const T given = row.values[e];
-    const auto pivot = real_part(await(factors + k.pivot, seen));
     T sum{};
-    matches.each(first, [&](int32_t own, T l) { sum += row.values[own] * conjugate(l); });
-    sum = from_lane(group_sum(sum, 1 << spt_ceil_log2(min(matches.count(), WARP))), 0);
-    const T l = by_parts(given - sum, [&](auto part) { return part / pivot; });
-    __syncwarp();
-    if (lane_index() == 0) {
-        row.values[e] = l;
+    k.match(
+        row, {0, e}, col_idx, factors, [] {},
+        [&](int32_t own, T l) { sum += row.values[own] * conjugate(l); });
+    if (lanes_where(!is_zero(sum)) != 0) {
+        sum = from_lane(warp_sum(sum), 0);
     }
-    __syncwarp();
-    return l;
+    return by_parts(given - sum, [&](auto part) { return part / real_part(k.pivot); });
 }
 
 template <bool IsLu, class T>
 __device__ void factorise_row(const spt_factor_pattern &p, const Row<T> &row, const T *factors) {
     auto square = real_part(row.values[row.lower]);
+    __syncwarp();
     for (int32_t base = 0; base < row.lower; base += WARP) {
-        const int32_t k = row.cols[min(base + lane_index(), row.lower - 1)];
-        const int32_t pivots = p.diagonal[k];
-        const int32_t bounds = p.row_ptr[IsLu ? k + 1 : k];
-        for (int32_t e = base; e < min(base + WARP, row.lower); e++) {
-            const int32_t pivot = from_lane(pivots, e - base);
-            const int32_t bound = from_lane(bounds, e - base);
-            if constexpr (IsLu) {
-                eliminate(row, e, {pivot, {pivot + 1, bound}}, p.col_idx, factors);
-            } else {
-                const T l = cholesky_entry(row, e, {pivot, {bound, pivot}}, p.col_idx, factors);
-                square -= real_part(l * conjugate(l));
+        const int32_t count = min(row.lower - base, WARP);
+        const int32_t earlier = row.cols[base + min(lane_index(), count - 1)];
+        const int32_t pivots = p.diagonal[earlier];
+        const int32_t bounds = p.row_ptr[IsLu ? earlier + 1 : earlier];
+        const auto start = [&](int32_t at) {
+            const int32_t pivot = from_lane(pivots, at);
+            const int32_t bound = from_lane(bounds, at);
+            Earlier<T> k{pivot, IsLu ? Range{pivot + 1, bound} : Range{bound, pivot}};
+            k.start(p.col_idx, factors);
+            return k;
+        };
+        Earlier<T> next = start(0);
+#pragma unroll 1
+        for (int32_t at = 0; at < count; at++) {
+            Earlier<T> k = next;
+            if (at + 1 < count) {
+                next = start(at + 1);
             }
+            const T l = IsLu ? eliminate(row, base + at, k, p.col_idx, factors)
+                             : cholesky_entry(row, base + at, k, p.col_idx, factors);
+            square -= real_part(l * conjugate(l));
+            if (lane_index() == 0) {
+                row.values[base + at] = l;
+            }
+            __syncwarp();
         }
     }
-    __syncwarp();
     if (!IsLu && lane_index() == 0) {
         row.values[row.lower] = T{square > 0 ? sqrt(square) : 0};
     }
@@ -175,6 +173,7 @@ __global__ void __launch_bounds__(WARPS *WARP)
     T *given = static_cast<T *>(s.given) + first;
     Row<T> row{p.col_idx + first, given, lower, IsLu ? length : lower + 1};
     if (row.length <= SHARED_ENTRIES) {
+#pragma unroll 1
         for (int32_t e = lane_index(); e < row.length; e += WARP) {
             shared_cols[warp][e] = row.cols[e];
             shared_values[warp][e] = given[e];
@@ -183,9 +182,14 @@ __global__ void __launch_bounds__(WARPS *WARP)
         row.values = shared_values[warp];
         __syncwarp();
     }
+#pragma unroll 1
+    for (int32_t e = row.length + lane_index(); e < length; e += WARP) {
+        factors[first + e] = given[e];
+    }
     factorise_row<IsLu>(p, row, factors);
-    for (int32_t e = lane_index(); e < length; e += WARP) {
-        publish(factors + first + e, e < row.length ? as_written(row.values[e]) : given[e]);
+#pragma unroll 1
+    for (int32_t e = lane_index(); e < row.length; e += WARP) {
+        publish(factors + first + e, as_written(row.values[e]));
     }
     if (lane_index() == 0 && !is_pivot(row.values[lower])) {
         atomicMin(broken_row, static_cast<uint32_t>(index));

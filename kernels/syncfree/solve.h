@@ -11,7 +11,8 @@
  *
  * A block solves a task: a run of slices, whose unknowns it keeps in shared memory. It polls those,
  * and the unknowns of earlier tasks in global memory. So a level costs a trip through shared memory
- * within a chunk, and one through L2 only between chunks. */
+ * within a chunk, and one through L2 only between chunks. Where a task is not a whole chunk, the
+ * matrix is a single one. */
 #ifndef SPT_KERNELS_SYNCFREE_SOLVE_H
 #define SPT_KERNELS_SYNCFREE_SOLVE_H
 
@@ -26,7 +27,7 @@ typedef struct spt_level_slice {
     int32_t place; /* of its first row */
     int32_t slot;  /* its first */
     uint32_t ends; /* a bit for the last lane of each row */
-    /* A place two levels earlier, or -1. A warp that must wait polls that alone at first, and so
+    /* A place a few levels earlier, or -1. A warp that must wait polls that alone at first, and so
      * takes little from the warps that can work. */
     int32_t gate;
 } __attribute__((aligned(16))) spt_level_slice;
@@ -47,7 +48,6 @@ typedef struct spt_syncfree_layout {
      * counter of the blocks says, and each marks the other copy as unwritten. */
     void *unknowns;
     uint32_t *counter;
-    int sleep;
 } spt_syncfree_layout;
 
 /* The leading zeros. */
@@ -82,7 +82,7 @@ SPT_INLINE spt_slice_lane spt_lane_of(spt_level_slice slice, int lane) {
 }
 
 SPT_INLINE int64_t spt_task_bytes(const spt_syncfree_layout *a, spt_value_type type) {
-    return (a->task_rows + 1) * spt_value_bytes(type); /* the last is for its ticket */
+    return (a->task_rows + 2) * spt_value_bytes(type); /* with a zero, and its ticket */
 }
 
 spt_status spt_syncfree_solve_cuda(spt_instance *instance, const spt_operands *operands);

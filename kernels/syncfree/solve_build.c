@@ -1,14 +1,30 @@
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
+#include "kernels/registry.h"
 #include "kernels/syncfree/levels.h"
 #include "kernels/syncfree/solve.h"
-
-enum { CHUNK, THREADS, TURNS, GATE, SLEEP };
 
 #if SPT_HAVE_CUDA
 #include "kernels/syncfree/solve_build_loops.h"
 
-int spt_debug_levels;
+/* After the last slice, since a warp loads whole steps. */
+enum { SPARE_SLOTS = SPT_SLICE_STEPS * SPT_SLICE_LANES };
+
+enum { CHUNK };
+
+/* Fitted on an H200, to real matrices and @applications. */
+enum {
+    THREADS = 512,
+    LARGE_CHUNK_ROWS = 2048, /* from there on, a block has twice the threads */
+    CHUNK_ENTRIES_FOR_A_LEVEL = 100,
+    MIN_CHUNK_ROWS = 64,
+    USUAL_CHUNK_ROWS = 1024,
+    CHUNKS_FOR_A_PROCESSOR = 3,
+    /* Wider levels take longer to read than to wait for, so chunks gain nothing. */
+    WIDE_LEVEL_ROWS = 9000,
+    WIDE_LEVEL_ENTRIES = 30000,
+    BLOCK_LEVEL_ENTRIES = 1500 /* that one block solves in the time of a trip through L2 */
+};
 
 /* Leaves the triangle, beside its diagonal, as a CSR by index. */
 static spt_status compress(spt_instance *instance, syncfree_build *b) {
@@ -33,22 +49,56 @@ static spt_status compress(spt_instance *instance, syncfree_build *b) {
     return SPT_OK;
 }
 
-static void choose_tasks(const spt_instance *instance, syncfree_build *b, int32_t levels) {
-    const int *parameters = instance->variant.parameters;
-    const int64_t room = instance->device->shared_bytes / spt_value_bytes(b->matrix.type) - 1;
+static void cut_into_chunks(const spt_device *device, syncfree_build *b, int64_t wanted_rows) {
     spt_syncfree_layout *a = &b->layout;
-    spt_debug_levels = levels;
-    a->threads = parameters[THREADS];
-    a->sleep = parameters[SLEEP];
-    b->gate = parameters[GATE];
-    if (parameters[CHUNK] == 0) {
-        b->chunk_rows = a->rows;
-        b->task_slices = a->threads / SPT_SLICE_LANES * parameters[TURNS];
-        a->task_rows = b->task_slices * SPT_SLICE_LANES;
-    } else {
-        const int64_t chunks = spt_ceil_div(a->rows, spt_min(parameters[CHUNK], room));
-        a->task_rows = b->chunk_rows = (int32_t)spt_ceil_div(a->rows, chunks);
+    const int64_t room = device->shared_bytes / spt_value_bytes(b->matrix.type) - 2;
+    const int64_t chunks = spt_ceil_div(a->rows, spt_min(wanted_rows, room));
+    a->task_rows = b->chunk_rows = (int32_t)spt_ceil_div(a->rows, chunks);
+    a->threads = a->task_rows >= LARGE_CHUNK_ROWS ? 2 * THREADS : THREADS;
+}
+
+/* Each warp has one slice. */
+static void leave_whole(syncfree_build *b) {
+    b->chunk_rows = b->layout.rows;
+    b->layout.task_rows = b->layout.threads = THREADS;
+    b->task_slices = THREADS / SPT_SLICE_LANES;
+}
+
+/* Chunks need narrow levels, or levels that each spread over many chunks. A matrix that is numbered
+ * level by level would leave all of a level to one block. */
+static spt_status choose_chunks(spt_device *device, syncfree_build *b, int64_t levels) {
+    const int64_t rows = b->layout.rows;
+    SPT_TRY(SPT_READ(device, b->counts, b->found));
+    const int64_t entries = b->counts.beside;
+    if (rows > WIDE_LEVEL_ROWS * levels || entries > WIDE_LEVEL_ENTRIES * levels) {
+        leave_whole(b);
+        return SPT_OK;
     }
+    const int64_t by_depth = CHUNK_ENTRIES_FOR_A_LEVEL * levels / (entries / rows + 2);
+    cut_into_chunks(device, b,
+                    spt_max(spt_min(spt_max(by_depth, MIN_CHUNK_ROWS), USUAL_CHUNK_ROWS),
+                            rows / device->processors / CHUNKS_FOR_A_PROCESSOR));
+    if (entries > BLOCK_LEVEL_ENTRIES * levels) {
+        SPT_TRY(SPT_FILL(device, &b->found->spans, 0, 1));
+        SPT_TRY(add_level_span(device, b, spt_ceil_div(rows, b->chunk_rows)));
+        SPT_TRY(SPT_READ(device, b->counts, b->found));
+        if (entries > BLOCK_LEVEL_ENTRIES * (int64_t)b->counts.spans) {
+            leave_whole(b);
+        }
+    }
+    return SPT_OK;
+}
+
+static spt_status choose_tasks(const spt_instance *instance, syncfree_build *b, int32_t levels) {
+    const int chunk = instance->variant.parameters[CHUNK];
+    if (spt_axis_count(instance->variant.kernel) == 0) {
+        leave_whole(b);
+    } else if (chunk > 0) {
+        cut_into_chunks(instance->device, b, chunk);
+    } else {
+        return choose_chunks(instance->device, b, levels);
+    }
+    return SPT_OK;
 }
 
 static spt_status sort_rows(spt_instance *instance, syncfree_build *b) {
@@ -61,7 +111,7 @@ static spt_status sort_rows(spt_instance *instance, syncfree_build *b) {
                                  b->level_of, &levels));
     const int bits = spt_ceil_log2(levels) + SPT_CLASS_BITS;
     SPT_CHECK(bits <= 32, SPT_ERROR_DECLINED, "%d levels are too many for a GPU", levels);
-    choose_tasks(instance, b, levels);
+    SPT_TRY(choose_tasks(instance, b, levels));
     SPT_TRY(spt_take_pairs(memory, &b->sorted, rows));
     SPT_TRY(key_by_level(instance->device, b, rows));
     SPT_TRY(spt_sort(memory, &b->sorted, rows, bits));
@@ -95,7 +145,7 @@ static spt_status reserve(spt_instance *instance, syncfree_build *b) {
     const int64_t vector_bytes = a->rows * spt_value_bytes(b->matrix.type);
     a->tasks = (int32_t)(b->task_slices > 0 ? spt_ceil_div(b->counts.slices, b->task_slices)
                                             : spt_ceil_div(a->rows, b->chunk_rows));
-    SPT_TRY(spt_reserve_values(instance, spt_max(b->counts.slots, 1), SPT_GATHERED));
+    SPT_TRY(spt_reserve_values(instance, (int64_t)b->counts.slots + SPARE_SLOTS, SPT_GATHERED));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->reads, instance->values.slots));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->slices, b->counts.slices + 1));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->task_ptr, a->tasks + 1));
@@ -136,7 +186,8 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const spt_syncfree_layout *a = &b->layout;
     spt_device *device = instance->device;
     b->entry_of = instance->values.entry_of;
-    SPT_TRY(b->counts.slots == 0 ? spt_prepare_values(instance, matrix) : SPT_OK);
+    SPT_TRY(SPT_FILL(device, b->entry_of + b->counts.slots, 0xff, SPARE_SLOTS));
+    SPT_TRY(SPT_FILL(device, a->reads + b->counts.slots, 0xff, SPARE_SLOTS));
     SPT_TRY(describe_slice(device, b, a->rows + 1));
     SPT_TRY(start_task(device, b, a->tasks + 1));
     SPT_TRY(fill_slice_lane(device, b, (int64_t)b->counts.slices * SPT_SLICE_LANES));
@@ -169,18 +220,29 @@ static spt_status update_values(spt_instance *instance, const void *values) {
 }
 #endif
 
+#define SOLVE_KERNEL                                                                               \
+    .format = "levels", .op = SPT_SPTRSV, .device = SPT_CUDA, .flags = SPT_KERNEL_DETERMINISTIC,   \
+    .check_safe = spt_always_safe,                                                                 \
+    SPT_WITH_CUDA(.state_bytes = sizeof(syncfree_build), .analyse = analyse, .prepare = prepare,   \
+                  .update_values = update_values, .run = SPT_PRODUCT_RUN(spt_syncfree_solve_cuda))
+
+const spt_kernel spt_levels_sptrsv_cuda = {
+    SOLVE_KERNEL,
+    .name = "levels",
+    .summary = "level sets in one launch, in which a row polls the unknowns that it reads",
+    .offers = SPT_OFFERS({"", .product = 14, .conversion = 100}),
+};
+
+/* For measuring. A chunk of the wrong size can be many times slower than the rule's. */
+static bool fits_one_block(const spt_features *f) { return f->rows <= 8192; }
+
 const spt_kernel spt_syncfree_sptrsv_cuda = {
+    SOLVE_KERNEL,
     .name = "syncfree",
-    .format = "levels",
-    .summary = "one launch, in which a row polls its unknowns; within a chunk, in shared memory",
-    .op = SPT_SPTRSV,
-    .device = SPT_CUDA,
-    .flags = SPT_KERNEL_DETERMINISTIC,
-    .axes = {SPT_AXIS("chunk", 0, 0, 128, 256, 512, 1024, 2048, 4096, 8192, 14000, 32768),
-             SPT_AXIS("threads", 256, 64, 128, 256, 512, 1024), SPT_AXIS("turns", 1, 1, 2, 4, 8),
-             SPT_AXIS("gate", 2, 0, 1, 2, 3, 4), SPT_AXIS("sleep", 0, 0, 20, 100)},
-    .offers = SPT_OFFERS({"", .product = 10, .conversion = 100}),
-    .check_safe = spt_always_safe,
-    SPT_WITH_CUDA(.state_bytes = sizeof(syncfree_build), .analyse = analyse, .prepare = prepare,
-                  .update_values = update_values, .run = SPT_PRODUCT_RUN(spt_syncfree_solve_cuda)),
+    .summary = "the same within chunks of rows, whose unknowns a block keeps in shared memory",
+    .axes = {SPT_AXIS("chunk", 0, 0, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384)},
+    .sweep = SPT_SWEEP("", "chunk=128", "chunk=512", "chunk=1024", "chunk=2048", "chunk=8192"),
+    .offers = SPT_OFFERS({"", .product = 10, .conversion = 100},
+                         {"chunk=512", .product = 12, .conversion = 100},
+                         {"chunk=8192", fits_one_block, .product = 13, .conversion = 100}),
 };

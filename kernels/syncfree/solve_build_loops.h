@@ -12,11 +12,15 @@
 /* Rows are sorted by level, and then by one of this many classes of length. */
 enum { SPT_CLASS_BITS = 4 };
 
+/* A warp needs about that many levels' time between its gate and its last wait. */
+enum { SPT_GATE_LEVELS = 4 };
+
 /* What the host reads. */
 typedef struct syncfree_counts {
     int32_t missing_row; /* the first without a diagonal */
     int32_t beside;      /* the entries beside the diagonal */
     int32_t on_diagonal;
+    int32_t spans; /* the levels from each chunk's first to its last, over all chunks */
     int32_t slices;
     int32_t slots;
 } syncfree_counts;
@@ -35,7 +39,6 @@ typedef struct syncfree_build {
     int32_t task_slices; /* 0 if a task is a chunk */
     syncfree_counts counts;
     syncfree_counts *found;
-    int gate;
 
     /* Whether each entry is in the triangle, and then whether on the diagonal; later their sums. */
     int32_t *marks;
@@ -102,6 +105,21 @@ SPT_PARALLEL_LOOP(count_read_entries, syncfree_build, b, index) {
     } else if (b->diagonal_ptr != NULL && marks_of(b, index + 1)[m->nnz] == marks[m->nnz]) {
         spt_atomic_min(&b->found->missing_row, as_read(b, m->rows, index));
     }
+}
+
+/* From a sample of the chunk's rows. */
+SPT_PARALLEL_LOOP(add_level_span, syncfree_build, b, chunk) {
+    enum { SAMPLES = 32 };
+    const int64_t first = chunk * b->chunk_rows;
+    const int64_t rows = spt_min(b->chunk_rows, b->matrix.rows - first);
+    int64_t least = INT32_MAX;
+    int64_t most = 0;
+    for (int at = 0; at < SAMPLES; at++) {
+        const int32_t level = b->level_of[first + (rows - 1) * at / (SAMPLES - 1)];
+        least = spt_min(least, level);
+        most = spt_max(most, level);
+    }
+    spt_atomic_add(&b->found->spans, (int32_t)(most - least + 1));
 }
 
 SPT_IN_LOOP int32_t length_of(const syncfree_build *b, int32_t index) {
@@ -172,10 +190,10 @@ SPT_PARALLEL_LOOP(size_slices, syncfree_build, b, place) {
 SPT_IN_LOOP int32_t gate_for(const syncfree_build *b, int32_t place) {
     const int32_t chunk_start = place - place % b->chunk_rows;
     int32_t gate = level_start(b, place);
-    for (int back = 0; back < b->gate && gate >= 0; back++) {
+    for (int back = 0; back < SPT_GATE_LEVELS && gate >= 0; back++) {
         gate = gate > chunk_start ? level_start(b, gate - 1) : -1;
     }
-    return b->gate > 0 ? gate : -1;
+    return gate;
 }
 
 /* The place may be the number of rows. */

@@ -8,7 +8,9 @@ static spt_status admit(const spt_request *request, const char *name, spt_varian
     SPT_TRY(spt_variant_parse_among(request->extras, name, request->spec.problem.device->kind,
                                     request->spec.problem.op, variant));
     SPT_TRY(spt_options_allow(options, variant));
-    SPT_CHECK(options->expected_calls != 1 || (variant->kernel->flags & SPT_KERNEL_KEEPS_CSR) != 0,
+    /* Where the offers go by size, their costs decide, and none may keep the CSR. */
+    SPT_CHECK(options->expected_calls != 1 || variant->kernel->op->offers_go_by_size ||
+                  (variant->kernel->flags & SPT_KERNEL_KEEPS_CSR) != 0,
               SPT_ERROR_DECLINED, "one call repays no conversion");
     return SPT_OK;
 }

@@ -6,8 +6,8 @@
 enum { STATIC_BYTES = 4096 };
 
 /* A barrier between blocks costs as much as one block's pass over so many entries and rows. With
- * more, each block takes a quarter of that. */
-enum { ONE_BLOCK_WORK = 8192, BLOCK_WORK = ONE_BLOCK_WORK / 4 };
+ * more, each block takes an eighth of that. */
+enum { ONE_BLOCK_WORK = 8192, BLOCK_WORK = ONE_BLOCK_WORK / 8 };
 
 /* One lane's sum of more terms would take longer than the launches that are saved. */
 enum { MAX_LANE_TERMS = 256, WARP_LANES = 32 };
@@ -45,7 +45,7 @@ static bool lay_out(spt_resident *r, const spt_device *device, int32_t longest) 
     const int64_t spare_lanes = spt_min(blocks * SPT_RESIDENT_THREADS, a->nnz / 2) / a->rows;
     const int64_t lanes = spt_max(spare_lanes / 2 + 1, spt_ceil_div(longest, MAX_LANE_TERMS));
     r->blocks = (int)blocks;
-    r->lanes = 1 << spt_ceil_log2(spt_min(lanes, WARP_LANES));
+    r->shift = spt_ceil_log2(spt_min(lanes, WARP_LANES));
     r->shared_bytes = spt_ceil_div(bytes, blocks) + slack;
     return true;
 }

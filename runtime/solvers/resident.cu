@@ -11,6 +11,7 @@ namespace spt {
 namespace {
 
 constexpr int WARPS = SPT_RESIDENT_THREADS / WARP;
+constexpr int BATCH = 5;
 
 // The first four are in the order of bicgstab.c's vectors. CG has R and P there, and T as its q.
 enum Vector : uint8_t { R, T_VECTOR, P, V, X, SHADOW, DIAGONAL };
@@ -42,6 +43,19 @@ template <class T> struct Sums {
     __device__ Sums over_warp() const { return {warp_sum(dot), warp_sum(squares)}; }
 };
 
+// Two neighbours that another block wrote.
+template <class T> __device__ void load_pair(const T *pair, T &u, T &w) {
+    if constexpr (IS_COMPLEX<T>) {
+        load_pair(&pair[0].re, u.re, u.im);
+        load_pair(&pair[1].re, w.re, w.im);
+    } else {
+        const auto both = __ldcg(
+            reinterpret_cast<const std::conditional_t<sizeof(T) == 4, float2, double2> *>(pair));
+        u = both.x;
+        w = both.y;
+    }
+}
+
 // a + k b, without reading b if k is 0
 template <class T> __device__ T moved(T a, T k, T b) { return is_zero(k) ? a : a + k * b; }
 
@@ -50,6 +64,7 @@ template <class T> struct Block {
     const spt_resident_run &run;
     spt_solver_scalars scalars; // with the state in shared memory
     Sums<T> *warp_sums;
+    int32_t warp = warp_of(static_cast<int32_t>(threadIdx.x));
     int32_t first = 0;
     int32_t rows = 0;
     int32_t nnz = 0;
@@ -61,6 +76,7 @@ template <class T> struct Block {
     int reductions = 0;
 
     template <class F> __device__ void each_row(F visit) const {
+#pragma unroll 1
         for (auto i = static_cast<int32_t>(threadIdx.x); i < rows; i += SPT_RESIDENT_THREADS) {
             visit(i);
         }
@@ -106,6 +122,7 @@ template <class T> struct Block {
         vectors = terms + nnz;
         cols = reinterpret_cast<int32_t *>(vectors + SPT_RESIDENT_VECTORS * rows);
         row_ptr = cols + nnz;
+#pragma unroll 1
         for (auto e = static_cast<int32_t>(threadIdx.x); e < nnz; e += SPT_RESIDENT_THREADS) {
             values[e] = static_cast<const T *>(a.values)[base + e];
             cols[e] = a.col_idx[base + e];
@@ -154,22 +171,43 @@ template <class T> struct Block {
         pair[1] = w;
     }
 
-    __device__ void multiply(T k, Vector y) const {
-        const T *pairs = static_cast<const T *>(resident.exchange);
-#pragma unroll 4
-        for (auto e = static_cast<int32_t>(threadIdx.x); e < nnz; e += SPT_RESIDENT_THREADS) {
-            const T *pair = pairs + 2 * static_cast<int64_t>(cols[e]);
-            terms[e] = values[e] * moved(load_fresh(pair), k, load_fresh(pair + 1));
+    // The loads of a batch have no condition, so that they start together.
+    __device__ void find_terms(T k) const {
+        const auto *pairs = static_cast<const T *>(resident.exchange);
+#pragma unroll 1
+        for (auto e = static_cast<int32_t>(threadIdx.x); e < nnz;
+             e += BATCH * SPT_RESIDENT_THREADS) {
+            T u[BATCH];
+            T w[BATCH];
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                const T *pair = pairs + 2 * cols[min(e + i * SPT_RESIDENT_THREADS, nnz - 1)];
+                load_pair(pair, u[i], w[i]);
+            }
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                const int32_t own = e + i * SPT_RESIDENT_THREADS;
+                const T x = moved(u[i], k, w[i]);
+                if (own < nnz) {
+                    terms[own] = values[own] * x;
+                }
+            }
         }
+    }
+
+    __device__ void multiply(T k, Vector y) const {
+        find_terms(k);
         __syncthreads();
-        const int lanes = resident.lanes;
-        const int lane = lane_index() % lanes;
-        for (int32_t base = 0; base < rows; base += SPT_RESIDENT_THREADS / lanes) {
-            const int32_t i = base + static_cast<int32_t>(threadIdx.x) / lanes;
+        const int lanes = 1 << resident.shift;
+        const int lane = lane_index() & (lanes - 1);
+#pragma unroll 1
+        for (int32_t base = 0; base < rows; base += SPT_RESIDENT_THREADS >> resident.shift) {
+            const int32_t i = base + static_cast<int32_t>(threadIdx.x >> resident.shift);
             const int32_t end = i < rows ? row_ptr[i + 1] : 0;
             T sum{};
-            for (int32_t e = i < rows ? row_ptr[i] + lane : 0; e < end; e += lanes) {
-                sum += terms[e];
+#pragma unroll 1
+            for (int32_t e = i < rows ? row_ptr[i] + lane : 0; e < end; e += 2 * lanes) {
+                sum += terms[e] + (e + lanes < end ? terms[e + lanes] : T{});
             }
             sum = group_sum(sum, lanes);
             if (lane == 0 && i < rows) {
@@ -180,16 +218,37 @@ template <class T> struct Block {
         __syncthreads();
     }
 
+    // For one warp, in its first lane.
+    static __device__ Sums<T> total_of(const Sums<T> *partials) {
+        Sums<T> total;
+#pragma unroll 1
+        for (unsigned first = threadIdx.x; first < gridDim.x; first += BATCH * WARP) {
+            Sums<T> parts[BATCH];
+#pragma unroll
+            for (unsigned i = 0; i < BATCH; i++) {
+                const Sums<T> &part = partials[min(first + i * WARP, gridDim.x - 1)];
+                parts[i] = {load_fresh(&part.dot), load_fresh(&part.squares)};
+            }
+#pragma unroll
+            for (unsigned i = 0; i < BATCH; i++) {
+                total.add(first + i * WARP < gridDim.x ? parts[i] : Sums<T>{});
+            }
+        }
+        return total.over_warp();
+    }
+
     // Adds up every thread's sums, and has one thread of each block call `update` with the totals.
     template <class Update> __device__ void reduce(Sums<T> sums, Update update) {
         auto *partials =
             reinterpret_cast<Sums<T> *>(resident.partials) + reductions++ % 2 * gridDim.x;
-        sums = sums.over_warp();
+        if (warp * WARP < rows) {
+            sums = sums.over_warp();
+        }
         if (lane_index() == 0) {
-            warp_sums[warp_in_block()] = sums;
+            warp_sums[warp] = sums;
         }
         __syncthreads();
-        if (warp_in_block() == 0) {
+        if (warp == 0) {
             sums = (lane_index() < WARPS ? warp_sums[lane_index()] : Sums<T>{}).over_warp();
         }
         if (gridDim.x > 1) {
@@ -197,14 +256,8 @@ template <class T> struct Block {
                 partials[blockIdx.x] = sums;
             }
             meet();
-            if (warp_in_block() == 0) {
-                sums = {};
-#pragma unroll 5
-                for (unsigned block = threadIdx.x; block < gridDim.x; block += WARP) {
-                    sums.add(
-                        {load_fresh(&partials[block].dot), load_fresh(&partials[block].squares)});
-                }
-                sums = sums.over_warp();
+            if (warp == 0) {
+                sums = total_of(partials);
             }
         }
         if (threadIdx.x == 0) {

@@ -16,7 +16,7 @@ enum { SPT_RESIDENT_THREADS = 512, SPT_RESIDENT_VECTORS = 7 };
 typedef struct spt_resident {
     spt_matrix a; /* the product's own copy, which follows updates */
     int blocks;   /* 0 if the matrix does not suit */
-    int lanes;    /* that add up a row */
+    int shift;    /* 2^shift lanes add up a row */
     int64_t shared_bytes;
     void *exchange;       /* two values for each row */
     spt_number *partials; /* two sums for each block, of this reduction and the last */
