@@ -1,6 +1,6 @@
+#include "kernels/axes.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
-#include "kernels/registry.h"
 #include "kernels/syncfree/levels.h"
 #include "kernels/syncfree/solve.h"
 

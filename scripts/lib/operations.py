@@ -12,6 +12,21 @@ FROM speedups WHERE label IN ('spmm-large', 'spmm-real') AND own_us NOT NULL
 ORDER BY op, precision DESC, op_args LIKE '%col', length(op_args), op_args, label, nnz DESC
 """
 
+# A factorisation has no loop time.
+TRIANGULAR = """
+WITH sides AS (
+    SELECT run, label, op, matrix, nnz, is_vendor, convert_us,
+           coalesce(c.loop_us, c.warm_us) AS call_us
+    FROM confirmations c JOIN timings t USING (run, label, op, matrix, variant)
+    WHERE label IN (op || '-real', op || '-applications') AND c.device_kind = 'cuda'
+      AND (is_vendor OR variant = 'auto')
+)
+SELECT a.op, a.label, matrix, a.nnz, a.call_us AS own_us, b.call_us AS vendor_best_us,
+       a.convert_us AS own_analysis_us, b.convert_us AS vendor_analysis_us
+FROM sides a JOIN sides b USING (run, matrix) WHERE b.is_vendor AND NOT a.is_vendor
+ORDER BY a.op DESC, a.label DESC, a.nnz DESC
+"""
+
 VECTORS = """
 SELECT op, precision, CAST(substr(op_args, 8) AS INTEGER) AS length, own_variant, own_us,
        vendor_best_us, gbps, read_gbps
@@ -64,6 +79,28 @@ def blocks(rows: list[Row]) -> str:
             ]
         )
     return markdown("Product|Type|Set (matrices)|Over best|Over default|Worst|Losses|Warm", lines)
+
+
+def triangular(rows: list[Row]) -> str:
+    analysis, both = ("vendor_analysis_us", "own_analysis_us"), ("vendor_both_us", "own_both_us")
+    lines = []
+    for (op, label), some in grouped(rows, "op", "label").items():
+        for row in some:
+            for total, call, first in zip(both, ("vendor_best_us", "own_us"), analysis, strict=True):
+                row[total] = str(float(row[call]) + float(row[first]))
+        name = "Real" if label.endswith("real") else "`@applications`"
+        lines.append(
+            [
+                f"`{op}`",
+                f"{name} ({len(some)})",
+                *(
+                    text
+                    for times in ((), analysis, both)
+                    for text in (f"{mean(some, *times):.2f}", worst(some, "matrix", *times))
+                ),
+            ]
+        )
+    return markdown("Operation|Set (matrices)|A call|Worst|Analysis|Worst|Both|Worst", lines)
 
 
 def vectors(rows: list[Row]) -> str:
@@ -119,6 +156,7 @@ def assembly(rows: list[Row]) -> str:
 # For each kept file and table of that name: its rows, and what makes the table.
 OPERATIONS: dict[str, tuple[Extract, Callable[[list[Row]], str]]] = {
     "blocks": (Extract(BLOCKS, ("label", "op_args", "precision")), blocks),
+    "triangular": (Extract(TRIANGULAR, ("op", "label")), triangular),
     "vectors": (Extract(VECTORS, ("length",), ("op", "precision")), vectors),
     "solves": (Extract(SOLVES), solves),
     "assembly": (Extract(ASSEMBLY), assembly),
