@@ -22,8 +22,8 @@ typedef enum spt_plugin_device { SPT_PLUGIN_CPU = 1, SPT_PLUGIN_CUDA = 2 } spt_p
 typedef enum spt_plugin_op {
     SPT_PLUGIN_SPMV = 0,
     SPT_PLUGIN_SPMM = 1,
-    SPT_PLUGIN_SPTRSV = 2, /* only on a CPU; see spt_plugin_plan */
-    SPT_PLUGIN_ILU0 = 3,   /* these two likewise; see spt_plugin_operands */
+    SPT_PLUGIN_SPTRSV = 2, /* see spt_plugin_plan */
+    SPT_PLUGIN_ILU0 = 3,   /* for these two, see spt_plugin_operands */
     SPT_PLUGIN_IC0 = 4
 } spt_plugin_op;
 
@@ -107,7 +107,7 @@ typedef struct spt_plugin_operands {
      * values, and `run` writes the factors to y, which may be x. In ILU each entry is U's or a unit
      * L's. IC puts L in the lower triangle, reads only that and the real part of the diagonal, and
      * copies the rest. If a pivot is zero or not finite, or in IC not positive, `run` writes the
-     * first such row here and returns SPT_OK. */
+     * first such row here, which is on the device, and returns SPT_OK. */
     int32_t *broken_row;
 } spt_plugin_operands;
 

@@ -46,7 +46,7 @@ typedef struct spt_solver_options {
     double rtol;
     double atol;
     int max_iterations;
-    int check_every;         /* iterations between looks at the device; 0 means 8, or 1 on a CPU */
+    int check_every;         /* iterations between looks at the device; 0 for the usual number */
     int64_t expected_solves; /* set-up must pay for itself within these; 0 means very many */
     spt_apply_function *precondition; /* the caller's own, in place of a name; it must be linear */
     void *precondition_user;

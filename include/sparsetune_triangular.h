@@ -1,7 +1,7 @@
 /* Triangular solves and incomplete factorisations. sparsetune.h includes this.
  *
  * Either is a plan, so spt_plan_update_values, spt_plan_bytes, spt_plan_destroy and the rest apply.
- * They need a CPU context; on a GPU's, making the plan is SPT_ERROR_DECLINED. */
+ * An update waits for the device, to check the new pivots, so a graph cannot capture it. */
 #ifndef SPARSETUNE_H
 #include "sparsetune.h"
 #endif
@@ -59,8 +59,8 @@ SPT_API spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context
                                            const spt_options *options);
 
 /* x = alpha M^-1 b, where M is the plan's triangle or the product of its factors. b and x are the
- * same array, or do not overlap. With alpha = 0, b is not read. Allocates nothing, and ends
- * whatever the values are. Runs of one plan must not overlap. */
+ * same array, or do not overlap. With alpha = 0, b is not read. Allocates nothing, never
+ * waits for a GPU, and ends whatever the values are. Runs of one plan must not overlap. */
 SPT_API spt_status spt_plan_solve(spt_plan *plan, const void *alpha, const void *b, void *x);
 
 /* The same for each column of B. B and X are the same block, or do not overlap. */

@@ -256,12 +256,8 @@ static spt_status factorise(spt_instance *instance, const spt_factor_operands *o
     const spt_plugin_facts *facts = facts_of(instance);
     const spt_plugin_operands given = {
         .x = operands->values, .y = operands->factors, .broken_row = operands->broken_row};
-    *given.broken_row = -1;
-    SPT_TRY(outcome(s, "run", facts->functions.run(plan_for_call(s), &given)));
-    SPT_CHECK(*given.broken_row >= -1 && *given.broken_row < instance->rows, SPT_ERROR_INVALID,
-              "%s gave %d as the broken row, of %d rows", facts->name, *given.broken_row,
-              instance->rows);
-    return SPT_OK;
+    SPT_TRY(SPT_FILL(instance->device, given.broken_row, 0xff, 1));
+    return outcome(s, "run", facts->functions.run(plan_for_call(s), &given));
 }
 
 /* What each public flag means here. */

@@ -98,8 +98,6 @@ static spt_status read_axes(const spt_plugin_kernel *kernel, spt_plugin_facts *f
 
 static spt_status check_triangular(const spt_plugin_kernel *kernel) {
     const char *kind = kernel->op == SPT_PLUGIN_SPTRSV ? "solve" : "factorisation";
-    SPT_CHECK(kernel->device == SPT_PLUGIN_CPU, SPT_ERROR_INVALID,
-              "%ss run only on a CPU; use SPT_PLUGIN_CPU", kind);
     SPT_CHECK((kernel->flags & ~(unsigned)TRIANGULAR_FLAGS) == 0, SPT_ERROR_INVALID,
               "a %s takes no flags but SPT_PLUGIN_DETERMINISTIC and SPT_PLUGIN_CONVERTS", kind);
     SPT_CHECK(kernel->tolerance == 0, SPT_ERROR_INVALID, "a %s takes no tolerance", kind);

@@ -58,9 +58,12 @@ static spt_status factorise(factors *f, const void *values, void *into) {
     }
     SPT_TRY(spt_factor_run(f->factorisation, &(spt_factor_operands){into, into, f->broken_row}));
     SPT_TRY(SPT_READ(f->op.device, row, f->broken_row));
-    if (row < 0) {
+    if (row == -1) {
         return SPT_OK;
     }
+    SPT_CHECK(row >= 0 && row < fresh.rows, SPT_ERROR_INVALID,
+              "%s gave %d as the broken row, of %d rows", f->factorisation->variant.kernel->name,
+              row, fresh.rows);
     const bool sweeps = f->factorisation->arguments.values[SPT_SWEEPS_ARGUMENT] > 0;
     SPT_TRY(name_row(f, &row));
     return SPT_FAIL(

@@ -137,8 +137,6 @@ static void a_gpu_and_a_row_that_is_none_are_refused(void **state) {
     kernel.run = break_past_the_end;
     assert_int_equal(spt_context_register_kernel(f.context, &kernel), SPT_OK);
     assert_invalid(create(&f, "stray", 0, &plan), "stray gave 2 as the broken row");
-    kernel.device = SPT_PLUGIN_CUDA;
-    assert_invalid(spt_context_register_kernel(f.context, &kernel), "factorisations run only on");
     spt_context_destroy(f.context);
 }
 

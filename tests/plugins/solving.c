@@ -100,9 +100,6 @@ static void what_only_a_product_can_declare_is_refused(void **state) {
     kernel.flags = 0;
     kernel.tolerance = 1e-7;
     assert_refused(*state, kernel, "no tolerance");
-    kernel.tolerance = 0;
-    kernel.device = SPT_PLUGIN_CUDA;
-    assert_refused(*state, kernel, "only on a CPU");
 }
 
 #define TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

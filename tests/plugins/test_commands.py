@@ -233,6 +233,13 @@ def test_research_code_on_a_gpu_costs_the_sweep_nothing(sparsetune, plugin, db, 
     assert statuses(db).items() >= wanted.items()
 
 
+@pytest.mark.parametrize("op", ["sptrsv", "ilu0"])
+def test_a_gpus_solve_and_factorisation_are_timed(sparsetune, plugin, db, gpu, op):
+    options = [f"--op={op}", "--samples=1", "--no-cold", *only("serial", device=gpu)]
+    sparsetune("bench", BAND, plugin("triangular_cuda"), *options)
+    assert statuses(db)["serial"] == "ok"
+
+
 def test_a_solve_is_timed_and_a_wrong_one_is_found(sparsetune, plugin, db):
     options = ["--op=sptrsv", "--triangle=upper", *only("direct", "copying", "forward")]
     sparsetune("bench", BAND, plugin("solve_cpu"), *options, code=1)
