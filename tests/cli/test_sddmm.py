@@ -30,6 +30,7 @@ def test_every_variant_is_right(sparsetune, db):
     assert flops == 2 * 19 * nnz
 
 
+@pytest.mark.unsanitized
 def test_the_report_compares_with_plain_csr(sparsetune, tmp_path):
     sparsetune("bench", GRAPH, *BRIEFLY, "--dense-cols", 19)
     assert "times the speed of plain CSR" in sparsetune("report", "--out", "report").stdout
@@ -50,16 +51,14 @@ def test_a_job_for_a_gpu_is_refused(sparsetune):
     assert "no sddmm kernels for a GPU" in refusal.stderr
 
 
-def test_a_program_uses_the_tuned_variant_at_another_width(sparsetune, build, tmp_path):
-    if b"__asan_init" in (build / "libsparsetune.so").read_bytes():
-        pytest.skip("Python cannot load a library that was built with ASan")
+def test_a_program_uses_the_tuned_variant_at_another_width(sparsetune, loadable_library, tmp_path):
     sparsetune("convert", GRAPH, "a.mtx")
     sparsetune("bench", "a.mtx", *BRIEFLY, "--kernels", TUNED)
     sparsetune("tune", "--out", "p.json")
     a = scipy.io.mmread(tmp_path / "a.mtx").tocsr()
     indices = [np.asarray(array, "int32") for array in (a.indptr, a.indices)]
     pattern = Csr((*a.shape, a.nnz), tuple(array.ctypes.data for array in indices), 2)
-    c, context, plan = ctypes.CDLL(build / "libsparsetune.so"), ctypes.c_void_p(), ctypes.c_void_p()
+    c, context, plan = ctypes.CDLL(loadable_library), ctypes.c_void_p(), ctypes.c_void_p()
     c.spt_sddmm_plan_variant.restype = ctypes.c_char_p
     assert c.spt_context_create(ctypes.byref(context), b"cpu") == 0
     assert c.spt_context_load_profile(context, bytes(tmp_path / "p.json")) == 0

@@ -59,6 +59,7 @@ def test_awkward_matrices_are_multiplied_or_skipped_with_the_reason(sparsetune, 
     assert sizes == ["C has 4 entries", "C has 4 entries", "C has 0 entries"]
 
 
+@pytest.mark.usefixtures("loadable_library")
 def test_a_program_uses_the_profile_for_its_kind_of_product(sparsetune, tmp_path):
     sparsetune("convert", MESH, "a.mtx")
     sparsetune("bench", "a.mtx", *BRIEFLY, "--product", "galerkin", "--kernels", "adaptive:dense=4")

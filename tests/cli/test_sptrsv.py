@@ -168,12 +168,9 @@ class SolveOptions(ctypes.Structure):
 
 
 @pytest.fixture
-def plan(build, tuned):
+def plan(loadable_library, tuned):
     """Gives the variant, source and bytes of spt_plan_create_inverse's plan for a.mtx."""
-    path = build / "libsparsetune.so"
-    if b"__asan_init" in path.read_bytes():
-        pytest.skip("Python cannot load a library that was built with ASan")
-    library = ctypes.CDLL(path)
+    library = ctypes.CDLL(loadable_library)
     library.spt_plan_variant.restype = library.spt_plan_source.restype = ctypes.c_char_p
     library.spt_plan_bytes.restype = ctypes.c_int64
     a = scipy.io.mmread(tuned / "a.mtx").tocsr()
