@@ -86,7 +86,9 @@ def triangular(rows: list[Row]) -> str:
     lines = []
     for (op, label), some in grouped(rows, "op", "label").items():
         for row in some:
-            for total, call, first in zip(both, ("vendor_best_us", "own_us"), analysis, strict=True):
+            for total, call, first in zip(
+                both, ("vendor_best_us", "own_us"), analysis, strict=True
+            ):
                 row[total] = str(float(row[call]) + float(row[first]))
         name = "Real" if label.endswith("real") else "`@applications`"
         lines.append(
