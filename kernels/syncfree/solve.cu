@@ -2,7 +2,6 @@
 
 #include "kernels/common/product.cuh"
 #include "kernels/syncfree/polling.cuh"
-#include "kernels/syncfree/solve_build_loops.h"
 
 namespace spt {
 namespace {
@@ -34,8 +33,9 @@ template <class T> struct Steps {
     __device__ void load(const int32_t *reads, const T *values, int lanes, int32_t left) {
 #pragma unroll
         for (int i = 0; i < SPT_SLICE_STEPS; i++) {
-            places[i] = __ldg(reads + i * lanes);
-            terms[i] = read_only(values + i * lanes);
+            const int slot = i * lanes;
+            places[i] = __ldg(reads + slot);
+            terms[i] = read_only(values + slot);
         }
 #pragma unroll
         for (int i = 0; i < SPT_SLICE_STEPS; i++) {

@@ -159,8 +159,9 @@ static spt_status import(spt_workspace *memory, const spt_csr *matrix, making *m
  */
 static bool may_reside(const making *m) {
     const char *name = m->settings->preconditioner;
-    const bool is_diagonal =
-        is_auto(name) || strcmp(name, "jacobi") == 0 || strcmp(name, "none") == 0;
+    const bool is_diagonal = is_auto(name)
+                                 ? m->settings->method == SPT_CG
+                                 : strcmp(name, "jacobi") == 0 || strcmp(name, "none") == 0;
     return is_diagonal && m->settings->precondition == NULL && m->options.variant == NULL &&
            m->options.memory_limit == 0 &&
            spt_may_reside(m->plans->context->device, m->settings->method, &m->matrix);

@@ -178,8 +178,7 @@ spt_status spt_list_preconditioners(const spt_problem *problem, const spt_profil
     /* Many unsymmetric systems are out of Jacobi's reach. CG converges with it, and sets up in no
      * time. LOBPCG's iterations cost so much that factors pay. */
     const spt_method method = (spt_method)problem->arguments.values[SPT_METHOD_ARGUMENT];
-    const bool factorises = device == SPT_CPU && method != SPT_CG;
-    return factorises ? spt_preconditioner_parse(spt_needs_hermitian(method) ? "ic0" : "ilu0",
-                                                 device, &list->variants[list->count++])
-                      : SPT_OK;
+    return method != SPT_CG ? spt_preconditioner_parse(spt_needs_hermitian(method) ? "ic0" : "ilu0",
+                                                       device, &list->variants[list->count++])
+                            : SPT_OK;
 }

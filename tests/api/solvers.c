@@ -412,7 +412,7 @@ int test_solvers(void) {
         ON_EACH_DEVICE(a_guess_saves_iterations_and_the_report_has_each_residual),
         ON_EACH_DEVICE(falling_short_is_an_error_that_leaves_the_last_iterate),
         ON("cpu", callbacks_stand_in_for_the_matrix_and_the_preconditioner),
-        ON("cpu", auto_falls_back_while_the_factors_break_down),
+        ON_EACH_DEVICE(auto_falls_back_while_the_factors_break_down),
         ON_EACH_DEVICE(an_unsolvable_system_never_converges),
         ON_EACH_DEVICE(a_preconditioner_alone_smooths_and_outlives_a_refused_update),
         ON_EACH_DEVICE(the_plans_options_hold_for_the_preconditioner_too),

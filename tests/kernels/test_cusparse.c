@@ -85,14 +85,14 @@ static void spmv_op_is_skipped_where_it_cannot_be_called(void **state) {
 }
 
 /* The mock has no other format than CSR, so it would crash on being given one. */
-static void no_baseline_is_given_repeated_columns(void **state) {
+static void no_product_is_given_repeated_columns(void **state) {
     (void)state;
     int refusals = 0;
     use(12, 9, 8);
     spt_cusparse *library = device_of_kind(SPT_CPU)->vendor;
     library->CreateSlicedEll = (spt_create_sell *)(void (*)(void))abort;
     for (const spt_kernel *const *k = spt_kernels; *k != NULL; k++) {
-        if (strncmp((*k)->name, "cusparse", strlen("cusparse")) == 0) {
+        if (strncmp((*k)->name, "cusparse", strlen("cusparse")) == 0 && is_product(*k)) {
             assert_int_equal(hold((*k)->op, (*k)->name, "unsorted with repeats", SPT_F64),
                              SPT_ERROR_DECLINED);
             assert_non_null(strstr(spt_last_error(), "repeated column"));
@@ -107,7 +107,7 @@ int main(void) {
         cmocka_unit_test(the_oldest_library_multiplies_and_names_what_it_lacks),
         cmocka_unit_test(spmv_op_is_called_as_each_version_declares_it),
         cmocka_unit_test(spmv_op_is_skipped_where_it_cannot_be_called),
-        cmocka_unit_test(no_baseline_is_given_repeated_columns),
+        cmocka_unit_test(no_product_is_given_repeated_columns),
     };
     return cmocka_run_group_tests(tests, NULL, close_devices);
 }

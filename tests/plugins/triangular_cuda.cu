@@ -61,7 +61,7 @@ spt_status lu(spt_plugin_plan *plan, const spt_plugin_operands *o) {
     return launched();
 }
 
-constexpr spt_plugin_kernel serial(spt_plugin_op op, decltype(solve) *run) {
+constexpr spt_plugin_kernel serial(spt_plugin_op op, decltype(solve) *run) noexcept {
     return {SPT_PLUGIN_HEAD,
             .name = "serial",
             .summary = "one thread",
