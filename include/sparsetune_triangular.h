@@ -60,7 +60,8 @@ SPT_API spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context
 
 /* x = alpha M^-1 b, where M is the plan's triangle or the product of its factors. b and x are the
  * same array, or do not overlap. With alpha = 0, b is not read. Allocates nothing, never
- * waits for a GPU, and ends whatever the values are. Runs of one plan must not overlap. */
+ * waits for a GPU, and ends whatever the values are. Runs of one plan must not overlap, or they may
+ * never end. */
 SPT_API spt_status spt_plan_solve(spt_plan *plan, const void *alpha, const void *b, void *x);
 
 /* The same for each column of B. B and X are the same block, or do not overlap. */

@@ -110,7 +110,8 @@ static spt_status sort_rows(spt_instance *instance, syncfree_build *b) {
                                  (spt_dependencies){rows, b->row_ptr, b->row_ptr + 1, b->cols},
                                  b->level_of, &levels));
     const int bits = spt_ceil_log2(levels) + SPT_CLASS_BITS;
-    SPT_CHECK(bits <= 32, SPT_ERROR_DECLINED, "%d levels are too many for a GPU", levels);
+    SPT_CHECK(bits <= 32, SPT_ERROR_INVALID, "%d levels are too many; the limit on a GPU is 2^%d",
+              levels, 32 - SPT_CLASS_BITS);
     SPT_TRY(choose_tasks(instance, b, levels));
     SPT_TRY(spt_take_pairs(memory, &b->sorted, rows));
     SPT_TRY(key_by_level(instance->device, b, rows));
@@ -171,7 +172,7 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
                           .shift = spt_row_shift(instance->device)};
     /* No kernel stands behind this one. Its slots are at most twice the entries, and 4 a row. */
     instance->memory.limit = 0;
-    SPT_CHECK((int64_t)matrix->rows + matrix->nnz / 2 <= SPT_MAX_SIZE, SPT_ERROR_DECLINED,
+    SPT_CHECK((int64_t)matrix->rows + matrix->nnz / 2 <= SPT_MAX_SIZE, SPT_ERROR_INVALID,
               "%d rows and %d entries are too many for a GPU's solve", matrix->rows, matrix->nnz);
     SPT_TRY(compress(instance, b));
     SPT_TRY(sort_rows(instance, b));

@@ -6,7 +6,7 @@
 #define SPT_KERNELS_SYNCFREE_SOLVE_BUILD_LOOPS_H
 
 #include "kernels/common/arithmetic.h"
-#include "kernels/common/pattern.h"
+#include "kernels/common/values.h"
 #include "kernels/syncfree/solve.h"
 
 /* Rows are sorted by level, and then by one of this many classes of length. */
@@ -235,11 +235,11 @@ SPT_PARALLEL_LOOP(fill_slice_lane, syncfree_build, b, i) {
 SPT_IN_LOOP spt_number diagonal_sum(const syncfree_build *b, int32_t row) {
     const spt_matrix *m = &b->matrix;
     const int32_t index = as_read(b, m->rows, row);
-    spt_number sum = number_of(0, 0);
+    spt_scalar sum = {.f64 = {0, 0}};
     for (int32_t at = b->diagonal_ptr[index]; at < b->diagonal_ptr[index + 1]; at++) {
-        sum = plus(sum, spt_value_get(m->type, m->values, b->diagonal_entries[at]));
+        spt_value_add(m->type, &sum, 0, m->values, b->diagonal_entries[at]);
     }
-    return sum;
+    return spt_value_get(m->type, &sum, 0);
 }
 
 SPT_PARALLEL_LOOP(check_diagonal, syncfree_build, b, row) {

@@ -170,7 +170,8 @@ static spt_status add_value_features(const spt_request *request, spt_features *f
     const spt_problem *problem = &request->spec.problem;
     const spt_options *options = &request->options;
     if (problem->device->kind != SPT_CUDA || features->nnz == 0 || !spt_is_large(features) ||
-        options->expected_calls == 1 || (options->deterministic && !options->constant_values)) {
+        problem->op->offers_go_by_size || options->expected_calls == 1 ||
+        (options->deterministic && !options->constant_values)) {
         return SPT_OK;
     }
     const unsigned questions = problem->op == SPT_SPMV ? SPT_ASK_ALL : SPT_ASK_REPEATS;
@@ -199,7 +200,7 @@ static spt_status choose_by_features(const spt_request *request, const spt_model
                              spt_rule_candidates(problem->device, &features, candidates));
     choice->source = "rule";
     SPT_TRY(choose_among(request, candidates, count, may_measure(&request->options), choice));
-    /* Plain CSR applies to every matrix, so only memory can be lacking. */
+    /* Some offer applies to every matrix, so only memory can be lacking. */
     SPT_CHECK(choice->op != NULL, SPT_ERROR_MEMORY, "no variant fits; the last tried was %s",
               spt_last_error());
     return SPT_OK;

@@ -258,7 +258,9 @@ static void auto_falls_back_while_the_factors_break_down(void **state) {
         for (int which = 0; which < 2; which++) {
             const double *v = values[at];
             double x[] = {v[0] + v[1], v[2] + v[3] + v[4], v[5] + v[6]};
-            assert_ok(spt_solver_solve(solvers[which], x, NULL, x));
+            void *there = copy_to(f, SPT_DEVICE, x, sizeof x);
+            assert_ok(spt_solver_solve(solvers[which], there, NULL, there));
+            memcpy(x, download(f, there, sizeof x), sizeof x);
             assert_true(fabs(x[0] - 1) + fabs(x[1] - 1) + fabs(x[2] - 1) < 1e-7);
             const spt_solver_report *report = spt_solver_last_report(solvers[which]);
             assert_string_equal(report->preconditioner, used[at]);

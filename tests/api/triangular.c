@@ -5,6 +5,10 @@
 
 #include "tests/api/fixture.h"
 
+#if SPT_HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 enum { N = 4 };
 
 /* A = L U, where L has 1 on its diagonal and -1/2 below, and U has 2 and -1. Row 1 is unsorted, and
@@ -162,7 +166,7 @@ static int64_t place_in(const spt_dense *m, int64_t i, int64_t j) {
 }
 
 static void several_right_sides_are_solved_in_any_order_and_in_place(void **state) {
-    const fixture *f = begin(state);
+    fixture *f = begin(state);
     enum { COLUMNS = 3, LD = 5, GAP = 77 };
     spt_options options = SPT_OPTIONS_INIT;
     for (int n = 0; n < WAYS * 6; n++) {
@@ -182,8 +186,11 @@ static void several_right_sides_are_solved_in_any_order_and_in_place(void **stat
         }
         options.constant_values = n % 5 == 0;
         spt_plan *plan = solver_for(f, &matrix, &solve, &options);
-        assert_ok(spt_plan_solve_dense(plan, &one, &b, &x));
-        double *found = x.values;
+        double *there = copy_to(f, SPT_DEVICE, room, sizeof room);
+        const ptrdiff_t offset = x.values == b.values ? 0 : N * LD;
+        assert_ok(spt_plan_solve_dense(plan, &one, &(spt_dense){N, COLUMNS, LD, there, b.order},
+                                       &(spt_dense){N, COLUMNS, LD, there + offset, x.order}));
+        double *found = download(f, there + offset, sizeof room[0]);
         for (int i = 0; i < N * COLUMNS; i++) {
             const int j = i / N;
             assert_near(found[place_in(&x, i % N, j)], (j + 1) * solution[i % N]);
@@ -216,7 +223,8 @@ static spt_csr band(fixture *f) {
 }
 
 /* The plan inverts the lower triangle with these values, where f32 can hold them rounded. */
-static void assert_solves_rounded(spt_plan *plan, const spt_csr *a, const double *numbers) {
+static void assert_solves_rounded(fixture *f, spt_plan *plan, const spt_csr *a,
+                                  const double *numbers) {
     const int32_t *pointers = a->row_ptr;
     const int32_t *columns = a->col_idx;
     double x[BAND_ROWS] = {0};
@@ -225,7 +233,9 @@ static void assert_solves_rounded(spt_plan *plan, const spt_csr *a, const double
             x[row] += isnormal((float)numbers[e]) ? (float)numbers[e] : numbers[e];
         }
     }
-    assert_ok(spt_plan_solve(plan, &one, x, x));
+    void *there = copy_to(f, SPT_DEVICE, x, sizeof x);
+    assert_ok(spt_plan_solve(plan, &one, there, there));
+    memcpy(x, download(f, there, sizeof x), sizeof x);
     for (int row = 0; row < BAND_ROWS; row++) {
         assert_near(x[row], 1);
     }
@@ -243,16 +253,16 @@ static void a_rounded_triangle_takes_values_beyond_f32_and_back(void **state) {
     spt_options options = SPT_OPTIONS_INIT;
     options.storage = SPT_STORE_F32;
     spt_plan *plan = solver_for(*state, &a, NULL, &options);
-    assert_solves_rounded(plan, &a, a.values);
+    assert_solves_rounded(*state, plan, &a, a.values);
     for (int turn = 0; turn < 2; turn++) {
         assert_ok(spt_plan_update_values(plan, turn == 0 ? other : a.values, SPT_HOST));
-        assert_solves_rounded(plan, &a, turn == 0 ? other : a.values);
+        assert_solves_rounded(*state, plan, &a, turn == 0 ? other : a.values);
     }
     spt_plan_destroy(plan);
     options.constant_values = 1;
     for (int turn = 0; turn < 2; turn++) {
         plan = solver_for(*state, turn == 0 ? &beyond : &a, NULL, &options);
-        assert_solves_rounded(plan, &a, turn == 0 ? other : a.values);
+        assert_solves_rounded(*state, plan, &a, turn == 0 ? other : a.values);
         spt_plan_destroy(plan);
     }
 }
@@ -439,6 +449,7 @@ static void a_measured_solve_is_saved_for_its_triangle_alone(void **state) {
 typedef struct budget {
     int allocations; /* that may still succeed */
     int held;
+    bool on_gpu;
 } budget;
 
 static void *allocate(void *user, size_t bytes, void *stream) {
@@ -449,12 +460,24 @@ static void *allocate(void *user, size_t bytes, void *stream) {
     }
     b->allocations--;
     b->held++;
+#if SPT_HAVE_CUDA
+    void *memory = NULL;
+    if (b->on_gpu) {
+        return cudaMallocAsync(&memory, bytes, stream) == cudaSuccess ? memory : NULL;
+    }
+#endif
     return aligned_alloc(256, bytes);
 }
 
 static void release(void *user, void *memory, void *stream) {
     (void)stream;
     ((budget *)user)->held--;
+#if SPT_HAVE_CUDA
+    if (((budget *)user)->on_gpu) {
+        assert_cuda(cudaFreeAsync(memory, stream));
+        return;
+    }
+#endif
     free(memory);
 }
 
@@ -462,7 +485,9 @@ static void no_failed_allocation_leaks_and_a_solve_makes_none(void **state) {
     fixture *f = begin(state);
     budget *b = host_buffer(*state, sizeof *b);
     assert_ok(spt_context_set_allocator(f->context, allocate, release, b));
-    for (int n = 0; n < WAYS; n++) {
+    b->on_gpu = f->on_gpu;
+    const void *again = copy_to(f, SPT_DEVICE, values, sizeof values);
+    for (int n = 0; n < WAYS; n += f->on_gpu ? 5 : 1) {
         const spt_inverse_options solve = nth_way(n);
         spt_plan *plan = NULL;
         for (int allowed = 0; plan == NULL; allowed++) {
@@ -472,7 +497,7 @@ static void no_failed_allocation_leaks_and_a_solve_makes_none(void **state) {
             assert_true(status == SPT_OK || (status == SPT_ERROR_MEMORY && b->held == 0));
         }
         b->allocations = 0;
-        assert_ok(spt_plan_update_values(plan, values, SPT_HOST));
+        assert_ok(spt_plan_update_values(plan, again, SPT_DEVICE));
         assert_solves(f, plan, &solve, 1);
         spt_plan_destroy(plan);
         assert_int_equal(b->held, 0);
@@ -508,8 +533,8 @@ int test_triangular(void) {
         ON_EACH_DEVICE(every_way_solves_at_any_scale_and_outlives_a_refused_update),
         ON("cpu", a_diagonal_whose_reciprocal_overflows_still_divides),
         ON("cpu", an_approximate_ic_is_symmetric),
-        ON("cpu", several_right_sides_are_solved_in_any_order_and_in_place),
-        ON("cpu", a_rounded_triangle_takes_values_beyond_f32_and_back),
+        ON_EACH_DEVICE(several_right_sides_are_solved_in_any_order_and_in_place),
+        ON_EACH_DEVICE(a_rounded_triangle_takes_values_beyond_f32_and_back),
         ON("cpu", rounded_factors_keep_four_bytes_a_value_and_follow_updates),
         ON_EACH_DEVICE(the_factors_are_read_back_sorted_in_one_matrix),
         ON_EACH_DEVICE(matrices_without_rows_or_entries_work_where_they_can),
@@ -517,7 +542,7 @@ int test_triangular(void) {
         ON_EACH_DEVICE(ic_takes_either_triangle_but_not_the_wrong_one),
         ON("cpu", bad_options_and_calls_are_refused),
         ON_EACH_DEVICE(a_measured_solve_is_saved_for_its_triangle_alone),
-        ON("cpu", no_failed_allocation_leaks_and_a_solve_makes_none),
+        ON_EACH_DEVICE(no_failed_allocation_leaks_and_a_solve_makes_none),
         ON_EACH_DEVICE(too_much_fill_is_refused),
     };
     return cmocka_run_group_tests_name("solves", tests, NULL, NULL);

@@ -127,6 +127,22 @@ def test_a_gpus_kernels_and_baselines_are_right(sparsetune, gpu, op, more, basel
     assert {"auto", "syncfree", baseline} <= set(column(db, "SELECT kernel FROM timings"))
 
 
+def test_a_gpus_solve_is_tuned_selected_reported_and_measured_again(sparsetune, gpu, db, tmp_path):
+    kernels = ("--kernels", "syncfree:chunk=64", "--kernels", "cusparse*")
+    for label in ("base", "new"):
+        words = ("--device", gpu, "--no-cold", "--samples", 9, "--label", label)
+        sparsetune("bench", MESH, "--op", "sptrsv", *kernels, *words)
+    sparsetune("tune")
+    words = ("select", MESH, "--op", "sptrsv", "--device", gpu, "--json")
+    shown = json.loads(sparsetune(*words, "--profile", "profile.json").stdout)
+    assert (shown["variant"], shown["source"]) == ("syncfree:chunk=64", "profile")
+    assert "times the speed of cuSPARSE" in sparsetune("report", "--out", tmp_path / "r").stdout
+    set_times(db, 1e9, "1")
+    set_times(db, 2e9, "label = 'new' AND NOT is_vendor")
+    again = sparsetune("compare", "base", "new", "--remeasure", 1, "--format", "json").stdout
+    assert json.loads(again)["counts"]["cleared"] == 1
+
+
 def test_submit_passes_the_options_on(sparsetune):
     submit = ("submit", MESH, "--device", "cpu", "--dry-run", "--op")
     assert "--triangle=unit-upper" in sparsetune(*submit, "sptrsv", "--triangle=unit-upper").stdout
