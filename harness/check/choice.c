@@ -112,7 +112,7 @@ spt_status spt_check_choose(const spt_check_request *request, int kind, spt_chec
         const spt_kernel *kernel = NULL;
         for (int at = 0; (kernel = spt_kernel_at(request->extras, at)) != NULL; at++) {
             if ((int)kernel->device == turn && is_in_use(request, kind, kernel->device) &&
-                spt_suite_of(kernel->op) != NULL &&
+                spt_is_checkable(kernel) &&
                 (request->op == NULL || strcmp(request->op, kernel->op->name) == 0)) {
                 SPT_TRY(add_kernel(request, kernel, report));
             }

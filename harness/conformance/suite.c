@@ -31,3 +31,9 @@ void spt_note_violation(spt_violations *violations, const char *promise, const c
         va_end(arguments);
     }
 }
+
+bool spt_is_checkable(const spt_kernel *kernel) {
+    const spt_suite *suite = spt_suite_of(kernel->op);
+    const bool is_product = suite == &spt_spmv_suite || suite == &spt_spmm_suite;
+    return suite != NULL && (is_product || (kernel->flags & SPT_KERNEL_VENDOR) == 0);
+}

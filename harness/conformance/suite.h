@@ -51,4 +51,8 @@ extern const spt_suite spt_ic0_suite;
 /* NULL if the operation has none. */
 const spt_suite *spt_suite_of(const spt_operation *op);
 
+/* Whether a suite applies. A vendor's solves and factorisations make none of our promises about bad
+ * input, so only `bench` verifies them. */
+bool spt_is_checkable(const spt_kernel *kernel);
+
 #endif

@@ -74,7 +74,7 @@ int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **ar
     size_t total = 0;
     for (const spt_kernel *const *kernel = spt_kernels; *kernel != NULL; kernel++) {
         const bool is_spmv = (*kernel)->op == SPT_SPMV;
-        for (int i = 0; i < count && spt_suite_of((*kernel)->op) != NULL; i++) {
+        for (int i = 0; i < count && spt_is_checkable(*kernel); i++) {
             if (tests[i].only_products && !is_product(*kernel)) {
                 continue;
             }

@@ -65,14 +65,10 @@ static spt_arguments arguments_for(const spt_kernel *kernel, int64_t dense_cols)
                                                                             : SPT_NO_TRANSPOSE);
 }
 
-/* Skips the test of a baseline that the installed library does not have. A vendor's solves and
- * factorisations make none of our promises about bad input, so only `bench` verifies them. */
+/* Skips the test of a baseline that the installed library does not have. */
 static void skip_if_lacking(const spt_kernel *kernel) {
     spt_variant variant;
     spt_footprint unused;
-    if ((kernel->flags & SPT_KERNEL_VENDOR) != 0 && !is_product(kernel)) {
-        skip();
-    }
     spt_matrix matrix = spt_shape_matrix(shape_named("unsorted without repeats"));
     spt_problem problem = {.op = kernel->op,
                            .arguments = arguments_for(kernel, 1),
