@@ -138,9 +138,9 @@ def test_a_gpus_solve_is_tuned_selected_reported_and_measured_again(sparsetune, 
     assert (shown["variant"], shown["source"]) == ("syncfree:chunk=64", "profile")
     assert "times the speed of cuSPARSE" in sparsetune("report", "--out", tmp_path / "r").stdout
     set_times(db, 1e9, "1")
-    set_times(db, 2e9, "label = 'new' AND NOT is_vendor")
+    set_times(db, 2e9, "label = 'new'")
     again = sparsetune("compare", "base", "new", "--remeasure", 1, "--format", "json").stdout
-    assert json.loads(again)["counts"]["cleared"] == 1
+    assert json.loads(again)["counts"]["cleared"] == 2  # ours and the baseline
 
 
 def test_submit_passes_the_options_on(sparsetune):
