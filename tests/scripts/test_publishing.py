@@ -34,7 +34,7 @@ for word; do
     esac
     words+=("$word")
 done
-[[ $1 == solve ]] || words+=(--samples 1)
+[[ $1 == solve || $* == *--samples* ]] || words+=(--samples 1)
 [[ $1 == solve || $* =~ --op\ (vector|assembly) ]] || words+=(--kernels csr)
 exec "${0%/*}/real" "${words[@]}"
 """
@@ -66,7 +66,7 @@ def test_measure_makes_every_published_run_and_repeats_no_sweep(measure, tmp_pat
     database = tmp_path / "r.db"
     measure()
     published = {"vectors", "solves", "assembly"}
-    for name in ("speedups", "blocks", "plans"):
+    for name in ("speedups", "blocks", "plans", "triangular"):
         lines = (ROOT / f"results/published/h100/{name}.csv").read_text().splitlines()
         published |= {row["label"] for row in csv.DictReader(lines)}
     assert published < set(column(database, "SELECT label FROM runs"))
