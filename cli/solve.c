@@ -67,7 +67,9 @@ static spt_status read_method(void) {
     if (place == SPT_LOBPCG) {
         SPT_CHECK(job.rhs == NULL, SPT_ERROR_INVALID, "--method lobpcg takes no --rhs");
         job.options.eigenvalues = (int)spt_max(job.options.eigenvalues, 1);
-        job.device = job.device != NULL ? job.device : "cpu"; /* it runs on no other */
+        job.device = job.device != NULL ? job.device : "cpu";
+        SPT_CHECK(strcmp(job.device, "cpu") == 0, SPT_ERROR_INVALID,
+                  "--method lobpcg has a baseline only on a CPU; use --device cpu");
     }
     return SPT_OK;
 }

@@ -21,7 +21,7 @@ typedef enum spt_method {
     SPT_CG = 0, /* for a Hermitian positive definite matrix */
     SPT_BICGSTAB = 1,
     SPT_GMRES = 2,
-    SPT_LOBPCG = 3 /* for the lowest eigenpairs of a Hermitian matrix, on a CPU */
+    SPT_LOBPCG = 3 /* for the lowest eigenpairs of a Hermitian matrix */
 } spt_method;
 
 enum { SPT_MAX_EIGENVALUES = 256 };

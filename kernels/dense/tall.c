@@ -3,7 +3,7 @@
 #include "kernels/common/cpu.h"
 
 enum {
-    TILE = 4,       /* columns that share the loads of the other operand */
+    TILE = SPT_TALL_TILE,
     STRIP = 32,     /* rows; a multiple of any tile's */
     GRAM_STEPS = 64 /* vectors of a column that stay in the cache, and are summed in their type */
 };
@@ -30,11 +30,22 @@ static inline void *column_of(const job *p, spt_columns m, int64_t column) {
 #define SPT_BODY "kernels/dense/tall_body.h"
 #include "kernels/common/each_isa.h"
 
+#if SPT_HAVE_CUDA
+#define ON_CUDA(name, ...) spt_tall_##name##_cuda(__VA_ARGS__)
+#else
+#define ON_CUDA(name, ...) SPT_ERROR_DEVICE /* no such device opens */
+#endif
+
+/* Blocks' shares of a small Gram matrix, for each multiprocessor. */
+enum { PARTIALS_FOR_A_PROCESSOR = 128 };
+
+static bool is_on_gpu(const spt_tall *tall) { return tall->device->kind == SPT_CUDA; }
+
 #define BEST(name, tall) SPT_BEST_COPY(name, (tall)->device->isa, spt_types_of((tall)->type))
 
 /* The pitch is an odd number of lines, so that the columns fall into different sets of a cache. */
-spt_status spt_tall_open(spt_tall *tall, spt_workspace *memory, spt_value_type type, int32_t rows,
-                         int widest) {
+spt_status spt_tall_open(spt_tall *tall, spt_workspace *memory, spt_workspace *host,
+                         spt_value_type type, int32_t rows, int widest) {
     const int64_t bytes = spt_value_bytes(type);
     const int64_t columns = spt_round_up(widest, TILE);
     *tall = (spt_tall){
@@ -42,10 +53,16 @@ spt_status spt_tall_open(spt_tall *tall, spt_workspace *memory, spt_value_type t
         .type = type,
         .rows = rows,
         .pitch_bytes = (spt_round_up(rows, STRIP) * bytes / SPT_LINE_BYTES | 1) * SPT_LINE_BYTES,
-        .parts = spt_threads_for(memory->device, (int64_t)rows * widest),
+        .parts = memory == host ? spt_threads_for(memory->device, (int64_t)rows * widest) : 1,
         .room_bytes = columns * spt_max(columns, STRIP) * (int64_t)sizeof(double complex)};
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, tall->rooms, tall->parts * tall->room_bytes));
-    return spt_take_bytes(memory, SPT_KEPT, (void *)&tall->coefficients, columns * widest * bytes);
+    if (is_on_gpu(tall)) {
+        tall->partial_count = spt_max(columns * columns,
+                                      (int64_t)PARTIALS_FOR_A_PROCESSOR * tall->device->processors);
+        SPT_TRY(SPT_TAKE(memory, SPT_KEPT, tall->partials, tall->partial_count));
+        SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&tall->small, tall->room_bytes));
+    }
+    SPT_TRY(SPT_TAKE(host, SPT_KEPT, tall->rooms, tall->parts * tall->room_bytes));
+    return spt_take_bytes(host, SPT_KEPT, (void *)&tall->coefficients, columns * widest * bytes);
 }
 
 spt_status spt_tall_take(const spt_tall *tall, spt_workspace *memory, int columns, char **array) {
@@ -68,8 +85,13 @@ static int run(const job *p) {
     return parts;
 }
 
-void spt_tall_gram(const spt_tall *tall, spt_columns u, spt_columns v, spt_small g) {
-    const int parts = run(&(job){*tall, u, v, BEST(gram, tall)});
+spt_status spt_tall_gram(const spt_tall *tall, spt_columns u, spt_columns v, spt_small g) {
+    const int parts = is_on_gpu(tall) ? 1 : run(&(job){*tall, u, v, BEST(gram, tall)});
+    if (is_on_gpu(tall)) {
+        SPT_TRY(ON_CUDA(gram, tall, u, v));
+        SPT_TRY(spt_device_read(tall->device, tall->rooms, tall->small,
+                                (int64_t)sizeof(double complex) * u.count * v.count));
+    }
     for (int j = 0; j < v.count; j++) {
         double complex *column = spt_small_column(g, j);
         memset(column, 0, (size_t)u.count * sizeof *column);
@@ -78,10 +100,10 @@ void spt_tall_gram(const spt_tall *tall, spt_columns u, spt_columns v, spt_small
             spt_small_axpy(u.count, 1, spt_small_column(sums, j), column);
         }
     }
+    return SPT_OK;
 }
 
-/* The coefficients lie row by row in each tile of columns. */
-void spt_tall_combine(const spt_tall *tall, spt_columns u, spt_small c, spt_columns v) {
+spt_status spt_tall_combine(const spt_tall *tall, spt_columns u, spt_small c, spt_columns v) {
     for (int j = 0; j < spt_round_up(v.count, TILE); j++) {
         for (int64_t i = 0; i < u.count; i++) {
             const double complex z = j < v.count ? spt_small_column(c, j)[i] : 0;
@@ -90,9 +112,21 @@ void spt_tall_combine(const spt_tall *tall, spt_columns u, spt_small c, spt_colu
                           (spt_number){creal(z), cimag(z)});
         }
     }
+    if (is_on_gpu(tall)) {
+        SPT_TRY(
+            spt_device_copy(tall->device, tall->small, tall->coefficients,
+                            spt_round_up(v.count, TILE) * u.count * spt_value_bytes(tall->type)));
+        return ON_CUDA(combine, tall, u, v);
+    }
     (void)run(&(job){*tall, u, v, BEST(combine, tall)});
+    return SPT_OK;
 }
 
-void spt_tall_pack(const spt_tall *tall, spt_columns u, int width, void *packed) {
-    (void)run(&(job){*tall, u, {packed, width}, BEST(pack, tall)});
+spt_status spt_tall_pack(const spt_tall *tall, spt_columns u, int width, void *packed) {
+    const spt_columns to = {packed, width};
+    if (is_on_gpu(tall)) {
+        return ON_CUDA(pack, tall, u, to);
+    }
+    (void)run(&(job){*tall, u, to, BEST(pack, tall)});
+    return SPT_OK;
 }

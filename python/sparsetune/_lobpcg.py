@@ -25,7 +25,9 @@ def _eigenpairs(solver: Iterative, k: int, guess: Any) -> tuple[Any, Any, SolveI
         vectors, block = _products.placed(arrays, arrays.empty((rows, k), solver.dtype))
         found = (c_double * k)()
         info = solver._run(solver._context.c.spt_solver_eigenpairs, start, found, byref(block))
-        return arrays.xp.asarray(list(found), dtype=vectors.real.dtype), vectors, info
+        values = arrays.empty((k,), vectors.real.dtype)
+        arrays.assign(values, arrays.xp.asarray(list(found), dtype=values.dtype))
+        return values, vectors, info
 
 
 def lobpcg(

@@ -98,8 +98,6 @@ static spt_status create(spt_solver **solver, spt_context *context, const source
     SPT_CHECK(a->matrix != NULL || a->multiply != NULL, SPT_ERROR_INVALID,
               "the matrix or its callback is NULL");
     SPT_TRY(spt_solver_options_read(given, &settings));
-    SPT_CHECK(settings.method != SPT_LOBPCG || context->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
-              "LOBPCG does not run on a GPU; use a CPU context");
     int previous = 0;
     SPT_TRY(spt_device_enter(context->device, &previous));
     spt_solver *made = calloc(1, sizeof *made);
@@ -212,8 +210,13 @@ spt_status spt_solver_eigenpairs(spt_solver *solver, const spt_dense *x0, double
                                       .preconditioners = preconditioners,
                                       .count = list_preconditioners(solver, preconditioners)};
     int used = 0;
-    SPT_TRY(spt_lobpcg_solve(&solver->eigen, &problem, eigenvalues, &solver->log, &used));
-    return finish(solver, used);
+    int previous = 0;
+    spt_device *device = solver->plans.context->device;
+    SPT_TRY(spt_device_enter(device, &previous));
+    const spt_status status =
+        spt_lobpcg_solve(&solver->eigen, &problem, eigenvalues, &solver->log, &used);
+    spt_device_leave(device, previous);
+    return status == SPT_OK ? finish(solver, used) : status;
 }
 
 const spt_solver_report *spt_solver_last_report(const spt_solver *solver) {
@@ -260,6 +263,7 @@ int64_t spt_solver_bytes(const spt_solver *solver) {
 void spt_solver_destroy(spt_solver *solver) {
     if (solver != NULL) {
         spt_solver_plans_destroy(&solver->plans);
+        spt_subspace_close(&solver->eigen.space);
         spt_log_free(&solver->log);
         free(solver);
     }

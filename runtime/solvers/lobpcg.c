@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "runtime/operators/loops.h"
 #include "runtime/solvers/jacobi.h"
 #include "runtime/solvers/lanczos.h"
+#include "runtime/solvers/lobpcg_loops.h"
 
 enum {
     /* Rounding x leaves a residual of about one rounding of |A|. This many can be relied on. */
@@ -68,6 +70,7 @@ spt_status spt_lobpcg_open(spt_eigensolver *solver, spt_workspace *memory, spt_o
     takes_dense = takes_dense && spt_lobpcg_dense_cols(wanted) > 0;
     SPT_TRY(spt_subspace_open(&solver->space, memory, a, takes_dense, solver->block,
                               3 * solver->block));
+    SPT_TRY(spt_take_vector_scratch(memory, SPT_KEPT, &solver->scratch));
     return spt_tall_take(&solver->space.tall, memory, 1, &solver->weights);
 }
 
@@ -86,7 +89,7 @@ static spt_status fill_randomly(progress *p, int first, int last) {
 /* Gives the largest element that it had. */
 static spt_status bring_near_one(const progress *p, void *vector, double *largest) {
     spt_device *device = p->space->a->device;
-    SPT_TRY(spt_largest_of(device, p->shape, NULL, vector, largest));
+    SPT_TRY(spt_largest_of(device, p->shape, p->solver->scratch, vector, largest));
     const int exponent = *largest > 0 && isfinite(*largest) ? ilogb(*largest) : 0;
     return abs(exponent) > SAFE_EXPONENT
                ? spt_scale_by_power(device, p->shape, -exponent, vector, vector)
@@ -105,17 +108,17 @@ static spt_status probe(progress *p) {
     s->factor = 1;
     SPT_TRY(fill_randomly(p, 0, 2));
     SPT_TRY(spt_subspace_multiply(s, 1));
-    SPT_TRY(spt_largest_of(s->a->device, p->shape, NULL, s->images, &largest));
+    SPT_TRY(spt_largest_of(s->a->device, p->shape, p->solver->scratch, s->images, &largest));
     const int exponent = largest > 0 ? ilogb(fmin(fmax(largest, smallest), 1 / smallest)) : 0;
     s->factor = ldexp(1, -exponent);
     p->exponent = exponent - p->problem->exponent;
     SPT_TRY(spt_subspace_multiply(s, 2));
-    spt_tall_gram(&s->tall, images, images, (spt_small){g, 2});
+    SPT_TRY(spt_tall_gram(&s->tall, images, images, (spt_small){g, 2}));
     const double size = sqrt(creal(g[0] + g[3]));
     SPT_CHECK(isfinite(size), SPT_ERROR_INVALID, "a product by the matrix is not finite");
-    spt_tall_gram(&s->tall, vectors, vectors, (spt_small){g, 2});
+    SPT_TRY(spt_tall_gram(&s->tall, vectors, vectors, (spt_small){g, 2}));
     p->norm = size / sqrt(creal(g[0] + g[3]));
-    spt_tall_gram(&s->tall, vectors, images, (spt_small){g, 2});
+    SPT_TRY(spt_tall_gram(&s->tall, vectors, images, (spt_small){g, 2}));
     p->asymmetry = size > 0 ? (cabs(g[1] - conj(g[2])) + fabs(cimag(g[0]))) / size : 0;
     SPT_CHECK(p->asymmetry <= MAX_ASYMMETRY, SPT_ERROR_INVALID,
               "the matrix is not Hermitian, as LOBPCG needs; if it holds only one triangle, say so "
@@ -123,8 +126,11 @@ static spt_status probe(progress *p) {
     return SPT_OK;
 }
 
-static int64_t place_in(const spt_dense *m, int64_t row, int64_t column) {
-    return m->order == SPT_ROW_MAJOR ? row * m->ld + column : column * m->ld + row;
+static int64_t row_stride(const spt_dense *m) { return m->order == SPT_ROW_MAJOR ? m->ld : 1; }
+
+static void *column_in(const progress *p, const spt_dense *m, int64_t column) {
+    const int64_t place = m->order == SPT_ROW_MAJOR ? column : column * m->ld;
+    return (char *)m->values + place * spt_value_bytes(p->shape.value_type);
 }
 
 /* Random vectors stand in for those that the guess lacks, or that depend on the others. */
@@ -136,9 +142,9 @@ static spt_status start(progress *p) {
     for (int j = 0; x0 != NULL && j < x0->cols; j++) {
         void *x = spt_basis_vector(s, j);
         double largest = 0;
-        for (int64_t row = 0; row < x0->rows; row++) {
-            spt_value_copy(p->shape.value_type, x, row, x0->values, place_in(x0, row, j));
-        }
+        const column_taking taking = {p->shape.value_type, false, column_in(p, x0, j),
+                                      row_stride(x0), x};
+        SPT_TRY(take_column(s->a->device, &taking, x0->rows));
         SPT_TRY(bring_near_one(p, x, &largest));
         SPT_CHECK(isfinite(largest), SPT_ERROR_INVALID, "x0 has a value that is not finite");
     }
@@ -148,8 +154,7 @@ static spt_status start(progress *p) {
         SPT_TRY(spt_subspace_extend(s, block - s->size));
     }
     SPT_CHECK(s->size == block, SPT_ERROR_INVALID, "a product by the matrix is not finite");
-    spt_subspace_contract(s, block);
-    return SPT_OK;
+    return spt_subspace_contract(s, block);
 }
 
 /* Leaves the residuals after the basis's images. Rounding may not put equal values out of order. */
@@ -161,7 +166,7 @@ static spt_status find_residuals(progress *p) {
     for (int j = 0; j < wanted; j++) {
         spt_scalar norm;
         p->values[j] = fmax(spt_rayleigh_quotient(s, j), j > 0 ? p->values[j - 1] : -INFINITY);
-        SPT_TRY(SPT_ON_ROWS(s->a, NULL, AXPBY_NRM2,
+        SPT_TRY(SPT_ON_ROWS(s->a, p->solver->scratch, AXPBY_NRM2,
                             .scalars = {SPT_REAL(s->a, 1), SPT_REAL(s->a, -p->values[j])},
                             .inputs = {spt_basis_image(s, j), spt_basis_vector(s, j)},
                             .outputs = {spt_basis_image(s, s->size + j)}, .result = &norm));
@@ -210,21 +215,18 @@ static spt_status check(progress *p, int64_t iteration) {
 
 /* D^-1 does not suit a matrix that has negative eigenvalues. This gives (D + shift)^-1 instead,
  * with a shift that outweighs the lowest Ritz value and the lowest element of D. */
-static void shift_jacobi(progress *p, const void *inverse) {
-    const spt_value_type type = p->shape.value_type;
-    const double factor = p->space->factor;
-    double needed = fmax(-p->values[0], 0);
+static spt_status shift_jacobi(progress *p, const void *inverse) {
+    spt_device *device = p->space->a->device;
+    jacobi_shift s = {p->shape.value_type, p->space->factor, 0, inverse, p->solver->weights};
+    const double needed = fmax(-p->values[0], 0);
+    double lowest = 0;
     if (needed <= p->shift) {
-        return;
+        return SPT_OK;
     }
-    for (int64_t row = 0; row < p->shape.length; row++) {
-        needed = fmax(needed, -factor / spt_value_get(type, inverse, row).re);
-    }
-    p->shift = SHIFT_MARGIN * needed;
-    for (int64_t row = 0; row < p->shape.length; row++) {
-        const double element = factor / spt_value_get(type, inverse, row).re;
-        spt_value_set(type, p->solver->weights, row, (spt_number){1 / (element + p->shift), 0});
-    }
+    SPT_TRY(write_negative_part(device, &s, p->shape.length));
+    SPT_TRY(spt_largest_of(device, p->shape, p->solver->scratch, s.weights, &lowest));
+    s.shift = p->shift = SHIFT_MARGIN * fmax(needed, lowest);
+    return write_shifted_inverse(device, &s, p->shape.length);
 }
 
 static spt_status precondition(progress *p, const void *r, void *w) {
@@ -233,7 +235,7 @@ static spt_status precondition(progress *p, const void *r, void *w) {
     const void *inverse_diagonal = spt_diagonal_of(m);
     double largest = 0;
     if (inverse_diagonal != NULL) {
-        shift_jacobi(p, inverse_diagonal);
+        SPT_TRY(shift_jacobi(p, inverse_diagonal));
         SPT_TRY(SPT_ON_ROWS(a, NULL, AXY, .scalars = {SPT_REAL(a, 1)},
                             .inputs = {p->solver->weights, r}, .outputs = {w}));
     } else if (m != NULL) {
@@ -263,8 +265,7 @@ static spt_status iterate(progress *p) {
     for (int at = 0; at < s->size; at++) {
         p->norm = fmax(p->norm, fabs(spt_rayleigh_quotient(s, at)));
     }
-    spt_subspace_contract(s, p->solver->block);
-    return SPT_OK;
+    return spt_subspace_contract(s, p->solver->block);
 }
 
 static bool is_indefinite(const progress *p) { return p->values[0] < -floor_of(p); }
@@ -332,15 +333,21 @@ static void conclude(const progress *p) {
     }
 }
 
-static void give_pairs(const progress *p, double *eigenvalues) {
+static spt_status give_pairs(const progress *p, double *eigenvalues) {
+    spt_device *device = p->space->a->device;
     const spt_dense *x = p->problem->x;
     for (int j = 0; j < p->solver->wanted; j++) {
         eigenvalues[j] = ldexp(p->values[j], p->exponent);
-        for (int64_t row = 0; x != NULL && row < x->rows; row++) {
-            spt_value_copy(p->shape.value_type, x->values, place_in(x, row, j),
-                           spt_basis_vector(p->space, j), row);
-        }
     }
+    for (int j = 0; x != NULL && j < p->solver->wanted; j++) {
+        const column_update copy = {.type = p->shape.value_type,
+                                    .alpha = {1, 0},
+                                    .product = spt_basis_vector(p->space, j),
+                                    .column = column_in(p, x, j),
+                                    .stride = row_stride(x)};
+        SPT_TRY(update_column(device, &copy, x->rows));
+    }
+    return spt_device_sync(device);
 }
 
 spt_status spt_lobpcg_solve(spt_eigensolver *solver, const spt_eigenproblem *problem,
@@ -365,7 +372,6 @@ spt_status spt_lobpcg_solve(spt_eigensolver *solver, const spt_eigenproblem *pro
     }
     SPT_TRY(p.is_fresh ? SPT_OK : refresh(&p));
     conclude(&p);
-    give_pairs(&p, eigenvalues);
     *used = p.used;
-    return SPT_OK;
+    return give_pairs(&p, eigenvalues);
 }

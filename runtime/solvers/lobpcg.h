@@ -1,4 +1,4 @@
-/* LOBPCG (Knyazev, 2001): the lowest eigenpairs of a Hermitian matrix, on a CPU.
+/* LOBPCG (Knyazev, 2001): the lowest eigenpairs of a Hermitian matrix.
  *
  * Each iteration is Rayleigh-Ritz on [X P W]: the Ritz vectors, the directions in which they last
  * moved, and their preconditioned residuals. A pair that has converged stays in X and P, and so
@@ -6,6 +6,7 @@
 #ifndef SPT_RUNTIME_SOLVERS_LOBPCG_H
 #define SPT_RUNTIME_SOLVERS_LOBPCG_H
 
+#include "runtime/operators/vectors.h"
 #include "runtime/solvers/log.h"
 #include "runtime/solvers/settings.h"
 #include "runtime/solvers/subspace.h"
@@ -15,6 +16,7 @@ typedef struct spt_eigensolver {
     int wanted;
     int block;     /* the vectors in X */
     char *weights; /* of Jacobi's preconditioner, for a shifted A */
+    spt_vector_scratch *scratch;
 } spt_eigensolver;
 
 /* One solve's question. The dense matrices are checked, and either may be NULL. */
@@ -31,7 +33,7 @@ typedef struct spt_eigenproblem {
 /* The dense_cols that its product is to be planned for. */
 int spt_lobpcg_dense_cols(int wanted);
 
-/* The memory is kept in `memory`. */
+/* The device's memory is kept in `memory`, and the rest until its space is closed. */
 spt_status spt_lobpcg_open(spt_eigensolver *solver, spt_workspace *memory, spt_operator *a,
                            bool takes_dense, int wanted);
 

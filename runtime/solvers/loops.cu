@@ -2,4 +2,5 @@
 #include "runtime/solvers/approximate_loops.h"
 #include "runtime/solvers/block_jacobi_loops.h"
 #include "runtime/solvers/factors_loops.h"
+#include "runtime/solvers/lobpcg_loops.h"
 #include "runtime/solvers/rearranging_loops.h"

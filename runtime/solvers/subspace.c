@@ -28,15 +28,22 @@ spt_status spt_subspace_open(spt_subspace *s, spt_workspace *memory, spt_operato
     const int width = takes_dense ? spt_product_width(block) : 0;
     spt_small *const smalls[] = {&s->projection, &s->gram, &s->coefficients};
     *s = (spt_subspace){.a = a};
-    SPT_TRY(spt_tall_open(&s->tall, memory, a->types.vector, a->rows, capacity));
+    spt_workspace *host = a->device->kind == SPT_CPU ? memory : &s->host;
+    SPT_TRY(host != memory ? spt_device_open(&host->device, "cpu") : SPT_OK);
+    SPT_TRY(spt_tall_open(&s->tall, memory, host, a->types.vector, a->rows, capacity));
     SPT_TRY(spt_tall_take(&s->tall, memory, capacity, &s->basis));
     SPT_TRY(spt_tall_take(&s->tall, memory, capacity + (int)spt_max(width - block, 0), &s->images));
     SPT_TRY(width > 0 ? spt_tall_take(&s->tall, memory, width, &s->packed) : SPT_OK);
     for (int at = 0; at < SPT_COUNT(smalls); at++) {
         smalls[at]->ld = capacity;
-        SPT_TRY(SPT_TAKE(memory, SPT_KEPT, smalls[at]->values, (int64_t)capacity * capacity));
+        SPT_TRY(SPT_TAKE(host, SPT_KEPT, smalls[at]->values, (int64_t)capacity * capacity));
     }
-    return SPT_TAKE(memory, SPT_KEPT, s->work, spt_eigenvectors_work(capacity));
+    return SPT_TAKE(host, SPT_KEPT, s->work, spt_eigenvectors_work(capacity));
+}
+
+void spt_subspace_close(spt_subspace *s) {
+    spt_workspace_free(&s->host);
+    spt_device_close(s->host.device);
 }
 
 static spt_columns vectors_from(const spt_subspace *s, int first, int count) {
@@ -49,7 +56,7 @@ spt_status spt_subspace_multiply(const spt_subspace *s, int count) {
                              spt_basis_image(s, s->size), SPT_VECTOR_SHAPE};
     if (width > 0) {
         const int64_t pitch = s->tall.pitch_bytes / spt_value_bytes(s->tall.type);
-        spt_tall_pack(&s->tall, vectors_from(s, s->size, count), width, s->packed);
+        SPT_TRY(spt_tall_pack(&s->tall, vectors_from(s, s->size, count), width, s->packed));
         operands.dense = (spt_dense_shape){width, {width, 1}, {1, pitch}, false};
         return spt_operator_apply(s->a, &operands);
     }
@@ -61,16 +68,19 @@ spt_status spt_subspace_multiply(const spt_subspace *s, int count) {
     return SPT_OK;
 }
 
-/* gram = [S W]'V, for the `count` vectors W after the basis. False if that is not finite. */
-static bool find_gram(spt_subspace *s, int count, void *v) {
+/* gram = [S W]'V, for the `count` vectors W after the basis. Leaves none if that is not finite. */
+static spt_status find_gram(spt_subspace *s, int *count, void *v) {
     double sum = 0;
-    spt_tall_gram(&s->tall, vectors_from(s, 0, s->size + count), (spt_columns){v, count}, s->gram);
-    for (int j = 0; j < count; j++) {
+    SPT_TRY(*count > 0 ? spt_tall_gram(&s->tall, vectors_from(s, 0, s->size + *count),
+                                       (spt_columns){v, *count}, s->gram)
+                       : SPT_OK);
+    for (int j = 0; j < *count; j++) {
         const double complex *column = spt_small_column(s->gram, j);
-        sum += creal(spt_small_dot(s->size + count, column, column));
+        sum += creal(spt_small_dot(s->size + *count, column, column));
     }
     s->is_finite = s->is_finite && isfinite(sum);
-    return isfinite(sum);
+    *count = isfinite(sum) ? *count : 0;
+    return SPT_OK;
 }
 
 /* One pass of Gram-Schmidt over the `count` vectors W after the basis, worked out from their Gram
@@ -105,18 +115,17 @@ static int plan_pass(const spt_subspace *s, int count, int pass, bool *is_safe) 
     return kept;
 }
 
-static int orthonormalise(spt_subspace *s, int count) {
+static spt_status orthonormalise(spt_subspace *s, int *count) {
     bool is_safe = false;
-    for (int pass = 0; count > 0 && !is_safe; pass++) {
-        if (!find_gram(s, count, spt_basis_vector(s, s->size))) {
-            return 0;
-        }
-        const int kept = plan_pass(s, count, pass, &is_safe);
-        spt_tall_combine(&s->tall, vectors_from(s, 0, s->size + count), s->coefficients,
-                         vectors_from(s, s->size, kept));
-        count = kept;
+    for (int pass = 0; *count > 0 && !is_safe; pass++) {
+        SPT_TRY(find_gram(s, count, spt_basis_vector(s, s->size)));
+        const int kept = plan_pass(s, *count, pass, &is_safe);
+        SPT_TRY(kept > 0 ? spt_tall_combine(&s->tall, vectors_from(s, 0, s->size + *count),
+                                            s->coefficients, vectors_from(s, s->size, kept))
+                         : SPT_OK);
+        *count = kept;
     }
-    return count;
+    return SPT_OK;
 }
 
 static void set_projection(const spt_subspace *s, int i, int j, double complex value) {
@@ -125,13 +134,12 @@ static void set_projection(const spt_subspace *s, int i, int j, double complex v
 }
 
 spt_status spt_subspace_extend(spt_subspace *s, int count) {
-    count = orthonormalise(s, count);
+    SPT_TRY(orthonormalise(s, &count));
     SPT_TRY(spt_subspace_multiply(s, count));
-    if (count > 0 && find_gram(s, count, spt_basis_image(s, s->size))) {
-        for (int j = 0; j < count; j++, s->size++) {
-            for (int i = 0; i <= s->size; i++) {
-                set_projection(s, i, s->size, spt_small_column(s->gram, j)[i]);
-            }
+    SPT_TRY(find_gram(s, &count, spt_basis_image(s, s->size)));
+    for (int j = 0; j < count; j++, s->size++) {
+        for (int i = 0; i <= s->size; i++) {
+            set_projection(s, i, s->size, spt_small_column(s->gram, j)[i]);
         }
     }
     return SPT_OK;
@@ -156,7 +164,7 @@ static bool orthonormalise_coefficients(const spt_subspace *s, int at) {
 }
 
 /* S = S C and H = C'H C, for the first `count` columns C of the coefficients. */
-static void change_basis(spt_subspace *s, int count) {
+static spt_status change_basis(spt_subspace *s, int count) {
     for (int j = 0; j < count; j++) {
         double complex *product = spt_small_column(s->gram, j);
         memset(product, 0, (size_t)s->size * sizeof *product);
@@ -174,13 +182,14 @@ static void change_basis(spt_subspace *s, int count) {
     }
     char *const arrays[] = {s->basis, s->images};
     for (int at = 0; at < SPT_COUNT(arrays); at++) {
-        spt_tall_combine(&s->tall, (spt_columns){arrays[at], s->size}, s->coefficients,
-                         (spt_columns){arrays[at], count});
+        SPT_TRY(spt_tall_combine(&s->tall, (spt_columns){arrays[at], s->size}, s->coefficients,
+                                 (spt_columns){arrays[at], count}));
     }
     s->size = count;
+    return SPT_OK;
 }
 
-void spt_subspace_contract(spt_subspace *s, int count) {
+spt_status spt_subspace_contract(spt_subspace *s, int count) {
     int kept = count;
     memcpy(s->gram.values, s->projection.values,
            sizeof *s->gram.values * (size_t)(s->size * s->gram.ld));
@@ -192,5 +201,5 @@ void spt_subspace_contract(spt_subspace *s, int count) {
         }
         kept += orthonormalise_coefficients(s, kept);
     }
-    change_basis(s, kept);
+    return change_basis(s, kept);
 }

@@ -1,4 +1,4 @@
-/* An orthonormal basis S, with A S and the projection H = S'A S, on a CPU.
+/* An orthonormal basis S, with A S and the projection H = S'A S.
  *
  * New vectors are made orthonormal before they are multiplied, and old ones are only ever combined
  * by orthonormal coefficients. So no step magnifies the error in A S, however dependent the vectors
@@ -13,6 +13,7 @@ typedef struct spt_subspace {
     spt_operator *a;
     double factor; /* A stands for the operator times this power of two */
     spt_tall tall;
+    spt_workspace host; /* only beside a GPU: for the small matrices */
     int size;
     char *basis;
     char *images; /* the columns after the first `size` of these two are the caller's to use */
@@ -30,6 +31,9 @@ int spt_product_width(int vectors);
 /* For `capacity` vectors, of which up to `block` come at a time. The memory is kept in `memory`. */
 spt_status spt_subspace_open(spt_subspace *s, spt_workspace *memory, spt_operator *a,
                              bool takes_dense, int block, int capacity);
+
+/* Also after a failure, or for a zeroed one. */
+void spt_subspace_close(spt_subspace *s);
 
 static inline void *spt_basis_vector(const spt_subspace *s, int at) {
     return spt_tall_column(&s->tall, s->basis, at);
@@ -51,6 +55,6 @@ spt_status spt_subspace_extend(spt_subspace *s, int count);
 
 /* Rayleigh-Ritz: the basis becomes the `count` lowest Ritz vectors. After them come the directions
  * in which those left the span of the first `count` vectors. */
-void spt_subspace_contract(spt_subspace *s, int count);
+spt_status spt_subspace_contract(spt_subspace *s, int count);
 
 #endif

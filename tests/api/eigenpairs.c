@@ -141,13 +141,16 @@ static double worst_residual(const model *m, const double *values, const spt_den
 /* At the default tolerance, as the header defines it. */
 static const spt_solver_report *assert_finds(fixture *f, spt_solver *solver, const model *m, int k,
                                              const spt_dense *x0) {
-    const spt_dense x = vectors_for(f, m, k);
+    spt_dense x = vectors_for(f, m, k);
     const double norm = fmax(-m->eigenvalues[0], m->eigenvalues[m->rows - 1]);
     const double largest = fmax(-m->eigenvalues[0], m->eigenvalues[k - 1]);
     const double rounding = (is_single(m->type) ? 0x1p-24 : 0x1p-53) * norm;
     const double tolerance = fmax((is_single(m->type) ? 1e-5 : 1e-8) * largest, 32 * rounding);
     double values[MAX_K];
+    const size_t bytes = (size_t)(m->rows + 1) * (size_t)(k + 1) * value_size(m->type);
+    x.values = copy_to(f, SPT_DEVICE, x.values, bytes);
     assert_ok(spt_solver_eigenpairs(solver, x0, values, &x));
+    x.values = download(f, x.values, bytes);
     const spt_solver_report *report = spt_solver_last_report(solver);
     assert_int_equal(report->outcome, SPT_SOLVE_CONVERGED);
     assert_true(report->true_residual <= report->tolerance);
@@ -410,30 +413,20 @@ static void bad_arguments_are_refused_by_name(void **state) {
     spt_solver_destroy(solver);
 }
 
-static void a_gpu_declines(void **state) {
-    fixture *f = begin(state);
-    const spt_csr csr = csr_of(f, spin(f, SPT_F64, N, 1), 0);
-    const spt_solver_options settings = lowest(1, NULL);
-    spt_solver *solver = NULL;
-    assert_fails(spt_solver_create(&solver, f->context, &csr, &settings, NULL), SPT_ERROR_DECLINED,
-                 "CPU context");
-}
-
 int test_eigenpairs(void) {
     const struct CMUnitTest tests[] = {
-        ON("cpu", definite_singular_and_indefinite_matrices_converge_in_every_type),
-        ON("cpu", a_matrix_may_have_as_few_rows_as_eigenvalues),
-        ON("cpu", a_multiple_of_the_identity_needs_no_iteration),
-        ON("cpu", every_preconditioner_saves_iterations),
+        ON_EACH_DEVICE(definite_singular_and_indefinite_matrices_converge_in_every_type),
+        ON_EACH_DEVICE(a_matrix_may_have_as_few_rows_as_eigenvalues),
+        ON_EACH_DEVICE(a_multiple_of_the_identity_needs_no_iteration),
+        ON_EACH_DEVICE(every_preconditioner_saves_iterations),
         ON("cpu", threads_share_a_long_matrix),
         ON("cpu", auto_leaves_factors_once_an_eigenvalue_is_negative),
-        ON("cpu", scaling_by_a_power_of_two_changes_only_the_units),
+        ON_EACH_DEVICE(scaling_by_a_power_of_two_changes_only_the_units),
         ON("cpu", a_guess_may_be_the_answer_or_of_any_rank),
         ON("cpu", callbacks_serve_as_operator_and_preconditioner),
         ON("cpu", falling_short_is_an_error_that_leaves_the_last_pairs),
         ON("cpu", a_matrix_that_is_not_hermitian_or_not_finite_never_converges),
         ON("cpu", bad_arguments_are_refused_by_name),
-        ON("cuda", a_gpu_declines),
     };
     return cmocka_run_group_tests_name("eigenpairs", tests, NULL, NULL);
 }

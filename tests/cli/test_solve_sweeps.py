@@ -251,6 +251,11 @@ def test_lobpcg_finds_the_lowest_eigenpairs(solve, write, tmp_path, db, is_compl
     assert column(db, "SELECT op_args FROM solves")[0].startswith("method=lobpcg,eigenvalues=3,")
 
 
+def test_lobpcg_is_timed_only_on_a_cpu(sparsetune):
+    refusal = sparsetune("solve", "gen:fem,n=2", "--method=lobpcg", "--device=cuda", code=2)
+    assert "a baseline only on a CPU" in refusal.stderr
+
+
 def test_eigenpairs_that_fall_short_are_a_finding(sparsetune):
     options = "gen:mesh,n=5,spd=1", "--method=lobpcg", "--max-iterations=1"
     said = sparsetune("solve", *options, code=1).stdout

@@ -33,13 +33,20 @@ def assert_lowest(a, k, result, host=np.asarray):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_each_framework_finds_them_in_each_type(fw, dtype):
     a = definite(dtype)
-    if fw.device != "cpu":
-        with pytest.raises(sparsetune.DeclinedError):
-            sparsetune.lobpcg(fw.matrix(a), 3)
-        return
     result = sparsetune.lobpcg(fw.matrix(a), 3, X0=fw.array(dense((100, 2), dtype)))
     assert type(result[0]) is type(result[1]) is type(fw.array(np.ones(1)))
     assert_lowest(a, 3, result, fw.host)
+
+
+@pytest.mark.parametrize(("k", "dtype"), [(8, "float64"), (40, "complex128")])
+def test_a_gpu_finds_those_of_a_matrix_that_many_blocks_share(frameworks, k, dtype):
+    fw, side = frameworks("cupy"), 70
+    line = 2 - 2 * np.cos(np.pi * np.arange(1, side + 1) / (side + 1))
+    a = poisson(side).astype(dtype)
+    values, vectors, info = sparsetune.lobpcg(fw.matrix(a), k)
+    values, vectors = fw.host(values), fw.host(vectors)
+    np.testing.assert_allclose(values, np.sort((line[:, None] + line).ravel())[:k], rtol=1e-8)
+    assert np.linalg.norm(a @ vectors - vectors * values, axis=0).max() <= 1.1 * info.tolerance
 
 
 @pytest.mark.parametrize(
