@@ -13,7 +13,10 @@ CPU_SETS = {
     "Real matrices": "cpu-real",
 }
 
-SOLVE_SETS = {"Square real matrices": "sptrsv-real"}
+SOLVE_SETS = {
+    "Square matrices of `@applications`": "sptrsv-applications",
+    "Square real matrices": "sptrsv-real",
+}
 
 _QUERY = """
 SELECT {columns}, s.label, r.matrix_values, s.matrix, s.nnz,
