@@ -1,4 +1,5 @@
 /* The exact factors on a CPU. A row needs the rows that its lower triangle reads, as in a solve. */
+#include "core/parallel_loop.h"
 #include "kernels/common/divide.h"
 #include "kernels/common/safety.h"
 #include "kernels/triangular/factor_pattern.h"
@@ -15,16 +16,6 @@ typedef struct factor_job {
     const spt_instance *instance;
     spt_factor_operands operands;
 } factor_job;
-
-/* Keeps the least row in *broken_row, which starts as -1. */
-// NOLINTNEXTLINE(readability-non-const-parameter): the atomic writes it
-static void note_breakdown(int32_t *broken_row, int32_t row) {
-    int32_t seen = __atomic_load_n(broken_row, __ATOMIC_RELAXED);
-    while ((seen < 0 || row < seen) &&
-           !__atomic_compare_exchange_n(broken_row, &seen, row, true, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
-    }
-}
 
 #define SPT_BODY "kernels/triangular/factor_body.h"
 #include "kernels/common/each_type.h"
@@ -52,9 +43,12 @@ static spt_status analyse_syncfree(spt_instance *instance, const spt_matrix *mat
 static spt_status run(spt_instance *instance, const spt_factor_operands *operands) {
     factor_state *s = instance->state;
     const factor_job job = {instance, *operands};
-    *operands->broken_row = -1;
+    *operands->broken_row = INT32_MAX;
     spt_schedule_run(instance->device, &s->schedule, SPT_TYPED_COPY(factor_rows, instance->types),
                      &job);
+    if (*operands->broken_row == INT32_MAX) {
+        *operands->broken_row = -1;
+    }
     return SPT_OK;
 }
 

@@ -110,7 +110,7 @@ static void TYPED(factor_rows)(const void *argument, int32_t first, int32_t end,
             TYPED(cholesky_row)(&p, a, f, row, work);
         }
         if (!TYPED(is_pivot)(f[p.diagonal[row]])) {
-            note_breakdown(job->operands.broken_row, row);
+            spt_atomic_min(job->operands.broken_row, row);
         }
     }
 }
