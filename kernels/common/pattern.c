@@ -37,6 +37,13 @@ spt_status spt_longest_row(spt_workspace *memory, const spt_pattern *pattern, in
     return ask(memory, pattern, find_longest_row, pattern->rows, length);
 }
 
+spt_status spt_sort_by_column(spt_workspace *memory, const spt_pattern *pattern, spt_pairs *pairs) {
+    SPT_TRY(spt_take_pairs(memory, pairs, pattern->nnz));
+    const pattern_query query = {.pattern = *pattern, .pairs = *pairs};
+    SPT_TRY(key_by_column(memory->device, &query, pattern->nnz));
+    return spt_sort(memory, pairs, pattern->nnz, spt_ceil_log2(pattern->cols));
+}
+
 /* Two stable sorts, by column and then by row, since one key would need 64 bits. */
 spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
     int32_t disorder = 0;
@@ -45,9 +52,7 @@ spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
         return SPT_OK;
     }
     pattern_query query = {.pattern = *pattern};
-    SPT_TRY(spt_take_pairs(memory, &query.pairs, pattern->nnz));
-    SPT_TRY(key_by_column(memory->device, &query, pattern->nnz));
-    SPT_TRY(spt_sort(memory, &query.pairs, pattern->nnz, spt_ceil_log2(pattern->cols)));
+    SPT_TRY(spt_sort_by_column(memory, pattern, &query.pairs));
     SPT_TRY(rekey_by_row(memory->device, &query, pattern->nnz));
     SPT_TRY(spt_sort(memory, &query.pairs, pattern->nnz, spt_ceil_log2(pattern->rows)));
     SPT_TRY(rekey_by_column(memory->device, &query, pattern->nnz));

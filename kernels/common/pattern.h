@@ -35,6 +35,9 @@ spt_status spt_longest_row(spt_workspace *memory, const spt_pattern *pattern, in
 /* Takes `count` zeroed scratch counters. */
 spt_status spt_take_counters(spt_workspace *memory, int32_t **counters, int64_t count);
 
+/* Takes pairs of each entry's column and the entry, stably sorted. It does not read row_ptr. */
+spt_status spt_sort_by_column(spt_workspace *memory, const spt_pattern *pattern, spt_pairs *pairs);
+
 SPT_INLINE int32_t spt_row_length(const spt_pattern *pattern, int64_t row) {
     return pattern->row_ptr[row + 1] - pattern->row_ptr[row];
 }

@@ -17,9 +17,7 @@ static spt_status list_by_columns(spt_workspace *memory, const spt_matrix *matri
                                   factor_sweep *w) {
     pattern_query query = {.pattern = spt_pattern_of(matrix)};
     SPT_TRY(spt_pattern_index(memory, &query.pattern));
-    SPT_TRY(spt_take_pairs(memory, &query.pairs, matrix->nnz));
-    SPT_TRY(key_by_column(memory->device, &query, matrix->nnz));
-    SPT_TRY(spt_sort(memory, &query.pairs, matrix->nnz, spt_ceil_log2(matrix->cols)));
+    SPT_TRY(spt_sort_by_column(memory, &query.pattern, &query.pairs));
     w->by_columns = query.pairs;
     spt_keep(memory, query.pairs.keys);
     spt_keep(memory, query.pairs.items);

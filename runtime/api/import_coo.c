@@ -1,5 +1,5 @@
 /* A caller's triplets. A part has all of the rows, since its entries may be in any. */
-#include "kernels/common/pattern_loops.h"
+#include "kernels/common/pattern.h"
 #include "runtime/api/import.h"
 #include "runtime/api/import_loops.h"
 #include "runtime/operators/loops.h"
@@ -16,18 +16,16 @@ static spt_status set_keys(spt_device *device, const spt_pairs *pairs, const int
 static spt_status sort(spt_workspace *memory, const int32_t *row_idx, spt_input_part *part) {
     spt_device *device = memory->device;
     spt_matrix *matrix = &part->matrix;
-    pattern_query query = {.pattern.col_idx = matrix->col_idx};
-    spt_pairs *pairs = &query.pairs;
-    SPT_TRY(spt_take_pairs(memory, pairs, matrix->nnz));
-    SPT_TRY(key_by_column(device, &query, matrix->nnz));
-    SPT_TRY(spt_sort(memory, pairs, matrix->nnz, spt_ceil_log2(matrix->cols)));
-    SPT_TRY(set_keys(device, pairs, row_idx, matrix->nnz));
-    SPT_TRY(spt_sort(memory, pairs, matrix->nnz, spt_ceil_log2(matrix->rows)));
-    SPT_TRY(spt_compress_rows(memory, (const int32_t *)pairs->keys, matrix));
-    SPT_TRY(set_keys(device, pairs, matrix->col_idx, matrix->nnz));
+    const spt_pattern pattern = spt_pattern_of(matrix);
+    spt_pairs pairs;
+    SPT_TRY(spt_sort_by_column(memory, &pattern, &pairs));
+    SPT_TRY(set_keys(device, &pairs, row_idx, matrix->nnz));
+    SPT_TRY(spt_sort(memory, &pairs, matrix->nnz, spt_ceil_log2(matrix->rows)));
+    SPT_TRY(spt_compress_rows(memory, (const int32_t *)pairs.keys, matrix));
+    SPT_TRY(set_keys(device, &pairs, matrix->col_idx, matrix->nnz));
     spt_give_back(memory, matrix->col_idx);
-    matrix->col_idx = (int32_t *)pairs->keys;
-    part->origin.of_entry = pairs->items;
+    matrix->col_idx = (int32_t *)pairs.keys;
+    part->origin.of_entry = pairs.items;
     return spt_gather_values(memory, matrix->values, part->origin, matrix);
 }
 

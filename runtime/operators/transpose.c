@@ -51,9 +51,7 @@ static spt_status transpose_by_sorting(spt_workspace *memory, const spt_matrix *
                                        int32_t **origin) {
     pattern_query query = {.pattern = spt_pattern_of(a)};
     SPT_TRY(spt_pattern_index(memory, &query.pattern));
-    SPT_TRY(spt_take_pairs(memory, &query.pairs, a->nnz));
-    SPT_TRY(key_by_column(memory->device, &query, a->nnz));
-    SPT_TRY(spt_sort(memory, &query.pairs, a->nnz, spt_ceil_log2(a->cols)));
+    SPT_TRY(spt_sort_by_column(memory, &query.pattern, &query.pairs));
     SPT_TRY(spt_compress_rows(memory, (const int32_t *)query.pairs.keys, t));
     SPT_TRY(rekey_by_row(memory->device, &query, a->nnz));
     spt_give_back(memory, query.pattern.row_hint);
