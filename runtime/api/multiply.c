@@ -58,13 +58,12 @@ static spt_status check_vectors(const spt_plan *plan, const spt_operands *operan
         return SPT_OK;
     }
     SPT_TRY(spt_check_pointer(plan, in, operands->x));
-    const uintptr_t x = (uintptr_t)operands->x;
-    const uintptr_t y = (uintptr_t)operands->y;
-    const uintptr_t bytes = (uintptr_t)spt_value_bytes(plan->op->types.vector);
-    SPT_CHECK(x + bytes * (uintptr_t)plan->op->cols <= y ||
-                  y + bytes * (uintptr_t)plan->op->rows <= x || (plan->solves && x == y),
-              SPT_ERROR_INVALID, "%s (%d values) and %s (%d values) overlap", in, plan->op->cols,
-              out, plan->op->rows);
+    const int64_t bytes = spt_value_bytes(plan->op->types.vector);
+    SPT_CHECK(
+        !spt_overlap(operands->x, bytes * plan->op->cols, operands->y, bytes * plan->op->rows) ||
+            (plan->solves && operands->x == operands->y),
+        SPT_ERROR_INVALID, "%s (%d values) and %s (%d values) overlap", in, plan->op->cols, out,
+        plan->op->rows);
     return SPT_OK;
 }
 
@@ -87,11 +86,9 @@ static spt_status check_term(const spt_plan *plan, const char *name, const void 
     if (vector == NULL || (may_be_y && vector == y)) {
         return SPT_OK;
     }
-    const uintptr_t start = (uintptr_t)vector;
-    const uintptr_t bytes = (uintptr_t)(plan->op->rows * spt_value_bytes(plan->op->types.vector));
+    const int64_t bytes = plan->op->rows * spt_value_bytes(plan->op->types.vector);
     SPT_TRY(spt_check_pointer(plan, name, vector));
-    SPT_CHECK(start + bytes <= (uintptr_t)y || (uintptr_t)y + bytes <= start, SPT_ERROR_INVALID,
-              "%s and y overlap", name);
+    SPT_CHECK(!spt_overlap(vector, bytes, y, bytes), SPT_ERROR_INVALID, "%s and y overlap", name);
     return SPT_OK;
 }
 

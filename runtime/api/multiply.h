@@ -10,4 +10,9 @@ spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void 
 /* Refuses NULL, and a shape that is not possible. It does not look at `values`. */
 spt_status spt_check_dense(const char *name, const spt_dense *m);
 
+static inline bool spt_overlap(const void *x, int64_t x_bytes, const void *y, int64_t y_bytes) {
+    return spt_max((intptr_t)x, (intptr_t)y) <
+           spt_min((intptr_t)x + x_bytes, (intptr_t)y + y_bytes);
+}
+
 #endif

@@ -14,16 +14,6 @@ struct spt_sddmm_plan {
     spt_variant_name name;
 };
 
-static spt_status convert(spt_sddmm_plan *plan, const spt_problem *problem, const char *forced) {
-    if (forced == NULL) {
-        return spt_choose_instance(problem, plan->context->profile, NULL, &problem->matrix,
-                                   &plan->instance);
-    }
-    spt_variant variant;
-    SPT_TRY(spt_variant_parse(forced, problem->device->kind, SPT_SDDMM, &variant));
-    return spt_instance_create(&plan->instance, &variant, problem);
-}
-
 static spt_status make(spt_sddmm_plan *plan, spt_workspace *memory, const spt_csr *pattern,
                        const spt_options *options) {
     spt_input input;
@@ -40,7 +30,8 @@ static spt_status make(spt_sddmm_plan *plan, spt_workspace *memory, const spt_cs
         .device = memory->device,
         .matrix = given.matrix,
         .lends_pattern = options->borrow && given.shares_row_ptr && given.shares_col_idx};
-    SPT_TRY(convert(plan, &problem, options->variant));
+    SPT_TRY(spt_name_or_choose_instance(&problem, options->variant, plan->context->profile,
+                                        &plan->instance));
     plan->name = spt_variant_format(&plan->instance->variant);
     SPT_CHECK(options->memory_limit == 0 || spt_sddmm_plan_bytes(plan) <= options->memory_limit,
               SPT_ERROR_MEMORY, "the pattern takes %lld bytes, more than the memory limit of %lld",
@@ -95,9 +86,8 @@ static spt_status take_dense(const spt_instance *instance, const char *name, con
     const int64_t span = (m->rows - 1) * strides->row + (m->cols - 1) * strides->col + 1;
     const int64_t bytes = spt_value_bytes(instance->types.vector);
     SPT_TRY(check_values(instance, name, m->values, span));
-    SPT_CHECK((uintptr_t)m->values + (uintptr_t)(span * bytes) <= (uintptr_t)c ||
-                  (uintptr_t)c + (uintptr_t)(instance->nnz * bytes) <= (uintptr_t)m->values,
-              SPT_ERROR_INVALID, "%s and c overlap", name);
+    SPT_CHECK(!spt_overlap(m->values, span * bytes, c, instance->nnz * bytes), SPT_ERROR_INVALID,
+              "%s and c overlap", name);
     return SPT_OK;
 }
 

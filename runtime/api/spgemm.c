@@ -6,6 +6,7 @@
 #include "runtime/api/arguments.h"
 #include "runtime/api/handles.h"
 #include "runtime/api/import.h"
+#include "runtime/api/multiply.h"
 #include "runtime/selector/choose_instance.h"
 
 /* Up to this many numeric phases repay no work that only makes them faster. */
@@ -38,16 +39,6 @@ static spt_status import_pattern(spt_workspace *memory, const spt_csr *csr, cons
     return SPT_OK;
 }
 
-static spt_status choose(spt_spgemm *product, const spt_problem *problem, const char *forced) {
-    if (forced == NULL) {
-        return spt_choose_instance(problem, product->context->profile, NULL, &problem->matrix,
-                                   &product->instance);
-    }
-    spt_variant variant;
-    SPT_TRY(spt_variant_parse(forced, problem->device->kind, problem->op, &variant));
-    return spt_instance_create(&product->instance, &variant, problem);
-}
-
 static spt_status analyse(spt_workspace *memory, spt_spgemm *product, const request *r) {
     const int64_t calls = r->options.expected_calls;
     spt_spgemm_problem posed = {.problem = {.op = SPT_SPGEMM,
@@ -63,7 +54,8 @@ static spt_status analyse(spt_workspace *memory, spt_spgemm *product, const requ
     if (r->options.memory_limit > 0) {
         posed.memory_limit = spt_max(r->options.memory_limit - memory->bytes, 1);
     }
-    SPT_TRY(choose(product, &posed.problem, r->options.variant));
+    SPT_TRY(spt_name_or_choose_instance(&posed.problem, r->options.variant,
+                                        product->context->profile, &product->instance));
     product->name = spt_variant_format(&product->instance->variant);
     return SPT_OK;
 }
@@ -139,11 +131,6 @@ static spt_status check_values(const spt_instance *instance, const char *name, c
     return spt_check_array(instance->device, array);
 }
 
-static bool overlap(const void *x, int64_t x_bytes, const void *y, int64_t y_bytes) {
-    return spt_max((intptr_t)x, (intptr_t)y) <
-           spt_min((intptr_t)x + x_bytes, (intptr_t)y + y_bytes);
-}
-
 spt_status spt_spgemm_compute(spt_spgemm *product, const void *a_values, const void *b_values,
                               void *c_values) {
     SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
@@ -154,8 +141,8 @@ spt_status spt_spgemm_compute(spt_spgemm *product, const void *a_values, const v
     SPT_TRY(check_values(instance, "a_values", a_values, given->a.nnz));
     SPT_TRY(check_values(instance, "b_values", b_values, given->b.nnz));
     SPT_TRY(check_values(instance, "c_values", c_values, nnz));
-    SPT_CHECK(!overlap(c_values, nnz * each, a_values, given->a.nnz * each) &&
-                  !overlap(c_values, nnz * each, b_values, given->b.nnz * each),
+    SPT_CHECK(!spt_overlap(c_values, nnz * each, a_values, given->a.nnz * each) &&
+                  !spt_overlap(c_values, nnz * each, b_values, given->b.nnz * each),
               SPT_ERROR_INVALID, "c_values overlaps a_values or b_values");
     return spt_spgemm_run(instance, &(spt_spgemm_operands){a_values, b_values, c_values});
 }

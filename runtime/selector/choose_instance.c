@@ -51,3 +51,13 @@ spt_status spt_choose_instance(const spt_problem *problem, const spt_profile *pr
     return convert_fastest(problem, extras, candidates,
                            spt_rule_candidates(problem->device, &features, candidates), instance);
 }
+
+spt_status spt_name_or_choose_instance(const spt_problem *problem, const char *name,
+                                       const spt_profile *profile, spt_instance **instance) {
+    if (name == NULL) {
+        return spt_choose_instance(problem, profile, NULL, &problem->matrix, instance);
+    }
+    spt_variant variant;
+    SPT_TRY(spt_variant_parse(name, problem->device->kind, problem->op, &variant));
+    return spt_instance_create(instance, &variant, problem);
+}

@@ -12,4 +12,8 @@ spt_status spt_choose_instance(const spt_problem *problem, const spt_profile *pr
                                const spt_extra_kernels *extras, const spt_matrix *known_by,
                                spt_instance **instance);
 
+/* Converts to the variant of that name, or chooses one if `name` is NULL. */
+spt_status spt_name_or_choose_instance(const spt_problem *problem, const char *name,
+                                       const spt_profile *profile, spt_instance **instance);
+
 #endif
