@@ -123,7 +123,7 @@ def solve(sparsetune, tmp_path):
     ("content", "wanted"),
     [
         ("Our load case\nload\n1.5,\n2D0,\n3,\n", [1.5, 2, 3]),
-        (gzip.compress(b"1.5\r2\r3\r"), [1.5, 2, 3]),
+        (gzip.compress(b"1.5\r2\r3\r", mtime=0), [1.5, 2, 3]),
         ('"1,5"\n2\n3\n', [1.5, 2, 3]),
         ("index,value\n2,3\n0,1.5\n1,2\n", [1.5, 2, 3]),
         ("b;Row\n1,5;1\n2;2\n3;3\n", [1.5, 2, 3]),

@@ -160,3 +160,18 @@ def test_the_cpu_tables_keep_true_and_random_values_apart(tmp_path):
     made = script["cpu_tables"](script["read"](kept))
     assert "| `@applications` (2) | true | **4.00** | 2.00 `flow` | 6.00 |" in made["cpu"]
     assert "| `hpcg` | 8.00 `pdia:pairs=1` | 1.50 `pdia` |" in made["cpu_matrices"]
+
+
+def test_every_process_collects_the_same_tests():
+    """Parallel runs refuse to start otherwise. An id must not hold a time, or a set's order."""
+
+    def collected(seed, now):
+        pytest_at = f"import time, pytest; time.time = lambda: {now}; exit(pytest.main())"
+        command = sys.executable, "-c", pytest_at, "--collect-only", "-q", "-p", "no:cacheprovider"
+        listed = run(*command, cwd=SCRIPTS.parent, env={**os.environ, "PYTHONHASHSEED": seed})
+        assert listed.returncode == 0, listed.stdout
+        return [line for line in listed.stdout.splitlines() if "::" in line]
+
+    first = collected("1", 1_700_000_065)
+    assert first
+    assert collected("2", 1_800_000_000) == first
