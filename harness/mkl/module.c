@@ -40,7 +40,11 @@ static sparse_status_t create_csr(sparse_matrix_t *made, const spt_matrix *a) {
     return SPARSE_STATUS_NOT_SUPPORTED;
 }
 
-static int create(void **handle, const spt_matrix *matrix, int edge, bool optimize) {
+static sparse_layout_t layout_of(spt_mkl_dense dense) {
+    return dense.order == SPT_ROW_MAJOR ? SPARSE_LAYOUT_ROW_MAJOR : SPARSE_LAYOUT_COLUMN_MAJOR;
+}
+
+static int create(void **handle, const spt_matrix *matrix, int edge, const spt_mkl_dense *hint) {
     sparse_matrix_t made = NULL;
     sparse_status_t status = create_csr(&made, matrix);
     if (status == SPARSE_STATUS_SUCCESS && edge > 1) {
@@ -50,11 +54,14 @@ static int create(void **handle, const spt_matrix *matrix, int edge, bool optimi
                                         SPARSE_OPERATION_NON_TRANSPOSE, &made);
         (void)mkl_sparse_destroy(csr);
     }
-    if (status == SPARSE_STATUS_SUCCESS && optimize) {
-        status =
-            mkl_sparse_set_mv_hint(made, SPARSE_OPERATION_NON_TRANSPOSE, general, EXPECTED_CALLS);
+    if (status == SPARSE_STATUS_SUCCESS && hint != NULL) {
+        status = hint->columns == 0
+                     ? mkl_sparse_set_mv_hint(made, SPARSE_OPERATION_NON_TRANSPOSE, general,
+                                              EXPECTED_CALLS)
+                     : mkl_sparse_set_mm_hint(made, SPARSE_OPERATION_NON_TRANSPOSE, general,
+                                              layout_of(*hint), hint->columns, EXPECTED_CALLS);
     }
-    if (status == SPARSE_STATUS_SUCCESS && optimize) {
+    if (status == SPARSE_STATUS_SUCCESS && hint != NULL) {
         status = mkl_sparse_optimize(made);
     }
     *handle = made;
@@ -62,11 +69,15 @@ static int create(void **handle, const spt_matrix *matrix, int edge, bool optimi
 }
 
 #define MULTIPLY(letter, scalar)                                                                   \
-    mkl_sparse_##letter##_mv(SPARSE_OPERATION_NON_TRANSPOSE, *(const scalar *)alpha, handle,       \
-                             general, x, *(const scalar *)beta, y)
+    (dense.columns == 0                                                                            \
+         ? mkl_sparse_##letter##_mv(SPARSE_OPERATION_NON_TRANSPOSE, *(const scalar *)alpha,        \
+                                    handle, general, x, *(const scalar *)beta, y)                  \
+         : mkl_sparse_##letter##_mm(SPARSE_OPERATION_NON_TRANSPOSE, *(const scalar *)alpha,        \
+                                    handle, general, layout_of(dense), x, dense.columns,           \
+                                    dense.x_ld, *(const scalar *)beta, y, dense.y_ld))
 
-static int multiply(void *handle, spt_value_type type, const void *alpha, const void *x,
-                    const void *beta, void *y) {
+static int multiply(void *handle, spt_value_type type, spt_mkl_dense dense, const void *alpha,
+                    const void *x, const void *beta, void *y) {
     switch (type) {
     case SPT_F32:
         return (int)MULTIPLY(s, float);
@@ -175,5 +186,5 @@ static int sort_and_read(void *handle, spt_matrix *matrix) {
 
 static int destroy(void *handle) { return (int)mkl_sparse_destroy(handle); }
 
-__attribute__((visibility("default"))) const spt_mkl_module spt_mkl_module_3 = {
+__attribute__((visibility("default"))) const spt_mkl_module spt_mkl_module_4 = {
     start, create, multiply, create_triangle, solve, ilu0, multiply_sparse, sort_and_read, destroy};

@@ -6,12 +6,20 @@
 #include "core/matrix.h"
 
 /* The number changes with the types below. */
-#define SPT_MKL_SYMBOL "spt_mkl_module_3"
+#define SPT_MKL_SYMBOL "spt_mkl_module_4"
 
 typedef struct spt_mkl_triangle {
     bool is_upper;
     bool is_unit;
 } spt_mkl_triangle;
+
+/* The dense matrices of a product, which have one order. No columns stands for vectors. */
+typedef struct spt_mkl_dense {
+    int32_t columns;
+    spt_order order;
+    int32_t x_ld;
+    int32_t y_ld;
+} spt_mkl_dense;
 
 /* The values need the pattern first, and may be computed again. */
 typedef enum spt_mkl_stage { SPT_MKL_PATTERN, SPT_MKL_VALUES, SPT_MKL_WHOLE } spt_mkl_stage;
@@ -20,10 +28,11 @@ typedef enum spt_mkl_stage { SPT_MKL_PATTERN, SPT_MKL_VALUES, SPT_MKL_WHOLE } sp
 typedef struct spt_mkl_module {
     /* Comes first. MKL then keeps to these threads, and on Intel's processors to `isa`. */
     void (*start)(int threads, spt_isa isa, char *version, int version_bytes);
-    /* CSR on the matrix's own arrays if `edge` is 1, else BSR. */
-    int (*create)(void **handle, const spt_matrix *matrix, int edge, bool optimize);
-    int (*multiply)(void *handle, spt_value_type type, const void *alpha, const void *x,
-                    const void *beta, void *y);
+    /* CSR on the matrix's own arrays if `edge` is 1, else BSR. Without a hint, the inspector does
+     * not run. */
+    int (*create)(void **handle, const spt_matrix *matrix, int edge, const spt_mkl_dense *hint);
+    int (*multiply)(void *handle, spt_value_type type, spt_mkl_dense dense, const void *alpha,
+                    const void *x, const void *beta, void *y);
     /* On the matrix's own arrays, which hold only what the solve reads. */
     int (*create_triangle)(void **handle, const spt_matrix *matrix, spt_mkl_triangle triangle,
                            bool optimize);

@@ -30,9 +30,9 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     mkl_state *s = instance->state;
     const spt_spgemm_state *op = instance->op_state;
     (void)matrix;
-    SPT_TRY(check(s->mkl->create(&s->right[0], &op->steps[0].b, 1, false)));
+    SPT_TRY(check(s->mkl->create(&s->right[0], &op->steps[0].b, 1, NULL)));
     for (int step = 0; step < op->count; step++) {
-        SPT_TRY(check(s->mkl->create(&s->left[step], &op->steps[step].a, 1, false)));
+        SPT_TRY(check(s->mkl->create(&s->left[step], &op->steps[step].a, 1, NULL)));
         if (!joins_phases(instance)) {
             SPT_TRY(check(s->mkl->multiply_sparse(s->left[step], s->right[step], SPT_MKL_PATTERN,
                                                   &s->right[step + 1])));
