@@ -38,6 +38,7 @@
     KERNEL(spt_csr_spgemm_cpu)                                                                      \
     KERNEL(spt_adaptive_spgemm_cpu)                                                                \
     KERNEL(spt_csr_spmm_cpu)                                                                       \
+    KERNEL(spt_inodes_spmm_cpu)                                                                    \
     KERNEL(spt_sellp_spmm_cpu)                                                                     \
     KERNEL(spt_coo_spmm_cpu)
 

@@ -8,24 +8,46 @@
 /* Few enough that their entries stay in the cache from one tile of columns to the next. */
 enum { SPT_BATCH_RUNS = 128 };
 
+enum { SPT_MAX_RUN_HEIGHT = 3 };
+
 typedef struct spt_run {
     int32_t row;
     int32_t first; /* slot */
     int32_t count;
 } spt_run;
 
-/* One thread's. Start with all but the last two members set. */
+/* Each run stands for `height` rows from its own on, which have the same columns. Row h of them
+ * has a slot's value in values[slot * height + h]. */
+typedef struct spt_run_list {
+    const spt_run *items;
+    int count;
+    int height;
+    int32_t stride; /* from one of a run's slots to the next; 1 if they are taller than a row */
+    bool adds;      /* atomically, to rows that beta has been applied to */
+    const int32_t *col_idx;
+    const void *values;
+} spt_run_list;
+
+/* The greatest height that the instance's types and instruction set have code for. */
+int spt_max_run_height(const spt_instance *instance);
+
+/* C[row] = alpha run B + beta C[row] for each run. */
+void spt_multiply_runs(const spt_instance *instance, const spt_operands *operands,
+                       const spt_run_list *list);
+
+/* Collects one thread's runs of single rows, whose values are the instance's. Start with all but
+ * the last two members set. */
 typedef struct spt_runs {
     const spt_instance *instance;
     const spt_operands *operands;
     const int32_t *col_idx;
-    int32_t stride; /* from one of a run's slots to the next */
-    bool adds;      /* atomically, to rows that beta has been applied to */
+    int32_t stride;
+    bool adds;
     int count;
     spt_run items[SPT_BATCH_RUNS];
 } spt_runs;
 
-/* C[row] = alpha run B + beta C[row] for each run, after which there are none. */
+/* Multiplies the runs, after which there are none. */
 void spt_runs_flush(spt_runs *runs);
 
 static inline void spt_runs_add(spt_runs *runs, spt_run run) {

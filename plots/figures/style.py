@@ -38,6 +38,7 @@ KNOWN = {
     "csr": ("#0072B2", "o"),
     "csr5": ("#56B4E9", "s"),
     "bcsr": ("#332288", "p"),
+    "inodes": ("#332288", "p"),  # the blocks of a CPU's SpMM, which has no bcsr
     "sellp": ("#E69F00", "^"),
     "ell": ("#DDCC77", "<"),
     "slices": ("#D55E00", ">"),

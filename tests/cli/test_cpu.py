@@ -128,6 +128,13 @@ def test_mkl_is_the_vendor_in_every_precision_and_is_never_chosen(sparsetune, ro
     assert "mkl_" not in (tmp_path / "p.json").read_text()
 
 
+def test_mkl_multiplies_dense_matrices_of_both_orders(sparsetune, rows, mkl):
+    dense = ("--op", "spmm", "--dense-cols", "5", "--order", "row,col", "--precision", "f32,c128")
+    sparsetune(*BENCH, *dense, "--kernels", "mkl_csr", "--kernels", "inodes", env=mkl)
+    assert rows("SELECT status, count(*) FROM timings WHERE is_vendor GROUP BY 1") == [("ok", 8)]
+    assert rows("SELECT count(speedup_in_loop) FROM speedups") == [(4,)]
+
+
 def test_threads_that_wait_for_a_processor_are_a_disturbance(sparsetune):
     if not Path("/proc/self/schedstat").exists():
         pytest.skip("the kernel keeps no scheduler statistics")

@@ -18,6 +18,18 @@ spt_device *device_of_kind(spt_device_kind kind) {
     return devices[kind];
 }
 
+spt_device *open_cpu(spt_isa isa, int threads) {
+    spt_device *device = NULL;
+    assert_ok(spt_device_open(&device, "cpu"));
+    if (isa > device->isa) {
+        spt_device_close(device);
+        skip();
+    }
+    device->isa = isa;
+    device->processors = threads;
+    return device;
+}
+
 int close_devices(void **state) {
     (void)state;
     spt_device_close(devices[SPT_CPU]);

@@ -40,6 +40,9 @@ int run_on_every_kernel(const kernel_test *tests, int count, int argc, char **ar
 /* Skips the test if there is no such device. */
 spt_device *device_of_kind(spt_device_kind kind);
 
+/* Skips the test on a processor without `isa`. */
+spt_device *open_cpu(spt_isa isa, int threads);
+
 /* A group's teardown. */
 int close_devices(void **state);
 

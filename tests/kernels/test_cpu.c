@@ -13,19 +13,6 @@
 /* Few enough that the shapes below are worth threads, and no divisor of anything. */
 enum { THREADS = 7 };
 
-/* Skips the test on a processor without `isa`. */
-static spt_device *open_cpu(spt_isa isa, int threads) {
-    spt_device *device = NULL;
-    assert_ok(spt_device_open(&device, "cpu"));
-    if (isa > device->isa) {
-        spt_device_close(device);
-        skip();
-    }
-    device->isa = isa;
-    device->processors = threads;
-    return device;
-}
-
 static int32_t even(const spt_shape *s, int32_t row) {
     (void)row;
     return s->size;
