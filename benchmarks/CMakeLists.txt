@@ -8,3 +8,6 @@ endif()
 
 add_executable(selector_picks picks.c)
 target_link_libraries(selector_picks PRIVATE spt_shared spt_datasets)
+
+add_executable(cpu_costs cpu_costs.c)
+target_link_libraries(cpu_costs PRIVATE spt_shared spt_datasets)
