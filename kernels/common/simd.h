@@ -12,11 +12,11 @@
  *     vec_pick(x, at, gather)    x[at[i]], by one gather instruction or by a load for each lane
  *     vec_pick16(x, at, gather)  the same with 16-bit places
  *     vec_pick8(x, at)           the same with 8-bit places, by loads
- *     vec_pick16_where(x, at, mask, gather)  the same, with 0 in the other lanes
  *     vec_pick_padded(...)       vec_pick, with 0 where at[i] is negative
  *     vec_keep(v, mask)          0 in the other lanes
  *     vec_conj(v)                the conjugates; fill stays fill
  *     vec_fma(a, x, sum)         sum + a x
+ *     vec_fma_where(a, x, sum, mask)  the same, but sum in the other lanes, where a must be finite
  *     vec_fma_stored(a, x, sum)  the same, but sum where a is fill (no bit set), whatever x is
  *     vec_sum(v)                 of the lanes
  *
@@ -39,11 +39,11 @@
 #define vec_pick TYPED(vec_pick)
 #define vec_pick16 TYPED(vec_pick16)
 #define vec_pick8 TYPED(vec_pick8)
-#define vec_pick16_where TYPED(vec_pick16_where)
 #define vec_pick_padded TYPED(vec_pick_padded)
 #define vec_keep TYPED(vec_keep)
 #define vec_conj TYPED(vec_conj)
 #define vec_fma TYPED(vec_fma)
+#define vec_fma_where TYPED(vec_fma_where)
 #define vec_fma_stored TYPED(vec_fma_stored)
 #define vec_sum TYPED(vec_sum)
 #endif

@@ -13,6 +13,9 @@ VEC_INLINE vec vec_values_expand(const stored *from, unsigned mask) {
     return vec_keep(vec_values(from), mask);
 }
 VEC_INLINE vec vec_fma(vec a, vec x, vec sum) { return sum + a * x; }
+VEC_INLINE vec vec_fma_where(vec a, vec x, vec sum, unsigned mask) {
+    return sum + a * vec_keep(x, mask);
+}
 VEC_INLINE vec vec_fma_stored(vec a, vec x, vec sum) {
     return sum + a * (TYPED(is_fill)(a) ? 0 : x);
 }
@@ -46,10 +49,6 @@ VEC_INLINE vec vec_pick16(const value *x, const uint16_t *at, bool gather) {
 }
 
 VEC_INLINE vec vec_pick8(const value *x, const uint8_t *at) { return x[*at]; }
-
-VEC_INLINE vec vec_pick16_where(const value *x, const uint16_t *at, unsigned mask, bool gather) {
-    return vec_keep(vec_pick16(x, at, gather), mask);
-}
 
 VEC_INLINE vec vec_pick_padded(const value *x, const int32_t *at, bool gather) {
     (void)gather;

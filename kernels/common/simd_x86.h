@@ -83,6 +83,10 @@ VEC_INLINE vec vec_values_expand(const stored *from, unsigned mask) {
     return X86(maskz_expand)((__mmask8)mask, vec_values(from));
 }
 
+VEC_INLINE vec vec_fma_where(vec a, vec x, vec sum, unsigned mask) {
+    return X86(mask3_fmadd)(a, x, sum, (__mmask8)mask);
+}
+
 VEC_INLINE vec vec_fma_stored(vec a, vec x, vec sum) {
 #if IS_DOUBLE
     return X86(mask3_fmadd)(a, x, sum, _mm512_test_epi64_mask((__m512i)a, (__m512i)a));
@@ -117,6 +121,10 @@ VEC_INLINE vec vec_values_expand(const stored *from, unsigned mask) {
     const uint64_t before = chosen * (ones << 8);
     const __m256i places = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)before));
     return vec_keep((vec)_mm256_permutevar8x32_ps((__m256)vec_values(from), places), mask);
+}
+
+VEC_INLINE vec vec_fma_where(vec a, vec x, vec sum, unsigned mask) {
+    return vec_fma(a, vec_keep(x, mask), sum);
 }
 
 VEC_INLINE vec vec_fma_stored(vec a, vec x, vec sum) {
@@ -234,15 +242,6 @@ VEC_INLINE vec vec_pick8(const value *x, const uint8_t *at) {
         places[lane + 1] = pair >> 8;
     }
     return LOADED(x, places);
-}
-
-VEC_INLINE vec vec_pick16_where(const value *x, const uint16_t *at, unsigned mask, bool gather) {
-#if ISA == 512 && IS_DOUBLE
-    if (gather) {
-        return _mm512_mask_i32gather_pd(vec_splat(0), (__mmask8)mask, PLACES16(at), x, 8);
-    }
-#endif
-    return vec_keep(vec_pick16(x, at, gather), mask);
 }
 
 #if ISA == 512

@@ -21,6 +21,9 @@ typedef struct walk {
     spt_slice_place at;
     int32_t reach; /* the last column of any narrow slice so far */
     int32_t ahead;
+    int64_t cost; /* of the steps so far, if near ones are sought */
+    int64_t cost_without_near;
+    bool may_be_straight; /* in this window */
 } walk;
 
 static spt_entry_run run_of(const walk *w, int32_t row) {
@@ -114,7 +117,9 @@ static void add_slice(walk *w, const spt_entry_run *runs, spt_cpu_slice slice) {
         (int32_t)spt_ceil_div(runs[0].length, slice.kind >= SPT_SLICE_LONG ? SPT_CPU_LANES : 1);
     find_span(w, runs, &slice);
     if (w->a->seeks_near) {
+        w->cost_without_near += spt_near_cost(w->a, &slice);
         spt_near_count(w->a, runs, &slice);
+        w->cost += spt_near_cost(w->a, &slice);
     }
     if (slice.is_wide && slice.near_steps == 0 && w->a->parts.edge == 1) {
         spt_based_count(w->a, runs, &slice);
@@ -128,6 +133,30 @@ static void add_slice(walk *w, const spt_entry_run *runs, spt_cpu_slice slice) {
     w->at.words += spt_slice_words(&slice);
 }
 
+static bool are_straight(const uint16_t *rows, int left) {
+    bool is_straight = left >= SPT_CPU_LANES;
+    for (int lane = 1; is_straight && lane < SPT_CPU_LANES; lane++) {
+        is_straight = rows[lane] == rows[0] + lane;
+    }
+    return is_straight;
+}
+
+/* Each change between straight slices and others is a mispredicted branch, which costs more than
+ * a few straight ones save. */
+static bool straight_slices_pay(const uint16_t *rows, int count) {
+    enum { SLICES_A_CHANGE = 4 };
+    int straight = 0;
+    int changes = 0;
+    bool was_straight = true;
+    for (int at = 0; at < count; at += SPT_CPU_LANES) {
+        const bool is_straight = are_straight(rows + at, count - at);
+        straight += is_straight;
+        changes += is_straight != was_straight;
+        was_straight = is_straight;
+    }
+    return straight >= SLICES_A_CHANGE * changes;
+}
+
 /* Makes a slice of the first of these sorted rows, and gives how many it took. A row goes alone
  * if its neighbours would leave a third of the slice empty. */
 static int take_rows(walk *w, int32_t first_row, const uint16_t *rows, int left) {
@@ -135,14 +164,13 @@ static int take_rows(walk *w, int32_t first_row, const uint16_t *rows, int left)
                            .row_count = (uint8_t)spt_min(left, SPT_CPU_LANES)};
     spt_entry_run runs[SPT_CPU_LANES] = {{0, 0}};
     int64_t entries = 0;
-    bool is_straight = slice.row_count == SPT_CPU_LANES;
     for (int lane = 0; lane < slice.row_count; lane++) {
         slice.rows[lane] = rows[lane];
         runs[lane] = run_of(w, first_row + rows[lane]);
         entries += runs[lane].length;
-        is_straight = is_straight && rows[lane] == rows[0] + lane;
     }
-    slice.kind = is_straight ? SPT_SLICE_STRAIGHT : SPT_SLICE_ROWS;
+    slice.kind =
+        w->may_be_straight && are_straight(rows, left) ? SPT_SLICE_STRAIGHT : SPT_SLICE_ROWS;
     const int64_t longest = runs[0].length;
     if (longest >= LONG_ROW ||
         (longest >= SHORT_ROW && 3 * entries < 2 * longest * SPT_CPU_LANES)) {
@@ -157,6 +185,16 @@ static int rank_of(const walk *w, int32_t row) {
     return LONG_ROW - (int)spt_min(run_of(w, row).length, LONG_ROW);
 }
 
+static void count_plain(spt_cpu_slice *slices, int64_t count) {
+    for (int64_t at = count - 1; at >= 0; at--) {
+        spt_cpu_slice *slice = &slices[at];
+        if (slice->row_count == SPT_CPU_LANES && slice->steps == spt_slice_steps(slice)) {
+            const bool goes_on = at + 1 < count && slice[1].is_wide == slice->is_wide;
+            slice->plain_count = (uint8_t)((goes_on ? slice[1].plain_count % UINT8_MAX : 0) + 1);
+        }
+    }
+}
+
 static void take_window(walk *w, int32_t first_row, int count) {
     uint16_t next[LONG_ROW + 2] = {0};
     uint16_t sorted[SPT_MAX_CPU_WINDOW];
@@ -169,8 +207,13 @@ static void take_window(walk *w, int32_t first_row, int count) {
     for (int i = 0; i < count; i++) {
         sorted[next[rank_of(w, first_row + i)]++] = (uint16_t)i;
     }
+    const int64_t first_slice = w->at.slices;
+    w->may_be_straight = w->a->seeks_near || straight_slices_pay(sorted, count);
     for (int i = 0; i < count;) {
         i += take_rows(w, first_row, sorted + i, count - i);
+    }
+    if (w->place_of != NULL && !w->a->streams) {
+        count_plain(w->a->slices + first_slice, w->at.slices - first_slice);
     }
 }
 
@@ -187,6 +230,25 @@ static spt_slice_place walk_part(walk w) {
     return w.at;
 }
 
+/* Near steps double a conversion's time, and a slice that has both kinds mispredicts twice. So they
+ * must save a good share of the steps' cost, in windows at evenly spread entries. */
+static bool near_steps_pay(const spt_cpu_slices *a) {
+    enum { SAMPLES = 8, SAMPLED_ENTRIES = 1024 };
+    const double max_cost = a->is_cached ? 0.65 : a->streams ? 0.97 : 0.9;
+    const spt_pattern *p = &a->pattern;
+    const spt_part whole = {.end_row = p->rows};
+    walk w = {.a = a, .part = &whole};
+    for (int i = 0; i < SAMPLES; i++) {
+        const int32_t row =
+            spt_range_of(p->row_ptr, p->rows, spt_even_share(p->nnz, 2 * i + 1, 2 * SAMPLES));
+        const int32_t end =
+            spt_lower_bound(p->row_ptr, row, p->rows, (int64_t)p->row_ptr[row] + SAMPLED_ENTRIES);
+        const int64_t rows = spt_round_up(end - row, SPT_CPU_LANES);
+        take_window(&w, row, (int)spt_min(spt_min(rows, a->window), p->rows - row));
+    }
+    return (double)w.cost < max_cost * (double)w.cost_without_near;
+}
+
 spt_status spt_cpu_slices_analyse(spt_instance *instance, spt_cpu_slices *a, int threads, int edge,
                                   int shift, int64_t *slots) {
     spt_workspace *memory = &instance->memory;
@@ -194,8 +256,11 @@ spt_status spt_cpu_slices_analyse(spt_instance *instance, spt_cpu_slices *a, int
     a->pace = (int)spt_min(
         spt_max(((int64_t)a->cols + instance->rows * 3LL / 4) / instance->rows, 1), MAX_PACE);
     a->is_cached = spt_stays_in_l2(instance, threads);
+    a->streams = 2 * spt_value_bytes(instance->types.storage) * instance->nnz >
+                 instance->device->cache_bytes;
     SPT_TRY(spt_parts_cut(instance, &a->pattern, threads, edge, &a->parts));
     a->parts.shift = shift;
+    a->seeks_near = a->seeks_near && near_steps_pay(a);
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->starts, threads + 1));
 #pragma omp parallel for schedule(static) num_threads(spt_team_size(threads))
     for (int part = 0; part < threads; part++) {

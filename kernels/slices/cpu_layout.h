@@ -36,8 +36,12 @@ typedef struct spt_cpu_slice {
     int32_t ahead; /* a column just past all so far, which a band will reach soon */
     uint8_t kind;
     uint8_t row_count;
-    bool is_wide;
-    bool overhangs;               /* a block reaches past the end of x */
+    /* A plain slice has eight rows, and neither near nor based steps. This counts such slices from
+     * here on, within the window, while they are all narrow or all wide. It is 0 in a matrix that
+     * comes from memory, whose slices all need prefetching. */
+    uint8_t plain_count;
+    bool is_wide : 1;
+    bool overhangs : 1;           /* a block reaches past the end of x */
     uint16_t rows[SPT_CPU_LANES]; /* from first_row */
 } spt_cpu_slice;
 
@@ -95,7 +99,8 @@ typedef struct spt_cpu_slices {
     int pace; /* columns that a band passes for each row, which a wide matrix has several of */
     bool gather;
     bool seeks_near;
-    bool is_cached;
+    bool is_cached; /* in L2 */
+    bool streams;   /* from memory */
 
     /* While converting. */
     spt_pattern pattern;

@@ -125,6 +125,11 @@ static bool deal(dealing *d, const spt_entry_run *runs) {
     return credit > 0;
 }
 
+int64_t spt_near_cost(const spt_cpu_slices *a, const spt_cpu_slice *slice) {
+    return (int64_t)slice->near_steps * (a->is_cached ? CACHED_COST : STREAMED_COST) +
+           (int64_t)slice->steps * ORDINARY_COST;
+}
+
 void spt_near_count(const spt_cpu_slices *a, const spt_entry_run *runs, spt_cpu_slice *slice) {
     dealing d = {.a = a, .slice = slice};
     if (!deal(&d, runs)) {
@@ -134,11 +139,11 @@ void spt_near_count(const spt_cpu_slices *a, const spt_entry_run *runs, spt_cpu_
     for (int lane = 0; lane < SPT_CPU_LANES; lane++) {
         steps = spt_max(steps, d.strays[lane]);
     }
-    steps = is_one_row(&d) ? spt_ceil_div(steps, SPT_CPU_LANES) : steps;
-    const int64_t near_cost = (int64_t)d.near_steps * (a->is_cached ? CACHED_COST : STREAMED_COST);
-    if (near_cost + steps * ORDINARY_COST < (int64_t)slice->steps * ORDINARY_COST) {
-        slice->near_steps = d.near_steps;
-        slice->steps = (int32_t)steps;
+    spt_cpu_slice dealt = *slice;
+    dealt.near_steps = d.near_steps;
+    dealt.steps = (int32_t)(is_one_row(&d) ? spt_ceil_div(steps, SPT_CPU_LANES) : steps);
+    if (spt_near_cost(a, &dealt) < spt_near_cost(a, slice)) {
+        *slice = dealt;
     }
 }
 

@@ -7,6 +7,9 @@
 
 #include "kernels/slices/cpu_layout.h"
 
+/* Of the slice's near and ordinary steps, in no particular unit. */
+int64_t spt_near_cost(const spt_cpu_slices *a, const spt_cpu_slice *slice);
+
 /* Where near steps pay, sets the slice's near_steps and lowers its steps. */
 void spt_near_count(const spt_cpu_slices *a, const spt_entry_run *runs, spt_cpu_slice *slice);
 
