@@ -1,5 +1,6 @@
 /* The host as a device. Work is done when its call returns. */
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,15 +14,21 @@
 enum { ALIGNMENT = 256, LINE_WORDS = 8, READ_STREAMS = 4, ASSUMED_CACHE_BYTES = 32 << 20 };
 enum { HUGE_PAGE_BYTES = 2 << 20, PARALLEL_BYTES = 1 << 20, MAX_CACHE_MIB = 1 << 16 };
 
-static void read_model(spt_device *device) {
-    (void)snprintf(device->model, sizeof device->model, "unknown CPU");
+/* Reading these takes longer than planning a small matrix, so a process does it once. */
+static struct {
+    char model[sizeof((spt_device){0}).model];
+    int64_t caches;      /* of level 3 */
+    int64_t cache_bytes; /* of one */
+} processor = {.model = "unknown CPU"};
+
+static void read_model(void) {
     FILE *file = fopen("/proc/cpuinfo", "re");
     if (file == NULL) {
         return;
     }
     char line[256];
     while (fgets(line, sizeof line, file) != NULL) {
-        if (sscanf(line, "model name : %127[^\n]", device->model) == 1) {
+        if (sscanf(line, "model name : %127[^\n]", processor.model) == 1) {
             break;
         }
     }
@@ -29,10 +36,9 @@ static void read_model(spt_device *device) {
 }
 
 /* The number that starts one of Linux's files on a processor's level 3 cache; -1 if none does. */
-static long level3_fact(long processor, const char *name) {
+static long level3_fact(long core, const char *name) {
     char text[96];
-    (void)snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%ld/cache/index3/%s", processor,
-                   name);
+    (void)snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%ld/cache/index3/%s", core, name);
     FILE *file = fopen(text, "re");
     if (file == NULL) {
         return -1;
@@ -42,15 +48,19 @@ static long level3_fact(long processor, const char *name) {
     return number;
 }
 
+static void read_processor(void) {
+    const long cores = sysconf(_SC_NPROCESSORS_CONF);
+    read_model();
+    for (long core = 0; core < cores; core++) {
+        processor.caches += level3_fact(core, "shared_cpu_list") == core;
+    }
+    processor.cache_bytes = level3_fact(0, "size") * 1024;
+}
+
 /* The caches that this many threads can use. On a processor made of chiplets, sysconf gives those
  * of the whole socket, even to a virtual machine that has a corner of one. */
 static int64_t last_level_bytes(int threads) {
-    const long processors = sysconf(_SC_NPROCESSORS_CONF);
-    int64_t caches = 0;
-    for (long processor = 0; processor < processors && caches < threads; processor++) {
-        caches += level3_fact(processor, "shared_cpu_list") == processor;
-    }
-    const int64_t bytes = caches * level3_fact(0, "size") * 1024;
+    const int64_t bytes = spt_min(processor.caches, threads) * processor.cache_bytes;
     return bytes > 0 ? bytes
                      : spt_max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
 }
@@ -79,7 +89,9 @@ spt_status spt_device_set_threads(spt_device *device, int threads) {
 static spt_status open_cpu(spt_device *device) {
     SPT_TRY(spt_isa_choose(&device->isa));
     (void)snprintf(device->runtime, sizeof device->runtime, "%s", spt_isa_name(device->isa));
-    read_model(device);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, read_processor);
+    memcpy(device->model, processor.model, sizeof device->model);
     SPT_TRY(spt_device_set_threads(device, 0));
     device->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     return SPT_OK;

@@ -6,17 +6,29 @@
 /* Enough to know the fill to a few percent. */
 enum { MAX_SAMPLES = 2048 };
 
+/* A sample costs a CPU as much as a product spends on a few thousand entries, so it starts with
+ * fewer. Those are enough if they find full blocks, and no larger ones with so little fill. */
+enum { MIN_CPU_SAMPLES = 128, ENTRIES_A_CPU_SAMPLE = 1024 };
+static const double close_fill = 1.25;
+
 /* A shift must save more than the sample's noise. */
 static const double min_shift_gain = 1.05;
 
-static spt_status count_grids(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
-                              spt_grid_counts *counts) {
-    spt_device *device = memory->device;
+static spt_status sort_entries(spt_workspace *memory, const spt_matrix *matrix,
+                               spt_blocks *blocks) {
     *blocks = (spt_blocks){.entries = spt_pattern_of(matrix)};
     SPT_TRY(spt_pattern_index(memory, &blocks->entries));
-    SPT_TRY(spt_pattern_sort(memory, &blocks->entries));
-    blocks_search search = {.found = *blocks,
-                            .samples = (int32_t)spt_min(matrix->nnz, MAX_SAMPLES)};
+    return spt_pattern_sort(memory, &blocks->entries);
+}
+
+static int32_t all_samples(const spt_matrix *matrix) {
+    return (int32_t)spt_min(matrix->nnz, MAX_SAMPLES);
+}
+
+static spt_status count_grids(spt_workspace *memory, const spt_blocks *blocks, int32_t samples,
+                              spt_grid_counts *counts) {
+    spt_device *device = memory->device;
+    blocks_search search = {.found = *blocks, .samples = samples};
     spt_grid_counts *sums = NULL;
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, search.patches, search.samples));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, sums, 1));
@@ -29,18 +41,17 @@ static spt_status count_grids(spt_workspace *memory, const spt_matrix *matrix, s
     return SPT_OK;
 }
 
-static double fill_on(const spt_grid_counts *counts, const spt_matrix *matrix, int edge,
-                      int shift) {
-    return (double)counts->blocks[edge][shift] * edge * edge / SPT_WHOLE_BLOCK /
-           (double)spt_min(matrix->nnz, MAX_SAMPLES);
+static double fill_on(const spt_grid_counts *counts, int32_t samples, int edge, int shift) {
+    return (double)counts->blocks[edge][shift] * edge * edge / SPT_WHOLE_BLOCK / samples;
 }
 
 spt_status spt_blocks_estimate(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
                                double fill[SPT_LARGEST_EDGE + 1]) {
     spt_grid_counts counts;
-    SPT_TRY(count_grids(memory, matrix, blocks, &counts));
+    SPT_TRY(sort_entries(memory, matrix, blocks));
+    SPT_TRY(count_grids(memory, blocks, all_samples(matrix), &counts));
     for (int edge = 0; edge <= SPT_LARGEST_EDGE; edge++) {
-        fill[edge] = fill_on(&counts, matrix, edge, 0);
+        fill[edge] = fill_on(&counts, all_samples(matrix), edge, 0);
     }
     return SPT_OK;
 }
@@ -91,19 +102,39 @@ spt_status spt_blocks_choose_edge(const double *fill, spt_value_type type, int *
     return SPT_OK;
 }
 
+/* Sets the blocks' edge, if that is 0, and their shift. */
+static spt_status choose_grid(spt_workspace *memory, spt_value_type type, int32_t samples,
+                              spt_blocks *blocks, bool *is_clear) {
+    spt_grid_counts counts;
+    double fill[SPT_LARGEST_EDGE + 1];
+    SPT_TRY(count_grids(memory, blocks, samples, &counts));
+    for (int at = 0; at <= SPT_LARGEST_EDGE; at++) {
+        fill[at] = fill_on(&counts, samples, at, spt_best_shift(&counts, at, min_shift_gain));
+    }
+    SPT_TRY(blocks->edge == 0 ? spt_blocks_choose_edge(fill, type, &blocks->edge) : SPT_OK);
+    blocks->shift = spt_best_shift(&counts, blocks->edge, min_shift_gain);
+    *is_clear = fill[blocks->edge] < min_shift_gain;
+    for (int larger = blocks->edge + 1; larger <= SPT_LARGEST_EDGE; larger++) {
+        *is_clear = *is_clear && fill[larger] > close_fill;
+    }
+    return SPT_OK;
+}
+
 spt_status spt_blocks_analyse(spt_workspace *memory, const spt_matrix *matrix, spt_blocks *blocks,
                               int edge) {
-    spt_grid_counts counts;
-    SPT_TRY(count_grids(memory, matrix, blocks, &counts));
-    if (edge == 0) {
-        double fill[SPT_LARGEST_EDGE + 1];
-        for (int at = 0; at <= SPT_LARGEST_EDGE; at++) {
-            fill[at] = fill_on(&counts, matrix, at, spt_best_shift(&counts, at, min_shift_gain));
-        }
-        SPT_TRY(spt_blocks_choose_edge(fill, matrix->type, &edge));
+    const int32_t few = (int32_t)spt_max(matrix->nnz / ENTRIES_A_CPU_SAMPLE, MIN_CPU_SAMPLES);
+    bool is_clear = false;
+    SPT_TRY(sort_entries(memory, matrix, blocks));
+    if (memory->device->kind == SPT_CPU && few < all_samples(matrix)) {
+        blocks->edge = edge;
+        const spt_status status = choose_grid(memory, matrix->type, few, blocks, &is_clear);
+        SPT_TRY(status == SPT_ERROR_DECLINED ? SPT_OK : status);
     }
-    blocks->shift = spt_best_shift(&counts, edge, min_shift_gain);
-    return spt_blocks_find(memory, blocks, edge);
+    if (!is_clear) {
+        blocks->edge = edge;
+        SPT_TRY(choose_grid(memory, matrix->type, all_samples(matrix), blocks, &is_clear));
+    }
+    return spt_blocks_find(memory, blocks, blocks->edge);
 }
 
 spt_status spt_blocks_map(spt_device *device, const spt_blocks *blocks, spt_block_order order,

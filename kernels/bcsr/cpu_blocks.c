@@ -1,5 +1,7 @@
 /* Finding blocks on a CPU, by merging the sorted rows of each block row. A GPU's loops search for
  * each entry by itself, which takes a CPU several times as long. */
+#include <string.h>
+
 #include "core/primitives.h"
 #include "kernels/bcsr/blocks.h"
 #include "kernels/common/cpu.h"
@@ -12,23 +14,34 @@ static int team_for(const spt_device *device, const spt_blocks *b) {
     return spt_team_size(spt_threads_for(device, b->entries.nnz));
 }
 
+/* Whether the row has the columns of the one above it, as those of full blocks do. */
+static bool repeats_above(const spt_pattern *p, int32_t row) {
+    const int32_t length = spt_row_length(p, row);
+    const int32_t *cols = p->col_idx + p->row_ptr[row];
+    return spt_row_length(p, row - 1) == length &&
+           memcmp(cols - length, cols, (size_t)length * sizeof *cols) == 0;
+}
+
 /* Gives the number of the block row's blocks, and lists them unless `listed` is NULL. */
 static int32_t merge(const spt_blocks *b, int32_t block_row, int32_t *listed) {
     const int32_t *cols = b->entries.col_idx;
-    const int32_t *row_ptr = b->entries.row_ptr + top_of(b, block_row);
-    const int rows = top_of(b, block_row + 1) - top_of(b, block_row);
     int32_t next[SPT_LARGEST_EDGE];
-    for (int r = 0; r < rows; r++) {
-        next[r] = row_ptr[r];
+    int32_t end[SPT_LARGEST_EDGE];
+    int rows = 0; /* that differ */
+    for (int32_t row = top_of(b, block_row); row < top_of(b, block_row + 1); row++) {
+        if (rows == 0 || !repeats_above(&b->entries, row)) {
+            next[rows] = b->entries.row_ptr[row];
+            end[rows++] = b->entries.row_ptr[row + 1];
+        }
     }
     int32_t count = 0;
     for (int32_t done = 0;; count++) { /* the columns before `done` are in blocks */
         int32_t least = INT32_MAX;
         for (int r = 0; r < rows; r++) {
-            while (next[r] < row_ptr[r + 1] && cols[next[r]] < done) {
+            while (next[r] < end[r] && cols[next[r]] < done) {
                 next[r]++;
             }
-            least = next[r] < row_ptr[r + 1] && cols[next[r]] < least ? cols[next[r]] : least;
+            least = next[r] < end[r] && cols[next[r]] < least ? cols[next[r]] : least;
         }
         if (least == INT32_MAX) {
             return count;
@@ -61,6 +74,22 @@ spt_status spt_blocks_merge(spt_workspace *memory, spt_blocks *blocks) {
     return SPT_OK;
 }
 
+/* Gives whether the row could take its slots from the one above, in the same block row. */
+static bool map_like_above(const spt_blocks *blocks, int32_t row, int32_t step, int32_t *slot_of) {
+    const spt_pattern *p = &blocks->entries;
+    if (row == 0 || (row + blocks->shift) % blocks->edge == 0 || p->origin != NULL ||
+        !repeats_above(p, row)) {
+        return false;
+    }
+    const int32_t length = spt_row_length(p, row);
+    const int32_t *restrict above = slot_of + p->row_ptr[row - 1];
+    int32_t *restrict own = slot_of + p->row_ptr[row];
+    for (int32_t k = 0; k < length; k++) {
+        own[k] = above[k] + step;
+    }
+    return true;
+}
+
 static void map_row(const spt_blocks *b, spt_block_order order, int32_t row, int32_t *slot_of) {
     const spt_pattern *p = &b->entries;
     const int edge = b->edge;
@@ -83,7 +112,11 @@ static void map_row(const spt_blocks *b, spt_block_order order, int32_t row, int
 void spt_blocks_map_rows(const spt_device *device, const spt_blocks *blocks, spt_block_order order,
                          int32_t *slot_of) {
 #pragma omp parallel for schedule(static) num_threads(team_for(device, blocks))
-    for (int32_t row = 0; row < blocks->entries.rows; row++) {
-        map_row(blocks, order, row, slot_of);
+    for (int32_t block_row = 0; block_row < blocks->blocks.rows; block_row++) {
+        for (int32_t row = top_of(blocks, block_row); row < top_of(blocks, block_row + 1); row++) {
+            if (!map_like_above(blocks, row, order.row_stride * order.lanes, slot_of)) {
+                map_row(blocks, order, row, slot_of);
+            }
+        }
     }
 }

@@ -10,6 +10,18 @@ int spt_threads_for(const spt_device *device, int64_t entries) {
     return entries < TEAM_WORK + (int64_t)MEMBER_WORK * threads ? 1 : threads;
 }
 
+/* Vectors this short are the work of one thread, in our vector operations as in most programs. A
+ * team must then fetch x from that thread's cache, and give y back, at every product. */
+enum { SERIAL_LENGTH = 16384, ELEMENT_WORK = 2 };
+
+int spt_cpu_threads(const spt_instance *instance) {
+    const int64_t rows = instance->rows;
+    const bool moves_vectors =
+        instance->variant.kernel->op == SPT_SPMV && spt_max(rows, instance->cols) < SERIAL_LENGTH;
+    const int64_t traffic = moves_vectors ? ELEMENT_WORK * (rows + instance->cols) : 0;
+    return spt_threads_for(instance->device, instance->nnz + rows - traffic);
+}
+
 spt_status spt_cpu_threads_unless(const spt_instance *instance, bool serial, int *threads) {
     enum { MAX_SERIAL_ENTRIES = 400000 };
     SPT_CHECK(!serial || instance->nnz <= MAX_SERIAL_ENTRIES, SPT_ERROR_DECLINED,

@@ -19,9 +19,8 @@ enum { SPT_LINE_BYTES = 64 };
  * loop would have to start them again. */
 int spt_threads_for(const spt_device *device, int64_t entries);
 
-static inline int spt_cpu_threads(const spt_instance *instance) {
-    return spt_threads_for(instance->device, (int64_t)instance->nnz + instance->rows);
-}
+/* The same for an instance. An SpMV also counts what it costs to pass x and y between cores. */
+int spt_cpu_threads(const spt_instance *instance);
 
 /* Gather instructions beat a load for each lane on some processors, and lose on others. */
 #define SPT_GATHER_AXIS SPT_AXIS("gather", 0, 0, 1)

@@ -1,5 +1,6 @@
 #include "kernels/common/pattern.h"
 
+#include "kernels/common/cpu_passes.h"
 #include "kernels/common/pattern_loops.h"
 
 spt_pattern spt_pattern_of(const spt_matrix *matrix) {
@@ -18,6 +19,10 @@ spt_status spt_take_counters(spt_workspace *memory, int32_t **counters, int64_t 
 spt_status spt_pattern_index(spt_workspace *memory, spt_pattern *pattern) {
     const int64_t hints = (pattern->nnz >> SPT_HINT_SHIFT) + 2;
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, pattern->row_hint, hints));
+    if (memory->device->kind == SPT_CPU) {
+        spt_cpu_note_row_hints(memory->device, pattern, hints);
+        return SPT_OK;
+    }
     return note_row_hint(memory->device, pattern, hints);
 }
 
@@ -44,10 +49,19 @@ spt_status spt_sort_by_column(spt_workspace *memory, const spt_pattern *pattern,
     return spt_sort(memory, pairs, pattern->nnz, spt_ceil_log2(pattern->cols));
 }
 
+static spt_status has_disorder(spt_workspace *memory, const spt_pattern *pattern,
+                               int32_t *disorder) {
+    if (memory->device->kind == SPT_CPU) {
+        *disorder = !spt_cpu_rows_ascend(memory->device, pattern);
+        return SPT_OK;
+    }
+    return ask(memory, pattern, find_disorder, pattern->nnz, disorder);
+}
+
 /* Two stable sorts, by column and then by row, since one key would need 64 bits. */
 spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
     int32_t disorder = 0;
-    SPT_TRY(ask(memory, pattern, find_disorder, pattern->nnz, &disorder));
+    SPT_TRY(has_disorder(memory, pattern, &disorder));
     if (disorder == 0) {
         return SPT_OK;
     }
@@ -58,7 +72,7 @@ spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern) {
     SPT_TRY(rekey_by_column(memory->device, &query, pattern->nnz));
     pattern->col_idx = (const int32_t *)query.pairs.keys;
     pattern->origin = query.pairs.items;
-    SPT_TRY(ask(memory, pattern, find_disorder, pattern->nnz, &disorder));
+    SPT_TRY(has_disorder(memory, pattern, &disorder));
     pattern->repeats = disorder != 0;
     return SPT_OK;
 }

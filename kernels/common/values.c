@@ -1,5 +1,6 @@
 #include "kernels/common/values.h"
 
+#include "kernels/common/cpu_passes.h"
 #include "kernels/common/values_loops.h"
 
 static int64_t array_bytes(const spt_instance *instance) {
@@ -65,6 +66,10 @@ spt_status spt_update_values(spt_instance *instance, const void *values) {
     if (update.to.slot_of == NULL) {
         return spt_device_copy(device, update.to.array, values,
                                instance->nnz * spt_value_bytes(instance->types.storage));
+    }
+    if (update.to.row_ptr == NULL && device->kind == SPT_CPU) {
+        spt_cpu_place_values(instance, values);
+        return SPT_OK;
     }
     if (update.to.row_ptr == NULL) {
         return place_value(device, &update, instance->nnz);

@@ -16,59 +16,97 @@ enum {
 #define SPT_BODY "kernels/hdia/cpu_body.h"
 #include "kernels/common/each_isa.h"
 
-/* A group's rows, merged by offset. */
+/* Neighbouring rows of a group that have the same offsets, as most of a stencil's do. */
+typedef struct stretch {
+    int32_t row; /* the first */
+    int32_t entry;
+    int32_t length; /* of each */
+    int rows;
+    uint32_t mask;
+} stretch;
+
+/* A group's stretches, merged by offset. */
 typedef struct group_walk {
-    int32_t top;
-    int32_t offset; /* the least that is left; INT32_MAX at the end */
-    int32_t entry[GROUP];
-    int32_t next[GROUP]; /* that entry's offset */
+    int count;
+    stretch stretches[GROUP];
+    int32_t next[GROUP]; /* the offset of each one's entry; INT32_MAX at its end */
 } group_walk;
 
-static inline void move_to(const spt_pattern *p, group_walk *w, int lane, int32_t e) {
-    w->entry[lane] = e;
-    w->next[lane] = e < p->row_ptr[w->top + lane + 1] ? p->col_idx[e] - w->top - lane : INT32_MAX;
+static inline void move_to(const spt_pattern *p, group_walk *w, int at, int32_t e) {
+    stretch *s = &w->stretches[at];
+    s->entry = e;
+    w->next[at] = e < p->row_ptr[s->row + 1] ? p->col_idx[e] - s->row : INT32_MAX;
 }
 
-/* Moves on to the next diagonal, and gives its rows; none at the end. */
-static inline uint32_t next_diagonal(group_walk *w) {
-    int32_t least = INT32_MAX;
-    for (int lane = 0; lane < GROUP; lane++) {
-        least = w->next[lane] < least ? w->next[lane] : least;
+/* The row above must be as long. */
+static inline bool follows_above(const spt_pattern *p, int32_t row, int32_t length) {
+    const int32_t *cols = p->col_idx + p->row_ptr[row];
+    int32_t differs = length > 0 ? cols[0] - cols[-length] - 1 : 0;
+    if (differs == 0) {
+        for (int32_t k = 0; k < length; k++) {
+            differs |= cols[k] - cols[k - length] - 1;
+        }
     }
-    uint32_t mask = 0;
-    for (int lane = 0; lane < GROUP; lane++) {
-        mask |= (uint32_t)(w->next[lane] == least) << lane;
+    return differs == 0;
+}
+
+static void start_walk(const spt_pattern *p, int32_t top, group_walk *w) {
+    w->count = 0;
+    for (int lane = 0; lane < spt_min(GROUP, p->rows - top); lane++) {
+        const int32_t length = spt_row_length(p, top + lane);
+        if (lane == 0 || length != w->stretches[w->count - 1].length ||
+            !follows_above(p, top + lane, length)) {
+            w->stretches[w->count] = (stretch){.row = top + lane, .length = length};
+            move_to(p, w, w->count++, p->row_ptr[top + lane]);
+        }
+        w->stretches[w->count - 1].rows++;
+        w->stretches[w->count - 1].mask |= 1U << lane;
     }
-    w->offset = least;
-    return least == INT32_MAX ? 0 : mask;
+}
+
+/* Moves past the stretch's entries on one diagonal. With `slot_of`, they get slots from `slot` on.
+ */
+static inline void take_entries(const spt_pattern *p, group_walk *w, int at, int32_t slot,
+                                int32_t *slot_of) {
+    const stretch *s = &w->stretches[at];
+    const int32_t offset = w->next[at];
+    const int rows = slot_of != NULL ? s->rows : 0;
+    const int64_t length = s->length;
+    do {
+        const int64_t e = s->entry;
+        for (int r = 0; r < rows; r++) {
+            slot_of[spt_origin_of(p, e + r * length)] = slot + r;
+        }
+        move_to(p, w, at, (int32_t)e + 1);
+    } while (w->next[at] == offset);
 }
 
 /* Gives the group's diagonals and their values. With `slot_of`, it also lists them. */
 static int32_t walk_group(const spt_pdia_cpu_layout *a, int32_t group, int32_t *slot_of,
                           int32_t *values) {
-    const spt_pattern *p = &a->pattern;
-    group_walk w = {.top = group * GROUP};
-    for (int lane = 0; lane < GROUP; lane++) {
-        w.next[lane] = INT32_MAX;
-        if (w.top + lane < p->rows) {
-            move_to(p, &w, lane, p->row_ptr[w.top + lane]);
-        }
+    const spt_pattern p = a->pattern;
+    const int32_t first_slot = slot_of != NULL ? a->value_ptr[group] : 0;
+    group_walk w;
+    start_walk(&p, group * GROUP, &w);
+    int32_t offset = INT32_MAX;
+    for (int at = 0; at < w.count; at++) {
+        offset = (int32_t)spt_min(offset, w.next[at]);
     }
     int32_t diagonals = 0;
     int32_t count = 0;
-    for (uint32_t mask; diagonals <= SPT_HDIA_MAX_DIAGONALS && (mask = next_diagonal(&w)) != 0;
-         diagonals++) {
-        if (slot_of != NULL) {
-            a->masked[a->group_ptr[group] + diagonals] = (spt_masked_diagonal){w.offset, mask};
+    for (; diagonals <= SPT_HDIA_MAX_DIAGONALS && offset != INT32_MAX; diagonals++) {
+        spt_masked_diagonal diagonal = {offset, 0};
+        offset = INT32_MAX;
+        for (int at = 0; at < w.count; at++) {
+            if (w.next[at] == diagonal.offset) {
+                take_entries(&p, &w, at, first_slot + count, slot_of);
+                diagonal.mask |= w.stretches[at].mask;
+                count += w.stretches[at].rows;
+            }
+            offset = w.next[at] < offset ? w.next[at] : offset;
         }
-        for (; mask != 0; mask &= mask - 1, count++) {
-            const int lane = __builtin_ctz(mask);
-            do {
-                if (slot_of != NULL) {
-                    slot_of[spt_origin_of(p, w.entry[lane])] = a->value_ptr[group] + count;
-                }
-                move_to(p, &w, lane, w.entry[lane] + 1);
-            } while (w.next[lane] == w.offset);
+        if (slot_of != NULL) {
+            a->masked[a->group_ptr[group] + diagonals] = diagonal;
         }
     }
     *values = count;

@@ -121,19 +121,21 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
 /* Notes the slots of one block's entries, which start at `next` in each of its rows. */
 static void map_block(const spt_sbcsr *a, int32_t row, int32_t col, int64_t first_slot,
                       bool transposes, int32_t *next, int32_t *slot_of) {
-    const spt_pattern *entries = &a->blocks.entries;
+    const spt_pattern entries = a->blocks.entries; /* a copy, which a slot cannot alias */
     const int edge = a->edge;
+    const int step = transposes ? edge : 1;
     const int32_t top = row * edge - a->shift;
     const int32_t right = (col + 1) * edge - a->shift;
     /* A mirror's columns are its pair's rows, which keep their places on the grid. */
     const int32_t left = transposes ? right - edge : spt_block_left(col, edge, a->shift);
-    for (int r = (int)spt_max(-top, 0); r < spt_min(edge, entries->rows - top); r++) {
-        const int32_t end = entries->row_ptr[top + r + 1];
-        for (; next[r] < end && entries->col_idx[next[r]] < right; next[r]++) {
-            const int c = entries->col_idx[next[r]] - left;
-            slot_of[spt_origin_of(entries, next[r])] =
-                (int32_t)(first_slot + (transposes ? c * edge + r : r * edge + c));
+    for (int r = (int)spt_max(-top, 0); r < spt_min(edge, entries.rows - top); r++) {
+        const int32_t end = entries.row_ptr[top + r + 1];
+        const int32_t start = (int32_t)first_slot + (transposes ? r : r * edge);
+        int32_t e = next[r];
+        for (; e < end && entries.col_idx[e] < right; e++) {
+            slot_of[spt_origin_of(&entries, e)] = start + (entries.col_idx[e] - left) * step;
         }
+        next[r] = e;
     }
 }
 

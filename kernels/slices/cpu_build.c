@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/bcsr/blocks.h"
+#include "kernels/common/cpu_passes.h"
 #include "kernels/slices/cpu_based.h"
 #include "kernels/slices/cpu_build.h"
 #include "kernels/slices/cpu_near.h"
@@ -38,7 +39,8 @@ static void find_span(walk *w, const spt_entry_run *runs, spt_cpu_slice *slice) 
     int32_t most = 0;
     for (int lane = 0; lane < slice->row_count; lane++) {
         const int32_t *cols = a->pattern.col_idx + runs[lane].first;
-        for (int32_t k = 0; k < runs[lane].length; k++) {
+        const int32_t step = a->rows_ascend ? (int32_t)spt_max(runs[lane].length - 1, 1) : 1;
+        for (int64_t k = 0; k < runs[lane].length; k += step) {
             least = cols[k] < least ? cols[k] : least;
             most = cols[k] > most ? cols[k] : most;
         }
@@ -253,6 +255,7 @@ spt_status spt_cpu_slices_analyse(spt_instance *instance, spt_cpu_slices *a, int
                                   int shift, int64_t *slots) {
     spt_workspace *memory = &instance->memory;
     a->cols = instance->cols;
+    a->rows_ascend = edge > 1 || spt_cpu_rows_ascend(instance->device, &a->pattern);
     a->pace = (int)spt_min(
         spt_max(((int64_t)a->cols + instance->rows * 3LL / 4) / instance->rows, 1), MAX_PACE);
     a->is_cached = spt_stays_in_l2(instance, threads);

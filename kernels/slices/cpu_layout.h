@@ -105,6 +105,7 @@ typedef struct spt_cpu_slices {
     /* While converting. */
     spt_pattern pattern;
     int32_t cols; /* of the matrix */
+    bool rows_ascend;
 } spt_cpu_slices;
 
 enum { SPT_MAX_CPU_WINDOW = 4096 };

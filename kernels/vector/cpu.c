@@ -43,7 +43,6 @@ static void add_square(total *sum, double number) {
 /* An input that is not to be read is this instead. */
 static const spt_scalar zero_chunk[CHUNK];
 
-#define SPT_UP_TO_AVX2
 #define SPT_BODY "kernels/vector/cpu_body.h"
 #include "kernels/common/each_isa.h"
 
@@ -79,21 +78,26 @@ static void store_result(const spt_vector_call *call, int64_t vector, const tota
     memcpy((char *)call->result + vector * bytes, &result, (size_t)bytes);
 }
 
-/* The public calls take every type, with no descriptor to decline one. */
+/* The public calls take every type, with no descriptor to decline one. Complex values, which have
+ * two parts, keep to AVX2. */
 #ifdef __x86_64__
-#define RUN_CHUNK(NAME, name, ...)                                                                 \
-    [SPT_##NAME] = {run_chunk_##name##_plain, run_chunk_##name##_avx2},
+#define WIDEST_FOR_1(name) name##_avx512
+#define WIDEST_FOR_2(name) name##_avx2
+#define RUN_CHUNK(NAME, name, part, parts, ...)                                                    \
+    [SPT_##NAME] = {run_chunk_##name##_plain, run_chunk_##name##_avx2,                             \
+                    WIDEST_FOR_##parts(run_chunk_##name)},
 #else
 #define RUN_CHUNK(NAME, name, ...) [SPT_##NAME] = {run_chunk_##name##_plain},
 #endif
 
 /* One of the `parts` that a vector is cut into. */
 static total run_part(chunk c, int part, int parts) {
-    static void (*const typed[][2])(const chunk *, total *) = {SPT_EACH_VALUE_TYPE(RUN_CHUNK)};
+    static void (*const typed[][SPT_ISA_AVX512 + 1])(const chunk *,
+                                                     total *) = {SPT_EACH_VALUE_TYPE(RUN_CHUNK)};
     void (*const run_chunk)(const chunk *, total *) =
         c.call->integers && c.call->op == SPT_VECTOR_SCATTER
             ? scatter_integers
-            : typed[c.call->shape.value_type][c.isa != SPT_ISA_PLAIN];
+            : typed[c.call->shape.value_type][c.isa];
     const int64_t chunks = spt_ceil_div(c.call->shape.length, CHUNK);
     const int64_t last = spt_min(c.call->shape.length, chunks * (part + 1) / parts * CHUNK);
     total sum = {{0}};

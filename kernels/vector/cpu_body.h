@@ -25,7 +25,7 @@ static double TYPED(modulus)(value x) {
 static void TYPED(add_dot)(total *sum, int n, const value *x, const value *y, real sign) {
     real re = 0;
     real im = 0;
-#pragma omp simd reduction(+ : re, im) simdlen(8)
+#pragma omp simd reduction(+ : re, im) simdlen(16)
     for (int i = 0; i < n; i++) {
         re += __real__ x[i] * __real__ y[i];
         if (IS_PAIR) {
@@ -42,7 +42,7 @@ static void TYPED(add_squares)(total *sum, int count, const value *x) {
     const real *parts = (const real *)x;
     const int n = IS_PAIR ? 2 * count : count;
     double plain = 0;
-#pragma omp simd reduction(+ : plain) simdlen(8)
+#pragma omp simd reduction(+ : plain) simdlen(16)
     for (int i = 0; i < n; i++) {
         plain += (double)parts[i] * parts[i];
     }
@@ -90,7 +90,6 @@ static void TYPED(update_two)(const chunk *c) {
     value *second = TYPED(output)(c, 1);
     const int n = c->count;
     const value *zeros = (const value *)zero_chunk;
-    value kept[CHUNK];
     if (c->call->op == SPT_VECTOR_ABGDXYZ) {
         const value *new_y = gamma != 0 ? first : zeros;
         EACH(i) { first[i] = alpha * x[i] + beta * y[i]; }
@@ -98,10 +97,32 @@ static void TYPED(update_two)(const chunk *c) {
     } else {
         const value *for_y = alpha != 0 ? x : zeros;
         const value *for_x = beta != 0 ? x : zeros;
-        EACH(i) { kept[i] = z[i] + beta * for_x[i]; } /* z may be y */
-        EACH(i) { first[i] = alpha * for_y[i] + y[i]; }
-        EACH(i) { second[i] = kept[i]; }
+        EACH(i) { /* z may be y */
+            const value new_x = z[i] + beta * for_x[i];
+            first[i] = alpha * for_y[i] + y[i];
+            second[i] = new_x;
+        }
     }
+}
+
+/* z = alpha x y, which may be y, and the sum gains y'z. */
+static void TYPED(scale_and_dot)(total *sum, int n, value alpha, const value *x, const value *y,
+                                 value *z) {
+    real re = 0;
+    real im = 0;
+#pragma omp simd reduction(+ : re, im) simdlen(16)
+    for (int i = 0; i < n; i++) {
+        const value old = y[i];
+        const value scaled = alpha * (x[i] * old);
+        z[i] = scaled;
+        re += __real__ old * __real__ scaled;
+        if (IS_PAIR) {
+            re += __imag__ old * __imag__ scaled;
+            im += __real__ old * __imag__ scaled - __imag__ old * __real__ scaled;
+        }
+    }
+    sum->parts[0] += re;
+    sum->parts[1] += im;
 }
 
 static void TYPED(update)(const chunk *c, total *sum) {
@@ -113,7 +134,6 @@ static void TYPED(update)(const chunk *c, total *sum) {
     const value gamma = TYPED(scalar)(c, 2);
     value *out = TYPED(output)(c, 0);
     const int n = c->count;
-    value kept[CHUNK];
     // NOLINTBEGIN(bugprone-branch-clone): it cannot see into OpenMP's loops
     switch (c->call->op) {
     case SPT_VECTOR_FILL:
@@ -134,11 +154,8 @@ static void TYPED(update)(const chunk *c, total *sum) {
     case SPT_VECTOR_AXPBYPCZ:
         EACH(i) { out[i] = alpha * x[i] + beta * y[i] + gamma * z[i]; }
         break;
-    case SPT_VECTOR_AXY_DOTC: /* z may be y */
-        kept[0] = 0;          /* the compiler cannot see that n is at least 1 */
-        EACH(i) { kept[i] = alpha * (x[i] * y[i]); }
-        TYPED(add_dot)(sum, n, y, kept, -1);
-        EACH(i) { out[i] = kept[i]; }
+    case SPT_VECTOR_AXY_DOTC:
+        TYPED(scale_and_dot)(sum, n, alpha, x, y, out);
         break;
     default:
         EACH(i) { out[i] = alpha * x[i] + beta * y[i]; }

@@ -5,6 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -20,8 +21,13 @@ Ready = tuple[Array, int, int, int] | None
 Shortcut = Callable[[Array, Array], Ready]
 
 
+@cache  # NumPy takes microseconds to print a type
+def name_of(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 def type_name(array: Array) -> str:
-    return str(array.dtype).removeprefix("torch.")
+    return name_of(array.dtype)
 
 
 def row_major(shape: Shape, element: int = 1) -> Shape:

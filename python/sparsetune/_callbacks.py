@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from . import _products
-from ._arrays import Array, class_name, type_name
+from ._arrays import Array, class_name, name_of, type_name
 from ._context import Context
 from ._library import ON_HOST, VALUE_TYPES, ApplyFunction, MonitorFunction, Vectors, check
 from ._operator import Operator
@@ -37,7 +37,7 @@ class Callbacks:
 
     def __init__(self, context: Context, rows: int, dtype: Any) -> None:
         self._context, self._rows, self._dtype = context, rows, dtype
-        self._value_type = str(dtype).removeprefix("torch.")
+        self._value_type = name_of(dtype)
         self._error: BaseException | None = None
         self.has_stopped = False  # the last solve, at the monitor's wish
 

@@ -14,7 +14,7 @@ from functools import reduce
 from typing import Any, NoReturn, Self
 
 from . import _inverse, _matrix
-from ._arrays import Array, Arrays, NumPyArrays, class_name, type_name
+from ._arrays import Array, Arrays, NumPyArrays, class_name, name_of, type_name
 from ._callbacks import Callbacks, Monitor, function_of
 from ._context import Context
 from ._library import (
@@ -85,9 +85,9 @@ def _value_type(arrays: Arrays, dtypes: list[Any]) -> Any:
     """The framework's promotion, made a type that the library has."""
     xp = arrays.xp
     common = reduce(xp.promote_types, dtypes)
-    is_integer = "int" in str(common) or "bool" in str(common)
+    is_integer = "int" in name_of(common) or "bool" in name_of(common)
     common = xp.promote_types(common, xp.float64 if is_integer else xp.float32)
-    if (name := str(common).removeprefix("torch.")) not in VALUE_TYPES:
+    if (name := name_of(common)) not in VALUE_TYPES:
         raise TypeError(f"the system holds {name}; use one of {', '.join(VALUE_TYPES)}")
     return common
 

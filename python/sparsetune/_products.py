@@ -3,7 +3,7 @@
 from ctypes import c_double, c_float
 from typing import Any
 
-from ._arrays import Array, Arrays, type_name
+from ._arrays import Array, Arrays, name_of, type_name
 from ._family import VECTORS, Family, Form, Operand
 from ._library import ORDERS, Dense
 
@@ -20,7 +20,7 @@ def scalar(name: str, value: complex, value_type: str) -> Any:
 def check_array(arrays: Arrays, dtype: Any, name: str, array: Array) -> None:
     arrays.check(name, array)
     if array.dtype != dtype:
-        held = str(dtype).removeprefix("torch.")
+        held = name_of(dtype)
         raise TypeError(
             f"{name} holds {type_name(array)}, but the plan holds {held}; convert one of them"
         )
@@ -37,7 +37,7 @@ def vector(arrays: Arrays, name: str, given: Any, rows: int) -> Array:
 
 
 def rounded(arrays: Arrays, name: str, array: Array, dtype: Any) -> Array:
-    if "complex" in type_name(array) and "complex" not in str(dtype):
+    if "complex" in type_name(array) and "complex" not in name_of(dtype):
         raise TypeError(f"{name} is complex, but the system is real; make A or b complex")
     return arrays.convert(array, dtype)
 

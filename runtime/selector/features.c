@@ -157,18 +157,22 @@ spt_status spt_features_of_problem(const spt_problem *problem, spt_features *fea
 
 spt_status spt_features_for_calls(const spt_problem *problem, int64_t calls,
                                   spt_features *features) {
-    enum { SHARE = 100 }; /* of the calls' time */
+    enum {
+        SHARE = 100,
+        MAX_CALLS = 300
+    }; /* so at most a hundredth of the calls' time, and three products */
     if (problem->op->offers_go_by_size) {
         const spt_matrix *a = &problem->matrix;
         *features = (spt_features){.rows = a->rows, .cols = a->cols, .nnz = a->nnz};
         spt_features_set_problem(features, problem);
         return SPT_OK;
     }
-    const int64_t affordable =
-        spt_min(calls, INT32_MAX) * problem->matrix.nnz / SHARE / ENTRIES_A_SAMPLE;
-    const bool takes_all = calls == 0 || problem->device->kind != SPT_CPU;
+    const int64_t counted = calls == 0 ? MAX_CALLS : spt_min(calls, MAX_CALLS);
+    const int64_t affordable = counted * problem->matrix.nnz / SHARE / ENTRIES_A_SAMPLE;
     return sample(problem,
-                  takes_all ? MAX_SAMPLES : spt_min(spt_max(affordable, MIN_SAMPLES), MAX_SAMPLES),
+                  problem->device->kind != SPT_CPU
+                      ? MAX_SAMPLES
+                      : spt_min(spt_max(affordable, MIN_SAMPLES), MAX_SAMPLES),
                   features);
 }
 

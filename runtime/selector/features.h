@@ -25,8 +25,9 @@ void spt_features_set_problem(spt_features *features, const spt_problem *problem
 /* The problem's device is the thread's current one. Waits for the result. */
 spt_status spt_features_of_problem(const spt_problem *problem, spt_features *features);
 
-/* The same from a smaller sample, where so few calls on a CPU would not repay the whole; 0 calls
- * are very many. That is for the rule, since models are trained on whole samples. */
+/* The same from a smaller sample, where on a CPU the matrix is too small, or the calls too few, to
+ * repay the whole; 0 calls are very many. That is for the rule, since models are trained on whole
+ * samples. */
 spt_status spt_features_for_calls(const spt_problem *problem, int64_t calls,
                                   spt_features *features);
 

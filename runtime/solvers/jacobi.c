@@ -1,5 +1,6 @@
 #include "runtime/solvers/jacobi.h"
 
+#include "kernels/common/cpu.h"
 #include "runtime/operators/vectors.h"
 #include "runtime/solvers/block_jacobi_loops.h"
 
@@ -13,13 +14,40 @@ typedef struct jacobi {
     block_inversion work;
 } jacobi;
 
+/* What invert_diagonal_block does for blocks of one row, with no branch for each entry. */
+static void invert_rows(const void *argument, int part, int parts) {
+    const block_inversion v = **(const block_inversion *const *)argument;
+    const int32_t end = spt_even_share(v.a.rows, part + 1, parts);
+    for (int32_t row = spt_even_share(v.a.rows, part, parts); row < end; row++) {
+        int32_t copies = 0;
+        int32_t found = 0;
+        for (int32_t e = v.a.row_ptr[row]; e < v.a.row_ptr[row + 1]; e++) {
+            copies += v.a.col_idx[e] == row;
+            found |= v.a.col_idx[e] == row ? e : 0;
+        }
+        const spt_number reciprocal =
+            copies == 1 ? spt_quotient(number_of(1, 0), spt_value_get(v.a.type, v.a.values, found))
+                        : number_of(NAN, 0);
+        if (fits_in(v.a.type, reciprocal)) {
+            spt_value_set(v.a.type, v.inverse.values, row, reciprocal);
+        } else {
+            invert_diagonal_block_body(&v, row);
+        }
+    }
+}
+
 static spt_status invert(jacobi *j, const void *values) {
     spt_device *device = j->op.device;
     block_inversion *v = &j->work;
     int32_t singular = v->a.rows;
     v->a.values = (void *)values;
     SPT_TRY(SPT_COPY(device, v->first_singular, &singular, 1));
-    SPT_TRY(invert_diagonal_block(device, v, spt_ceil_div(v->a.rows, v->edge)));
+    if (device->kind == SPT_CPU && v->edge == 1) {
+        spt_parallel(device, spt_threads_for(device, v->a.nnz), invert_rows, (const void *)&v,
+                     sizeof(void *));
+    } else {
+        SPT_TRY(invert_diagonal_block(device, v, spt_ceil_div(v->a.rows, v->edge)));
+    }
     SPT_TRY(SPT_READ(device, singular, v->first_singular));
     SPT_CHECK(singular == v->a.rows || v->edge > 1, SPT_ERROR_INVALID,
               "the diagonal has no finite inverse in row %d (counting from 0); try another "

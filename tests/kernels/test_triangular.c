@@ -15,7 +15,7 @@ enum { ALARM_S = 60 };
 static const spt_operation *const operations[] = {SPT_SPTRSV, SPT_ILU0, SPT_IC0};
 
 /* It starts its threads even if they must share cores. */
-static spt_device *open_cpu(int threads) {
+static spt_device *open_team(int threads) {
     spt_device *device = NULL;
     assert_ok(spt_device_open(&device, "cpu"));
     device->processors = threads;
@@ -106,7 +106,7 @@ static void threads_share_the_levels(void **state) {
     const spt_operation *op = *state;
     const int count = op == SPT_SPTRSV ? SPT_COUNT(names) : FACTOR_NAMES;
     for (int turn = 0; turn < SPT_COUNT(teams) * SHAPES; turn++) {
-        spt_device *device = open_cpu(teams[turn / SHAPES]);
+        spt_device *device = open_team(teams[turn / SHAPES]);
         spt_matrix matrix = spt_shape_matrix(&wide_shapes[turn % SHAPES]);
         spt_variant variants[SPT_COUNT(names)];
         for (int at = 0; at < count; at++) {
@@ -133,7 +133,7 @@ static void hold_kernels(spt_device_kind kind, const spt_operation *op, const sp
             assert_ok(spt_variant_of(*kernel, "", &variants[count++]));
         }
     }
-    spt_device *device = kind == SPT_CPU ? open_cpu(3) : device_of_kind(kind);
+    spt_device *device = kind == SPT_CPU ? open_team(3) : device_of_kind(kind);
     spt_matrix matrix = spt_shape_matrix(shape);
     assert_true(count > 0);
     hold(op, device, &matrix, SPT_F32, variants, count, excuse);
@@ -185,7 +185,7 @@ static void a_huge_row_and_column_take_no_quadratic_time_on_a_gpu(void **state) 
 /* Rows of three entries leave room for the work rows of only a few threads. And so many
  * transpose by sorting, as a GPU does. */
 static void a_large_team_keeps_the_promises(void **state) {
-    spt_device *device = open_cpu(24);
+    spt_device *device = open_team(24);
     spt_matrix matrix =
         spt_shape_matrix(&(spt_shape){"thin", 12000, 12000, even, jumbled, 3, NULL});
     spt_variant variant;
