@@ -209,7 +209,7 @@ const spt_kernel spt_sbcsr_cpu = {
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8)},
     .rests_on_values = rests_on_values,
-    .offers = SPT_OFFERS({"", suits, .product = 0.35, .conversion = 60}),
+    .offers = SPT_OFFERS({"", suits, .product = 0.35, .conversion = 20}),
     .state_bytes = sizeof(spt_sbcsr),
     .analyse = analyse,
     .prepare = prepare,
