@@ -7,7 +7,7 @@ enum { STEPS_PER_WIDE_STEP = 6 };
 
 typedef struct step_entries {
     int32_t entries[SPT_CPU_LANES];
-    int lanes; /* the first ones, since the runs are by falling length */
+    unsigned mask;
     int32_t least;
     bool fits;
 } step_entries;
@@ -17,14 +17,15 @@ static inline step_entries entries_of(const int32_t *cols, const spt_entry_run *
     const bool is_one_row = slice->kind >= SPT_SLICE_LONG;
     step_entries s = {.least = INT32_MAX};
     int32_t most = 0;
-    for (; s.lanes < SPT_CPU_LANES; s.lanes++) {
-        const spt_entry_run run = runs[is_one_row ? 0 : s.lanes];
-        const int32_t k = is_one_row ? step * SPT_CPU_LANES + s.lanes : step;
+    for (int lane = 0; lane < SPT_CPU_LANES; lane++) {
+        const spt_entry_run run = runs[is_one_row ? 0 : lane];
+        const int32_t k = is_one_row ? step * SPT_CPU_LANES + lane : step;
         if (k >= run.length) {
-            break;
+            continue;
         }
         const int32_t col = cols[run.first + k];
-        s.entries[s.lanes] = run.first + k;
+        s.mask |= 1U << lane;
+        s.entries[lane] = run.first + k;
         s.least = col < s.least ? col : s.least;
         most = col > most ? col : most;
     }
@@ -54,12 +55,13 @@ void spt_based_write(const spt_cpu_slices *a, const spt_entry_run *runs, const s
         spt_slice_place *to = s.fits ? &at : &wide_at;
         spt_based_step based = {.base = s.least};
         int32_t wide[SPT_CPU_LANES] = {0};
-        for (int lane = 0; lane < s.lanes; lane++) {
+        for (unsigned left = s.mask; left != 0; left &= left - 1) {
+            const int lane = __builtin_ctz(left);
             wide[lane] = cols[s.entries[lane]];
             based.offsets[lane] = (uint16_t)(wide[lane] - s.least);
             place_of[s.entries[lane]] = (int32_t)(to->steps * SPT_CPU_LANES) + lane;
         }
-        a->masks[to->steps++] = (uint8_t)((1U << s.lanes) - 1);
+        a->masks[to->steps++] = (uint8_t)s.mask;
         if (s.fits) {
             memcpy(a->columns + to->words, &based, sizeof based);
             to->words += SPT_BASED_WORDS;

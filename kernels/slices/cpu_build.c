@@ -85,16 +85,19 @@ static void write_entries(const walk *w, const spt_entry_run *runs, const spt_cp
 }
 
 static void write_masks(const walk *w, const spt_entry_run *runs, const spt_cpu_slice *slice) {
-    int lanes = slice->row_count;
-    for (int32_t step = 0; step < slice->steps; step++) {
-        if (slice->kind >= SPT_SLICE_LONG) {
-            lanes = (int)spt_min(runs[0].length - step * SPT_CPU_LANES, SPT_CPU_LANES);
-        } else {
-            while (lanes > 1 && runs[lanes - 1].length <= step) {
-                lanes--;
-            }
+    uint8_t *masks = w->a->masks + w->at.steps;
+    if (slice->steps == 0) {
+        return;
+    }
+    memset(masks, UINT8_MAX, (size_t)slice->steps);
+    if (slice->kind >= SPT_SLICE_LONG) {
+        masks[slice->steps - 1] >>= slice->steps * SPT_CPU_LANES - runs[0].length;
+        return;
+    }
+    for (int lane = 0; lane < SPT_CPU_LANES; lane++) {
+        for (int32_t step = runs[lane].length; step < slice->steps; step++) {
+            masks[step] &= (uint8_t)~(1U << lane);
         }
-        w->a->masks[w->at.steps + step] = (uint8_t)((1U << lanes) - 1);
     }
 }
 
@@ -113,10 +116,9 @@ static void write_slice(const walk *w, const spt_entry_run *runs, const spt_cpu_
     }
 }
 
-/* The runs are by falling length. */
-static void add_slice(walk *w, const spt_entry_run *runs, spt_cpu_slice slice) {
-    slice.steps =
-        (int32_t)spt_ceil_div(runs[0].length, slice.kind >= SPT_SLICE_LONG ? SPT_CPU_LANES : 1);
+/* The slice has its kind and its rows. `longest` is among their runs. */
+static void add_slice(walk *w, const spt_entry_run *runs, int64_t longest, spt_cpu_slice slice) {
+    slice.steps = (int32_t)spt_ceil_div(longest, slice.kind >= SPT_SLICE_LONG ? SPT_CPU_LANES : 1);
     find_span(w, runs, &slice);
     if (w->a->seeks_near) {
         w->cost_without_near += spt_near_cost(w->a, &slice);
@@ -166,20 +168,21 @@ static int take_rows(walk *w, int32_t first_row, const uint16_t *rows, int left)
                            .row_count = (uint8_t)spt_min(left, SPT_CPU_LANES)};
     spt_entry_run runs[SPT_CPU_LANES] = {{0, 0}};
     int64_t entries = 0;
+    int64_t longest = 0;
     for (int lane = 0; lane < slice.row_count; lane++) {
         slice.rows[lane] = rows[lane];
         runs[lane] = run_of(w, first_row + rows[lane]);
         entries += runs[lane].length;
+        longest = spt_max(longest, runs[lane].length);
     }
     slice.kind =
         w->may_be_straight && are_straight(rows, left) ? SPT_SLICE_STRAIGHT : SPT_SLICE_ROWS;
-    const int64_t longest = runs[0].length;
     if (longest >= LONG_ROW ||
         (longest >= SHORT_ROW && 3 * entries < 2 * longest * SPT_CPU_LANES)) {
         slice.kind = SPT_SLICE_LONG;
         slice.row_count = 1;
     }
-    add_slice(w, runs, slice);
+    add_slice(w, runs, slice.kind == SPT_SLICE_LONG ? runs[0].length : longest, slice);
     return slice.row_count;
 }
 
@@ -197,9 +200,21 @@ static void count_plain(spt_cpu_slice *slices, int64_t count) {
     }
 }
 
-static void take_window(walk *w, int32_t first_row, int count) {
+/* Rows that are nearly all as long as the longest stay in order, so that their slices are straight.
+ */
+static bool needs_sorting(const walk *w, int32_t first_row, int count) {
+    int64_t entries = 0;
+    int64_t longest = 0;
+    for (int i = 0; i < count; i++) {
+        const int32_t length = run_of(w, first_row + i).length;
+        entries += length;
+        longest = spt_max(longest, length);
+    }
+    return w->a->parts.edge > 1 || longest >= SHORT_ROW || 2 * (longest * count - entries) > count;
+}
+
+static void sort_window(const walk *w, int32_t first_row, int count, uint16_t *sorted) {
     uint16_t next[LONG_ROW + 2] = {0};
-    uint16_t sorted[SPT_MAX_CPU_WINDOW];
     for (int i = 0; i < count; i++) {
         next[rank_of(w, first_row + i) + 1]++;
     }
@@ -208,6 +223,16 @@ static void take_window(walk *w, int32_t first_row, int count) {
     }
     for (int i = 0; i < count; i++) {
         sorted[next[rank_of(w, first_row + i)]++] = (uint16_t)i;
+    }
+}
+
+static void take_window(walk *w, int32_t first_row, int count) {
+    uint16_t sorted[SPT_MAX_CPU_WINDOW];
+    for (int i = 0; i < count; i++) {
+        sorted[i] = (uint16_t)i;
+    }
+    if (needs_sorting(w, first_row, count)) {
+        sort_window(w, first_row, count, sorted);
     }
     const int64_t first_slice = w->at.slices;
     w->may_be_straight = w->a->seeks_near || straight_slices_pay(sorted, count);
@@ -227,7 +252,8 @@ static spt_slice_place walk_part(walk w) {
     const spt_entry_run open[SPT_CPU_LANES] = {
         {part->open_entry, part->end_entry - part->open_entry}};
     if (open[0].length > 0) {
-        add_slice(&w, open, (spt_cpu_slice){.kind = SPT_SLICE_OPEN, .row_count = 1});
+        add_slice(&w, open, open[0].length,
+                  (spt_cpu_slice){.kind = SPT_SLICE_OPEN, .row_count = 1});
     }
     return w.at;
 }

@@ -1,6 +1,7 @@
 /* Slices on a CPU: eight lanes, which hold eight rows of similar length or one long row.
  *
- * Each thread's part is cut into windows, whose rows are sorted by falling length. With two lanes:
+ * Each thread's part is cut into windows, whose rows are sorted by falling length, unless they
+ * are short and nearly all of one length. With two lanes:
  *
  *     | a . . . . |     slice   rows    steps   columns          masks     values
  *     | b c d e f |     LONG    1       3       0 1, 2 3, 4 0    11 11 01  b c, d e, f 0
