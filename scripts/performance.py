@@ -2,7 +2,7 @@
 """Keeps the run behind docs/performance.md as text, and rebuilds that page's tables from it.
 
 Usage: scripts/performance.py keep DATABASE...       puts their sets in results/published/h100/
-       scripts/performance.py keep-cpu DATABASE...   the same for results/published/cpu/speedups.csv
+       scripts/performance.py keep-cpu DATABASE...   the same for results/published/cpu/
        scripts/performance.py tables                 rewrites the tables in docs/performance.md
 """
 
@@ -26,7 +26,7 @@ from kept import (
     worst,
 )
 from operations import OPERATIONS
-from plans import CPU_PLANS, GPU_PLANS, PLAN, cpu_tables, gpu_tables
+from plans import CPU_PLANS, CPU_SPMM, GPU_PLANS, PLAN, cpu_spmm_table, cpu_tables, gpu_tables
 
 KEPT = RESULTS / "h100"
 PAGE = RESULTS.parents[1] / "docs/performance.md"
@@ -64,7 +64,8 @@ GPU_EXTRACTS = {
     KEPT / "plans.csv": GPU_PLANS,
 } | {KEPT / f"{name}.csv": extract for name, (extract, _) in OPERATIONS.items()}
 CPU_KEPT = RESULTS / "cpu/speedups.csv"
-CPU_EXTRACTS = {CPU_KEPT: CPU_PLANS}
+CPU_SPMM_KEPT = RESULTS / "cpu/spmm.csv"
+CPU_EXTRACTS = {CPU_KEPT: CPU_PLANS, CPU_SPMM_KEPT: CPU_SPMM}
 
 
 def kept(name: str) -> list[Row]:
@@ -146,6 +147,7 @@ def page_with_tables() -> str:
         **{name: table(kept(name)) for name, (_, table) in OPERATIONS.items()},
         **gpu_tables(kept("plans")),
         **cpu_tables(read(CPU_KEPT)),
+        "cpu_spmm": cpu_spmm_table(read(CPU_SPMM_KEPT)),
     }
     return re.sub(
         r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*",

@@ -55,7 +55,9 @@ def main() -> None:
     for source in parser.parse_args().matrices:
         a = scipy.sparse.csr_array(load(source))
         b = np.random.default_rng(0).uniform(-1, 1, a.shape[0])
-        turns = [(time_ms(with_scipy, a, b), time_ms(with_sparsetune, a, b)) for _ in range(SAMPLES)]
+        turns = [
+            (time_ms(with_scipy, a, b), time_ms(with_sparsetune, a, b)) for _ in range(SAMPLES)
+        ]
         theirs, ours = map(median, zip(*turns, strict=True))
         gains.append(theirs / ours)
         row(f"`{source}`", a.nnz, f"{theirs:.1f}", f"{ours:.1f}", f"{gains[-1]:.2f}")

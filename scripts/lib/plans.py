@@ -24,8 +24,8 @@ SELECT {columns}, s.label, r.matrix_values, s.matrix, s.nnz,
        min(vendor_best_loop_us, vendor_default_loop_us) AS vendor_best_loop_us,
        vendor_default_loop_us
 FROM speedups s JOIN runs r USING (run)
-JOIN confirmations auto USING (run, matrix, precision)
-JOIN timings picked USING (run, matrix, precision)
+JOIN confirmations auto USING (run, matrix, op_args, precision)
+JOIN timings picked USING (run, matrix, op_args, precision)
 WHERE s.label IN {labels} AND s.precision IN {precisions}
   AND auto.kernel = 'auto' AND picked.kernel = 'auto' AND vendor_best_loop_us IS NOT NULL
 ORDER BY r.started, s.nnz DESC
@@ -44,6 +44,14 @@ CPU_PLANS = Extract(
         precisions="('f64')",
     ),
     ("device", "threads", "runtime", "label", "matrix_values"),
+)
+CPU_SPMM = Extract(
+    _QUERY.format(
+        columns="r.device, r.threads, r.runtime, r.vendor_library, s.op_args, s.precision",
+        labels="('cpu-spmm')",
+        precisions="('f64', 'f32')",
+    ),
+    ("device", "threads", "runtime", "precision", "op_args"),
 )
 
 
@@ -112,3 +120,18 @@ def cpu_tables(rows: list[Row]) -> dict[str, str]:
         "cpu_matrices": _side_by_side(applications),
         "cpu_solves": markdown("Machine|Set (matrices)|Over best|Worst|Over default", solves),
     }
+
+
+def cpu_spmm_table(rows: list[Row]) -> str:
+    lines = [
+        [
+            f"{device}, {threads} threads, `{runtime}`",
+            precision,
+            *(argument.partition("=")[2] for argument in arguments.split(",")),
+            *_means(chosen),
+        ]
+        for (device, threads, runtime, precision, arguments), chosen in grouped(
+            rows, *CPU_SPMM.set_columns
+        ).items()
+    ]
+    return markdown("Machine|Type|Columns|Order|Over best|Worst|Over default", lines)
