@@ -52,8 +52,8 @@ VECTORS = Operand(0, ORDERS["C"])
 # Each further kernel costs a copy of the values at least.
 GPU_WIDTHS, CPU_WIDTHS = (8, 32, 128), (32,)
 
-# On a CPU, narrower blocks and column-major ones are as quick column by column.
-CPU_MIN_BLOCK_COLUMNS = 4
+# On a CPU, a narrower column-major block is as quick column by column.
+CPU_MIN_PACKED_COLUMNS = 4
 
 
 class Converted(NamedTuple):
@@ -216,8 +216,8 @@ class Family(Context):
         rounded = self._rounded(operand)
         if self.arrays.device != "cpu" or rounded == self._rounded(self._hinted):
             return rounded
-        is_narrow = operand.dense_cols < CPU_MIN_BLOCK_COLUMNS
-        return VECTORS if is_narrow or operand.order == ORDERS["F"] else rounded
+        is_narrow = operand.dense_cols < CPU_MIN_PACKED_COLUMNS
+        return VECTORS if is_narrow and operand.order == ORDERS["F"] else rounded
 
     def first(self, form: Form) -> Converted:
         """Under `turn`. The form's plan for the hinted operand, which is made if need be."""

@@ -79,12 +79,13 @@ def test_blocks_of_a_known_shape_are_still_scaled_and_checked(fw):
         plan @ x
 
 
-def test_narrow_and_column_major_blocks_keep_to_the_vectors_kernel_on_a_cpu():
-    x, plan = np.random.default_rng(1).random((150, 3)), sparsetune.plan(A / 7, deterministic=True)
+def test_narrow_column_major_blocks_keep_to_the_vectors_kernel_on_a_cpu():
+    x = np.asfortranarray(np.random.default_rng(1).random((150, 3)))
+    plan = sparsetune.plan(A / 7, deterministic=True)
     before = plan @ x
-    plan @ np.asfortranarray(BLOCK)
     assert len(plan.variants) == 1
-    plan @ BLOCK
+    plan @ np.asfortranarray(BLOCK)
+    assert len(plan.variants) == 2
     np.testing.assert_array_equal(plan @ x, before)
 
 
@@ -122,7 +123,7 @@ def test_nothing_is_planned_during_a_capture(frameworks, monkeypatch):
             plan.transpose()
     assert len(plan.variants) == 1
     assert_multiplies_as(frameworks("scipy"), plan, A)
-    assert len(plan.variants) == 2
+    assert len(plan.variants) == 3
 
 
 def test_kernels_that_a_captured_update_missed_fetch_its_values(frameworks, monkeypatch):
