@@ -167,13 +167,15 @@ spt_status spt_features_for_calls(const spt_problem *problem, int64_t calls,
         spt_features_set_problem(features, problem);
         return SPT_OK;
     }
+    if (problem->device->kind != SPT_CPU) {
+        return sample(problem, MAX_SAMPLES, features);
+    }
+    if (calls == 1) { /* which keeps the CSR, whatever a sample says */
+        return sample(problem, 0, features);
+    }
     const int64_t counted = calls == 0 ? MAX_CALLS : spt_min(calls, MAX_CALLS);
     const int64_t affordable = counted * problem->matrix.nnz / SHARE / ENTRIES_A_SAMPLE;
-    return sample(problem,
-                  problem->device->kind != SPT_CPU
-                      ? MAX_SAMPLES
-                      : spt_min(spt_max(affordable, MIN_SAMPLES), MAX_SAMPLES),
-                  features);
+    return sample(problem, spt_min(spt_max(affordable, MIN_SAMPLES), MAX_SAMPLES), features);
 }
 
 #define WHOLE(name) {#name, offsetof(spt_features, name), true}
