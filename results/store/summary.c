@@ -13,6 +13,11 @@
     "  p.op || ' ' || iif(p.matrix IS NULL OR p.op_args = '', '', p.op_args || ' '))"              \
     " || p.precision"
 
+/* The columns of spt_figures, from our time. That is `auto`'s if no other of ours was timed. */
+#define FIGURES(own, time)                                                                         \
+    own ", s.flops / " own " / 1e3, s.moved_bytes / " own " / 1e3, vendor_best_" time              \
+        ", vendor_best_" time " / " own ", vendor_default_" time " / " own
+
 static const char out_of_memory[] = "out of host memory while summing up the run";
 
 typedef struct spt_kept_text {
@@ -103,16 +108,19 @@ spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *sum
     SPT_TRY(spt_sql_each(
         store,
         "SELECT " SUBJECT ", " KIND
-        ", own_variant, vendor_best_variant, s.op, s.op_args, s.precision,"
-        "  ifnull(s.nnz, -1), own_us, gflops, gbps, vendor_best_us, speedup_over_best,"
-        "  speedup_over_default, own_loop_us, s.flops / own_loop_us / 1e3,"
-        "  s.moved_bytes / own_loop_us / 1e3, vendor_best_loop_us, speedup_in_loop,"
-        "  speedup_in_loop_over_default"
-        " FROM speedups s LEFT JOIN matrix m ON m.hash = s.matrix_id"
-        " JOIN problem p ON p.run = ?2 AND ifnull(p.matrix, 0) = ifnull(m.id, 0)"
-        "  AND (p.name, p.op, p.op_args, p.precision) = (s.matrix, s.op, s.op_args, s.precision)"
-        " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128', s.precision),"
-        "  min(p.id) OVER (PARTITION BY " KIND "), p.id",
+        ", ifnull(own_variant, av.name), vendor_best_variant, s.op, s.op_args, s.precision,"
+        "  ifnull(s.nnz, -1), " FIGURES("ifnull(own_us, a.warm_us)", "us") ", " FIGURES(
+            "ifnull(own_loop_us, a.loop_us)",
+            "loop_us") " FROM speedups s LEFT JOIN matrix m ON m.hash = s.matrix_id"
+                       " JOIN problem p ON p.run = ?2 AND ifnull(p.matrix, 0) = ifnull(m.id, 0)"
+                       "  AND (p.name, p.op, p.op_args, p.precision) = (s.matrix, s.op, s.op_args, "
+                       "s.precision)"
+                       " LEFT JOIN confirmation a ON own_variant IS NULL AND a.problem = p.id"
+                       "  AND (SELECT kernel FROM variant WHERE id = a.variant) = 'auto'"
+                       " LEFT JOIN variant av ON av.id = a.variant"
+                       " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128', "
+                       "s.precision),"
+                       "  min(p.id) OVER (PARTITION BY " KIND "), p.id",
         SPT_CELLS(sql_text(summary->run), sql_integer(part.run), sql_integer(part.id)),
         keep_headline, summary));
     /* Beside min(), SQLite takes the other columns from the row that has the minimum. */

@@ -113,6 +113,18 @@ def test_without_mkl_the_summary_says_what_reports_compare_with(sparsetune):
     assert "mkl" not in sparsetune("list", "--device", "cpu").stdout
 
 
+def test_the_summary_shows_auto_only_where_it_is_our_only_variant(sparsetune, rows, mkl):
+    sweep = (*BENCH, "--kernels", "auto", "--kernels", "mkl_csr:optimize=1", "--json")
+    (line,) = json.loads(sparsetune(*sweep, env=mkl).stdout)[0]["speedups"]
+    times = dict(rows("SELECT variant, loop_us FROM confirmations"))
+    assert line["own_variant"] == "auto"
+    assert line["speedup_in_loop"] == pytest.approx(times["mkl_csr"] / times["auto"])
+    (line,) = json.loads(sparsetune(*sweep, "--kernels", "coo_atomic", env=mkl).stdout)[0][
+        "speedups"
+    ]
+    assert line["own_variant"] == "coo_atomic"
+
+
 def test_a_module_that_cannot_be_loaded_is_named(sparsetune):
     refusal = sparsetune(*BENCH, env={"SPARSETUNE_MKL": "./absent.so"}, code=2)
     assert "absent.so" in refusal.stderr

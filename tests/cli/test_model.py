@@ -151,6 +151,7 @@ def for_blocks(matrix, dense_cols, order):
     """coo wins on few columns, and sellp on many if they are row-major. Else csr does."""
     slowdowns = {
         "csr": 1.3,
+        **dict.fromkeys(("inodes", "inodes:sort=0", "inodes:pack=1"), 2),  # the rule's picks
         "coo": 1 if dense_cols < 8 else 2,
         "sellp": 1 if dense_cols >= 8 and order == "row" else 2,
     }
