@@ -21,12 +21,19 @@ from kept import (
     Row,
     markdown,
     mean,
-    ratio,
     read,
     worst,
 )
 from operations import OPERATIONS
-from plans import CPU_PLANS, CPU_SPMM, GPU_PLANS, PLAN, cpu_spmm_table, cpu_tables, gpu_tables
+from plans import (
+    CPU_ARGUMENTS,
+    CPU_PLANS,
+    GPU_PLANS,
+    PLAN,
+    cpu_arguments_table,
+    cpu_tables,
+    gpu_tables,
+)
 
 KEPT = RESULTS / "h100"
 PAGE = RESULTS.parents[1] / "docs/performance.md"
@@ -64,8 +71,8 @@ GPU_EXTRACTS = {
     KEPT / "plans.csv": GPU_PLANS,
 } | {KEPT / f"{name}.csv": extract for name, (extract, _) in OPERATIONS.items()}
 CPU_KEPT = RESULTS / "cpu/speedups.csv"
-CPU_SPMM_KEPT = RESULTS / "cpu/spmm.csv"
-CPU_EXTRACTS = {CPU_KEPT: CPU_PLANS, CPU_SPMM_KEPT: CPU_SPMM}
+CPU_ARGUMENTS_KEPT = RESULTS / "cpu/arguments.csv"
+CPU_EXTRACTS = {CPU_KEPT: CPU_PLANS, CPU_ARGUMENTS_KEPT: CPU_ARGUMENTS}
 
 
 def kept(name: str) -> list[Row]:
@@ -108,24 +115,6 @@ def summary(rows: list[Row]) -> str:
     return markdown(heads, lines)
 
 
-def matrices(rows: list[Row]) -> str:
-    lines = [
-        [
-            f"`{row['matrix']}`" + (" (`@large`)" if row["matrix"] in LARGE else ""),
-            f"{int(row['nnz']) / 1e6:.0f}M",
-            f"`{row['own_variant']}`",
-            f"{float(row['own_loop_us']):.1f}",
-            f"`{row['vendor_best_variant'].removeprefix('cusparse_')}`",
-            f"{ratio(row, *LOOP):.2f}",
-            f"{ratio(row, *OVER_DEFAULT):.2f}",
-            f"{ratio(row, 'floor_us', 'own_loop_us'):.0%}",
-        ]
-        for row in sorted(members(rows, "standard", "f64"), key=lambda row: -ratio(row, *LOOP))
-    ]
-    heads = "Matrix|Entries|Our best|us|cuSPARSE's best|Over best|Over default|Of the floor"
-    return markdown(heads, lines)
-
-
 def conversions(rows: list[Row]) -> str:
     most: dict[str, dict[str, float]] = {"f64": {}, "f32": {}}
     for row in rows:
@@ -142,12 +131,11 @@ def conversions(rows: list[Row]) -> str:
 def page_with_tables() -> str:
     tables = {
         "summary": summary(kept("speedups")),
-        "matrices": matrices(kept("speedups")),
         "conversions": conversions(kept("conversions")),
         **{name: table(kept(name)) for name, (_, table) in OPERATIONS.items()},
         **gpu_tables(kept("plans")),
         **cpu_tables(read(CPU_KEPT)),
-        "cpu_spmm": cpu_spmm_table(read(CPU_SPMM_KEPT)),
+        "cpu_arguments": cpu_arguments_table(read(CPU_ARGUMENTS_KEPT)),
     }
     return re.sub(
         r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*",

@@ -24,8 +24,8 @@ SELECT {columns}, s.label, r.matrix_values, s.matrix, s.nnz,
        min(vendor_best_loop_us, vendor_default_loop_us) AS vendor_best_loop_us,
        vendor_default_loop_us
 FROM speedups s JOIN runs r USING (run)
-JOIN confirmations auto USING (run, matrix, op_args, precision)
-JOIN timings picked USING (run, matrix, op_args, precision)
+JOIN confirmations auto USING (run, matrix, precision)
+JOIN timings picked USING (run, matrix, precision)
 WHERE s.label IN {labels} AND s.precision IN {precisions}
   AND auto.kernel = 'auto' AND picked.kernel = 'auto' AND vendor_best_loop_us IS NOT NULL
 ORDER BY r.started, s.nnz DESC
@@ -45,14 +45,26 @@ CPU_PLANS = Extract(
     ),
     ("device", "threads", "runtime", "label", "matrix_values"),
 )
-CPU_SPMM = Extract(
-    _QUERY.format(
-        columns="r.device, r.threads, r.runtime, r.vendor_library, s.op_args, s.precision",
-        labels="('cpu-spmm')",
-        precisions="('f64', 'f32')",
-    ),
-    ("device", "threads", "runtime", "precision", "op_args"),
+# Operations whose sets differ by their arguments. SpGEMM has no loop time.
+CPU_ARGUMENTS = Extract(
+    """
+SELECT r.device, r.threads, r.runtime, r.vendor_library, s.op, s.op_args, s.precision, s.matrix,
+       ifnull(auto.loop_us, auto.warm_us) AS auto_us,
+       ifnull(min(vendor_best_loop_us, vendor_default_loop_us), vendor_best_us) AS vendor_us
+FROM speedups s JOIN runs r USING (run)
+JOIN confirmations auto USING (run, matrix, op_args, precision)
+WHERE s.label IN ('cpu-spmm', 'cpu-spgemm') AND auto.kernel = 'auto' AND vendor_best_us IS NOT NULL
+ORDER BY r.started, s.op_args, s.nnz DESC
+""",
+    ("device", "threads", "runtime", "op", "precision", "op_args"),
 )
+
+SPGEMM_TITLES = {
+    "": "A A, new values",
+    "phases=both": "A A, first product",
+    "product=galerkin": "P^H A P, new values",
+    "product=galerkin,phases=both": "P^H A P, first product",
+}
 
 
 def _means(rows: list[Row]) -> list[str]:
@@ -122,16 +134,24 @@ def cpu_tables(rows: list[Row]) -> dict[str, str]:
     }
 
 
-def cpu_spmm_table(rows: list[Row]) -> str:
+def _title(op: str, arguments: str) -> str:
+    if op == "spgemm":
+        return SPGEMM_TITLES[arguments]
+    columns, order = (argument.partition("=")[2] for argument in arguments.split(","))
+    return f"SpMM, {columns} columns, {'row' if order == 'row' else 'column'}-major"
+
+
+def cpu_arguments_table(rows: list[Row]) -> str:
     lines = [
         [
-            f"{device}, {threads} threads, `{runtime}`",
+            f"{_title(op, arguments)} ({len(chosen)})",
             precision,
-            *(argument.partition("=")[2] for argument in arguments.split(",")),
-            *_means(chosen),
+            f"{threads}",
+            f"**{mean(chosen, 'vendor_us', 'auto_us'):.2f}**",
+            worst(chosen, "matrix", "vendor_us", "auto_us"),
         ]
-        for (device, threads, runtime, precision, arguments), chosen in grouped(
-            rows, *CPU_SPMM.set_columns
+        for (_, threads, _, op, precision, arguments), chosen in grouped(
+            rows, *CPU_ARGUMENTS.set_columns
         ).items()
     ]
-    return markdown("Machine|Type|Columns|Order|Over best|Worst|Over default", lines)
+    return markdown("Product (matrices)|Type|Threads|Over best|Worst", lines)
