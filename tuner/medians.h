@@ -1,4 +1,8 @@
-/* The table of medians: all that training needs of a database. docs/model.md describes it. */
+/* The table of medians: all that training needs of a database.
+ *
+ * It is JSON. Each of its `groups` has a `device`, `op`, `precision` and `matrices`. Each matrix
+ * has its `source`, `op_args`, `features` and `times`. A variant's time is [loop_us, convert_us],
+ * with the warm time where the database has no loop time, or else the variant's status. */
 #ifndef SPT_TUNER_MEDIANS_H
 #define SPT_TUNER_MEDIANS_H
 
