@@ -50,7 +50,9 @@ typedef enum spt_transpose {
 /* Element (i, j) of a dense block is at i * ld + j, or at j * ld + i. */
 typedef enum spt_order { SPT_ROW_MAJOR = 0, SPT_COL_MAJOR = 1 } spt_order;
 
-/* A caller's matrix. A row's columns may be unsorted and may repeat; repeats add up. */
+/* A caller's matrix. A row's columns may be unsorted and may repeat; repeats add up. A decreasing
+ * row_ptr, one that does not match nnz or index_base, a column out of range, a NULL or misaligned
+ * array, and host memory given as SPT_DEVICE are SPT_ERROR_INVALID. */
 typedef struct spt_csr {
     int64_t rows;
     int64_t cols;
@@ -94,7 +96,8 @@ typedef struct spt_dia {
 } spt_dia;
 
 /* The same by dense blocks, all of one size: a CSR whose entries are blocks. Every place in a block
- * is an entry, even if it holds zero. */
+ * is an entry, even if it holds zero. A block's sides are at most 16,384. Error messages about
+ * row_ptr and col_idx count blocks. */
 typedef struct spt_bsr {
     int64_t block_rows;
     int64_t block_cols;
@@ -141,7 +144,12 @@ typedef enum spt_storage {
     SPT_STORE_BF16 = 2
 } spt_storage;
 
-/* Start from SPT_OPTIONS_INIT. The struct carries its own size, so that it can grow. */
+/* Start from SPT_OPTIONS_INIT. The struct carries its own size, so that it can grow. A program
+ * built with a newer header runs on an older library unless it sets a field that the library lacks.
+ *
+ * A forced variant is looked up among the kernels of the hinted operation first, SpMV or SpMM, and
+ * then among the other's. One that is only for benchmarks, or that contradicts exclude_vendor or
+ * deterministic, is SPT_ERROR_INVALID. */
 typedef struct spt_options {
     size_t size;
     spt_effort effort;
@@ -151,7 +159,8 @@ typedef struct spt_options {
     int deterministic;      /* bitwise equal results from run to run and from plan to plan */
     int64_t memory_limit;   /* most bytes that the plan may keep; 0 means no limit */
     /* The caller keeps row_ptr and col_idx alive and unchanged as long as the plan, which may then
-     * use them in place. Values are always copied. */
+     * use them in place. Values are always copied. A transposed copy borrows nothing. With more
+     * than 2^30 entries, a 64-bit row_ptr does not prevent borrowing. */
     int borrow;
     spt_location scalar_location; /* of alpha and beta in every product */
     spt_transpose transpose;      /* the plan multiplies by op(A) */
@@ -189,7 +198,8 @@ SPT_API const char *spt_last_error(void);
 
 /* `device` is "cpu", "cuda", "cuda:N", or NULL for the first GPU, else the CPU.
  * Loads the profile that SPARSETUNE_PROFILE names, if it is set, and fails if that fails.
- * If SPARSETUNE_DUMP names a folder, the context writes there each matrix that it plans for. */
+ * If SPARSETUNE_DUMP names a folder, the context writes there each matrix that it plans for. If
+ * that write fails, so does the plan. */
 SPT_API spt_status spt_context_create(spt_context **context, const char *device);
 
 /* "cpu" or "cuda:N": where the context's vectors must live. Valid as long as the context. */
@@ -216,11 +226,16 @@ typedef void *spt_allocate_function(void *user, size_t bytes, void *stream);
 typedef void spt_release_function(void *user, void *memory, void *stream);
 
 /* Plans then take their arrays and their scratch memory from these functions; two NULLs bring back
- * the library's own. Fails while the context has plans. */
+ * the library's own. Fails while the context has plans. Small host records still come from malloc.
+ * spt_plan_destroy releases once the GPU is idle, and passes a stream of the library's own. Neither
+ * function is called after spt_context_destroy, so memory that a graph capture kept from being
+ * freed by then stays with the caller. */
 SPT_API spt_status spt_context_set_allocator(spt_context *context, spt_allocate_function *allocate,
                                              spt_release_function *release, void *user);
 
-/* A context outlives its plans. Waits for the GPU if it has run a reduction. NULL is allowed. */
+/* A context outlives its plans. Waits for the GPU if it has run a reduction. NULL is allowed. Where
+ * a graph capture forbids the wait, the memory is freed when another context on that GPU next makes
+ * or destroys a plan. */
 SPT_API void spt_context_destroy(spt_context *context);
 
 /* Chooses a variant and converts the matrix. May synchronise. `options` may be NULL.
@@ -240,7 +255,9 @@ SPT_API spt_status spt_plan_create_bsr(spt_plan **plan, spt_context *context, co
  * call, or on the device in stream order if the plan's options say so; x and y live on the
  * context's device and do not overlap. With beta = 0, y is not read; with alpha = 0, A and x are
  * not. Allocates nothing, never synchronises, and can be captured in a CUDA graph. On a GPU, a
- * complex x and y are aligned to a whole value. Runs of one plan must not overlap. */
+ * complex x and y are aligned to a whole value. Runs of one plan must not overlap. On a CPU, x and
+ * y need only a real part's alignment. Alignment and overlap are checked, but not where the vectors
+ * live. An alpha of 0 on the device hides Inf and NaN in A and x, but saves no time. */
 SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta,
                             void *y);
 
@@ -271,7 +288,14 @@ SPT_API spt_status spt_spmv_fused(spt_plan *plan, const void *alpha, const void 
 /* C = alpha op(A) op(B) + beta C, with the promises of spt_spmv. `b` describes B as it is stored,
  * before op. B and C may differ in order. Nothing between C's rows or columns is touched.
  * One exception: a plan with `constant_values` and no `dense_cols` may take one x and one y as
- * scratch memory, in stream order. Without room, that is SPT_ERROR_MEMORY and C is as it was. */
+ * scratch memory, in stream order. Without room, that is SPT_ERROR_MEMORY and C is as it was.
+ * During a capture, the scratch vectors become the graph's memory nodes: CUDA then allows one
+ * instance of the graph at a time, restricts cloning and nesting it, and holds the memory until
+ * cudaDeviceGraphMemTrim. On a GPU without memory pools, or with the caller's allocator, the plan
+ * keeps both vectors instead; with scalars on the device it keeps y.
+ *
+ * B and C must not overlap, but with equal leading dimensions they may interleave, as two sets of
+ * one array's columns do. */
 SPT_API spt_status spt_spmm(spt_plan *plan, const void *alpha, spt_transpose op_b,
                             const spt_dense *b, const void *beta, const spt_dense *c);
 
@@ -287,7 +311,9 @@ SPT_API spt_status spt_plan_size(const spt_plan *plan, int64_t *rows, int64_t *c
 
 /* Writes op(A) with its present values to arrays of rows + 1, nnz and nnz elements, and waits.
  * Repeats and stored zeros come back as they were given. A plan that is not in plain CSR is
- * SPT_ERROR_DECLINED unless its options said `readable`. */
+ * SPT_ERROR_DECLINED unless its options said `readable`. Columns keep the order of a given CSR;
+ * from triplets, diagonals or a transpose they ascend. With more than 2^30 entries, that order
+ * holds within each part. */
 SPT_API spt_status spt_plan_read_csr(const spt_plan *plan, void *row_ptr, void *col_idx,
                                      void *values, spt_index_type index_type, int index_base,
                                      spt_location location);
@@ -303,14 +329,17 @@ SPT_API const char *spt_plan_source(const spt_plan *plan);
 
 /* Adds the times of a plan whose source is "measured" to the profile at `path`, which need not
  * exist; any other plan is SPT_ERROR_DECLINED. The file changes whole or not at all, and several
- * threads and processes may save to it at once. */
+ * threads and processes may save to it at once. They take turns by flock on PATH.lock, which exists
+ * only during a save. An entry for the same pattern, device, precision and problem is replaced, and
+ * all others are kept. A damaged file is refused and left as it is. */
 SPT_API spt_status spt_plan_save_profile(const spt_plan *plan, const char *path);
 
 /* The memory that the plan keeps on its device. */
 SPT_API int64_t spt_plan_bytes(const spt_plan *plan);
 
 /* Waits for the GPU, as cudaFree does. Where a graph capture forbids that, the memory is freed when
- * the context next makes or destroys a plan, or is destroyed. NULL is allowed. */
+ * the context next makes or destroys a plan, or is destroyed. NULL is allowed. It may delay another
+ * thread's SPT_EFFORT_MEASURE, which then has time for fewer candidates. */
 SPT_API void spt_plan_destroy(spt_plan *plan);
 
 #ifdef __cplusplus

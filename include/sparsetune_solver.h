@@ -102,7 +102,13 @@ SPT_API spt_status spt_solver_create_matrix_free(spt_solver **solver, spt_contex
 /* Solves A x = b from the guess x0, or from zeros if that is NULL, and waits. All three are on the
  * context's device, and x may be either of the others. Takes no device memory. Any outcome but
  * convergence is SPT_ERROR_NOT_CONVERGED, and x is then the last iterate; with both tolerances 0,
- * only a breakdown is. After any other failure x is as it was. */
+ * only a breakdown is. After any other failure x is as it was.
+ *
+ * If b is zero, so is x. Inf or NaN in b or x0 is SPT_ERROR_INVALID. With both tolerances 0,
+ * iterations stop changing x once the residual is within 16 roundoffs of b; they still multiply,
+ * but some vector operations read less. A last BiCGSTAB iteration that converges half-way counts,
+ * with one product. To scale the system, the start and each restart apply the preconditioner once,
+ * or A if there is none. */
 SPT_API spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, void *x);
 
 /* With SPT_LOBPCG, in place of spt_solver_solve: the k lowest eigenvalues, ascending and on the
@@ -113,7 +119,9 @@ SPT_API spt_status spt_solver_solve(spt_solver *solver, const void *b, const voi
  * times the report's rhs_norm. That is the largest |lambda| of the k. So that eigenvalues near 0
  * converge too, it is raised as far as needed for a tolerance of 32 roundings of |A|, but never
  * above |A|. The report's `products` counts vectors. Failures are as in spt_solver_solve, and a
- * matrix that is far from Hermitian is SPT_ERROR_INVALID. */
+ * matrix that is far from Hermitian is SPT_ERROR_INVALID. Two random products test that, to about
+ * one part in 1000. Converged pairs take no more products. A good preconditioner is near the
+ * inverse of A - sigma I, for a sigma below the lowest eigenvalue. */
 SPT_API spt_status spt_solver_eigenpairs(spt_solver *solver, const spt_dense *x0,
                                          double *eigenvalues, const spt_dense *x);
 

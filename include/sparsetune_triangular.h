@@ -1,7 +1,8 @@
 /* Triangular solves and incomplete factorisations. sparsetune.h includes this.
  *
  * Either is a plan, so spt_plan_update_values, spt_plan_bytes, spt_plan_destroy and the rest apply.
- * An update waits for the device, to check the new pivots, so a graph cannot capture it. */
+ * An update waits for the device, to check the new pivots, so a graph cannot capture it. During a
+ * capture it is SPT_ERROR_DECLINED. An update from the device allocates nothing. */
 #ifndef SPARSETUNE_H
 #include "sparsetune.h"
 #endif
@@ -53,7 +54,8 @@ typedef struct spt_inverse_options {
 /* Analyses the matrix, and factorises it if asked. Either kind of options may be NULL. With
  * options.transpose, the plan inverts the transpose. A matrix that is not square, a missing or zero
  * diagonal and a breakdown are SPT_ERROR_INVALID, with the row. The last two can come from
- * spt_plan_update_values too, and the plan then goes on solving with its old values. */
+ * spt_plan_update_values too, and the plan then goes on solving with its old values. IC reads only
+ * the real part of the diagonal. */
 SPT_API spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context,
                                            const spt_csr *matrix, const spt_inverse_options *solve,
                                            const spt_options *options);
@@ -61,10 +63,12 @@ SPT_API spt_status spt_plan_create_inverse(spt_plan **plan, spt_context *context
 /* x = alpha M^-1 b, where M is the plan's triangle or the product of its factors. b and x are the
  * same array, or do not overlap. With alpha = 0, b is not read. Allocates nothing, never
  * waits for a GPU, and ends whatever the values are. Runs of one plan must not overlap, or they may
- * never end. */
+ * never end. alpha is on the host. */
 SPT_API spt_status spt_plan_solve(spt_plan *plan, const void *alpha, const void *b, void *x);
 
-/* The same for each column of B. B and X are the same block, or do not overlap. */
+/* The same for each column of B. B and X are the same block, or do not overlap. If both are
+ * row-major with three columns or more, a CPU's exact solve reads each triangle once for all
+ * columns, and may round differently from spt_plan_solve. */
 SPT_API spt_status spt_plan_solve_dense(spt_plan *plan, const void *alpha, const spt_dense *b,
                                         const spt_dense *x);
 

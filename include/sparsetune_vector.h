@@ -38,7 +38,7 @@ SPT_API spt_status spt_vec_dotc(spt_context *context, const spt_vectors *shape, 
                                 const void *y, void *result);
 
 /* The Euclidean norm, without needless overflow or underflow; the sum of the moduli; and the
- * largest modulus. These results are real: float or double. */
+ * largest modulus. These results are real: float or double. A NaN in x gives NaN. */
 SPT_API spt_status spt_vec_nrm2(spt_context *context, const spt_vectors *shape, const void *x,
                                 void *result);
 SPT_API spt_status spt_vec_asum(spt_context *context, const spt_vectors *shape, const void *x,
@@ -74,7 +74,8 @@ SPT_API spt_status spt_vec_abgdxyz(spt_context *context, const spt_vectors *shap
 
 /* For each i below the length, with p = index[i] - base, unless p is negative:
  * gather does values[i] = y[p], and scatter y[p] = beta y[p] + values[i].
- * The count is 1, `values` does not overlap y, and a scatter has no p twice. */
+ * The count is 1, `values` does not overlap y, and a scatter has no p twice. The length of y is
+ * unknown, so neither p's upper bound nor a partial overlap is checked. */
 SPT_API spt_status spt_vec_gather(spt_context *context, const spt_vectors *shape,
                                   const int32_t *index, int base, const void *y, void *values);
 SPT_API spt_status spt_vec_scatter(spt_context *context, const spt_vectors *shape,
@@ -120,7 +121,8 @@ SPT_API spt_status spt_vec_project(spt_context *context, const spt_vectors *shap
                                    const void *y, void *result);
 
 /* y = alpha (sum of weights[k] x_k) + beta y, for the `count` vectors of x and a single y, which is
- * none of them. The weights are on the device, like a vector. */
+ * none of them. The weights are on the device, like a vector. They must not overlap y, which is not
+ * checked. */
 SPT_API spt_status spt_vec_combine(spt_context *context, const spt_vectors *shape,
                                    const void *alpha, const void *x, const void *weights,
                                    const void *beta, void *y);

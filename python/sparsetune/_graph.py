@@ -38,6 +38,8 @@ def plan_graph(
     edge_index: a tensor of shape (2, edges): the sources, then the targets.
     nodes: their number; or for a bipartite graph, those of the sources and of the targets.
     weights: one for each edge, which give the plan its type. By default, ones.
+    aggregate: "mean" divides by the number of edges in, for later values too, and gives 0 for a
+        node without any. Repeated edges count separately.
     options: as for `plan`.
     """
     torch = import_module("torch")

@@ -83,6 +83,7 @@ class Factors(Inverse):
     """The inverse of incomplete factors, with L U close to `A[order][:, order]`.
 
     `ilu` and `ic` make one. Each use of L, U or order copies it to the host.
+    From `ilu` with "isai" or `sweeps`, the transposes raise DeclinedError.
     """
 
     @property

@@ -157,6 +157,8 @@ class Operator(ABC):
 
         `values` is a matrix with the same entries, or an array laid out as `A.data` or `A.values()`
         was. An array is refused once A's entries have moved, since it may be in either order.
+        Checking for that waits for the GPU if A is an unsorted CuPy CSR or CSC. A matrix may have
+        its repeats added up, and a DIA must have the same offsets.
         """
         family = self._family
         family.check_open()
@@ -176,7 +178,10 @@ class Operator(ABC):
                 check(family.c.spt_plan_save_profile(handle, c_string(path)))
 
     def close(self) -> None:
-        """Frees the plan and its transposes now. Waits for the GPU."""
+        """Frees the plan and its transposes now. Waits for the GPU.
+
+        While the current stream is capturing, that is put off until another plan is made or freed.
+        """
         self._family.close()
 
     def __enter__(self) -> Self:

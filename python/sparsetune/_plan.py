@@ -26,6 +26,13 @@ class Plan(Operator):
     """A sparse matrix, converted for the kernel that was chosen for it. `plan` makes one.
 
     One made from a SciPy or CuPy matrix is also an instance of that framework's LinearOperator.
+    A result comes from the framework's allocator, in the order of x. The caller orders its own
+    arrays, and replays of graphs, across streams. Threads that share a plan on CuPy's per-thread
+    default streams wait for the GPU at each change of thread.
+
+    During a graph capture, a CuPy plan keeps the results and copies that it makes, other than a
+    plain product's vector. Kernels planned after an update was captured fetch the values before
+    each product. A `deterministic` plan keeps the kernel that an operand got during a capture.
     """
 
     def __init__(self, family: Family, form: Form) -> None:
@@ -198,10 +205,11 @@ def plan(
     profile: a file from `sparsetune tune`, in place of the one that SPARSETUNE_PROFILE names.
     exclude_vendor: never choose cuSPARSE.
     deterministic: bitwise equal results from run to run.
-    memory_limit: the most that `nbytes` may be; 0 means no limit.
+    memory_limit: the most that `nbytes` may be; 0 means no limit. Each transpose has its own.
     dense_cols, dense_order: the dense matrices to plan for now; 0 columns means vectors.
         Other operands get their kernel at their first product.
     borrow: you leave the matrix's index arrays unchanged, so a sorted CSR's need not be copied.
+        The plan keeps them alive, and refuses every use once `eliminate_zeros` has changed them.
     transposable: keep a copy of the matrix, from which `.T`, `.H` and further kernels are planned.
     threads: the most that the plan uses on a CPU; 0 leaves that to the library.
     constant_values: no update will come, so each kernel keeps less.

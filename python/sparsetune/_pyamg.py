@@ -182,6 +182,9 @@ def accelerate_pyamg(
     """Speeds up a PyAMG MultilevelSolver in place, and returns it. Its iterates stay the same.
 
     The levels get read-only copies of A, P and R, so later changes to your own matrix do not count.
+    Left to PyAMG are the coarsest level, matrices under 10,000 entries, and smoothers that meet a
+    zero diagonal or a singular block.
+
     threads, expected_calls: as in `plan`.
     """
     if not hasattr(hierarchy, "levels"):

@@ -27,7 +27,10 @@ def _check_access(path: Path) -> None:
 def results(
     db: str | os.PathLike[str] = "sparsetune.db", view: str = "timings"
 ) -> list[dict[str, Any]]:
-    """The rows of one of a database's views, each a dict, as `pandas.DataFrame` takes them."""
+    """The rows of one of a database's views, each a dict, as `pandas.DataFrame` takes them.
+
+    If the last writer died in a transaction, this rolls it back, which needs write access.
+    """
     path = Path(db)
     _check_access(path)
     # Only a writer can roll back what a dead one left. A protected file still opens, to be read.

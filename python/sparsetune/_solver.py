@@ -19,7 +19,7 @@ class Solver(Iterative):
     """Solves systems with one matrix. The keywords are those of `solve`, and:
 
     like: an array such as b will be. It says what a function takes, and promotes
-        the solver's type.
+        the solver's type. A more precise or complex b is then a TypeError.
     expected_solves: set-up must pay for itself within these; 0 means very many.
     constant_values: no update will come, so the solver keeps less.
     """
@@ -135,13 +135,17 @@ def solve(
 
     matrix: A, as a SciPy, CuPy or PyTorch sparse matrix, a plan, a LinearOperator or a function.
     b: a vector or one column. x has its shape, and the type that A's and b's promote to.
+        Integers alone give float64.
     method: "cg" is for a Hermitian positive definite A; "bicgstab" and "gmres" are for any.
     preconditioner: "auto", None, a name that `sparsetune.preconditioner` takes, or an operator.
+        A sparse matrix is multiplied by, as in SciPy. A function gets a copy of the vector.
+        If A is a plan, a named one is made once from `A.tocsr()`, and "auto" is "jacobi".
     x0: the first guess; None means zeros.
     rtol, atol: it stops once |b - A x| is at most rtol |b| or atol. None means 1e-8, and 1e-5 in
         single precision. If both are 0, it runs max_iterations.
     restart: the iterations in a cycle of GMRES; 0 means 30.
     callback: is given each iteration's number, from 0, and residual. A true result stops the solve.
+        Ctrl-C stops it within an iteration, if the main thread made the solver.
     options: those of `plan`, from effort to memory_limit, and threads, symmetry, triangle and
         storage.
     """
