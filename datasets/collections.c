@@ -22,6 +22,16 @@ static const spt_member large[] = {
     {NULL, NULL},
 };
 
+/* Entries, beyond @large:
+ *
+ *     plane1            14M    plane2             5M    plane4            26M
+ *     shell6            32M    solid1             9M    solid1_huge       80M
+ *     solid1_quadratic  29M    solid2            59M    solid3            33M
+ *     solid5            25M    stokes2d          14M    stokes3d          33M
+ *     kkt               31M    kronecker         31M    social            20M
+ *     citations          5M    solid1_shuffled   15M    ragged_dense      34M
+ *     ragged_scattered  25M    tall              12M    ratings           25M
+ *     wide_short        10M    halo               6M */
 static const spt_member standard[] = {
     {"@large", NULL},
     /* Unstructured meshes */
@@ -56,6 +66,20 @@ static const spt_member standard[] = {
     {NULL, NULL},
 };
 
+/* The sizes; columns are given where the matrix is not square.
+ *
+ *                                      rows  columns  entries  distinct values
+ *     hpcg                             1.1M               30M                2
+ *     heisenberg                       2.7M               36M               12
+ *     flow                             1.8M     9.7M      29M                2
+ *     pagerank                           3M               36M            1,569
+ *     gcn                                2M               25M              102
+ *     elasticity                       0.9M               39M              18M
+ *     poisson_p2                       2.6M               29M              13M
+ *     poisson_p1_shuffled, poisson_p1  0.7M               10M             5.5M
+ *     convection                       4.1M               29M              28M
+ *     prolongator                      4.1M     0.5M      15M              14M
+ *     galerkin                         0.5M               16M              16M */
 static const spt_member applications[] = {
     {"gen:hpcg", NULL},
     {"gen:heisenberg", NULL},
