@@ -9,7 +9,17 @@ static bool is_set(const char *variable) {
     return value != NULL && value[0] != '\0';
 }
 
+static PetscErrorCode read_ptap_limit(void) {
+    PetscInt mib = 0;
+    PetscCall(PetscOptionsGetInt(NULL, NULL, "-sparsetune_ptap_mib", &mib, NULL));
+    PetscCheck(mib >= 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "-sparsetune_ptap_mib is %" PetscInt_FMT ", but must be 0 or more", mib);
+    spt_petsc.ptap_bytes = (int64_t)PetscMin(mib, INT32_MAX) << 20;
+    return PETSC_SUCCESS;
+}
+
 static PetscErrorCode read_options(PetscInt *threads) {
+    PetscCall(read_ptap_limit());
     spt_petsc.plan_after = -1;
     spt_petsc.check_values = PETSC_FALSE;
     spt_petsc.variant[0] = '\0';
@@ -28,6 +38,8 @@ static PetscErrorCode register_events(void) {
     PetscCall(PetscLogEventRegister("SptUpdate", MAT_CLASSID, &spt_petsc.update_event));
     PetscCall(PetscLogEventRegister("SptMult", MAT_CLASSID, &spt_petsc.mult_event));
     PetscCall(PetscLogEventRegister("SptMultTranspose", MAT_CLASSID, &spt_petsc.transpose_event));
+    PetscCall(PetscLogEventRegister("SptPtAPSymbolic", MAT_CLASSID, &spt_petsc.symbolic_event));
+    PetscCall(PetscLogEventRegister("SptPtAPNumeric", MAT_CLASSID, &spt_petsc.numeric_event));
     return PetscLogEventRegister("SptSolve", MAT_CLASSID, &spt_petsc.solve_event);
 }
 
@@ -43,6 +55,16 @@ PetscErrorCode spt_petsc_start(void) {
         spt_petsc.dumps = is_set("SPARSETUNE_DUMP");
     }
     return register_events();
+}
+
+PetscErrorCode spt_petsc_wrap_type(MatType type, PetscErrorCode (*create)(Mat),
+                                   PetscErrorCode (**replaced)(Mat)) {
+    PetscErrorCode (*registered)(Mat) = NULL;
+    PetscCall(PetscFunctionListFind(MatList, type, &registered));
+    if (registered != create) { /* the plug-in may be named twice */
+        *replaced = registered;
+    }
+    return MatRegister(type, create);
 }
 
 PetscErrorCode spt_petsc_wants_summary(PetscViewer viewer, bool *wants) {

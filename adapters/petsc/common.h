@@ -26,6 +26,8 @@ typedef PetscOptionItems spt_petsc_option_items;
 #define SPT_PETSC_VALUE_TYPE 0
 #endif
 
+#define SPT_PETSC_INDEX_TYPE (sizeof(PetscInt) == sizeof(int64_t) ? SPT_I64 : SPT_I32)
+
 /* Raises the library's failure as PETSc's. */
 #define SPT_PETSC_TRY(call)                                                                        \
     PetscCheck((call) == SPT_OK, PETSC_COMM_SELF, PETSC_ERR_LIB, "sparsetune: %s", spt_last_error())
@@ -35,15 +37,21 @@ typedef struct spt_petsc_shared {
     PetscInt plan_after;    /* negative: once it pays */
     PetscBool check_values; /* all of them before each product, and not just a sample */
     char variant[256];      /* empty: the library chooses */
+    int64_t ptap_bytes;     /* the most for one P^T A P; 0: the memory at hand */
     bool has_profile;
     bool dumps;
     PetscLogEvent plan_event, update_event, mult_event, transpose_event, solve_event;
+    PetscLogEvent symbolic_event, numeric_event;
 } spt_petsc_shared;
 
 extern spt_petsc_shared spt_petsc;
 
 /* Reads the options, and fills spt_petsc. */
 PetscErrorCode spt_petsc_start(void);
+
+/* Registers `create` for one of PETSc's matrix types, and gives the function that it replaces. */
+PetscErrorCode spt_petsc_wrap_type(MatType type, PetscErrorCode (*create)(Mat),
+                                   PetscErrorCode (**replaced)(Mat));
 
 /* Whether the viewer wants a description in words, as that of -ksp_view does. */
 PetscErrorCode spt_petsc_wants_summary(PetscViewer viewer, bool *wants);

@@ -16,6 +16,8 @@ bool spt_petsc_is_csr(Mat a) {
            a->rmap->n <= MAX_SIZE && a->cmap->n <= MAX_SIZE;
 }
 
+bool spt_petsc_is_assembled_csr(Mat a) { return spt_petsc_is_csr(a) && a->assembled; }
+
 PetscErrorCode spt_petsc_csr_of(Mat a, spt_csr *csr) {
     const PetscInt *row_ptr = NULL;
     const PetscInt *col_idx = NULL;
@@ -28,7 +30,7 @@ PetscErrorCode spt_petsc_csr_of(Mat a, spt_csr *csr) {
                      .col_idx = col_idx,
                      .values = values,
                      .value_type = SPT_PETSC_VALUE_TYPE,
-                     .index_type = sizeof(PetscInt) == sizeof(int64_t) ? SPT_I64 : SPT_I32};
+                     .index_type = SPT_PETSC_INDEX_TYPE};
     return PETSC_SUCCESS;
 }
 
@@ -79,4 +81,24 @@ bool spt_petsc_pattern_matches(const spt_petsc_pattern *pattern, const spt_csr *
 
 PetscErrorCode spt_petsc_pattern_free(spt_petsc_pattern *pattern) {
     return PetscFree2(pattern->row_ptr, pattern->col_idx);
+}
+
+spt_csr spt_petsc_pattern_csr(const spt_petsc_pattern *pattern) {
+    return (spt_csr){.rows = pattern->rows,
+                     .cols = pattern->cols,
+                     .nnz = pattern->row_ptr[pattern->rows],
+                     .row_ptr = pattern->row_ptr,
+                     .col_idx = pattern->col_idx,
+                     .value_type = SPT_PETSC_VALUE_TYPE,
+                     .index_type = SPT_PETSC_INDEX_TYPE};
+}
+
+PetscErrorCode spt_petsc_has_pattern(Mat a, const spt_petsc_pattern *pattern, bool *has) {
+    *has = spt_petsc_is_assembled_csr(a);
+    if (*has) {
+        spt_csr csr;
+        PetscCall(spt_petsc_csr_of(a, &csr));
+        *has = spt_petsc_pattern_matches(pattern, &csr);
+    }
+    return PETSC_SUCCESS;
 }

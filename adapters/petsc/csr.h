@@ -7,6 +7,8 @@
 /* Whether the matrix is a plain MATSEQAIJ, and no subtype, of a size that the library takes. */
 bool spt_petsc_is_csr(Mat a);
 
+bool spt_petsc_is_assembled_csr(Mat a);
+
 /* The matrix's own arrays, valid until it next changes. */
 PetscErrorCode spt_petsc_csr_of(Mat a, spt_csr *csr);
 
@@ -23,5 +25,11 @@ typedef struct spt_petsc_pattern {
 PetscErrorCode spt_petsc_pattern_keep(spt_petsc_pattern *pattern, const spt_csr *csr);
 bool spt_petsc_pattern_matches(const spt_petsc_pattern *pattern, const spt_csr *csr);
 PetscErrorCode spt_petsc_pattern_free(spt_petsc_pattern *pattern);
+
+/* It has no values. */
+spt_csr spt_petsc_pattern_csr(const spt_petsc_pattern *pattern);
+
+/* Whether the matrix is an assembled, plain MATSEQAIJ with this pattern. */
+PetscErrorCode spt_petsc_has_pattern(Mat a, const spt_petsc_pattern *pattern, bool *has);
 
 #endif

@@ -6,6 +6,7 @@
 #include "adapters/petsc/ksp.h"
 #include "adapters/petsc/mpiaij.h"
 #include "adapters/petsc/pc.h"
+#include "adapters/petsc/ptap.h"
 #include "adapters/petsc/seqaij.h"
 
 #define REFUSE_UNLESS(condition, ...)                                                              \
@@ -62,6 +63,7 @@ PetscErrorCode PetscDLLibraryRegister_sparsetune_petsc(void) {
     PetscCall(spt_petsc_start());
     PetscCall(spt_petsc_register_seqaij());
     PetscCall(spt_petsc_register_mpiaij());
+    PetscCall(spt_petsc_register_ptap());
     PetscCall(spt_petsc_register_factor());
     PetscCall(spt_petsc_register_pc());
     return spt_petsc_register_ksp();

@@ -92,10 +92,5 @@ static PetscErrorCode create(Mat a) {
 }
 
 PetscErrorCode spt_petsc_register_mpiaij(void) {
-    PetscErrorCode (*registered)(Mat) = NULL;
-    PetscCall(PetscFunctionListFind(MatList, MATMPIAIJ, &registered));
-    if (registered != create) { /* the plug-in may be named twice */
-        petsc_create = registered;
-    }
-    return MatRegister(MATMPIAIJ, create);
+    return spt_petsc_wrap_type(MATMPIAIJ, create, &petsc_create);
 }

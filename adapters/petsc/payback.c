@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A plan costs 20 to 100 of PETSc's products, and those that cost most gain most. */
+/* A plan costs about 10 to 50 plain CSR products, and each of its own saves only a part of one. */
 enum { PRODUCTS_TO_REPAY_PLAN = 100 };
 
 /* Until one has been timed: an update of 7 products, at a gain of a third on each. */

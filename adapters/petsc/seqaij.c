@@ -87,6 +87,13 @@ static PetscErrorCode find_record(Mat a, record **r) {
                : PETSC_SUCCESS;
 }
 
+PetscErrorCode spt_petsc_is_ours(Mat a, bool *is_ours) {
+    record *r = NULL;
+    PetscCall(find_record(a, &r));
+    *is_ours = r != NULL;
+    return PETSC_SUCCESS;
+}
+
 /* The hash is for programs that write to arrays which they share with PETSc, and tell nobody. */
 static PetscErrorCode notice_changes(record *r, Mat a, const spt_csr *csr) {
     const bool has_current = r->directions[0].is_current || r->directions[1].is_current;

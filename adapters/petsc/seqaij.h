@@ -7,6 +7,9 @@
 
 PetscErrorCode spt_petsc_register_seqaij(void);
 
+/* Whether the matrix was given our type, and is still a plain MATSEQAIJ. */
+PetscErrorCode spt_petsc_is_ours(Mat a, bool *is_ours);
+
 /* Before a parallel matrix multiplies by one of its blocks, which it may have changed without
  * raising their state. Does nothing to a block that is not ours. */
 PetscErrorCode spt_petsc_follow_parent(Mat block, PetscObjectState parent_state);

@@ -109,6 +109,7 @@ def test_loading_it_alone_changes_nothing(petsc):
     ("options", "env", "said"),
     [
         ("-sparsetune_threads -2", {}, "threads is -1"),
+        ("-sparsetune_ptap_mib -1", {}, "-sparsetune_ptap_mib is -1"),
         ("-sparsetune_variant nonesuch", {}, "nonesuch"),
         ("", {"SPARSETUNE_PROFILE": "absent.json"}, "absent.json"),
     ],

@@ -49,11 +49,14 @@ def test_a_tutorial_solves_alike_on_our_products(petsc, tmp_path, program, optio
     shown = re.findall(r"sparsetune(?:, rank 0's diagonal block)?: ([1-9]\d*) of \1 products", log)
     assert len(shown) >= (2 if "mg" in options else 1)
     assert "gamg" not in options or count(log, "SptMultTranspose") > 0
+    assert (count(log, "SptPtAPNumeric") > 0) == ("gamg" in options and ranks == 1)
 
 
 def test_gamg_on_elasticity_follows_a_second_system(petsc, tmp_path):
     options = f"-ne 7 {GAMG} -use_mat_nearnullspace -two_solves"
-    assert count(compare(petsc, tmp_path, "ksp_ex56", options, 1, AT_ONCE), "SptUpdate") > 0
+    log = compare(petsc, tmp_path, "ksp_ex56", options, 1, AT_ONCE)
+    assert count(log, "SptUpdate") > 0
+    assert count(log, "SptPtAPNumeric") == 2 * count(log, "SptPtAPSymbolic") > 0
 
 
 def test_a_long_solve_changes_to_our_product_on_its_way(petsc, tmp_path):
