@@ -7,10 +7,9 @@
 
 enum { SORT, PACK };
 enum {
-    WINDOW_ENTRIES =
-        4096,       /* past these a window ends early, so that threads can share them evenly */
-    ROW_WORK = 2,   /* what a row costs, in entries */
-    LONG_ROW = 127, /* from here on, a mispredicted end is nothing beside the entries */
+    WINDOW_ENTRIES = 4096, /* past these a window ends early, so that threads get even shares */
+    ROW_WORK = 2,          /* what a row costs, in entries */
+    LONG_ROW = 127,        /* from here on, a mispredicted end is nothing beside the entries */
     RANKS = SPT_MAX_RUN_HEIGHT * (LONG_ROW + 1)
 };
 
@@ -31,7 +30,8 @@ static int count_alike(const spt_matrix *m, int32_t row, int most) {
     return count;
 }
 
-/* Four rows that are alike make two and two, and not three and one. */
+/* Of the i-node that starts at `row`. Four rows that are alike make two and two, and not three and
+ * one. */
 static int height_at(const spt_matrix *m, int32_t row, int max_height) {
     const int alike = max_height > 1 ? count_alike(m, row, max_height + 2) : 1;
     return alike == max_height + 1 ? alike / 2 : (int)spt_min(alike, max_height);
@@ -41,7 +41,7 @@ static spt_inode_place *groups_of(const spt_inodes *a, int64_t window) {
     return a->groups + window * SPT_MAX_RUN_HEIGHT;
 }
 
-/* Notes its i-nodes and its groups' sizes, and gives the row after it. */
+/* Notes the i-nodes of the window that starts at `top`, and its groups' sizes. Gives its end. */
 static int32_t find_window(const spt_inodes *a, const spt_matrix *m, int32_t top, int max_height,
                            spt_inode_place *sizes) {
     int32_t row = top;
@@ -58,6 +58,7 @@ static int32_t find_window(const spt_inodes *a, const spt_matrix *m, int32_t top
     return row;
 }
 
+/* Turns each group's size into its start. The work is scaled down to fit in 32 bits. */
 static void find_windows(spt_inodes *a, const spt_matrix *m, int max_height) {
     spt_inode_place all = {0, 0, 0};
     a->window_ptr[0] = a->work_ptr[0] = 0;
@@ -118,6 +119,7 @@ static void sort_window(const spt_inodes *a, const spt_matrix *m, int32_t window
     }
 }
 
+/* Writes the group's columns, and the slot of each of its entries. */
 static void list_group(const spt_inodes *a, const spt_matrix *m, int32_t window, int height,
                        int32_t *slot_of) {
     const spt_inode_place *group = &groups_of(a, window)[height - 1];

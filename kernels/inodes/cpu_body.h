@@ -24,8 +24,11 @@ static void TYPED(pack_rows)(const spt_operands *slab, int64_t first, int64_t en
     }
 }
 
+/* C's rows go back this many at a time, which spares the thread's stack. */
+enum { TYPED(batch_rows) = UNPACKED_BYTES / SPT_PACKED_COLUMNS / sizeof(value) };
+
 VEC_INLINE void TYPED(unpack_as)(const value *sums, int rows, int width,
-                                 value (*columns)[SPT_INODE_WINDOW_ROWS]) {
+                                 value (*columns)[TYPED(batch_rows)]) {
     for (int64_t row = 0; row < rows; row++) {
         VEC_UNROLL
         for (int j = 0; j < width; j++) {
@@ -34,8 +37,9 @@ VEC_INLINE void TYPED(unpack_as)(const value *sums, int rows, int width,
     }
 }
 
-static void TYPED(unpack_rows)(const spt_operands *slab, int64_t top, int rows, const void *sums) {
-    _Alignas(SPT_LINE_BYTES) value columns[SPT_PACKED_COLUMNS][SPT_INODE_WINDOW_ROWS];
+static void TYPED(unpack_batch)(const spt_operands *slab, int64_t top, int rows,
+                                const value *sums) {
+    _Alignas(SPT_LINE_BYTES) value columns[SPT_PACKED_COLUMNS][TYPED(batch_rows)];
     if (width_of(slab) == NARROW_SLAB) {
         TYPED(unpack_as)(sums, rows, NARROW_SLAB, columns);
     } else {
@@ -45,5 +49,12 @@ static void TYPED(unpack_rows)(const spt_operands *slab, int64_t top, int rows, 
         const TYPED(product) p = {*(const value *)slab->alpha, *(const value *)slab->beta,
                                   .y = (value *)slab->y + j * slab->dense.y.col + top};
         TYPED(rows_epilogue)(&p, 0, rows, columns[j]);
+    }
+}
+
+static void TYPED(unpack_rows)(const spt_operands *slab, int64_t top, int rows, const void *sums) {
+    for (int64_t row = 0; row < rows; row += TYPED(batch_rows)) {
+        TYPED(unpack_batch)(slab, top + row, (int)spt_min(rows - row, TYPED(batch_rows)),
+                            (const value *)sums + row * width_of(slab));
     }
 }

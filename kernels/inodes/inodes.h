@@ -35,7 +35,7 @@ typedef struct spt_inodes {
     void *packed; /* NULL, or room for those columns */
 
     /* While converting. */
-    uint8_t *heights; /* of the i-node that starts at each row; 0 inside one */
+    uint8_t *heights; /* of the i-node that starts at each row; not set inside one */
 } spt_inodes;
 
 spt_status spt_inodes_run(spt_instance *instance, const spt_operands *operands);

@@ -1,6 +1,7 @@
 /* SpMM on a CPU has code for each instruction set, width of a tile and height of an i-node. This
  * meets them all, with whole numbers, so that every result is exact. */
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -197,12 +198,58 @@ static void rows_that_are_alike_keep_their_columns_once(void **state) {
     spt_device_close(device);
 }
 
+typedef struct call {
+    spt_instance *instance;
+    spt_operands operands;
+    spt_status status;
+} call;
+
+static void *make_call(void *argument) {
+    call *c = argument;
+    c->status = spt_product_run(c->instance, &c->operands);
+    return NULL;
+}
+
+/* The widest values take the most. */
+static void a_packed_product_fits_a_stack_of_64_kib(void **state) {
+    (void)state;
+    const spt_scalar scalars[] = {spt_scalar_of(SPT_C128, 2, 0), spt_scalar_of(SPT_C128, 0, 0)};
+    spt_device *device = open_cpu(SPT_ISA_PLAIN, 1);
+    spt_matrix pattern = spt_shape_matrix(&nodes);
+    spt_matrix a;
+    assert_ok(spt_matrix_upload(device, &pattern, SPT_C128, &a));
+    const dense b = dense_of(a.type, COLS, SPT_PACKED_COLUMNS, SPT_COL_MAJOR, NAN);
+    const dense c = dense_of(a.type, ROWS, SPT_PACKED_COLUMNS, SPT_COL_MAJOR, UNTOUCHED);
+    call job = {instance_of(device, "inodes:pack=1", &a),
+                {scalars,
+                 b.values,
+                 scalars + 1,
+                 c.values,
+                 {SPT_PACKED_COLUMNS, b.strides, c.strides, false}},
+                SPT_ERROR_INVALID};
+    pthread_attr_t small;
+    pthread_t thread = 0;
+    assert_int_equal(pthread_attr_init(&small), 0);
+    (void)pthread_attr_setstacksize(&small, 64 << 10); /* some systems have a larger least size */
+    assert_int_equal(pthread_create(&thread, &small, make_call, &job), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_ok(job.status);
+    assert_int_equal(pthread_attr_destroy(&small) | munmap(b.mapping, b.mapped) |
+                         munmap(c.mapping, c.mapped),
+                     0);
+    spt_instance_destroy(job.instance);
+    spt_matrix_release(device, &a);
+    spt_matrix_free(&pattern);
+    spt_device_close(device);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_c_is_exact),
         cmocka_unit_test(avx2_is_exact),
         cmocka_unit_test(avx512_is_exact),
         cmocka_unit_test(rows_that_are_alike_keep_their_columns_once),
+        cmocka_unit_test(a_packed_product_fits_a_stack_of_64_kib),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
