@@ -8,6 +8,7 @@
 #include "harness/conformance/shapes.h"
 #include "harness/conformance/suite.h"
 #include "kernels/common/parts.h"
+#include "kernels/slices/cpu_layout.h"
 #include "tests/kernels/suite.h"
 
 /* Few enough that the shapes below are worth threads, and no divisor of anything. */
@@ -187,6 +188,80 @@ static void distant_ranges_cost_slices_only_a_base_for_each_step(void **state) {
     spt_device_close(device);
 }
 
+/* So even that a window stays unsorted, though a slice's first or last row may be its shortest. */
+static int32_t a_few_short(const spt_shape *s, int32_t row) {
+    return row % 23 == 0 ? row % s->size : s->size;
+}
+
+static int32_t far_bands(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
+    (void)length;
+    return two_bands(s, row, k, s->size);
+}
+
+static int32_t band_and_a_stray(const spt_shape *s, int32_t row, int32_t k, int32_t length) {
+    return k < s->size - 1 ? row + k : anywhere(s, row, k, length);
+}
+
+typedef enum slice_path { PLAIN_PATH, WIDE_PATH, BASED_PATH, NEAR_PATH } slice_path;
+
+static slice_path path_of(const spt_cpu_slice *slice) {
+    return slice->near_steps > 0        ? NEAR_PATH
+           : spt_based_steps(slice) > 0 ? BASED_PATH
+           : slice->plain_count > 0     ? PLAIN_PATH
+                                        : WIDE_PATH;
+}
+
+/* Most of the slices must be straight and take that path, so that a new rule cannot empty it. */
+static void hold_path(spt_device *device, const spt_shape *shape, slice_path path) {
+    static const char *const names[] = {"slices", "slices:window=4096,gather=1"};
+    spt_matrix matrix = spt_shape_matrix(shape);
+    void *fixture = NULL;
+    assert_ok(spt_spmv_suite.open(&fixture, device, &matrix, SPT_F64));
+    for (int at = 0; at < SPT_COUNT(names); at++) {
+        spt_instance *instance = instance_of(device, names[at], &matrix);
+        const spt_cpu_slices *a = instance->state;
+        const int64_t slices = a->starts[a->parts.count].slices;
+        int64_t taken = 0;
+        for (const spt_cpu_slice *slice = a->slices; slice < a->slices + slices; slice++) {
+            taken += slice->kind == SPT_SLICE_STRAIGHT && path_of(slice) == path;
+        }
+        assert_in_range(taken, slices / 2, slices);
+        assert_ok(hold_to_suite(&spt_spmv_suite, fixture, &instance->variant, false));
+        spt_instance_destroy(instance);
+    }
+    spt_spmv_suite.close(fixture);
+    spt_matrix_free(&matrix);
+}
+
+static void unsorted_slices_keep_the_promises_in_the_cache_and_from_memory(void **state) {
+    (void)state;
+    const spt_shape scattered = {"scattered", 4500, 200000, a_few_short, anywhere, 6, NULL};
+    const spt_shape bands = {"far bands", 1000, 200000, a_few_short, far_bands, 6, NULL};
+    spt_device *device = open_cpu(SPT_ISA_PLAIN, 1);
+    spt_isa widest = SPT_ISA_PLAIN;
+    assert_ok(spt_isa_choose(&widest));
+    for (int isa = SPT_ISA_PLAIN; isa <= (int)widest; isa++) {
+        device->isa = (spt_isa)isa;
+        device->cache_bytes = 1 << 30;
+        hold_path(device, &scattered, PLAIN_PATH);
+        hold_path(device, &bands, BASED_PATH);
+        device->cache_bytes = 1024;
+        hold_path(device, &scattered, WIDE_PATH);
+    }
+    spt_device_close(device);
+}
+
+static void near_steps_keep_the_promises_in_l2_and_from_memory(void **state) {
+    (void)state;
+    spt_device *device = open_cpu(SPT_ISA_AVX512, 1);
+    hold_path(device, &(spt_shape){"band", 1000, 200000, a_few_short, band_and_a_stray, 6, NULL},
+              NEAR_PATH);
+    device->cache_bytes = 1024;
+    hold_path(device, &(spt_shape){"band", 18000, 200000, a_few_short, band_and_a_stray, 6, NULL},
+              NEAR_PATH);
+    spt_device_close(device);
+}
+
 static void threads_get_equal_entries_even_from_huge_rows(void **state) {
     (void)state;
     spt_matrix matrix = spt_shape_matrix(&shared_shapes[1]);
@@ -209,6 +284,33 @@ static void a_small_matrix_gets_one_thread_and_a_large_one_all(void **state) {
     const spt_device device = {.processors = 16};
     assert_int_equal(spt_threads_for(&device, 5000), 1);
     assert_int_equal(spt_threads_for(&device, 1000000), 16);
+}
+
+static int threads_of(const spt_shape *shape) {
+    spt_device *device = open_cpu(SPT_ISA_PLAIN, THREADS);
+    spt_matrix matrix = spt_shape_matrix(shape);
+    spt_instance *instance = instance_of(device, "csr", &matrix);
+    const int threads = spt_cpu_threads(instance);
+    spt_instance_destroy(instance);
+    spt_matrix_free(&matrix);
+    spt_device_close(device);
+    return threads;
+}
+
+static void few_entries_do_not_repay_passing_short_vectors_to_a_team(void **state) {
+    (void)state;
+    assert_int_equal(threads_of(&(spt_shape){"thin", 16383, 16383, even, anywhere, 3, NULL}), 1);
+    assert_int_equal(threads_of(&(spt_shape){"long", 16384, 16384, even, anywhere, 3, NULL}),
+                     THREADS);
+    assert_int_equal(threads_of(&(spt_shape){"full", 16383, 16383, even, anywhere, 4, NULL}),
+                     THREADS);
+}
+
+static void the_shapes_for_threads_get_them(void **state) {
+    (void)state;
+    for (const spt_shape *s = shared_shapes; s->name != NULL; s++) {
+        assert_int_equal(threads_of(s), THREADS);
+    }
 }
 
 /* The suite's y is never aligned, and its matrices fit in any cache. */
@@ -285,8 +387,12 @@ int main(void) {
         cmocka_unit_test(avx512_keeps_the_promises),
         cmocka_unit_test(works_inside_the_callers_parallel_region),
         cmocka_unit_test(distant_ranges_cost_slices_only_a_base_for_each_step),
+        cmocka_unit_test(unsorted_slices_keep_the_promises_in_the_cache_and_from_memory),
+        cmocka_unit_test(near_steps_keep_the_promises_in_l2_and_from_memory),
         cmocka_unit_test(threads_get_equal_entries_even_from_huge_rows),
         cmocka_unit_test(a_small_matrix_gets_one_thread_and_a_large_one_all),
+        cmocka_unit_test(few_entries_do_not_repay_passing_short_vectors_to_a_team),
+        cmocka_unit_test(the_shapes_for_threads_get_them),
         cmocka_unit_test(stores_that_pass_the_cache_arrive),
         cmocka_unit_test(a_parallel_scan_adds_up_and_stops_at_the_limit),
         cmocka_unit_test(a_parallel_sort_is_stable),

@@ -200,3 +200,25 @@ def test_auto_says_why_it_fell_back():
     assert residual(a, x, b) <= 1e-8 * np.linalg.norm(b)
     with pytest.raises(ValueError, match="row 0"):
         sparsetune.solve(a, b, "gmres", "ilu0")
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_jacobi_adds_up_a_repeated_diagonal_and_names_the_first_row_without_one(dtype):
+    """Each row has three entries, and every seventh has two of them on the diagonal."""
+    rows = np.arange(4000)
+    cols = np.stack([(rows + 1) % 4000, rows, np.where(rows % 7, rows - 1, rows)], axis=1)
+    values = np.stack([rows, 2 + rows % 5, 1 + rows % 3], axis=1).astype(dtype)
+    values *= 1 + 2j if np.iscomplexobj(values) else 1
+
+    def jacobi():
+        a = scipy.sparse.csr_array((values.ravel(), cols.ravel(), 3 * np.arange(4001)))
+        return sparsetune.preconditioner(a, "jacobi", threads=3)
+
+    diagonal = (values * (cols == rows[:, None])).sum(axis=1)
+    np.testing.assert_allclose(jacobi() @ diagonal, 1, rtol=1e-6)
+    cols[3001, 1] = 0
+    with pytest.raises(ValueError, match="no finite inverse in row 3001 "):
+        jacobi()
+    values[1500, 1] = 0
+    with pytest.raises(ValueError, match="no finite inverse in row 1500 "):
+        jacobi()

@@ -379,3 +379,14 @@ def test_a_plans_matrix_is_mirrored_and_rounded_as_its_products_are():
     np.testing.assert_array_equal(csr.toarray(), a.toarray().astype("complex64"))
     with pytest.raises(ValueError, match="transposable=False"):
         sparsetune.plan(a, transposable=False).diagonal()
+
+
+@pytest.mark.parametrize("hints", [{}, {"dense_cols": 64}, {"dense_cols": 8, "dense_order": "F"}])
+def test_a_cpu_plan_for_one_call_keeps_the_csr_of_a_matrix_that_has_better_formats(hints):
+    """The library takes no sample for it, so no choice may rest on one."""
+    band = scipy.sparse.diags_array([1.0, 2.0, 3.0], offsets=[-1, 0, 1], shape=(900, 900))
+    a = scipy.sparse.kron(band, np.ones((3, 3)), format="csr")
+    once, often = (sparsetune.plan(a, expected_calls=calls, **hints) for calls in (1, 0))
+    assert all(variant.startswith("csr") for variant in once.variants.values())
+    assert not any(variant.startswith("csr") for variant in often.variants.values())
+    np.testing.assert_array_equal(once @ np.ones(2700), a.sum(axis=1))
