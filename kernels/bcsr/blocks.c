@@ -102,7 +102,8 @@ spt_status spt_blocks_choose_edge(const double *fill, spt_value_type type, int *
     return SPT_OK;
 }
 
-/* Sets the blocks' edge, if that is 0, and their shift. */
+/* Sets the blocks' edge, if that is 0, and their shift. `is_clear` says that more samples would
+ * hardly choose others. */
 static spt_status choose_grid(spt_workspace *memory, spt_value_type type, int32_t samples,
                               spt_blocks *blocks, bool *is_clear) {
     spt_grid_counts counts;

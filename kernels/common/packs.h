@@ -14,12 +14,14 @@ VEC_INLINE TYPED(pack) TYPED(load_pack)(const void *from) {
 VEC_INLINE void TYPED(store_pack)(void *to, TYPED(pack) parts) { memcpy(to, &parts, sizeof parts); }
 
 /* A `prefix` stands for the first few parts of a pack. Loading it gives zeros for the rest, and
- * neither that nor storing it touches their memory. */
+ * neither that nor storing it touches their memory. Masks go by words of 4 bytes. */
+enum { TYPED(part_words) = sizeof(TYPED(part)) / 4 };
+
 #if ISA == 512
 typedef __mmask16 TYPED(prefix);
 
 VEC_INLINE TYPED(prefix) TYPED(prefix_of)(int parts) {
-    return (__mmask16)((1U << parts * sizeof(TYPED(part)) / sizeof(float)) - 1);
+    return (__mmask16)((1U << parts * TYPED(part_words)) - 1);
 }
 
 VEC_INLINE TYPED(pack) TYPED(load_prefix)(const TYPED(part) * from, TYPED(prefix) prefix) {
@@ -33,7 +35,7 @@ VEC_INLINE void TYPED(store_prefix)(TYPED(part) * to, TYPED(prefix) prefix, TYPE
 typedef __m256i TYPED(prefix);
 
 VEC_INLINE TYPED(prefix) TYPED(prefix_of)(int parts) {
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32(parts * (int)(sizeof(TYPED(part)) / sizeof(float))),
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(parts * TYPED(part_words)),
                               _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 

@@ -1,6 +1,6 @@
 #include "kernels/common/pattern.h"
 
-#include "kernels/common/cpu_passes.h"
+#include "kernels/common/cpu.h"
 #include "kernels/common/pattern_loops.h"
 
 spt_pattern spt_pattern_of(const spt_matrix *matrix) {
@@ -16,11 +16,56 @@ spt_status spt_take_counters(spt_workspace *memory, int32_t **counters, int64_t 
     return SPT_FILL(memory->device, *counters, 0, count);
 }
 
+/* A GPU's loops search or branch for each entry, which takes a CPU several times as long, so it has
+ * these passes instead. An entry of theirs takes a fraction of a product's. */
+static int team_for(const spt_device *device, const spt_pattern *pattern) {
+    return spt_team_size(spt_threads_for(device, pattern->nnz / 4));
+}
+
+static void note_row_hints_on_cpu(const spt_device *device, const spt_pattern *pattern,
+                                  int64_t count) {
+    enum { BATCH = 256 };
+#pragma omp parallel for schedule(static) num_threads(team_for(device, pattern))
+    for (int64_t first = 0; first < count; first += BATCH) {
+        const int64_t last_entry = pattern->nnz - 1;
+        int32_t row = spt_range_of(pattern->row_ptr, pattern->rows,
+                                   spt_min(first << SPT_HINT_SHIFT, last_entry));
+        for (int64_t i = first; i < spt_min(first + BATCH, count); i++) {
+            while (pattern->row_ptr[row + 1] <= spt_min(i << SPT_HINT_SHIFT, last_entry)) {
+                row++;
+            }
+            pattern->row_hint[i] = row;
+        }
+    }
+}
+
+/* Counts the entries whose column is not past the one before, in a loop with no branch, and then
+ * takes off those that start a row. */
+bool spt_cpu_rows_ascend(const spt_device *device, const spt_pattern *pattern) {
+    enum { BATCH = 256 };
+    const int32_t *row_ptr = pattern->row_ptr;
+    const int32_t *cols = pattern->col_idx;
+    int32_t falls = 0;
+#pragma omp parallel for schedule(static) num_threads(team_for(device, pattern))                   \
+    reduction(+ : falls)
+    for (int32_t top = 0; top < pattern->rows; top += BATCH) {
+        const int32_t end = (int32_t)spt_min(top + BATCH, pattern->rows);
+        for (int64_t e = spt_max(row_ptr[top], 1); e < row_ptr[end]; e++) {
+            falls += cols[e] <= cols[e - 1];
+        }
+        for (int32_t row = top; row < end; row++) {
+            const int32_t e = row_ptr[row];
+            falls -= e > 0 && e < row_ptr[row + 1] ? cols[e] <= cols[e - 1] : 0;
+        }
+    }
+    return falls == 0;
+}
+
 spt_status spt_pattern_index(spt_workspace *memory, spt_pattern *pattern) {
     const int64_t hints = (pattern->nnz >> SPT_HINT_SHIFT) + 2;
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, pattern->row_hint, hints));
     if (memory->device->kind == SPT_CPU) {
-        spt_cpu_note_row_hints(memory->device, pattern, hints);
+        note_row_hints_on_cpu(memory->device, pattern, hints);
         return SPT_OK;
     }
     return note_row_hint(memory->device, pattern, hints);

@@ -30,6 +30,9 @@ spt_status spt_pattern_index(spt_workspace *memory, spt_pattern *pattern);
 /* Sorts the columns of an indexed pattern, if they need it. Repeats stay. */
 spt_status spt_pattern_sort(spt_workspace *memory, spt_pattern *pattern);
 
+/* Whether every row's columns ascend, without repeats. The device is a CPU. */
+bool spt_cpu_rows_ascend(const spt_device *device, const spt_pattern *pattern);
+
 spt_status spt_longest_row(spt_workspace *memory, const spt_pattern *pattern, int32_t *length);
 
 /* Takes `count` zeroed scratch counters. */

@@ -1,6 +1,6 @@
 #include "kernels/common/values.h"
 
-#include "kernels/common/cpu_passes.h"
+#include "kernels/common/cpu_place.h"
 #include "kernels/common/values_loops.h"
 
 static int64_t array_bytes(const spt_instance *instance) {

@@ -38,7 +38,7 @@ static inline void move_to(const spt_pattern *p, group_walk *w, int at, int32_t 
     w->next[at] = e < p->row_ptr[s->row + 1] ? p->col_idx[e] - s->row : INT32_MAX;
 }
 
-/* The row above must be as long. */
+/* Whether each column is one past that of the row above, which must be as long. */
 static inline bool follows_above(const spt_pattern *p, int32_t row, int32_t length) {
     const int32_t *cols = p->col_idx + p->row_ptr[row];
     int32_t differs = length > 0 ? cols[0] - cols[-length] - 1 : 0;
@@ -64,8 +64,8 @@ static void start_walk(const spt_pattern *p, int32_t top, group_walk *w) {
     }
 }
 
-/* Moves past the stretch's entries on one diagonal. With `slot_of`, they get slots from `slot` on.
- */
+/* Moves past the stretch's entries on one diagonal. With `slot_of`, its first row's get `slot`, the
+ * next row's the next slot, and so on. */
 static inline void take_entries(const spt_pattern *p, group_walk *w, int at, int32_t slot,
                                 int32_t *slot_of) {
     const stretch *s = &w->stretches[at];

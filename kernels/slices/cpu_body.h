@@ -133,8 +133,8 @@ VEC_INLINE void TYPED(walk_plain_as)(const spt_cpu_call *call, const spt_cpu_sli
     *at = (step_place){at->stream, values - p.values, columns, masks};
 }
 
-/* Takes a stretch of plain slices. Most are, and by themselves they keep their state in registers.
- */
+/* Takes the stretch of plain slices that starts at `slice`. Most slices are plain, and in a
+ * function of their own the loop's state stays in registers. */
 static __attribute__((noinline)) void
 TYPED(walk_plain)(const spt_cpu_call *call, const spt_cpu_slice *slice, step_place *at) {
     const bool gathers = ((const spt_cpu_slices *)call->layout)->gather && LANES > 2;

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "kernels/bcsr/blocks.h"
-#include "kernels/common/cpu_passes.h"
 #include "kernels/slices/cpu_based.h"
 #include "kernels/slices/cpu_build.h"
 #include "kernels/slices/cpu_near.h"
@@ -190,6 +189,7 @@ static int rank_of(const walk *w, int32_t row) {
     return LONG_ROW - (int)spt_min(run_of(w, row).length, LONG_ROW);
 }
 
+/* Sets plain_count in a window's slices. A stretch too long for a byte becomes several. */
 static void count_plain(spt_cpu_slice *slices, int64_t count) {
     for (int64_t at = count - 1; at >= 0; at--) {
         spt_cpu_slice *slice = &slices[at];
@@ -200,8 +200,7 @@ static void count_plain(spt_cpu_slice *slices, int64_t count) {
     }
 }
 
-/* Rows that are nearly all as long as the longest stay in order, so that their slices are straight.
- */
+/* Short rows that are nearly all as long as the longest stay in order, for straight slices. */
 static bool needs_sorting(const walk *w, int32_t first_row, int count) {
     int64_t entries = 0;
     int64_t longest = 0;

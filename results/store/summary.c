@@ -17,6 +17,8 @@
 #define FIGURES(own, time)                                                                         \
     own ", s.flops / " own " / 1e3, s.moved_bytes / " own " / 1e3, vendor_best_" time              \
         ", vendor_best_" time " / " own ", vendor_default_" time " / " own
+#define WARM_FIGURES FIGURES("ifnull(own_us, a.warm_us)", "us")
+#define LOOP_FIGURES FIGURES("ifnull(own_loop_us, a.loop_us)", "loop_us")
 
 static const char out_of_memory[] = "out of host memory while summing up the run";
 
@@ -109,18 +111,15 @@ spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *sum
         store,
         "SELECT " SUBJECT ", " KIND
         ", ifnull(own_variant, av.name), vendor_best_variant, s.op, s.op_args, s.precision,"
-        "  ifnull(s.nnz, -1), " FIGURES("ifnull(own_us, a.warm_us)", "us") ", " FIGURES(
-            "ifnull(own_loop_us, a.loop_us)",
-            "loop_us") " FROM speedups s LEFT JOIN matrix m ON m.hash = s.matrix_id"
-                       " JOIN problem p ON p.run = ?2 AND ifnull(p.matrix, 0) = ifnull(m.id, 0)"
-                       "  AND (p.name, p.op, p.op_args, p.precision) = (s.matrix, s.op, s.op_args, "
-                       "s.precision)"
-                       " LEFT JOIN confirmation a ON own_variant IS NULL AND a.problem = p.id"
-                       "  AND (SELECT kernel FROM variant WHERE id = a.variant) = 'auto'"
-                       " LEFT JOIN variant av ON av.id = a.variant"
-                       " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128', "
-                       "s.precision),"
-                       "  min(p.id) OVER (PARTITION BY " KIND "), p.id",
+        "  ifnull(s.nnz, -1), " WARM_FIGURES ", " LOOP_FIGURES
+        " FROM speedups s LEFT JOIN matrix m ON m.hash = s.matrix_id"
+        " JOIN problem p ON p.run = ?2 AND ifnull(p.matrix, 0) = ifnull(m.id, 0)"
+        "  AND (p.name, p.op, p.op_args, p.precision) = (s.matrix, s.op, s.op_args, s.precision)"
+        " LEFT JOIN confirmation a ON own_variant IS NULL AND a.problem = p.id"
+        "  AND (SELECT kernel FROM variant WHERE id = a.variant) = 'auto'"
+        " LEFT JOIN variant av ON av.id = a.variant"
+        " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128', s.precision),"
+        "  min(p.id) OVER (PARTITION BY " KIND "), p.id",
         SPT_CELLS(sql_text(summary->run), sql_integer(part.run), sql_integer(part.id)),
         keep_headline, summary));
     /* Beside min(), SQLite takes the other columns from the row that has the minimum. */

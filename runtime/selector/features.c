@@ -157,10 +157,8 @@ spt_status spt_features_of_problem(const spt_problem *problem, spt_features *fea
 
 spt_status spt_features_for_calls(const spt_problem *problem, int64_t calls,
                                   spt_features *features) {
-    enum {
-        SHARE = 100,
-        MAX_CALLS = 300
-    }; /* so at most a hundredth of the calls' time, and three products */
+    /* Sampling takes about a hundredth of the calls' time, and no more than three products do. */
+    enum { SHARE = 100, MAX_CALLS = 300 };
     if (problem->op->offers_go_by_size) {
         const spt_matrix *a = &problem->matrix;
         *features = (spt_features){.rows = a->rows, .cols = a->cols, .nnz = a->nnz};

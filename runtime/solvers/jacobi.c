@@ -14,7 +14,8 @@ typedef struct jacobi {
     block_inversion work;
 } jacobi;
 
-/* What invert_diagonal_block does for blocks of one row, with no branch for each entry. */
+/* What invert_diagonal_block does for blocks of one row, with no branch for each entry. It leaves
+ * to that a row whose diagonal is missing, repeated or has no inverse. */
 static void invert_rows(const void *argument, int part, int parts) {
     const block_inversion v = **(const block_inversion *const *)argument;
     const int32_t end = spt_even_share(v.a.rows, part + 1, parts);
