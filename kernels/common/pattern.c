@@ -31,7 +31,8 @@ static void note_row_hints_on_cpu(const spt_device *device, const spt_pattern *p
         int32_t row = spt_range_of(pattern->row_ptr, pattern->rows,
                                    spt_min(first << SPT_HINT_SHIFT, last_entry));
         for (int64_t i = first; i < spt_min(first + BATCH, count); i++) {
-            while (pattern->row_ptr[row + 1] <= spt_min(i << SPT_HINT_SHIFT, last_entry)) {
+            const int64_t e = spt_min(i << SPT_HINT_SHIFT, last_entry);
+            while (row + 1 < pattern->rows && pattern->row_ptr[row + 1] <= e) {
                 row++;
             }
             pattern->row_hint[i] = row;

@@ -344,6 +344,17 @@ static void stores_that_pass_the_cache_arrive(void **state) {
     spt_device_close(device);
 }
 
+/* Reading a plan back indexes any piece that it keeps. Only the first offset is the pattern's. */
+static void indexing_no_rows_reads_no_further_offset(void **state) {
+    (void)state;
+    spt_workspace memory = {.device = open_cpu(SPT_ISA_PLAIN, 1)};
+    spt_pattern pattern = {.row_ptr = (const int32_t[]){0, -1, 0}};
+    assert_ok(spt_pattern_index(&memory, &pattern));
+    assert_int_equal(pattern.row_hint[0], 0);
+    spt_workspace_free(&memory);
+    spt_device_close(memory.device);
+}
+
 enum { COUNT = 100003 };
 
 static void a_parallel_scan_adds_up_and_stops_at_the_limit(void **state) {
@@ -394,6 +405,7 @@ int main(void) {
         cmocka_unit_test(few_entries_do_not_repay_passing_short_vectors_to_a_team),
         cmocka_unit_test(the_shapes_for_threads_get_them),
         cmocka_unit_test(stores_that_pass_the_cache_arrive),
+        cmocka_unit_test(indexing_no_rows_reads_no_further_offset),
         cmocka_unit_test(a_parallel_scan_adds_up_and_stops_at_the_limit),
         cmocka_unit_test(a_parallel_sort_is_stable),
     };
