@@ -1,4 +1,4 @@
-# What the selector costs and how well it picks. scripts/time_selector.py runs them.
+# What the selector costs and how well it picks. docs/performance.md says how to run them.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 if(SPT_HAVE_CUDA)

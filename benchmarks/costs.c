@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "benchmarks/each_matrix.h"
 #include "core/clock.h"
-#include "datasets/source.h"
 #include "kernels/codes/sample.h"
 #include "kernels/common/offers.h"
 #include "kernels/cusparse/formats.h"
@@ -84,10 +84,6 @@ static spt_status look_at_values(void *argument) {
 static spt_status update_plan(void *argument) {
     const job *j = argument;
     return spt_plan_update_values(j->plan, j->problem.matrix.values, SPT_DEVICE);
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 typedef enum clock_kind { ON_HOST, ON_DEVICE } clock_kind;
@@ -210,22 +206,11 @@ static spt_status measure(spt_context *context, const char *name, const spt_matr
 }
 
 static spt_status measure_all(int count, char **arguments) {
-    const spt_warnings quiet = {NULL, NULL};
-    spt_source_list list = {NULL, 0};
     spt_context *context = NULL;
     SPT_TRY(spt_context_create(&context, "cuda"));
     for (int i = 0; i < count; i++) {
-        SPT_TRY(spt_sources_add(&list, arguments[i], quiet));
+        SPT_TRY(measure_each(context, arguments[i], measure));
     }
-    for (int m = 0; m < list.count; m++) {
-        spt_matrix matrix;
-        SPT_TRY(spt_source_load(&list.sources[m], quiet, &matrix));
-        if (!spt_is_complex(matrix.type)) {
-            SPT_TRY(measure(context, list.sources[m].name, &matrix));
-        }
-        spt_matrix_free(&matrix);
-    }
-    spt_sources_free(&list);
     spt_context_destroy(context);
     return SPT_OK;
 }

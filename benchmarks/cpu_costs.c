@@ -1,4 +1,5 @@
-/* Measures what a default plan on the CPU costs beside its own products, in f64, for docs/cpu.md:
+/* Measures what a default plan on the CPU costs beside its own products, in f64, for
+ * docs/performance.md:
  *
  *     cpu_costs MATRIX...
  *
@@ -6,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "benchmarks/each_matrix.h"
 #include "core/clock.h"
 #include "core/workspace.h"
-#include "datasets/source.h"
 #include "runtime/api/context.h"
 
 enum { ROUNDS = 5, PRODUCTS = 5 };
@@ -19,10 +20,6 @@ typedef struct costs {
     double product_us[ROUNDS];
     char variant[64];
 } costs;
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static double median(double *samples) {
     qsort(samples, ROUNDS, sizeof *samples, ascending);
@@ -72,23 +69,12 @@ static spt_status measure(spt_context *context, const char *name, const spt_matr
 }
 
 static spt_status measure_all(int count, char **arguments) {
-    const spt_warnings quiet = {NULL, NULL};
-    spt_source_list list = {NULL, 0};
     spt_context *context = NULL;
     SPT_TRY(spt_context_create(&context, "cpu"));
-    for (int i = 0; i < count; i++) {
-        SPT_TRY(spt_sources_add(&list, arguments[i], quiet));
-    }
     puts("| Matrix | Variant | Product, ms | Planning | Update |\n|---|---|---|---|---|");
-    for (int m = 0; m < list.count; m++) {
-        spt_matrix matrix;
-        SPT_TRY(spt_source_load(&list.sources[m], quiet, &matrix));
-        if (!spt_is_complex(matrix.type)) {
-            SPT_TRY(measure(context, list.sources[m].name, &matrix));
-        }
-        spt_matrix_free(&matrix);
+    for (int i = 0; i < count; i++) {
+        SPT_TRY(measure_each(context, arguments[i], measure));
     }
-    spt_sources_free(&list);
     spt_context_destroy(context);
     return SPT_OK;
 }

@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "benchmarks/each_matrix.h"
 #include "core/loop_time.h"
-#include "datasets/source.h"
 #include "kernels/instance.h"
 #include "kernels/registry.h"
 #include "kernels/variant.h"
@@ -50,10 +50,6 @@ typedef struct runner {
 static spt_status multiply(void *argument) {
     const runner *r = argument;
     return spt_product_run(r->instance, &r->job->operands);
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static int fastest_first(const void *a, const void *b) {
@@ -189,22 +185,6 @@ static spt_status measure(spt_context *context, const char *name, const spt_matr
     return status;
 }
 
-static spt_status measure_each(spt_context *context, const char *argument) {
-    const spt_warnings quiet = {NULL, NULL};
-    spt_source_list list = {NULL, 0};
-    SPT_TRY(spt_sources_add(&list, argument, quiet));
-    for (int m = 0; m < list.count; m++) {
-        spt_matrix matrix;
-        SPT_TRY(spt_source_load(&list.sources[m], quiet, &matrix));
-        if (!spt_is_complex(matrix.type) && matrix.nnz > 0) {
-            SPT_TRY(measure(context, list.sources[m].name, &matrix));
-        }
-        spt_matrix_free(&matrix);
-    }
-    spt_sources_free(&list);
-    return SPT_OK;
-}
-
 static spt_status measure_all(int count, char **arguments) {
     spt_context *context = NULL;
     SPT_TRY(spt_context_create(&context, NULL));
@@ -219,7 +199,7 @@ static spt_status measure_all(int count, char **arguments) {
             name[0] = initial;
             SPT_TRY(spt_context_load_profile(context, arguments[++i]));
         } else {
-            SPT_TRY(measure_each(context, arguments[i]));
+            SPT_TRY(measure_each(context, arguments[i], measure));
         }
     }
     spt_context_destroy(context);

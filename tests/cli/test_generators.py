@@ -1,4 +1,4 @@
-"""Each generator against its definition in docs/matrices.md."""
+"""Each generator against its definition, in docs/matrices.md and atop its source."""
 
 import functools
 

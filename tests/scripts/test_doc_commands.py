@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # Other indented blocks are output, formulas and files.
 IS_COMMAND = re.compile(
-    r"([A-Z_]+=|[\w./~-]*/[\w.-]+( |$)|\w*(sparsetune|conda|mamba|make|pack|test)\b"
+    r"([A-Z_]+=|[\w./~-]*/[\w.-]+(\s|$)|\w*(sparsetune|conda|mamba|make|pack|test)\b"
     r"|(cc|cp|nvcc|pip|python3?|export|source|cd|git|man|sudo|tar)\b)"
 )
 
@@ -138,6 +138,7 @@ def workdir(build, tmp_path):
 def test_commands_are_told_from_other_blocks():
     page = (
         "Run:\n\n    A=1 sparsetune list \\\n      --json\n    # then\n    ./mine\n\n"
+        "Or:\n\n    scripts/a\n    scripts/b\n\n"
         "It says:\n\n    a.mtx:3: no\n\n```c\n\n    test();\n```\n\n```sh\nls\n```\n"
         "\n```python\n# a.py\npass\n```\n"
     )
@@ -145,6 +146,8 @@ def test_commands_are_told_from_other_blocks():
     assert found == [
         "A=1 sparsetune list --json",
         "./mine",
+        "scripts/a",
+        "scripts/b",
         "ls",
         "cat >a.py <<'END' # a.py pass END",
     ]
