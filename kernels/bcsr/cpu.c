@@ -46,9 +46,10 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
     return SPT_OK;
 }
 
-/* Blocks of 2 x 2 save too little. */
+/* Blocks of 2 x 2 save too little. Large ones save enough loads of x to repay some fill. */
 static bool suits(const spt_features *f) {
-    return spt_has_simd(f) && spt_best_block_fill(f, 3) >= 0.95;
+    return spt_has_simd(f) && (spt_best_block_fill(f, 3) >= 0.95 ||
+                               (spt_best_block_fill(f, 5) >= 0.8 && !spt_streams_from_memory(f)));
 }
 
 static bool suits_coding(const spt_features *f) { return suits(f) && spt_streams_from_memory(f); }

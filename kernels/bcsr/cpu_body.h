@@ -13,12 +13,39 @@ static vec TYPED(pick_with_care)(const spt_cpu_call *call, const spt_cpu_slice *
     return vec_load(lanes);
 }
 
+/* picked[v][c] is x under column c of a step's blocks. */
+VEC_INLINE void TYPED(pick_step)(const spt_cpu_call *call, const spt_cpu_slice *slice,
+                                 const uint16_t *columns, int64_t first, int edge, bool overhangs,
+                                 bool gather, vec (*picked)[SPT_LARGEST_EDGE]) {
+    const value *x = (const value *)call->x + slice->base;
+    const int32_t *wide = (const int32_t *)columns;
+    for (int64_t v = 0, slot = first; v < VECTORS; v++, slot += LANES) {
+#if HAS_PICK_RUNS
+        if (!overhangs && !gather) {
+            int64_t at[LANES];
+            VEC_UNROLL
+            for (int lane = 0; lane < LANES; lane++) {
+                at[lane] = slice->is_wide ? wide[slot + lane] : columns[slot + lane];
+            }
+            for (int c = 0; c < edge; c += 4) {
+                vec_pick_runs(x + c, at, (int)spt_min(edge - c, 4), picked[v] + c);
+            }
+            continue;
+        }
+#endif
+        for (int c = 0; c < edge; c++) {
+            picked[v][c] = overhangs        ? TYPED(pick_with_care)(call, slice, columns, slot, c)
+                           : slice->is_wide ? vec_pick(x + c, wide + slot, gather)
+                                            : vec_pick16(x + c, columns + slot, gather);
+        }
+    }
+}
+
 /* Where `edge` is a constant, the loops over a block unroll and its sums stay in registers. */
 VEC_INLINE void TYPED(sum_steps)(const spt_cpu_call *call, const spt_cpu_slice *slice,
                                  const uint16_t *columns, spt_value_reader *reader,
                                  int64_t first_slot, int edge, bool overhangs, bool is_coded,
                                  value (*sums)[SPT_CPU_LANES]) {
-    const value *x = (const value *)call->x + slice->base;
     const bool gather = ((const spt_cpu_slices *)call->layout)->gather;
     const bool prefetches = !((const spt_cpu_slices *)call->layout)->is_cached;
     const spt_value_stream stream = reader->stream;
@@ -33,16 +60,12 @@ VEC_INLINE void TYPED(sum_steps)(const spt_cpu_call *call, const spt_cpu_slice *
     }
     for (int64_t first = 0; first < end; first += SPT_CPU_LANES) {
         spt_prefetch_ahead(columns + (first << is_wide));
+        vec picked[VECTORS][SPT_LARGEST_EDGE];
+        TYPED(pick_step)(call, slice, columns, first, edge, overhangs, gather, picked);
         for (int c = 0; c < edge; c++) {
             const int64_t count = (int64_t)edge * SPT_CPU_LANES;
             const int64_t at = first_slot + first * edge * edge + c * count;
             values = is_coded ? spt_read_values(reader, at, count, VALUE_BYTES) : values;
-            vec picked[VECTORS];
-            for (int64_t v = 0, slot = first; v < VECTORS; v++, slot += LANES) {
-                picked[v] = overhangs ? TYPED(pick_with_care)(call, slice, columns, slot, c)
-                            : is_wide ? vec_pick(x + c, (const int32_t *)columns + slot, gather)
-                                      : vec_pick16(x + c, columns + slot, gather);
-            }
             for (int r = 0; r < edge; r++) {
                 if (prefetches) {
                     spt_prefetch_ahead(is_coded ? stream.start + (at + (int64_t)r * SPT_CPU_LANES) *
@@ -50,7 +73,7 @@ VEC_INLINE void TYPED(sum_steps)(const spt_cpu_call *call, const spt_cpu_slice *
                                                 : (const void *)values);
                 }
                 for (int v = 0; v < VECTORS; v++, values += LANES) {
-                    held[r][v] = vec_fma_stored(vec_values(values), picked[v], held[r][v]);
+                    held[r][v] = vec_fma_stored(vec_values(values), picked[v][c], held[r][v]);
                 }
             }
         }

@@ -11,14 +11,15 @@ int spt_threads_for(const spt_device *device, int64_t entries) {
 }
 
 /* Vectors this short are the work of one thread, in our vector operations as in most programs. A
- * team must then fetch x from that thread's cache, and give y back, at every product. */
-enum { SERIAL_LENGTH = 16384, ELEMENT_WORK = 2 };
+ * team must then fetch x from that thread's cache, and give y back, at every product. Each element
+ * costs it the work of this many entries. */
+enum { SERIAL_LENGTH = 16384, X_WORK = 2, Y_WORK = 1 };
 
 int spt_cpu_threads(const spt_instance *instance) {
     const int64_t rows = instance->rows;
     const bool moves_vectors =
         instance->variant.kernel->op == SPT_SPMV && spt_max(rows, instance->cols) < SERIAL_LENGTH;
-    const int64_t traffic = moves_vectors ? ELEMENT_WORK * (rows + instance->cols) : 0;
+    const int64_t traffic = moves_vectors ? (int64_t)X_WORK * instance->cols + Y_WORK * rows : 0;
     return spt_threads_for(instance->device, instance->nnz + rows - traffic);
 }
 

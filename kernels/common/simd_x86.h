@@ -244,6 +244,37 @@ VEC_INLINE vec vec_pick8(const value *x, const uint8_t *at) {
     return LOADED(x, places);
 }
 
+#if HAS_PICK_RUNS
+/* A load for each lane's run, and a transpose. */
+VEC_INLINE void vec_pick_runs(const value *x, const int64_t *at, int count, vec *picked) {
+    vec runs[4];
+#if ISA == 512
+    const __mmask8 mask = (__mmask8)((1U << count) - 1);
+    VEC_UNROLL
+    for (int i = 0; i < 4; i++) {
+        const int lane = i + (i & 2);
+        runs[i] =
+            _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_maskz_loadu_pd(mask, x + at[lane])),
+                               _mm256_maskz_loadu_pd(mask, x + at[lane + 2]), 1);
+    }
+#define HALVES(a, b, upper) _mm512_shuffle_f64x2(a, b, (upper) ? 0xdd : 0x88)
+#else
+    VEC_UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        runs[lane] = vec_load_where(x + at[lane], (1U << count) - 1);
+    }
+#define HALVES(a, b, upper) _mm256_permute2f128_pd(a, b, (upper) ? 0x31 : 0x20)
+#endif
+    const vec even[] = {X86(unpacklo)(runs[0], runs[1]), X86(unpacklo)(runs[2], runs[3])};
+    const vec odd[] = {X86(unpackhi)(runs[0], runs[1]), X86(unpackhi)(runs[2], runs[3])};
+    picked[0] = HALVES(even[0], even[1], 0);
+    picked[1] = HALVES(odd[0], odd[1], 0);
+    picked[2] = HALVES(even[0], even[1], 1);
+    picked[3] = HALVES(odd[0], odd[1], 1);
+#undef HALVES
+}
+#endif
+
 #if ISA == 512
 /* x[offsets[i]] in the mask's lanes, where the offsets are bytes below 16. Reads x[0] to x[15]. */
 VEC_INLINE vec TYPED(pick_near)(const value *x, const void *offsets, unsigned mask) {

@@ -1,4 +1,5 @@
 /* Packed DIA on a CPU. x is read in whole vectors, never gathered. */
+#include "kernels/bcsr/blocks.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/row_epilogue.h"
 #include "kernels/common/values.h"
@@ -198,9 +199,14 @@ static spt_status run(spt_instance *instance, const spt_operands *operands) {
 }
 
 /* A group of 32 rows has at least 1/32 of a diagonal for each entry. Diagonals with gaps must be
- * spread out again, which AVX-512 does fast enough to hide behind the wait for memory. */
+ * spread out again, which AVX-512 does fast enough to hide behind the wait for memory. In the
+ * cache, gaps that come of dense blocks are better left to those. */
 static bool suits_pdia(const spt_features *f) {
-    const double most = f->isa != SPT_ISA_AVX512 ? 1.3 : f->cache_load >= 1 ? 2.1 : 1.5;
+    const bool is_cached = !spt_streams_from_memory(f);
+    const double most = is_cached && spt_best_block_fill(f, 3) >= 0.95 ? 1.1
+                        : f->isa != SPT_ISA_AVX512                     ? 1.3
+                        : is_cached                                    ? 1.5
+                                                                       : 2.1;
     return spt_has_simd(f) && f->group_diagonals <= most / 32;
 }
 

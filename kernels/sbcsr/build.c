@@ -185,12 +185,12 @@ static bool has_blocks(const spt_features *f, int edge) {
     return f->block_fill[edge - SPT_FIRST_EDGE] >= 0.95;
 }
 
-/* It is slower than bcsr with complex values or an edge of 7, and in the cache with short rows of
- * large blocks, whose sums take longest to add up. No thread may get a huge row. */
+/* It is slower than bcsr with complex values or an edge of 7, and in the cache unless the rows are
+ * long and the blocks large. No thread may get a huge row. */
 static bool suits(const spt_features *f) {
-    const bool pays = has_blocks(f, 5) || has_blocks(f, 6) || has_blocks(f, 8)
-                          ? f->row_mean >= 60 || spt_streams_from_memory(f)
-                          : has_blocks(f, 3) || has_blocks(f, 4);
+    const bool has_large = has_blocks(f, 5) || has_blocks(f, 6) || has_blocks(f, 8);
+    const bool pays = spt_streams_from_memory(f) ? has_large || has_blocks(f, 3) || has_blocks(f, 4)
+                                                 : has_large && f->row_mean >= 60;
     return pays && spt_has_simd(f) && !f->is_complex && f->rows == f->cols &&
            (double)f->row_max <= 20 * f->row_mean;
 }

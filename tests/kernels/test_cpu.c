@@ -299,10 +299,10 @@ static int threads_of(const spt_shape *shape) {
 
 static void few_entries_do_not_repay_passing_short_vectors_to_a_team(void **state) {
     (void)state;
-    assert_int_equal(threads_of(&(spt_shape){"thin", 16383, 16383, even, anywhere, 3, NULL}), 1);
-    assert_int_equal(threads_of(&(spt_shape){"long", 16384, 16384, even, anywhere, 3, NULL}),
+    assert_int_equal(threads_of(&(spt_shape){"thin", 16383, 16383, even, anywhere, 2, NULL}), 1);
+    assert_int_equal(threads_of(&(spt_shape){"long", 16384, 16384, even, anywhere, 2, NULL}),
                      THREADS);
-    assert_int_equal(threads_of(&(spt_shape){"full", 16383, 16383, even, anywhere, 4, NULL}),
+    assert_int_equal(threads_of(&(spt_shape){"full", 16383, 16383, even, anywhere, 3, NULL}),
                      THREADS);
 }
 
