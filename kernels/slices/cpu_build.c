@@ -261,7 +261,7 @@ static spt_slice_place walk_part(walk w) {
  * must save a good share of the steps' cost, in windows at evenly spread entries. */
 static bool near_steps_pay(const spt_cpu_slices *a) {
     enum { SAMPLES = 8, SAMPLED_ENTRIES = 1024 };
-    const double max_cost = a->is_cached ? 0.65 : a->streams ? 0.97 : 0.9;
+    const double max_cost = a->is_cached ? 0.65 : 0.9;
     const spt_pattern *p = &a->pattern;
     const spt_part whole = {.end_row = p->rows};
     walk w = {.a = a, .part = &whole};
