@@ -51,6 +51,11 @@ def test_the_timing_script_has_a_row_for_each_matrix():
     assert "| SciPy |" in page
 
 
+def test_the_solves_timing_script_has_a_row_for_each_matrix():
+    page = run(sys.executable, ROOT / "scripts/time_python_solves.py", "gen:hpcg,n=4")
+    assert "| `gen:hpcg,n=4` | 1000 |" in page
+
+
 def test_the_timing_scripts_default_is_as_long_as_the_large_collection(program):
     large = runpy.run_path(str(ROOT / "scripts/time_python.py"))["LARGE"]
     assert f"names {len(large)} matrices" in program("info", "@large", code=2).stderr

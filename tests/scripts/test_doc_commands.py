@@ -39,6 +39,7 @@ NOT_RUN = {
 # Applied in order to each command that is run.
 SHRINK = [
     (r"@(quick|large|standard|applications|training(\.txt)?)\b|(?<= )a\.mtx", "~/a.mtx"),
+    (r"nodes=250k", "nodes=250"),
     (r"gen:mesh,", "gen:mesh,n=5,"),
     (r"--max-iterations \d+", "--max-iterations 3"),
     (r"gen:(fem|stencil5),n=\d+", r"gen:\1,n=5"),
