@@ -3,7 +3,7 @@
 #include "kernels/common/cpu.h"
 #include "kernels/inodes/inodes.h"
 
-enum { NARROW_SLAB = SPT_PACKED_COLUMNS / 2, UNPACKED_BYTES = 16 << 10 };
+enum { NARROW_SLAB = SPT_PACKED_COLUMNS / 2, UNPACKED_BYTES = 4 << 10 };
 
 /* The columns of a slab's copy. */
 static inline int width_of(const spt_operands *slab) {
