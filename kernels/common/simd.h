@@ -11,8 +11,8 @@
  *     vec_values_expand(p, mask) those from p on, in the mask's lanes; may read LANES slots
  *     vec_pick(x, at, gather)    x[at[i]], by one gather instruction or by a load for each lane
  *     vec_pick16(x, at, gather)  the same with 16-bit places
- *     vec_pick_runs(x, at, count, picked)  picked[c] = x[at[i] + c], for c below a count of up to
- * 4; only where HAS_PICK_RUNS vec_pick8(x, at)           the same with 8-bit places, by loads
+ *     vec_pick8(x, at)           the same with 8-bit places, by loads
+ *     vec_pick_runs(x, at, n, to)  to[c] = x[at[i] + c] for c < n <= 4; only if HAS_PICK_RUNS
  *     vec_pick_padded(...)       vec_pick, with 0 where at[i] is negative
  *     vec_keep(v, mask)          0 in the other lanes
  *     vec_conj(v)                the conjugates; fill stays fill
