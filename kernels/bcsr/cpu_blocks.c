@@ -1,9 +1,8 @@
 /* Finding blocks on a CPU, by merging the sorted rows of each block row. A GPU's loops search for
  * each entry by itself, which takes a CPU several times as long. */
-#include <string.h>
-
 #include "core/primitives.h"
 #include "kernels/bcsr/blocks.h"
+#include "kernels/common/alike_rows.h"
 #include "kernels/common/cpu.h"
 
 static int32_t top_of(const spt_blocks *b, int64_t block_row) {
@@ -14,14 +13,6 @@ static int team_for(const spt_device *device, const spt_blocks *b) {
     return spt_team_size(spt_threads_for(device, b->entries.nnz));
 }
 
-/* Whether the row has the columns of the one above it, as those of full blocks do. */
-static bool repeats_above(const spt_pattern *p, int32_t row) {
-    const int32_t length = spt_row_length(p, row);
-    const int32_t *cols = p->col_idx + p->row_ptr[row];
-    return spt_row_length(p, row - 1) == length &&
-           memcmp(cols - length, cols, (size_t)length * sizeof *cols) == 0;
-}
-
 /* Gives the number of the block row's blocks, and lists them unless `listed` is NULL. */
 static int32_t merge(const spt_blocks *b, int32_t block_row, int32_t *listed) {
     const int32_t *cols = b->entries.col_idx;
@@ -29,7 +20,7 @@ static int32_t merge(const spt_blocks *b, int32_t block_row, int32_t *listed) {
     int32_t end[SPT_LARGEST_EDGE];
     int rows = 0; /* that differ */
     for (int32_t row = top_of(b, block_row); row < top_of(b, block_row + 1); row++) {
-        if (rows == 0 || !repeats_above(&b->entries, row)) {
+        if (rows == 0 || !spt_follows_above(&b->entries, row, 0)) {
             next[rows] = b->entries.row_ptr[row];
             end[rows++] = b->entries.row_ptr[row + 1];
         }
@@ -78,7 +69,7 @@ spt_status spt_blocks_merge(spt_workspace *memory, spt_blocks *blocks) {
 static bool map_like_above(const spt_blocks *blocks, int32_t row, int32_t step, int32_t *slot_of) {
     const spt_pattern *p = &blocks->entries;
     if (row == 0 || (row + blocks->shift) % blocks->edge == 0 || p->origin != NULL ||
-        !repeats_above(p, row)) {
+        !spt_follows_above(p, row, 0)) {
         return false;
     }
     const int32_t length = spt_row_length(p, row);

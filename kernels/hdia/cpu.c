@@ -1,5 +1,6 @@
 /* Packed DIA on a CPU. x is read in whole vectors, never gathered. */
 #include "kernels/bcsr/blocks.h"
+#include "kernels/common/alike_rows.h"
 #include "kernels/common/offers.h"
 #include "kernels/common/row_epilogue.h"
 #include "kernels/common/values.h"
@@ -39,25 +40,12 @@ static inline void move_to(const spt_pattern *p, group_walk *w, int at, int32_t 
     w->next[at] = e < p->row_ptr[s->row + 1] ? p->col_idx[e] - s->row : INT32_MAX;
 }
 
-/* Whether each column is one past that of the row above, which must be as long. */
-static inline bool follows_above(const spt_pattern *p, int32_t row, int32_t length) {
-    const int32_t *cols = p->col_idx + p->row_ptr[row];
-    int32_t differs = length > 0 ? cols[0] - cols[-length] - 1 : 0;
-    if (differs == 0) {
-        for (int32_t k = 0; k < length; k++) {
-            differs |= cols[k] - cols[k - length] - 1;
-        }
-    }
-    return differs == 0;
-}
-
 static void start_walk(const spt_pattern *p, int32_t top, group_walk *w) {
     w->count = 0;
     for (int lane = 0; lane < spt_min(GROUP, p->rows - top); lane++) {
-        const int32_t length = spt_row_length(p, top + lane);
-        if (lane == 0 || length != w->stretches[w->count - 1].length ||
-            !follows_above(p, top + lane, length)) {
-            w->stretches[w->count] = (stretch){.row = top + lane, .length = length};
+        if (lane == 0 || !spt_follows_above(p, top + lane, 1)) {
+            w->stretches[w->count] =
+                (stretch){.row = top + lane, .length = spt_row_length(p, top + lane)};
             move_to(p, w, w->count++, p->row_ptr[top + lane]);
         }
         w->stretches[w->count - 1].rows++;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "kernels/common/alike_rows.h"
 #include "kernels/common/cpu.h"
 #include "kernels/common/safety.h"
 #include "kernels/common/values.h"
@@ -13,18 +14,11 @@ enum {
     RANKS = SPT_MAX_RUN_HEIGHT * (LONG_ROW + 1)
 };
 
-static int32_t length_of(const spt_matrix *m, int64_t row) {
-    return m->row_ptr[row + 1] - m->row_ptr[row];
-}
-
 /* How many rows from `row` on have its columns, in its order; up to `most`. */
-static int count_alike(const spt_matrix *m, int32_t row, int most) {
-    const int32_t *cols = m->col_idx + m->row_ptr[row];
-    const int32_t length = length_of(m, row);
+static int count_alike(const spt_pattern *m, int32_t row, int most) {
     int count = 1;
-    while (count < most && row + count < m->rows && length > 0 &&
-           length_of(m, row + count) == length && cols[0] == cols[(int64_t)count * length] &&
-           memcmp(cols, cols + (int64_t)count * length, (size_t)length * sizeof *cols) == 0) {
+    while (count < most && row + count < m->rows && spt_row_length(m, row) > 0 &&
+           spt_follows_above(m, row + count, 0)) {
         count++;
     }
     return count;
@@ -32,7 +26,7 @@ static int count_alike(const spt_matrix *m, int32_t row, int most) {
 
 /* Of the i-node that starts at `row`. Four rows that are alike make two and two, and not three and
  * one. */
-static int height_at(const spt_matrix *m, int32_t row, int max_height) {
+static int height_at(const spt_pattern *m, int32_t row, int max_height) {
     const int alike = max_height > 1 ? count_alike(m, row, max_height + 2) : 1;
     return alike == max_height + 1 ? alike / 2 : (int)spt_min(alike, max_height);
 }
@@ -42,7 +36,7 @@ static spt_inode_place *groups_of(const spt_inodes *a, int64_t window) {
 }
 
 /* Notes the i-nodes of the window that starts at `top`, and its groups' sizes. Gives its end. */
-static int32_t find_window(const spt_inodes *a, const spt_matrix *m, int32_t top, int max_height,
+static int32_t find_window(const spt_inodes *a, const spt_pattern *m, int32_t top, int max_height,
                            spt_inode_place *sizes) {
     int32_t row = top;
     memset(sizes, 0, SPT_MAX_RUN_HEIGHT * sizeof *sizes);
@@ -50,8 +44,8 @@ static int32_t find_window(const spt_inodes *a, const spt_matrix *m, int32_t top
            m->row_ptr[row] - m->row_ptr[top] < WINDOW_ENTRIES) {
         const int height = height_at(m, row, max_height);
         sizes[height - 1].run++;
-        sizes[height - 1].col += length_of(m, row);
-        sizes[height - 1].slot += length_of(m, row) * height;
+        sizes[height - 1].col += spt_row_length(m, row);
+        sizes[height - 1].slot += spt_row_length(m, row) * height;
         a->heights[row] = (uint8_t)height;
         row += height;
     }
@@ -59,7 +53,7 @@ static int32_t find_window(const spt_inodes *a, const spt_matrix *m, int32_t top
 }
 
 /* Turns each group's size into its start. The work is scaled down to fit in 32 bits. */
-static void find_windows(spt_inodes *a, const spt_matrix *m, int max_height) {
+static void find_windows(spt_inodes *a, const spt_pattern *m, int max_height) {
     spt_inode_place all = {0, 0, 0};
     a->window_ptr[0] = a->work_ptr[0] = 0;
     for (int32_t top = 0; top < m->rows;) {
@@ -80,13 +74,14 @@ static void find_windows(spt_inodes *a, const spt_matrix *m, int max_height) {
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     spt_inodes *a = instance->state;
     spt_workspace *memory = &instance->memory;
+    const spt_pattern pattern = spt_pattern_of(matrix);
     const int64_t max_windows = matrix->rows / (SPT_INODE_WINDOW_ROWS - SPT_MAX_RUN_HEIGHT) +
                                 matrix->nnz / WINDOW_ENTRIES + 1;
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, a->heights, matrix->rows));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->window_ptr, max_windows + 1));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->work_ptr, max_windows + 1));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->groups, max_windows * SPT_MAX_RUN_HEIGHT + 1));
-    find_windows(a, matrix, spt_max_run_height(instance));
+    find_windows(a, &pattern, spt_max_run_height(instance));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->runs, groups_of(a, a->windows)->run));
     SPT_TRY(SPT_RESERVE(memory, SPT_KEPT, a->col_idx, groups_of(a, a->windows)->col));
     if (instance->variant.parameters[PACK] != 0) {
@@ -97,13 +92,13 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     return spt_reserve_values(instance, matrix->nnz, SPT_MAPPED);
 }
 
-static int rank_of(const spt_inodes *a, const spt_matrix *m, int32_t row, bool sorts) {
+static int rank_of(const spt_inodes *a, const spt_pattern *m, int32_t row, bool sorts) {
     return (a->heights[row] - 1) * (LONG_ROW + 1) +
-           (sorts ? (int)spt_min(length_of(m, row), LONG_ROW) : 0);
+           (sorts ? (int)spt_min(spt_row_length(m, row), LONG_ROW) : 0);
 }
 
 /* Gives the window's runs their rows. */
-static void sort_window(const spt_inodes *a, const spt_matrix *m, int32_t window, bool sorts) {
+static void sort_window(const spt_inodes *a, const spt_pattern *m, int32_t window, bool sorts) {
     const int32_t top = a->window_ptr[window];
     const int32_t end = a->window_ptr[window + 1];
     spt_run *runs = a->runs + groups_of(a, window)->run;
@@ -115,12 +110,12 @@ static void sort_window(const spt_inodes *a, const spt_matrix *m, int32_t window
         next[rank + 1] += next[rank];
     }
     for (int32_t row = top; row < end; row += a->heights[row]) {
-        runs[next[rank_of(a, m, row, sorts)]++] = (spt_run){row - top, 0, length_of(m, row)};
+        runs[next[rank_of(a, m, row, sorts)]++] = (spt_run){row - top, 0, spt_row_length(m, row)};
     }
 }
 
 /* Writes the group's columns, and the slot of each of its entries. */
-static void list_group(const spt_inodes *a, const spt_matrix *m, int32_t window, int height,
+static void list_group(const spt_inodes *a, const spt_pattern *m, int32_t window, int height,
                        int32_t *slot_of) {
     const spt_inode_place *group = &groups_of(a, window)[height - 1];
     int32_t first = 0;
@@ -143,11 +138,12 @@ static void list_group(const spt_inodes *a, const spt_matrix *m, int32_t window,
 
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const spt_inodes *a = instance->state;
+    const spt_pattern pattern = spt_pattern_of(matrix);
 #pragma omp parallel for schedule(static) num_threads(spt_team_size(spt_cpu_threads(instance)))
     for (int32_t window = 0; window < a->windows; window++) {
-        sort_window(a, matrix, window, instance->variant.parameters[SORT] != 0);
+        sort_window(a, &pattern, window, instance->variant.parameters[SORT] != 0);
         for (int height = 1; height <= SPT_MAX_RUN_HEIGHT; height++) {
-            list_group(a, matrix, window, height, instance->values.slot_of);
+            list_group(a, &pattern, window, height, instance->values.slot_of);
         }
     }
     return SPT_OK;
