@@ -66,6 +66,7 @@
     SPT_EACH_VECTOR_OP(SPT_VECTOR_ON_CUDA, KERNEL)                                                 \
     KERNEL(spt_fronts_cuda)                                                                        \
     KERNEL(spt_per_front_cuda)                                                                     \
+    KERNEL(spt_csr_sddmm_cuda)                                                                     \
     KERNEL(spt_levels_sptrsv_cuda)                                                                 \
     KERNEL(spt_syncfree_sptrsv_cuda)                                                               \
     KERNEL(spt_syncfree_ilu0_cuda)                                                                 \
@@ -90,6 +91,7 @@
     KERNEL(spt_cusparse_bsr)                                                                       \
     KERNEL(spt_cusparse_op_alg1)                                                                   \
     KERNEL(spt_cusparse_op_alg2)                                                                   \
+    KERNEL(spt_cusparse_sddmm)                                                                     \
     KERNEL(spt_cusparse_spsv)                                                                      \
     KERNEL(spt_cusparse_ilu0)                                                                      \
     KERNEL(spt_cusparse_ic0)                                                                       \

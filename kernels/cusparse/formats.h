@@ -53,6 +53,15 @@ spt_status spt_cusparse_prepare_coo(spt_instance *instance, const spt_matrix *ma
 spt_status spt_cusparse_prepare_sell(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_cusparse_prepare_bsr(spt_instance *instance, const spt_matrix *matrix);
 
+/* Sets state->a, for a CSR with these values. */
+spt_status spt_cusparse_describe_csr(spt_instance *instance, const spt_matrix *matrix,
+                                     void *values);
+
+/* For a dense matrix without gaps, with the columns and the order in the instance's arguments. */
+spt_status spt_cusparse_describe_dense(const spt_instance *instance, int64_t rows, void *values,
+                                       cusparseDnMatDescr_t *dense);
+bool spt_cusparse_is_packed(const spt_instance *instance, spt_strides strides, int64_t rows);
+
 /* Points state->x and state->y at scratch arrays: preprocessing wants real vectors, though later
  * calls may use others. */
 spt_status spt_cusparse_describe_vectors(spt_instance *instance);

@@ -85,6 +85,22 @@ spt_status spt_cusparse_bind_vectors(spt_instance *instance, const spt_operands 
     return SPT_CUSPARSE(s->library, DnVecSetValues, s->y, operands->y);
 }
 
+spt_status spt_cusparse_describe_dense(const spt_instance *instance, int64_t rows, void *values,
+                                       cusparseDnMatDescr_t *dense) {
+    const spt_cusparse_state *s = instance->state;
+    const bool by_rows = spt_order_of(&instance->arguments) == SPT_ROW_MAJOR;
+    const int64_t columns = spt_dense_cols_of(&instance->arguments);
+    return SPT_CUSPARSE(s->library, CreateDnMat, dense, rows, columns, by_rows ? columns : rows,
+                        values, spt_cusparse_type(instance->types.vector),
+                        by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
+}
+
+bool spt_cusparse_is_packed(const spt_instance *instance, spt_strides strides, int64_t rows) {
+    const spt_strides packed = spt_packed_strides(spt_order_of(&instance->arguments), rows,
+                                                  spt_dense_cols_of(&instance->arguments));
+    return strides.row == packed.row && strides.col == packed.col;
+}
+
 /* It refuses to conjugate real values. */
 cusparseOperation_t spt_cusparse_operation(const spt_instance *instance) {
     const spt_transpose transpose = spt_transpose_of(&instance->arguments);
@@ -100,12 +116,17 @@ static spt_status finish_conversion(spt_instance *instance) {
     return s->finish(instance);
 }
 
-spt_status spt_cusparse_prepare_csr(spt_instance *instance, const spt_matrix *matrix) {
+spt_status spt_cusparse_describe_csr(spt_instance *instance, const spt_matrix *matrix,
+                                     void *values) {
     spt_cusparse_state *s = instance->state;
+    return SPT_CUSPARSE(s->library, CreateCsr, &s->a, matrix->rows, matrix->cols, matrix->nnz,
+                        s->format.csr.row_ptr, s->format.csr.col_idx, values, INDICES,
+                        spt_cusparse_type(matrix->type));
+}
+
+spt_status spt_cusparse_prepare_csr(spt_instance *instance, const spt_matrix *matrix) {
     SPT_TRY(spt_csr_prepare(instance, matrix));
-    SPT_TRY(SPT_CUSPARSE(s->library, CreateCsr, &s->a, matrix->rows, matrix->cols, matrix->nnz,
-                         s->format.csr.row_ptr, s->format.csr.col_idx, instance->values.array,
-                         INDICES, spt_cusparse_type(matrix->type)));
+    SPT_TRY(spt_cusparse_describe_csr(instance, matrix, instance->values.array));
     return finish_conversion(instance);
 }
 

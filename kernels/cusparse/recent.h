@@ -69,6 +69,10 @@ typedef cusparseStatus_t spt_op_run(cusparseHandle_t handle, spt_op_plan plan, c
     F(spt_create_sell *, CreateSlicedEll)                                                          \
     F(spt_create_bsr *, CreateBsr)                                                                 \
     F(__typeof__(cusparseSpMV) *, SpMV_preprocess)                                                 \
+    F(__typeof__(cusparseSpMatSetValues) *, SpMatSetValues)                                        \
+    F(__typeof__(cusparseSDDMM_bufferSize) *, SDDMM_bufferSize)                                    \
+    F(__typeof__(cusparseSDDMM_preprocess) *, SDDMM_preprocess)                                    \
+    F(__typeof__(cusparseSDDMM) *, SDDMM)                                                          \
     F(__typeof__(cusparseSpMatSetAttribute) *, SpMatSetAttribute)                                  \
     F(__typeof__(cusparseSpSV_createDescr) *, SpSV_createDescr)                                    \
     F(__typeof__(cusparseSpSV_destroyDescr) *, SpSV_destroyDescr)                                  \

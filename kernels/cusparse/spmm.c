@@ -10,21 +10,6 @@
 /* cuSPARSE 12.6 fails with about a million dense columns, and with nearly 2^31 entries. */
 enum { MAX_DENSE_COLS = 500000, MAX_ENTRIES = INT32_MAX - (1 << 24) };
 
-static spt_strides strides_of(const spt_instance *instance, int64_t rows) {
-    return spt_packed_strides(spt_order_of(&instance->arguments), rows,
-                              spt_dense_cols_of(&instance->arguments));
-}
-
-static spt_status describe_dense(const spt_instance *instance, int64_t rows, void *values,
-                                 cusparseDnMatDescr_t *dense) {
-    const spt_cusparse_state *s = instance->state;
-    const bool by_rows = spt_order_of(&instance->arguments) == SPT_ROW_MAJOR;
-    const int64_t columns = spt_dense_cols_of(&instance->arguments);
-    return SPT_CUSPARSE(s->library, CreateDnMat, dense, rows, columns, by_rows ? columns : rows,
-                        values, spt_cusparse_type(instance->types.vector),
-                        by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
-}
-
 /* What its three routines all take. */
 #define ARGUMENTS(instance, s, alpha, beta)                                                        \
     (s)->library->handle, spt_cusparse_operation(instance), CUSPARSE_OPERATION_NON_TRANSPOSE,      \
@@ -39,8 +24,8 @@ static spt_status finish(spt_instance *instance) {
     spt_scalar *stand_in = NULL;
     size_t bytes = 0;
     SPT_TRY(SPT_TAKE(&instance->memory, SPT_SCRATCH, stand_in, 1));
-    SPT_TRY(describe_dense(instance, instance->cols, stand_in, &s->b));
-    SPT_TRY(describe_dense(instance, instance->rows, stand_in, &s->c));
+    SPT_TRY(spt_cusparse_describe_dense(instance, instance->cols, stand_in, &s->b));
+    SPT_TRY(spt_cusparse_describe_dense(instance, instance->rows, stand_in, &s->c));
     SPT_TRY(SPT_CUSPARSE(s->library, SpMM_bufferSize, ARGUMENTS(instance, s, &one, &zero), &bytes));
     SPT_TRY(spt_take_bytes(&instance->memory, SPT_KEPT, (void *)&s->buffer, (int64_t)bytes));
     const spt_status status =
@@ -48,18 +33,13 @@ static spt_status finish(spt_instance *instance) {
     return status == SPT_ERROR_DECLINED ? SPT_OK : status; /* not every algorithm has any */
 }
 
-static bool is_packed(const spt_instance *instance, spt_strides strides, int64_t rows) {
-    const spt_strides packed = strides_of(instance, rows);
-    return strides.row == packed.row && strides.col == packed.col;
-}
-
 static spt_status run(spt_instance *instance, const spt_operands *operands) {
     const spt_cusparse_state *s = instance->state;
     const spt_dense_shape *dense = &operands->dense;
     spt_cusparse *library = NULL;
     SPT_CHECK(dense->columns == spt_dense_cols_of(&instance->arguments) && !dense->conjugates_x &&
-                  is_packed(instance, dense->x, instance->cols) &&
-                  is_packed(instance, dense->y, instance->rows),
+                  spt_cusparse_is_packed(instance, dense->x, instance->cols) &&
+                  spt_cusparse_is_packed(instance, dense->y, instance->rows),
               SPT_ERROR_DECLINED, "it multiplies only by a block without gaps, with %s",
               spt_arguments_format(SPT_SPMM, &instance->arguments).text);
     SPT_TRY(spt_cusparse_of(instance->device, &library));

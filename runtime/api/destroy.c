@@ -8,6 +8,7 @@ static spt_context *destroyed_contexts;
 
 void spt_plan_free(spt_plan *plan) {
     spt_operator_destroy(plan->op);
+    spt_instance_destroy(plan->instance);
     for (int at = 0; at < plan->count; at++) {
         spt_operator_destroy(plan->owns_terms ? plan->terms[at].op : NULL);
         spt_device_free(plan->context->device, plan->parts[at].row_ptr);

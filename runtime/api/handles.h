@@ -36,6 +36,7 @@ struct spt_plan {
     spt_context *context;
     spt_plan *next_destroyed;
     spt_operator *op;
+    spt_instance *instance; /* in place of all that follows, if the operation has no operator */
     spt_arguments arguments;
     bool solves; /* or else it multiplies */
     spt_inversion inversion;

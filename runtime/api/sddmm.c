@@ -4,17 +4,18 @@
 #include <stdlib.h>
 
 #include "runtime/api/arguments.h"
+#include "runtime/api/destroy.h"
 #include "runtime/api/import.h"
 #include "runtime/api/multiply.h"
+#include "runtime/api/plan.h"
 #include "runtime/selector/choose_instance.h"
+#include "runtime/selector/options.h"
 
 struct spt_sddmm_plan {
-    spt_context *context;
-    spt_instance *instance;
-    spt_variant_name name;
+    spt_plan plan; /* so that it is destroyed as one */
 };
 
-static spt_status make(spt_sddmm_plan *plan, spt_workspace *memory, const spt_csr *pattern,
+static spt_status make(spt_plan *plan, spt_workspace *memory, const spt_csr *pattern,
                        const spt_options *options) {
     spt_input input;
     spt_input_part given;
@@ -30,12 +31,31 @@ static spt_status make(spt_sddmm_plan *plan, spt_workspace *memory, const spt_cs
         .device = memory->device,
         .matrix = given.matrix,
         .lends_pattern = options->borrow && given.shares_row_ptr && given.shares_col_idx};
-    SPT_TRY(spt_name_or_choose_instance(&problem, options->variant, plan->context->profile,
-                                        &plan->instance));
+    SPT_TRY(spt_choose_instance_for(&problem, options, plan->context->profile, &plan->instance));
+    SPT_CHECK(spt_options_allow(options, &plan->instance->variant) == SPT_OK, SPT_ERROR_INVALID,
+              "%s cannot be used: %s", plan->instance->variant.kernel->name, spt_last_error());
     plan->name = spt_variant_format(&plan->instance->variant);
-    SPT_CHECK(options->memory_limit == 0 || spt_sddmm_plan_bytes(plan) <= options->memory_limit,
-              SPT_ERROR_MEMORY, "the pattern takes %lld bytes, more than the memory limit of %lld",
-              (long long)spt_sddmm_plan_bytes(plan), (long long)options->memory_limit);
+    plan->bytes = spt_instance_footprint(plan->instance).bytes;
+    SPT_CHECK(options->memory_limit == 0 || plan->bytes <= options->memory_limit, SPT_ERROR_MEMORY,
+              "the pattern takes %lld bytes, more than the memory limit of %lld",
+              (long long)plan->bytes, (long long)options->memory_limit);
+    return SPT_OK;
+}
+
+static spt_status allocate_and_make(spt_sddmm_plan **plan, spt_context *context,
+                                    const spt_csr *pattern, const spt_options *options) {
+    spt_sddmm_plan *made = calloc(1, sizeof *made);
+    SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a plan");
+    made->plan.context = context;
+    spt_workspace memory = {.device = context->device};
+    const spt_status status =
+        spt_plan_finish(&memory, make(&made->plan, &memory, pattern, options));
+    if (status != SPT_OK) {
+        spt_plan_free(&made->plan);
+        return spt_plan_finish(&memory, status);
+    }
+    context->plans++;
+    *plan = made;
     return SPT_OK;
 }
 
@@ -47,24 +67,15 @@ static spt_status create(spt_sddmm_plan **plan, spt_context *context, const spt_
     SPT_CHECK(context != NULL && pattern != NULL, SPT_ERROR_INVALID, "the %s is NULL",
               context == NULL ? "context" : "pattern");
     SPT_TRY(spt_options_read(given, &options));
-    SPT_CHECK(context->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
-              "SDDMM has no kernel for a GPU; use a CPU context");
     SPT_CHECK(options.transpose == SPT_NO_TRANSPOSE && options.triangle == SPT_BOTH_TRIANGLES,
               SPT_ERROR_DECLINED,
               "SDDMM takes the pattern as it is; for its transpose, exchange X and Y");
-    spt_sddmm_plan *made = calloc(1, sizeof *made);
-    SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a plan");
-    made->context = context;
-    context->plans++;
-    spt_workspace memory = {.device = context->device};
-    const spt_status status = make(made, &memory, pattern, &options);
-    spt_workspace_free(&memory);
-    if (status != SPT_OK) {
-        spt_sddmm_plan_destroy(made);
-        return status;
-    }
-    *plan = made;
-    return SPT_OK;
+    int previous = 0;
+    SPT_TRY(spt_device_enter(context->device, &previous));
+    spt_context_free_destroyed(context);
+    const spt_status status = allocate_and_make(plan, context, pattern, &options);
+    spt_device_leave(context->device, previous);
+    return status;
 }
 
 spt_status spt_sddmm_plan_create(spt_sddmm_plan **plan, spt_context *context,
@@ -76,6 +87,9 @@ static spt_status check_values(const spt_instance *instance, const char *name, c
                                int64_t count) {
     spt_caller_array array = spt_value_array(values, 0, count, instance->types.vector, SPT_HOST);
     array.name = name;
+    if (instance->device->kind == SPT_CUDA) { /* which loads a complex value whole */
+        array.alignment = array.element_bytes;
+    }
     return spt_check_array(instance->device, array);
 }
 
@@ -96,7 +110,7 @@ spt_status spt_sddmm(spt_sddmm_plan *plan, const void *alpha, const spt_dense *x
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the plan is NULL");
     SPT_CHECK(alpha != NULL && beta != NULL, SPT_ERROR_INVALID, "%s is NULL",
               alpha == NULL ? "alpha" : "beta");
-    spt_instance *instance = plan->instance;
+    spt_instance *instance = plan->plan.instance;
     const spt_value_type type = instance->types.vector;
     SPT_TRY(spt_check_dense("X", x));
     SPT_TRY(spt_check_dense("Y", y));
@@ -116,21 +130,21 @@ spt_status spt_sddmm(spt_sddmm_plan *plan, const void *alpha, const spt_dense *x
         operands.y = y->values;
         operands.columns = x->cols;
     }
-    return spt_sddmm_run(instance, &operands);
+    int previous = 0;
+    SPT_TRY(spt_device_enter(instance->device, &previous));
+    const spt_status status = spt_sddmm_run(instance, &operands);
+    spt_device_leave(instance->device, previous);
+    return status;
 }
 
 const char *spt_sddmm_plan_variant(const spt_sddmm_plan *plan) {
-    return plan != NULL ? plan->name.text : "";
+    return plan != NULL ? plan->plan.name.text : "";
 }
 
 int64_t spt_sddmm_plan_bytes(const spt_sddmm_plan *plan) {
-    return plan != NULL ? spt_instance_footprint(plan->instance).bytes : 0;
+    return plan != NULL ? plan->plan.bytes : 0;
 }
 
 void spt_sddmm_plan_destroy(spt_sddmm_plan *plan) {
-    if (plan != NULL) {
-        plan->context->plans--;
-        spt_instance_destroy(plan->instance);
-        free(plan);
-    }
+    spt_plan_destroy(plan != NULL ? &plan->plan : NULL);
 }

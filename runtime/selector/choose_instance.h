@@ -16,4 +16,8 @@ spt_status spt_choose_instance(const spt_problem *problem, const spt_profile *pr
 spt_status spt_name_or_choose_instance(const spt_problem *problem, const char *name,
                                        const spt_profile *profile, spt_instance **instance);
 
+/* The same by the options' variant, where their expected_calls must also repay converting. */
+spt_status spt_choose_instance_for(const spt_problem *problem, const spt_options *options,
+                                   const spt_profile *profile, spt_instance **instance);
+
 #endif

@@ -6,7 +6,11 @@
 
 #include "tests/api/fixture.h"
 
-enum { GAP = 3 };
+#if SPT_HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+enum { GAP = 8 }; /* which keeps rows aligned for a GPU's vectors, if the width is */
 
 static void put(spt_value_type type, void *values, int64_t at, double complex z) {
     const float singles[2] = {(float)creal(z), (float)cimag(z)};
@@ -43,6 +47,12 @@ static spt_dense dense(fixture *f, spt_value_type type, int64_t rows, int64_t co
     return m;
 }
 
+static spt_dense sent_dense(fixture *f, spt_value_type type, spt_dense m) {
+    const int64_t runs = m.order == SPT_ROW_MAJOR ? m.rows : m.cols;
+    m.values = copy_to(f, SPT_DEVICE, m.values, (size_t)(runs * m.ld + 1) * value_size(type));
+    return m;
+}
+
 /* With beta = 0, c starts as NaN. The value after its last must stay so. */
 static void assert_samples(fixture *f, spt_sddmm_plan *plan, const sample *a, spt_value_type type,
                            int64_t width, int turn) {
@@ -58,7 +68,10 @@ static void assert_samples(fixture *f, spt_sddmm_plan *plan, const sample *a, sp
     for (int32_t e = 0; beta != 0 && e < a->nnz; e++) {
         put(type, c, e, number(type, e));
     }
-    assert_ok(spt_sddmm(plan, scalars[0], &x, &y, scalars[1], c));
+    const spt_dense sent[] = {sent_dense(f, type, x), sent_dense(f, type, y)};
+    c = copy_to(f, SPT_DEVICE, c, bytes);
+    assert_ok(spt_sddmm(plan, scalars[0], &sent[0], &sent[1], scalars[1], c));
+    c = download(f, c, bytes);
     for (int32_t row = 0; row < a->rows; row++) {
         for (int32_t e = a->row_ptr[row]; e < a->row_ptr[row + 1]; e++) {
             double complex sum = 0;
@@ -74,11 +87,13 @@ static void assert_samples(fixture *f, spt_sddmm_plan *plan, const sample *a, sp
 
 static void every_variant_is_exact_in_every_type_and_order(void **state) {
     fixture *f = begin(state);
-    const char *const variants[] = {NULL, "csr", "csr_simd", "csr_simd:ahead=0"};
-    const int64_t widths[] = {0, 1, 3, 8, 13, 16, 37};
+    const char *const variants[2][4] = {
+        {NULL, "csr", "csr_simd", "csr_simd:ahead=0"},
+        {NULL, "csr:lanes=4,levels=1", "csr:lanes=32,length=64", "csr:length=8,levels=4"}};
+    const int64_t widths[] = {0, 1, 3, 8, 13, 40, 37};
     const sample samples[] = {random_sample(f, 31, 17, 11), random_sample(f, 5, 40, 900),
                               random_sample(f, 4, 3, 0)}; /* threads split the second's rows */
-    assert_ok(spt_context_set_threads(f->context, 3));
+    assert_ok(f->on_gpu ? SPT_OK : spt_context_set_threads(f->context, 3));
     for (int n = 0; n < 48; n++) {
         const sample *a = &samples[n / 16];
         const spt_value_type type = SPT_F32 + n / 4 % 4;
@@ -86,7 +101,7 @@ static void every_variant_is_exact_in_every_type_and_order(void **state) {
         spt_options options = SPT_OPTIONS_INIT;
         spt_sddmm_plan *plan = NULL;
         pattern.values = NULL;
-        options.variant = variants[n % 4];
+        options.variant = variants[f->on_gpu][n % 4];
         assert_ok(spt_sddmm_plan_create(&plan, f->context, &pattern, &options));
         memset((void *)pattern.col_idx, 0, (size_t)a->nnz * sizeof(int32_t));
         for (int turn = 0; turn < 14; turn++) {
@@ -176,22 +191,60 @@ static void bad_operands_are_refused_unless_they_are_not_read(void **state) {
     spt_sddmm_plan_destroy(plan);
 }
 
-static void a_gpu_context_declines(void **state) {
+static void clustering_is_chosen_for_scattered_columns_and_many_calls(void **state) {
     fixture *f = begin(state);
-    const sample a = random_sample(f, 20, 30, 9);
-    const spt_csr pattern = spell(f, &a, usual);
-    spt_sddmm_plan *plan = NULL;
-    assert_fails(spt_sddmm_plan_create(&plan, f->context, &pattern, NULL), SPT_ERROR_DECLINED,
-                 "use a CPU context");
+    const sample samples[] = {random_sample(f, 600, 4000, 24), banded_sample(f, 600, 1)};
+    for (int n = 0; n < 3; n++) {
+        const spt_csr pattern = spell(f, &samples[n / 2], usual);
+        spt_options options = SPT_OPTIONS_INIT;
+        spt_sddmm_plan *plan = NULL;
+        options.dense_cols = n < 2 ? 1 << 16 : 64;
+        options.expected_calls = n % 2;
+        assert_ok(spt_sddmm_plan_create(&plan, f->context, &pattern, &options));
+        assert_int_equal(strstr(spt_sddmm_plan_variant(plan), "levels") != NULL, n == 0);
+        spt_sddmm_plan_destroy(plan);
+    }
 }
+
+#if SPT_HAVE_CUDA
+static void a_graph_replays_a_call(void **state) {
+    fixture *f = begin(state);
+    const sample a = banded_sample(f, 1, 1);
+    const spt_csr pattern = spell(f, &a, usual);
+    double *numbers = copy_to(f, SPT_DEVICE, (double[]){2, 3, 100}, 3 * sizeof *numbers);
+    const spt_dense x = {1, 2, 2, numbers, SPT_ROW_MAJOR};
+    const double one = 1;
+    spt_sddmm_plan *plan = NULL;
+    cudaStream_t stream = NULL;
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t ready = NULL;
+    assert_ok(spt_sddmm_plan_create(&plan, f->context, &pattern, NULL));
+    assert_cuda(cudaStreamCreate(&stream));
+    assert_ok(spt_context_set_stream(f->context, stream));
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    assert_ok(spt_sddmm(plan, &one, &x, &x, &one, &numbers[2]));
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_cuda(cudaGraphInstantiate(&ready, graph, 0));
+    assert_cuda(cudaGraphLaunch(ready, stream));
+    assert_cuda(cudaGraphLaunch(ready, stream));
+    assert_true(*(double *)download(f, &numbers[2], sizeof *numbers) == 100 + 2 * (4 + 9));
+    assert_cuda(cudaGraphExecDestroy(ready));
+    assert_cuda(cudaGraphDestroy(graph));
+    assert_cuda(cudaStreamDestroy(stream));
+    spt_sddmm_plan_destroy(plan);
+}
+#endif
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ON("cpu", every_variant_is_exact_in_every_type_and_order),
+        ON_EACH_DEVICE(every_variant_is_exact_in_every_type_and_order),
         ON("cpu", planning_survives_a_lack_of_memory_and_a_call_takes_none),
         ON("cpu", the_options_apply_or_are_refused),
         ON("cpu", bad_operands_are_refused_unless_they_are_not_read),
-        ON("cuda", a_gpu_context_declines),
+        ON("cuda", clustering_is_chosen_for_scattered_columns_and_many_calls),
+#if SPT_HAVE_CUDA
+        ON("cuda", a_graph_replays_a_call),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL) > 0;
 }

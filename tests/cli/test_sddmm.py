@@ -30,6 +30,16 @@ def test_every_variant_is_right(sparsetune, db):
     assert flops == 2 * 19 * nnz
 
 
+def test_a_gpus_kernels_and_baseline_are_right(sparsetune, gpu, db):
+    problems = ("--dense-cols", "19,64", "--order", "row,col", "--precision", "f32,c128")
+    briefly = ("--device", gpu, "--samples", 1, "--no-cold")
+    sparsetune("bench", GRAPH, "--op", "sddmm", *problems, *briefly)
+    assert set(column(db, "SELECT status FROM timings")) == {"ok"}
+    assert {"auto", "csr:levels=6", "cusparse_csr"} <= set(
+        column(db, "SELECT variant FROM timings")
+    )
+
+
 @pytest.mark.unsanitized
 def test_the_report_compares_with_plain_csr(sparsetune, tmp_path):
     sparsetune("bench", GRAPH, *BRIEFLY, "--dense-cols", 19)
@@ -44,11 +54,6 @@ def test_compare_finds_a_slowdown(sparsetune, db):
     set_times(db, 2e9, "label = 'new'")
     said = sparsetune("compare", "base", "new", code=1).stdout
     assert "sddmm:dense_cols=8,order=row/f64/csr" in said
-
-
-def test_a_job_for_a_gpu_is_refused(sparsetune):
-    refusal = sparsetune("submit", GRAPH, "--op", "sddmm", "--device", "cuda", "--dry-run", code=2)
-    assert "no sddmm kernels for a GPU" in refusal.stderr
 
 
 def test_a_program_uses_the_tuned_variant_at_another_width(sparsetune, loadable_library, tmp_path):

@@ -10,6 +10,7 @@ spt_test(cpu SOURCES test_cpu.c suite.c USES spt_conformance)
 spt_test(cpu_spmm SOURCES test_cpu_spmm.c suite.c USES spt_conformance)
 spt_test(compression SOURCES test_compression.c suite.c USES spt_conformance m)
 if(SPT_HAVE_CUDA)
+  spt_test(segments SOURCES test_segments.c suite.c USES spt_conformance)
   spt_test(cusparse SOURCES test_cusparse.c cusparse_mock.c cusparse_recent.c suite.c
            USES spt_conformance)
 endif()

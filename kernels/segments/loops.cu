@@ -1,0 +1,3 @@
+// Compiles the segments' parallel loops for the GPU.
+#include "kernels/segments/build_loops.h"
+#include "kernels/segments/cluster_loops.h"

@@ -1,0 +1,57 @@
+/* A CSR's rows, cut into segments of at most `length` entries, and listed in the order in which a
+ * GPU should take them. The CSR itself stays as it is.
+ *
+ *     | a . b c |     with a length of 2, and clustered:
+ *     | . d . . |         row      0  2  0  1
+ *     | e . . . |         entries  ab e  c  d
+ *
+ * A product with dense matrices waits for one of their rows for each entry. Clustering lists
+ * segments with common columns together, so that most of those rows come from L1 or L2. */
+#ifndef SPT_KERNELS_SEGMENTS_SEGMENTS_H
+#define SPT_KERNELS_SEGMENTS_SEGMENTS_H
+
+#include "core/primitives.h"
+#include "kernels/csr/csr.h"
+
+SPT_BEGIN_C
+
+/* The rounds of clustering, which cost about the same each. 0 keeps the rows' order. */
+#define SPT_LEVELS_AXIS SPT_AXIS("levels", 0, 0, 1, 2, 4, 6, 8)
+
+typedef struct spt_segment {
+    int32_t first; /* of its entries */
+    int32_t end;
+    int32_t row;
+    int32_t piece; /* its place in the row */
+} __attribute__((aligned(16))) spt_segment;
+
+typedef struct spt_segments {
+    spt_csr_layout csr;
+    int32_t rows;
+    int32_t length;
+    int32_t count;
+    spt_segment *list;
+
+    /* Only while converting. */
+    int32_t *offsets; /* for each row, the segments in the rows above it */
+    int32_t *order;   /* the segments' numbers, or NULL if they stay in order */
+} spt_segments;
+
+/* For a kernel whose state starts with an spt_segments, and that has SPT_LEVELS_AXIS. Empty rows
+ * get no segment. The values are the kernel's to reserve. */
+spt_status spt_segments_analyse(spt_instance *instance, const spt_matrix *matrix, int32_t length);
+spt_status spt_segments_prepare(spt_instance *instance, const spt_matrix *matrix);
+
+/* Takes `order` as scratch, and fills it with the places in `list`, cluster by cluster. The result
+ * depends only on the pattern. */
+spt_status spt_cluster_segments(spt_workspace *memory, const spt_matrix *matrix,
+                                const spt_segment *list, int32_t count, int levels,
+                                int32_t **order);
+
+/* For offers: whether the dense rows that neighbouring rows read are mostly their own, and spread
+ * over more than L2 holds. */
+bool spt_suits_clustering(const spt_features *features);
+
+SPT_END_C
+
+#endif
