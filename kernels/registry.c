@@ -77,6 +77,7 @@
     KERNEL(spt_bcsr_spmm_cuda)                                                                     \
     KERNEL(spt_csr_merge_spmm_cuda)                                                                \
     KERNEL(spt_csr_binned_spmm_cuda)                                                               \
+    KERNEL(spt_csr_segments_spmm_cuda)                                                             \
     KERNEL(spt_sellp_spmm_cuda)                                                                    \
     KERNEL(spt_csr_spmm_cuda)                                                                      \
     KERNEL(spt_coo_spmm_cuda)                                                                      \

@@ -4,7 +4,9 @@
 
 #if SPT_HAVE_CUDA
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
-    return spt_segments_analyse(instance, matrix, instance->variant.parameters[SPT_SDDMM_LENGTH]);
+    spt_segments *a = instance->state;
+    a->length = instance->variant.parameters[SPT_SDDMM_LENGTH];
+    return spt_segments_analyse(instance, matrix);
 }
 #endif
 

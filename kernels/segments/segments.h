@@ -18,17 +18,21 @@ SPT_BEGIN_C
 /* The rounds of clustering, which cost about the same each. 0 keeps the rows' order. */
 #define SPT_LEVELS_AXIS SPT_AXIS("levels", 0, 0, 1, 2, 4, 6, 8)
 
+/* Each run of so many segments is then sorted by length, so that a warp's end together. */
+#define SPT_WINDOW_AXIS SPT_AXIS("window", 0, 0, 64, 2048)
+
 typedef struct spt_segment {
     int32_t first; /* of its entries */
     int32_t end;
     int32_t row;
-    int32_t piece; /* its place in the row */
+    int32_t number; /* its place in the rows' order, or -1 if it is a whole row */
 } __attribute__((aligned(16))) spt_segment;
 
 typedef struct spt_segments {
     spt_csr_layout csr;
     int32_t rows;
     int32_t length;
+    bool has_empty; /* segments, one for each empty row */
     int32_t count;
     spt_segment *list;
 
@@ -37,9 +41,9 @@ typedef struct spt_segments {
     int32_t *order;   /* the segments' numbers, or NULL if they stay in order */
 } spt_segments;
 
-/* For a kernel whose state starts with an spt_segments, and that has SPT_LEVELS_AXIS. Empty rows
- * get no segment. The values are the kernel's to reserve. */
-spt_status spt_segments_analyse(spt_instance *instance, const spt_matrix *matrix, int32_t length);
+/* For a kernel whose state starts with an spt_segments, in which it has set `length` and
+ * `has_empty`, and that may have those axes. The values are the kernel's to reserve. */
+spt_status spt_segments_analyse(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_segments_prepare(spt_instance *instance, const spt_matrix *matrix);
 
 /* Takes `order` as scratch, and fills it with the places in `list`, cluster by cluster. The result
