@@ -38,7 +38,7 @@ static const struct {
     const char *words;
 } choices[] = {
     {"device", NULL, "cpu cuda"},
-    {"precision", NULL, "f32 f64 c64 c128"},
+    {"precision", NULL, "f32 f64 c64 c128 f16 bf16"},
     {"transpose", NULL, "n t c"},
     {"order", NULL, "row col"},
     {"triangle", NULL, "lower upper unit-lower unit-upper"},

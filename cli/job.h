@@ -27,7 +27,7 @@ extern cli_job_options cli_job;
     CLI_DB_OPTION(&cli_job.db),                                                                    \
     CLI_LABEL_OPTION(&cli_job.label),                                                              \
     CLI_DEVICE_OPTION(&cli_job.device),                                                            \
-    {"precision", "LIST", "any of f32,f64,c64,c128 (default f64)",                                 \
+    {"precision", "LIST", "any of f32,f64,c64,c128,f16,bf16 (default f64)",                                 \
      .text = &cli_job.tasks.precision},                                                            \
     CLI_VALUES_OPTION,                                                                             \
     {"kernels", "GLOB", "only these kernels or variants",                                          \

@@ -8,6 +8,7 @@
 #include "harness/sweep_list.h"
 #include "harness/task_options.h"
 #include "harness/workload.h"
+#include "kernels/instance.h"
 #include "kernels/registry.h"
 #include "kernels/variant.h"
 
@@ -29,12 +30,32 @@ static const cli_option options[] = {
 
 static bool has(const spt_kernel *kernel, unsigned flag) { return (kernel->flags & flag) != 0; }
 
+static json_t *precisions_of(const spt_kernel *kernel) {
+    json_t *names = json_array();
+    for (spt_value_type type = 1; (int)type <= SPT_VALUE_TYPES; type++) {
+        if (spt_kernel_has_types(kernel, spt_types_of(type))) {
+            (void)json_array_append_new(names, json_string(spt_value_type_name(type)));
+        }
+    }
+    return names;
+}
+
+static void print_precisions(const spt_kernel *kernel) {
+    json_t *names = precisions_of(kernel);
+    for (size_t at = 0; at < json_array_size(names); at++) {
+        printf("%s %s", at == 0 ? "    in" : ",", json_string_value(json_array_get(names, at)));
+    }
+    putchar('\n');
+    json_decref(names);
+}
+
 static void print_kernel(const spt_kernel *kernel, spt_variant_list list) {
     printf("%s (%s %s, format %s%s%s%s)\n    %s\n", kernel->name,
            spt_device_kind_name(kernel->device), kernel->op->name, kernel->format,
            has(kernel, SPT_KERNEL_VENDOR) ? ", vendor" : "",
            has(kernel, SPT_KERNEL_VENDOR_DEFAULT) ? "'s default" : "",
            has(kernel, SPT_KERNEL_DETERMINISTIC) ? ", deterministic" : "", kernel->summary);
+    print_precisions(kernel);
     const spt_plugin *plugin = spt_plugin_of(kernel);
     if (plugin != NULL) {
         printf("    from %s, hash %s\n", plugin->path, plugin->hash);
@@ -80,14 +101,14 @@ static json_t *kernel_json(const spt_kernel *kernel, spt_variant_list list) {
     }
     const spt_plugin *plugin = spt_plugin_of(kernel);
     return json_pack(
-        "{ss ss ss ss so sb sb sb sb ss? so so so ss?}", "kernel", kernel->name, "format",
+        "{ss ss ss ss so sb sb sb sb ss? so so so ss? so}", "kernel", kernel->name, "format",
         kernel->format, "device", spt_device_kind_name(kernel->device), "op", kernel->op->name,
         "summary", cli_json_text(kernel->summary), "is_vendor", has(kernel, SPT_KERNEL_VENDOR),
         "is_vendor_default", has(kernel, SPT_KERNEL_VENDOR_DEFAULT), "is_selectable",
         !has(kernel, SPT_KERNEL_TIMED_ONLY), "is_deterministic",
         has(kernel, SPT_KERNEL_DETERMINISTIC), "caveat", kernel->caveat, "axes", axes, "variants",
         variants, "plugin", cli_json_text(plugin != NULL ? plugin->path : NULL), "plugin_hash",
-        plugin != NULL ? plugin->hash : NULL);
+        plugin != NULL ? plugin->hash : NULL, "precisions", precisions_of(kernel));
 }
 
 static bool is_wanted(spt_device_kind kind) {

@@ -34,7 +34,7 @@ static const cli_option options[] = {
     CLI_PROFILE_OPTION(&given.profile),
     CLI_DEVICE_OPTION(&given.device),
     CLI_THREADS_OPTION(&given.threads),
-    {"precision", "TYPE", "f32, f64, c64 or c128 (default f64; c128 for a complex matrix)",
+    {"precision", "TYPE", "f32, f64, c64, c128, f16 or bf16 (default f64, or c128 if complex)",
      .text = &given.task.precision},
     CLI_VALUES_OPTION,
     {"op", "OP", "spmv, spmm or sptrsv (default spmv)", .text = &given.task.op},

@@ -76,6 +76,8 @@ static spt_status read_method(void) {
 
 static spt_status read_settings(void) {
     SPT_TRY(given.precision != NULL ? spt_value_type_parse(given.precision, &job.type) : SPT_OK);
+    SPT_CHECK(spt_refuse_halves("a solve", job.type) == SPT_OK, SPT_ERROR_INVALID, "%s",
+              spt_last_error());
     SPT_TRY(read_method());
     spt_name_list *names = &job.preconditioners;
     for (int at = 0; at < given.preconditioners.count; at++) {

@@ -23,7 +23,7 @@ SPT_INLINE int spt_storage_digits(spt_storage storage) {
 }
 
 SPT_INLINE bool spt_storage_rounds(spt_storage storage, spt_value_type type) {
-    return spt_storage_digits(storage) < spt_traits_of(type).digits;
+    return !spt_is_half(type) && spt_storage_digits(storage) < spt_traits_of(type).digits;
 }
 
 /* To the nearest, and ties to even. What the narrow type has no normal number for stays as it is,

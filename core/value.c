@@ -51,13 +51,20 @@ spt_status spt_value_type_check(spt_value_type type) {
     return SPT_OK;
 }
 
+spt_status spt_refuse_halves(const char *what, spt_value_type type) {
+    SPT_CHECK(!spt_is_half(type), SPT_ERROR_DECLINED,
+              "%s cannot be in %s, which is only for plain SpMV, SpMM and SDDMM; use f32", what,
+              names[type]);
+    return SPT_OK;
+}
+
 spt_scalar spt_scalar_of(spt_value_type type, double re, double im) {
     spt_scalar scalar = {.f64 = {0, 0}};
-    spt_value_set(type, &scalar, 0, (spt_number){re, im});
+    spt_value_set(spt_scalar_type(type), &scalar, 0, (spt_number){re, im});
     return scalar;
 }
 
 bool spt_scalar_is(spt_value_type type, const void *scalar, double re) {
-    const spt_number number = spt_value_get(type, scalar, 0);
+    const spt_number number = spt_scalar_get(type, scalar);
     return number.re == re && number.im == 0;
 }

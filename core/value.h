@@ -20,6 +20,7 @@ typedef struct spt_number {
 typedef union spt_scalar {
     float f32[2];
     double f64[2];
+    uint16_t half;
 } __attribute__((aligned(16))) spt_scalar;
 
 /* The types count from 1 to this. */
@@ -64,8 +65,20 @@ SPT_INLINE bool spt_has_real_type(spt_value_type type, spt_value_type real) {
     return false SPT_EACH_VALUE_TYPE(SPT_OR_REAL);
 }
 
+#define SPT_OR_IS(NAME, ...) || type == SPT_##NAME
+SPT_INLINE bool spt_is_half(spt_value_type type) { return false SPT_EACH_HALF_TYPE(SPT_OR_IS); }
+
 SPT_INLINE int64_t spt_value_bytes(spt_value_type type) {
     return (int64_t)spt_traits_of(type).parts * spt_traits_of(type).part_bytes;
+}
+
+/* That of alpha and beta, for vectors of this type. */
+SPT_INLINE spt_value_type spt_scalar_type(spt_value_type type) {
+    return spt_is_half(type) ? SPT_F32 : type;
+}
+
+SPT_INLINE int64_t spt_scalar_bytes(spt_value_type type) {
+    return spt_value_bytes(spt_scalar_type(type));
 }
 
 /* The most that one rounding changes a value, relative to it. */
@@ -92,13 +105,38 @@ SPT_INLINE double spt_unit_roundoff(spt_value_type type) {
     } else
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* A file that never meets a half type may define this as 0 before its first #include. That keeps
+ * their branch out of its loops, where on a GPU it would part a batch of loads. */
+#ifndef SPT_MEETS_HALVES
+#define SPT_MEETS_HALVES 1
+#endif
+
+/* On a CPU, out of the other types' way. */
+#ifdef __CUDACC__
+#define SPT_FOR_HALVES SPT_INLINE
+#else
+#define SPT_FOR_HALVES static __attribute__((cold, noinline, unused))
+#endif
+
+SPT_FOR_HALVES double spt_half_get(spt_value_type type, const void *values, int64_t i) {
+    return spt_half_to_float(type, ((const uint16_t *)values)[i]);
+}
+
+SPT_FOR_HALVES void spt_half_set(spt_value_type type, void *values, int64_t i, double number) {
+    ((uint16_t *)values)[i] = spt_float_to_half(type, (float)number);
+}
+
 // NOLINTBEGIN(bugprone-branch-clone): a complex row repeats its real type's branch, never taken
 /* values[i] */
 SPT_INLINE spt_number spt_value_get(spt_value_type type, const void *values, int64_t i) {
     const bool pair = spt_is_complex(type);
     const int64_t at = pair ? 2 * i : i;
     spt_number number = {0, 0};
-    SPT_EACH_VALUE_TYPE(SPT_GET_IF) { __builtin_unreachable(); }
+    if (SPT_MEETS_HALVES && spt_is_half(type)) {
+        number.re = spt_half_get(type, values, i);
+        return number;
+    }
+    SPT_EACH_STANDARD_TYPE(SPT_GET_IF) { __builtin_unreachable(); }
     return number;
 }
 
@@ -106,13 +144,17 @@ SPT_INLINE spt_number spt_value_get(spt_value_type type, const void *values, int
 SPT_INLINE void spt_value_set(spt_value_type type, void *values, int64_t i, spt_number number) {
     const bool pair = spt_is_complex(type);
     const int64_t at = pair ? 2 * i : i;
-    SPT_EACH_VALUE_TYPE(SPT_SET_IF) { __builtin_unreachable(); }
+    if (SPT_MEETS_HALVES && spt_is_half(type)) {
+        spt_half_set(type, values, i, number.re);
+        return;
+    }
+    SPT_EACH_STANDARD_TYPE(SPT_SET_IF) { __builtin_unreachable(); }
 }
 
 /* to[slot] = from[e] */
 SPT_INLINE void spt_value_copy(spt_value_type type, void *to, int64_t slot, const void *from,
                                int64_t e) {
-    SPT_EACH_VALUE_TYPE(SPT_COPY_REAL_IF) {
+    SPT_EACH_STANDARD_TYPE(SPT_COPY_REAL_IF) {
         spt_value_set(type, to, slot, spt_value_get(type, from, e));
     }
 }
@@ -126,7 +168,15 @@ spt_status spt_value_type_parse(const char *name, spt_value_type *type);
 /* For a `value_type` that a caller gave. */
 spt_status spt_value_type_check(spt_value_type type);
 
-/* re + im i in the given type. */
+/* Declines a half type. `what` is the subject of the message, such as "a solver". */
+spt_status spt_refuse_halves(const char *what, spt_value_type type);
+
+/* These three are for the alpha and beta of vectors of the given type: see spt_scalar_type. */
+SPT_INLINE spt_number spt_scalar_get(spt_value_type type, const void *scalar) {
+    return spt_value_get(spt_scalar_type(type), scalar, 0);
+}
+
+/* re + im i */
 spt_scalar spt_scalar_of(spt_value_type type, double re, double im);
 
 /* Whether *scalar is exactly the real number `re`. */
@@ -135,7 +185,7 @@ bool spt_scalar_is(spt_value_type type, const void *scalar, double re);
 /* The types of one computation. */
 typedef struct spt_types {
     spt_value_type storage; /* of the matrix's values */
-    spt_value_type vector;  /* of x, y and the scalars */
+    spt_value_type vector;  /* of x and y, and but for a half type of the scalars */
     spt_value_type compute; /* of products and partial sums */
 } spt_types;
 

@@ -110,6 +110,9 @@ static const char *dtype_of(spt_value_type type) {
         return "<c8";
     case SPT_C128:
         return "<c16";
+    case SPT_F16: /* no source is read in these */
+    case SPT_BF16:
+        break;
     }
     return "";
 }

@@ -20,6 +20,7 @@ spt_expected spt_expect_sum(const spt_sum *sum, spt_value_type type) {
     if (!isfinite(sum->magnitude)) {
         return (spt_expected){.value = {NAN, NAN}, .range = SPT_NOT_FINITE};
     }
+    type = spt_traits_of(type).compute;
     const double rounding = spt_unit_roundoff(type);
     const long double smallest = spt_traits_of(type).smallest;
     const long double largest = spt_traits_of(type).largest;
@@ -97,7 +98,8 @@ static spt_status describe_fault(spt_device *device, const spt_answer *answer,
                             bytes));
     SPT_TRY(SPT_READ(device, expected, one_row.expected));
     expected = widen_expected(expected, answer->declared_tolerance);
-    expected = scale_expected(expected, is_spmm ? spt_column_factor(column) : 1);
+    expected = scale_expected(expected, is_spmm ? spt_column_factor(answer->type, column) : 1);
+    expected = round_expected(expected, answer->type);
     char place[32];
     char is[64];
     char should_be[64];

@@ -29,7 +29,7 @@ static inline void spt_sum_add(spt_sum *sum, spt_value_type type, spt_number a, 
     }
 }
 
-/* What any order of adding the terms up in `type` may give. */
+/* What any order of adding up terms of this type may give. */
 spt_expected spt_expect_sum(const spt_sum *sum, spt_value_type type);
 
 /* Fills a host array with operands for such sums. Each part has a random sign and a magnitude from

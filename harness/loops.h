@@ -20,7 +20,7 @@ typedef struct dense_spread {
 /* dense = vector times the columns' factors */
 SPT_PARALLEL_LOOP(spread_vector, dense_spread, s, i) {
     const bool by_rows = s->order == SPT_ROW_MAJOR;
-    const double factor = spt_column_factor(by_rows ? i % s->run : i / s->run);
+    const double factor = spt_column_factor(s->type, by_rows ? i % s->run : i / s->run);
     spt_number value = spt_value_get(s->type, s->vector, by_rows ? i / s->run : i % s->run);
     value.re *= factor;
     value.im *= factor;
@@ -64,6 +64,19 @@ SPT_IN_LOOP spt_expected widen_expected(spt_expected expected, double declared_t
     return expected;
 }
 
+/* A half type rounds the finished sum, which may then overflow. */
+SPT_IN_LOOP spt_expected round_expected(spt_expected expected, spt_value_type type) {
+    if (spt_is_half(type) && expected.range != SPT_NOT_FINITE && expected.bound > 0) {
+        const double reach = fabs(expected.value.re) + expected.bound;
+        const double rounding = spt_unit_roundoff(type) * fmax(reach, spt_traits_of(type).smallest);
+        expected.tolerance =
+            (float)fmin(expected.tolerance * (1 + rounding / expected.bound), (double)FLT_MAX);
+        expected.bound += rounding;
+        expected.range = reach < spt_traits_of(type).largest ? expected.range : SPT_MAY_OVERFLOW;
+    }
+    return expected;
+}
+
 /* Also raises *error to this element's. */
 SPT_IN_LOOP bool is_as_expected(spt_number found, spt_expected expected, float *error) {
     if (!is_finite_number(found)) {
@@ -86,10 +99,11 @@ SPT_PARALLEL_LOOP(check_output, output_check, c, i) {
     float error = 0;
     for (int64_t column = by_rows ? i % c->lanes : i / a->rows; column < spt_max(a->columns, 1);
          column += c->lanes) {
-        const double factor = a->columns > 0 ? spt_column_factor(column) : 1;
+        const double factor = a->columns > 0 ? spt_column_factor(a->type, column) : 1;
         const spt_number found =
             spt_value_get(a->type, a->output, row * a->strides.row + column * a->strides.col);
-        if (!is_as_expected(found, scale_expected(expected, factor), &error)) {
+        if (!is_as_expected(found, round_expected(scale_expected(expected, factor), a->type),
+                            &error)) {
             wrong++;
             spt_atomic_max(&c->verdict->column_from_end, a->columns - (int32_t)column);
         }

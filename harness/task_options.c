@@ -75,6 +75,8 @@ static spt_status add_tasks(const spt_workload *workload, spt_value_type type,
     spt_number_list lists[SPT_MAX_ARGUMENTS] = {{.count = 1}};
     int combinations = 1;
     SPT_TRY(check_options(workload, text));
+    SPT_CHECK(workload->has_halves || spt_refuse_halves(op_of(text), type) == SPT_OK,
+              SPT_ERROR_INVALID, "%s", spt_last_error());
     for (int at = workload->op->has_matrix ? 0 : SPT_SIZE_ARGUMENT + 1; at < SPT_MAX_ARGUMENTS;
          at++) {
         SPT_TRY(values_of(workload, at, text, &lists[at]));

@@ -81,8 +81,9 @@ typedef struct spt_workload {
     spt_status (*arrange)(spt_trial *trial);
     int arranged;
 
-    bool has_auto; /* whether the selector chooses for it */
-    bool has_loop; /* whether a solver makes the next x from y: see core/loop_time.h */
+    bool has_auto;   /* whether the selector chooses for it */
+    bool has_halves; /* whether it takes f16 and bf16 */
+    bool has_loop;   /* whether a solver makes the next x from y: see core/loop_time.h */
 
     /* Converts, and waits. After a failure there is nothing to destroy. */
     spt_status (*create)(const spt_trial *trial, const spt_variant *variant,

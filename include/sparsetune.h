@@ -28,8 +28,19 @@ typedef enum spt_status {
     SPT_ERROR_NOT_CONVERGED = 6 /* an iterative solver fell short of its tolerance */
 } spt_status;
 
-/* Complex values are (real, imaginary) pairs: SPT_C64 of floats, SPT_C128 of doubles. */
-typedef enum spt_value_type { SPT_F32 = 1, SPT_F64 = 2, SPT_C64 = 3, SPT_C128 = 4 } spt_value_type;
+/* Complex values are (real, imaginary) pairs: SPT_C64 of floats, SPT_C128 of doubles.
+ *
+ * The half types, IEEE's binary16 and bfloat16, are for spt_spmv, spt_spmm and spt_sddmm; other
+ * operations are SPT_ERROR_DECLINED. The matrix and the dense operands have the half type. Sums,
+ * alpha and beta are floats, and each result is rounded to the nearest. */
+typedef enum spt_value_type {
+    SPT_F32 = 1,
+    SPT_F64 = 2,
+    SPT_C64 = 3,
+    SPT_C128 = 4,
+    SPT_F16 = 5,
+    SPT_BF16 = 6
+} spt_value_type;
 
 typedef enum spt_index_type {
     SPT_I32 = 0,    /* int32_t row_ptr and col_idx */
@@ -137,7 +148,7 @@ typedef enum spt_triangle {
     SPT_UPPER_TRIANGLE = 2
 } spt_triangle;
 
-/* What a matrix's values, or both parts of complex ones, are rounded to. */
+/* What a matrix's values, or both parts of complex ones, are rounded to. A half type ignores it. */
 typedef enum spt_storage {
     SPT_STORE_AS_GIVEN = 0,
     SPT_STORE_F32 = 1,
@@ -251,13 +262,14 @@ SPT_API spt_status spt_plan_create_dia(spt_plan **plan, spt_context *context, co
 SPT_API spt_status spt_plan_create_bsr(spt_plan **plan, spt_context *context, const spt_bsr *matrix,
                                        const spt_options *options);
 
-/* y = alpha op(A) x + beta y. The scalars have the plan's type and are read on the host at the
- * call, or on the device in stream order if the plan's options say so; x and y live on the
- * context's device and do not overlap. With beta = 0, y is not read; with alpha = 0, A and x are
- * not. Allocates nothing, never synchronises, and can be captured in a CUDA graph. On a GPU, a
- * complex x and y are aligned to a whole value. Runs of one plan must not overlap. On a CPU, x and
- * y need only a real part's alignment. Alignment and overlap are checked, but not where the vectors
- * live. An alpha of 0 on the device hides Inf and NaN in A and x, but saves no time. */
+/* y = alpha op(A) x + beta y. The scalars have the plan's type, or are floats if that is a half
+ * type. They are read on the host at the call, or on the device in stream order if the plan's
+ * options say so; x and y live on the context's device and do not overlap. With beta = 0, y is not
+ * read; with alpha = 0, A and x are not. Allocates nothing, never synchronises, and can be captured
+ * in a CUDA graph. On a GPU, a complex x and y are aligned to a whole value. Runs of one plan must
+ * not overlap. On a CPU, x and y need only a real part's alignment. Alignment and overlap are
+ * checked, but not where the vectors live. An alpha of 0 on the device hides Inf and NaN in A and
+ * x, but saves no time. */
 SPT_API spt_status spt_spmv(spt_plan *plan, const void *alpha, const void *x, const void *beta,
                             void *y);
 

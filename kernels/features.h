@@ -30,6 +30,7 @@ typedef struct spt_features {
     int64_t width;                           /* how many vectors each entry is applied to */
     spt_isa isa;                             /* of a CPU */
     int threads;                             /* likewise; 0 if unknown */
+    spt_value_type type;                     /* 0 if unknown */
     bool is_complex;
     int64_t value_bytes;
     int64_t bytes;     /* of the CSR and the vectors */

@@ -16,7 +16,7 @@ from plots.model import PLAIN_CSR, Final, Group, InputError, Matrix, Problem, Re
 PROBLEM = "op, op_args, precision, matrix_id, matrix"
 TIMES = ", ".join(Times._fields)
 BUSY_TIMEOUT_S = 1800
-PRECISIONS = ["f64", "f32", "c128", "c64"]
+PRECISIONS = ["f64", "f32", "f16", "bf16", "c128", "c64"]
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 

@@ -4,7 +4,7 @@
 enum, bind(C)
   enumerator :: SPT_OK = 0, SPT_ERROR_INVALID = 1, SPT_ERROR_DECLINED = 2, SPT_ERROR_MEMORY = 3
   enumerator :: SPT_ERROR_DEVICE = 4, SPT_ERROR_IO = 5, SPT_ERROR_NOT_CONVERGED = 6
-  enumerator :: SPT_F32 = 1, SPT_F64 = 2, SPT_C64 = 3, SPT_C128 = 4
+  enumerator :: SPT_F32 = 1, SPT_F64 = 2, SPT_C64 = 3, SPT_C128 = 4, SPT_F16 = 5, SPT_BF16 = 6
   enumerator :: SPT_I32 = 0, SPT_I64 = 1, SPT_I64_I32 = 2
   enumerator :: SPT_HOST = 0, SPT_DEVICE = 1
   enumerator :: SPT_NO_TRANSPOSE = 0, SPT_TRANSPOSE = 1, SPT_CONJUGATE_TRANSPOSE = 2

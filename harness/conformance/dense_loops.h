@@ -9,7 +9,7 @@
 #include <math.h>
 
 #include "core/parallel_loop.h"
-#include "core/value.h"
+#include "harness/conformance/rounding.h"
 
 enum { GAP_VALUE = 77 }; /* around C's elements; around B's there is NaN */
 
@@ -54,10 +54,11 @@ SPT_INLINE spt_number first_c(spt_value_type type, dense_place place) {
     return whole_number(type, 2, (place.row << 24) + place.column);
 }
 
-/* From -64 to 64, and never 0. An aligned run of 128 columns has each once. */
-SPT_INLINE double whole_factor(int64_t column) {
+/* From -64 to 64, and never 0. An aligned run of 128 columns has each once. A half type has them
+ * over 64, which is as exact, and keeps a long row's sum within f16's range. */
+SPT_INLINE double whole_factor(spt_value_type type, int64_t column) {
     const int step = (int)(((uint64_t)column * 49 + spt_mix((uint64_t)column / 128)) % 128);
-    return step < 64 ? step - 64 : step - 63;
+    return (step < 64 ? step - 64 : step - 63) * (spt_is_half(type) ? 1.0 / 64 : 1);
 }
 
 SPT_INLINE bool is_poisoned_row(int64_t row, int64_t rows) {
@@ -115,7 +116,7 @@ SPT_INLINE spt_number wanted_at(const spmm_product *p, const row_sums *sums, den
     const spt_number sum = (p->is_updated ? sums->updated : sums->plain)[p->conjugates ? 1 : 0];
     const spt_number scaled = number_product(p->alpha, sum);
     const spt_number kept = number_product(p->beta, first_c(p->type, place));
-    const double factor = whole_factor(place.column);
+    const double factor = whole_factor(p->type, place.column);
     const spt_number wanted = {factor * scaled.re + kept.re, factor * scaled.im + kept.im};
     return wanted;
 }
@@ -127,8 +128,8 @@ SPT_PARALLEL_LOOP(fill_suite_b, spmm_product, p, at) {
     if (place.inside && !is_zero_number(p->alpha) &&
         !(p->poisons && is_poisoned_row(place.row, rows) && is_poisoned_column(place.column))) {
         value = x_of_row(p->type, place.row);
-        value.re *= whole_factor(place.column);
-        value.im *= whole_factor(place.column);
+        value.re *= whole_factor(p->type, place.column);
+        value.im *= whole_factor(p->type, place.column);
     }
     spt_value_set(p->type, p->b.array, at, value);
 }
@@ -145,7 +146,7 @@ SPT_PARALLEL_LOOP(fill_suite_c, spmm_product, p, at) {
 
 /* Whole numbers leave nothing to round, so there only a declared tolerance allows an error. */
 SPT_IN_LOOP double bound_at(const spmm_product *p, const row_sums *sums, dense_place place) {
-    const double factor = fabs(whole_factor(place.column));
+    const double factor = fabs(whole_factor(p->type, place.column));
     if (p->is_updated) {
         return factor * (sums->bound + p->tolerance * sums->updated_magnitude);
     }
@@ -159,12 +160,11 @@ SPT_IN_LOOP double bound_at(const spmm_product *p, const row_sums *sums, dense_p
 SPT_IN_LOOP bool is_right_at(const spmm_product *p, dense_place place, spt_number found) {
     const row_sums *sums = &p->sums[place.row];
     const bool poisoned = p->poisons && sums->poisoned && is_poisoned_column(place.column);
-    if (!(fabs(found.re) <= DBL_MAX && fabs(found.im) <= DBL_MAX)) {
-        return poisoned || (p->poisons && p->may_leak);
+    const bool is_finite = fabs(found.re) <= DBL_MAX && fabs(found.im) <= DBL_MAX;
+    if (!is_finite && (poisoned || (p->poisons && p->may_leak))) {
+        return true;
     }
-    const spt_number wanted = wanted_at(p, sums, place);
-    const double bound = bound_at(p, sums, place);
-    return fabs(found.re - wanted.re) <= bound && fabs(found.im - wanted.im) <= bound &&
+    return spt_is_close(p->type, found, wanted_at(p, sums, place), bound_at(p, sums, place)) &&
            (!poisoned || (p->fills && sums->may_be_spared));
 }
 

@@ -77,5 +77,5 @@ spt_number spt_draw_value(int64_t e) {
 
 double spt_row_tolerance(const spt_matrix *host, int32_t row) {
     return (host->row_ptr[row + 1] - host->row_ptr[row] + SPARE_ROUNDINGS) * 2 *
-           spt_unit_roundoff(host->type);
+           spt_unit_roundoff(spt_traits_of(host->type).compute);
 }

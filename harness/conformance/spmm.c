@@ -20,7 +20,7 @@ typedef struct attempt {
 
 static spt_status multiply(void *argument) {
     const attempt *s = argument;
-    const int64_t bytes = spt_value_bytes(s->op->types.vector);
+    const int64_t bytes = spt_scalar_bytes(s->op->types.vector);
     const char *scalars = s->op->device_scalars ? s->t->device_scalars : (void *)s->t->scalars;
     spt_operands operands = spt_layout_operands(&s->products[s->current]);
     operands.alpha = scalars + 2 * bytes * s->current;
@@ -48,12 +48,12 @@ static spt_status set_up(attempt *s, int product) {
                                                          : SPT_ANY_LAYOUT;
         p->type = s->op->types.vector;
         spt_draw_layout(s->seed + 1 + (uint64_t)product, kind, s->op, &s->hint, p);
-        p->alpha = spt_value_get(p->type, s->t->scalars, 2 * (int64_t)product);
-        p->beta = spt_value_get(p->type, s->t->scalars, 2 * (int64_t)product + 1);
+        p->alpha = spt_value_get(spt_scalar_type(p->type), s->t->scalars, 2 * (int64_t)product);
+        p->beta = spt_value_get(spt_scalar_type(p->type), s->t->scalars, 2 * (int64_t)product + 1);
         p->poisons = product == POISONED || product == POISONED_AGAIN;
         p->fills = (kernel->flags & SPT_KERNEL_FILLS) != 0;
         p->may_leak = spt_may_leak(kernel->flags);
-        p->tolerance = spt_kernel_tolerance(kernel);
+        p->tolerance = spt_kernel_tolerance(kernel, p->type);
         p->sums = s->t->sums;
         SPT_TRY(take_array(s, &p->b));
         SPT_TRY(fill_suite_b(s->t->device, p, p->b.size));

@@ -88,8 +88,10 @@ spt_status spt_spmm_fixture_open(void **fixture, spt_device *device, const spt_m
     SPT_CHECK(t != NULL, SPT_ERROR_MEMORY, "out of host memory for the conformance suite");
     t->device = t->memory.device = device;
     for (int64_t product = 0; product < PRODUCTS; product++) {
-        spt_value_set(type, t->scalars, 2 * product, spt_spmm_calls[product].alpha);
-        spt_value_set(type, t->scalars, 2 * product + 1, spt_spmm_calls[product].beta);
+        spt_value_set(spt_scalar_type(type), t->scalars, 2 * product,
+                      spt_spmm_calls[product].alpha);
+        spt_value_set(spt_scalar_type(type), t->scalars, 2 * product + 1,
+                      spt_spmm_calls[product].beta);
     }
     SPT_TRY(spt_take_bytes(&t->memory, SPT_KEPT, (void *)&t->device_scalars, sizeof t->scalars));
     SPT_TRY(spt_device_copy(device, t->device_scalars, t->scalars, sizeof t->scalars));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "harness/conformance/rounding.h"
 #include "harness/conformance/spmv_fixture.h"
 #include "harness/conformance/suite.h"
 #include "kernels/plugin/adapter.h"
@@ -35,11 +36,12 @@ static spt_status multiply(void *argument) {
     const call *c = argument;
     const spmv_fixture *t = c->t;
     const char *alpha = c->op->device_scalars ? t->device_scalars : (const void *)t->scalars;
-    alpha += bytes_of(t, 2 * (int64_t)c->product);
+    const int64_t bytes = spt_scalar_bytes(t->host.type);
+    alpha += 2 * bytes * c->product;
     const int x = c->product == NO_ALPHA || is_poisoned(c->product) ? POISONED_X : CLEAN_X;
     const spt_operands operands = {.alpha = alpha,
                                    .x = (char *)t->device_inputs[x] + bytes_of(t, GUARD),
-                                   .beta = alpha + bytes_of(t, 1),
+                                   .beta = alpha + bytes,
                                    .y = device_y(t, c->product),
                                    .dense = SPT_VECTOR_SHAPE};
     return spt_operator_apply(c->op, &operands);
@@ -100,7 +102,7 @@ static double complex wanted(const spmv_fixture *t, int product, int32_t row) {
 /* Whole numbers leave nothing to round, so there only a declared tolerance allows an error. */
 static double bound_of(const spmv_fixture *t, const spt_kernel *kernel, int product, int32_t row) {
     const expectation *e = &t->expected[row];
-    const double tolerance = spt_kernel_tolerance(kernel);
+    const double tolerance = spt_kernel_tolerance(kernel, t->host.type);
     switch (product) {
     case PLAIN:
     case POISONED:
@@ -116,8 +118,9 @@ static double bound_of(const spmv_fixture *t, const spt_kernel *kernel, int prod
     }
 }
 
-static bool is_within(double complex difference, double bound) {
-    return fabs(creal(difference)) <= bound && fabs(cimag(difference)) <= bound;
+static bool is_within(const spmv_fixture *t, double complex y, double complex right, double bound) {
+    return spt_is_close(t->host.type, (spt_number){creal(y), cimag(y)},
+                        (spt_number){creal(right), cimag(right)}, bound);
 }
 
 static bool is_right(const spmv_fixture *t, const spt_kernel *kernel, int product, int32_t row) {
@@ -125,10 +128,10 @@ static bool is_right(const spmv_fixture *t, const spt_kernel *kernel, int produc
     const double complex y = get(t, t->y, y_at(t, product, row));
     const double bound = bound_of(t, kernel, product, row);
     if (!is_poisoned(product)) {
-        return is_within(y - wanted(t, product, row), bound);
+        return is_within(t, y, wanted(t, product, row), bound);
     }
     if (isfinite(creal(y)) && isfinite(cimag(y))) {
-        return is_within(y - e->plain, bound) &&
+        return is_within(t, y, e->plain, bound) &&
                (!e->poisoned || ((kernel->flags & SPT_KERNEL_FILLS) && e->may_be_spared));
     }
     return e->poisoned || spt_may_leak(kernel->flags);

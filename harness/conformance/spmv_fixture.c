@@ -67,9 +67,9 @@ static spt_status set_scalars(spmv_fixture *t) {
     for (int64_t product = 0; product < PRODUCTS; product++) {
         const double complex alpha = product == SCALED ? t->alpha : product != NO_ALPHA;
         const double complex beta = product == SCALED || product == NO_ALPHA ? t->beta : 0;
-        spt_value_set(t->host.type, t->scalars, 2 * product,
+        spt_value_set(spt_scalar_type(t->host.type), t->scalars, 2 * product,
                       (spt_number){creal(alpha), cimag(alpha)});
-        spt_value_set(t->host.type, t->scalars, 2 * product + 1,
+        spt_value_set(spt_scalar_type(t->host.type), t->scalars, 2 * product + 1,
                       (spt_number){creal(beta), cimag(beta)});
     }
     return spt_device_clone(t->device, &t->device_scalars, t->scalars, sizeof t->scalars);

@@ -36,6 +36,9 @@ static sparse_status_t create_csr(sparse_matrix_t *made, const spt_matrix *a) {
         return CREATE_CSR(c);
     case SPT_C128:
         return CREATE_CSR(z);
+    case SPT_F16:
+    case SPT_BF16:
+        break;
     }
     return SPARSE_STATUS_NOT_SUPPORTED;
 }
@@ -87,6 +90,9 @@ static int multiply(void *handle, spt_value_type type, spt_mkl_dense dense, cons
         return (int)MULTIPLY(c, MKL_Complex8);
     case SPT_C128:
         return (int)MULTIPLY(z, MKL_Complex16);
+    case SPT_F16:
+    case SPT_BF16:
+        break;
     }
     return SPARSE_STATUS_NOT_SUPPORTED;
 }
@@ -128,6 +134,9 @@ static int solve(void *handle, spt_value_type type, spt_mkl_triangle triangle, c
         return (int)SOLVE(c, MKL_Complex8);
     case SPT_C128:
         return (int)SOLVE(z, MKL_Complex16);
+    case SPT_F16:
+    case SPT_BF16:
+        break;
     }
     return SPARSE_STATUS_NOT_SUPPORTED;
 }
@@ -173,6 +182,9 @@ static sparse_status_t export_csr(void *handle, spt_matrix *c) {
         return EXPORT_CSR(c);
     case SPT_C128:
         return EXPORT_CSR(z);
+    case SPT_F16:
+    case SPT_BF16:
+        break;
     }
     return SPARSE_STATUS_NOT_SUPPORTED;
 }

@@ -94,7 +94,8 @@ static spt_status send_reference(spt_trial *trial, const spt_matrix *host, void 
     spt_expected *sent = NULL;
     SPT_CHECK(x != NULL && expected != NULL, SPT_ERROR_MEMORY,
               "out of host memory for the reference result");
-    spt_fill_random(task->type, x, p->inputs, 0, task->op == SPT_SPMM ? SPT_FACTOR_BITS : 0);
+    spt_fill_random(task->type, x, p->inputs, 0,
+                    task->op == SPT_SPMM ? spt_factor_bits(task->type) : 0);
     if (is_transposed(task)) {
         SPT_TRY(expect_columns(task, host, x, expected));
     } else {
@@ -108,7 +109,7 @@ static spt_status send_reference(spt_trial *trial, const spt_matrix *host, void 
     return spt_device_sync(device);
 }
 
-static spt_status prepare(spt_trial *trial, const spt_matrix *host) {
+static spt_status prepare_as_given(spt_trial *trial, const spt_matrix *host) {
     const spt_task *task = &trial->task;
     product *p = trial->state;
     p->inputs = is_transposed(task) ? host->rows : host->cols;
@@ -125,6 +126,33 @@ static spt_status prepare(spt_trial *trial, const spt_matrix *host) {
     const spt_status status = send_reference(trial, host, x, expected);
     free(x);
     free(expected);
+    return status;
+}
+
+/* Many matrices have values that f16 cannot hold, so there all are scaled by a power of two. With
+ * the largest below 2^F16_EXPONENT, a sum of a million terms with random signs stays finite. */
+static spt_status prepare(spt_trial *trial, const spt_matrix *host) {
+    enum { F16_EXPONENT = 3 };
+    if (trial->task.type != SPT_F16 || spt_is_complex(host->type)) {
+        return prepare_as_given(trial, host);
+    }
+    spt_matrix scaled = *host;
+    scaled.type = SPT_F32;
+    float *values = scaled.values = malloc(((size_t)host->nnz + 1) * sizeof *values);
+    SPT_CHECK(values != NULL, SPT_ERROR_MEMORY, "out of host memory for %d values", host->nnz);
+    double largest = 0;
+#pragma omp parallel for reduction(max : largest) if (host->nnz > SPT_MAX_SERIAL_WORK)
+    for (int32_t e = 0; e < host->nnz; e++) {
+        const double size = fabs(spt_value_get(host->type, host->values, e).re);
+        largest = isfinite(size) && size > largest ? size : largest;
+    }
+    const int exponent = largest > 0 ? F16_EXPONENT - 1 - ilogb(largest) : 0;
+#pragma omp parallel for if (host->nnz > SPT_MAX_SERIAL_WORK)
+    for (int32_t e = 0; e < host->nnz; e++) {
+        values[e] = (float)ldexp(spt_value_get(host->type, host->values, e).re, exponent);
+    }
+    const spt_status status = prepare_as_given(trial, &scaled);
+    free(values);
     return status;
 }
 
@@ -183,7 +211,8 @@ static spt_status check(spt_trial *trial, spt_verdict *verdict) {
     const product *p = trial->state;
     spt_answer answer = p->answer;
     if (trial->checked != NULL) {
-        answer.declared_tolerance = spt_kernel_tolerance(trial->checked->variant.kernel);
+        answer.declared_tolerance =
+            spt_kernel_tolerance(trial->checked->variant.kernel, answer.type);
     }
     return spt_answer_check(trial->problem.device, &answer, verdict);
 }
@@ -222,7 +251,7 @@ const spt_task_option spt_order_option = {
 
 #define PRODUCT                                                                                    \
     .options[SPT_TRANSPOSE_ARGUMENT] = &spt_transpose_option, .has_auto = true, .has_loop = true,  \
-    .counts = counts, .state_bytes = sizeof(product), .prepare = prepare,                          \
+    .has_halves = true, .counts = counts, .state_bytes = sizeof(product), .prepare = prepare,      \
     .create = spt_prepare_operator, .run = run, .poison = poison, .check = check
 
 const spt_workload spt_spmv_workloads[1] = {{PRODUCT, .op = SPT_SPMV, .arrange = arrange_vectors}};

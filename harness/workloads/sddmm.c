@@ -30,7 +30,7 @@ static spt_counts counts(const spt_task *task, const spt_matrix *matrix) {
 static void expect(const sampling *s, spt_value_type type, const spt_matrix *host) {
     long double squares = 0;
     for (int64_t column = 0; column < s->operands.columns; column++) {
-        squares += spt_column_factor(column) * spt_column_factor(column);
+        squares += spt_column_factor(type, column) * spt_column_factor(type, column);
     }
 #pragma omp parallel for schedule(dynamic, 256) if (host->nnz > SPT_MAX_SERIAL_WORK)
     for (int32_t row = 0; row < host->rows; row++) {
@@ -84,7 +84,7 @@ static spt_status prepare(spt_trial *trial, const spt_matrix *host) {
     s->expected = malloc(((size_t)host->nnz + 1) * sizeof *s->expected);
     SPT_CHECK(s->vectors != NULL && s->expected != NULL, SPT_ERROR_MEMORY,
               "out of host memory for the reference result");
-    spt_fill_random(type, s->vectors, lines, 0, SPT_FACTOR_BITS);
+    spt_fill_random(type, s->vectors, lines, 0, spt_factor_bits(type));
     expect(s, type, host);
     SPT_TRY(spread(trial, 0, host->rows, &o->x, &o->x_strides));
     SPT_TRY(spread(trial, host->rows, host->cols, &o->y, &o->y_strides));
@@ -124,6 +124,7 @@ const spt_workload spt_sddmm_workloads[1] = {
      .options = {[SPT_DENSE_COLS_ARGUMENT] = &spt_dense_cols_option,
                  [SPT_ORDER_ARGUMENT] = &spt_order_option},
      .has_auto = true,
+     .has_halves = true,
      .counts = counts,
      .state_bytes = sizeof(sampling),
      .prepare = prepare,

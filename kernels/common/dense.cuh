@@ -16,7 +16,9 @@ constexpr int SPMM_MAX_THREADS = 256;
 // loads.
 template <class S> constexpr int thread_blocks_holding(int strips) {
     const bool is_real = std::is_floating_point_v<typename S::Value>;
-    const size_t bytes = strips * sizeof(S) * (S::HAS_PIECES ? 1 : 2) + (is_real ? 0 : 48);
+    const size_t sum_bytes = IS_HALF<typename S::Vector> ? sizeof(S) : 0; // wider than the others
+    const size_t bytes = strips * sizeof(typename S::Gathered) * (S::HAS_PIECES ? 1 : 2) +
+                         sum_bytes + (is_real ? 0 : 48);
     return bytes <= 96 && SPT_ARCH != 750 ? 5 : bytes <= 112 ? 4 : bytes <= 192 ? 3 : 2;
 }
 
@@ -31,16 +33,17 @@ struct Place {
 template <class S> struct SpmmProduct {
     using Strip = S;
     using T = typename S::Value;
-    static_assert(std::is_same_v<typename S::Types::Vector, T>,
-                  "gather, epilogue and add must convert x and y");
+    using Vector = typename S::Vector;
+    using Gathered = typename S::Gathered;
+    static_assert(std::is_same_v<Widened<Vector>, T>, "gather and epilogue must convert x and y");
 
     T alpha;
     T beta;
     const T *device_alpha; // null if the scalars are those above
     const T *device_beta;
     Values<typename S::Types> values;
-    const T *x;
-    T *y;
+    const Vector *x;
+    Vector *y;
     spt_strides x_strides;
     spt_strides y_strides;
     uint32_t x_row_bytes; // for strips with pieces
@@ -93,8 +96,8 @@ template <class S> struct SpmmProduct {
     __device__ T turned(T value) const { return conjugates ? conjugate(value) : value; }
 
     // The strip of row `col` of x, or zeros.
-    __device__ S gather(Place at, int32_t col, bool exists) const {
-        S strip;
+    __device__ Gathered gather(Place at, int32_t col, bool exists) const {
+        Gathered strip;
 #pragma unroll
         for (int piece = 0; piece < S::PIECES; piece++) {
             const int32_t column = at.column + piece_offset(piece);
@@ -104,11 +107,13 @@ template <class S> struct SpmmProduct {
                                    uint64_t{x_row_bytes} * static_cast<uint32_t>(col);
                 const int4 words =
                     load_if<Load::operand>(reinterpret_cast<const int4 *>(from), wanted, int4{}, 0);
-                memcpy(&strip.at[piece * S::RUN], &words, sizeof words);
+                memcpy(&strip.at[piece * sizeof words / sizeof strip.at[0]], &words, sizeof words);
             } else {
-                const T *from = x + at.column * x_strides.col + col * x_strides.row;
+                using Bits = std::conditional_t<IS_HALF<Vector>, uint16_t, T>;
+                const Bits *from = reinterpret_cast<const Bits *>(x) + at.column * x_strides.col +
+                                   col * x_strides.row;
                 strip.at[piece] = load_if<Load::operand>(from + piece_offset(piece) * x_strides.col,
-                                                         wanted, T{}, 0);
+                                                         wanted, Loaded<Bits>{}, 0);
             }
         }
         return strip;
@@ -119,7 +124,7 @@ template <class S> struct SpmmProduct {
     template <int Batch>
     __device__ void add_batch(S &sum, Place at, const int32_t (&of)[Batch],
                               const T (&factors)[Batch]) const {
-        S strips[Batch];
+        Gathered strips[Batch];
 #pragma unroll
         for (int i = 0; i < Batch; i++) {
             strips[i] = gather(at, of[i], of[i] >= 0);
@@ -143,7 +148,7 @@ template <class S> struct SpmmProduct {
 
     // Calls `apply(element of y, index in the strip)` on the strip's columns that exist.
     template <class F> __device__ void each_element(Place at, int64_t row, F apply) const {
-        T *to = y + row * y_strides.row + at.column * y_strides.col;
+        Vector *to = y + row * y_strides.row + at.column * y_strides.col;
 #pragma unroll
         for (int i = 0; i < S::COUNT; i++) {
             const int32_t offset = piece_offset(i / S::RUN) + i % S::RUN;
@@ -158,17 +163,23 @@ template <class S> struct SpmmProduct {
         S result = scaled(sum);
         const T factor = device_beta != nullptr ? *device_beta : beta;
         if (!is_zero(factor)) {
-            each_element(at, row, [&](const T &old, int i) { result.at[i] += factor * old; });
+            each_element(at, row,
+                         [&](const Vector &old, int i) { result.at[i] += factor * widen(old); });
+        }
+        Vector rounded[S::COUNT];
+#pragma unroll
+        for (int i = 0; i < S::COUNT; i++) {
+            rounded[i] = narrow<Vector>(result.at[i]);
         }
         if (!S::HAS_PIECES || !y_has_pieces) {
-            each_element(at, row, [&](T &element, int i) { element = result.at[i]; });
+            each_element(at, row, [&](Vector &element, int i) { element = rounded[i]; });
             return;
         }
-        T *to = y + row * y_strides.row + at.column;
+        Vector *to = y + row * y_strides.row + at.column;
 #pragma unroll
         for (int piece = 0; piece < S::PIECES; piece++) {
             if (at.column + piece_offset(piece) < columns) {
-                reader.write_piece(to + piece_offset(piece), &result.at[piece * S::RUN]);
+                reader.write_piece(to + piece_offset(piece), &rounded[piece * S::RUN]);
             }
         }
     }
@@ -195,22 +206,16 @@ inline bool has_pieces(const void *start, spt_strides strides, int64_t columns, 
 template <class S>
 SpmmProduct<S> spmm_product_of(const spt_instance *instance, const spt_operands &operands,
                                int max_span) {
-    using T = typename S::Value;
+    using Vector = typename S::Vector;
     const spt_dense_shape &dense = operands.dense;
     SpmmProduct<S> p{};
-    if (instance->device_scalars) {
-        p.device_alpha = static_cast<const T *>(operands.alpha);
-        p.device_beta = static_cast<const T *>(operands.beta);
-    } else {
-        memcpy(&p.alpha, operands.alpha, sizeof(T));
-        memcpy(&p.beta, operands.beta, sizeof(T));
-    }
+    take_scalars(&p, instance, operands);
     p.values = Values<typename S::Types>::at(instance->values.array);
-    p.x = static_cast<const T *>(operands.x);
-    p.y = static_cast<T *>(operands.y);
+    p.x = static_cast<const Vector *>(operands.x);
+    p.y = static_cast<Vector *>(operands.y);
     p.x_strides = dense.x;
     p.y_strides = dense.y;
-    p.x_row_bytes = static_cast<uint32_t>(dense.x.row * sizeof(T));
+    p.x_row_bytes = static_cast<uint32_t>(dense.x.row * sizeof(Vector));
     p.rows = instance->rows;
     p.cols = instance->cols;
     p.columns = static_cast<int32_t>(dense.columns);
@@ -225,22 +230,23 @@ SpmmProduct<S> spmm_product_of(const spt_instance *instance, const spt_operands 
 }
 
 // Calls `run` with a SpmmProduct for each pass over the columns, in the best strip that the
-// operands allow. A kernel that is not `Vectorised` is compiled for scalar strips only.
-template <bool Vectorised = true, class F>
+// operands allow. A kernel that is not `Vectorised` is compiled for scalar strips only. One for
+// `Halves` writes y only by `epilogue`; there, one piece has all the columns that a lane may take.
+template <bool Vectorised = true, bool Halves = false, class F>
 spt_status with_spmm_product(const spt_instance *instance, const spt_operands *operands,
                              int max_span, F run) {
     spt_pass pass{};
     for (int64_t first = 0; first < operands->dense.columns; first += pass.operands.dense.columns) {
         SPT_TRY(spt_begin_pass(instance, operands, first, &pass));
         const spt_operands &part = pass.operands;
-        SPT_TRY(with_types(instance->types, [&](auto types) {
+        SPT_TRY(with_types<Halves>(instance->types, [&](auto types) {
             using Types = decltype(types);
             if constexpr (Vectorised) {
+                using Widest = VectorStrip<Types, IS_HALF<typename Types::Vector> ? 1 : 2>;
                 if (pass.is_packed || has_pieces(part.x, part.dense.x, part.dense.columns,
                                                  VectorStrip<Types, 1>::RUN)) {
                     return spt_spmm_state_of(instance)->vectors == 2
-                               ? run(spmm_product_of<VectorStrip<Types, 2>>(instance, part,
-                                                                            max_span))
+                               ? run(spmm_product_of<Widest>(instance, part, max_span))
                                : run(spmm_product_of<VectorStrip<Types, 1>>(instance, part,
                                                                             max_span));
                 }

@@ -39,8 +39,9 @@ spt_status spt_spmm_analyse(spt_instance *instance) {
         return SPT_OK;
     }
     SPT_CHECK(by_columns, SPT_ERROR_DECLINED, "only a column-major block needs packing");
+    const int in_a_piece = PIECE_BYTES / (int)spt_min(spt_value_bytes(instance->types.vector), 4);
     setup->packed_columns =
-        buffer_columns(instance, instance->types.vector, instance->cols, PIECE_BYTES / 4, pack);
+        buffer_columns(instance, instance->types.vector, instance->cols, in_a_piece, pack);
     return reserve_buffer(instance, instance->types.vector, &setup->packed,
                           (int64_t)instance->cols * setup->packed_columns);
 }

@@ -5,6 +5,8 @@
 #include <cuda_runtime.h>
 #include <type_traits>
 
+#include "core/half.h"
+
 namespace spt {
 
 // Our own, because cuda::std::complex triples the time to compile.
@@ -15,6 +17,26 @@ template <class R> struct alignas(2 * sizeof(R)) Complex {
 
 template <class T> constexpr bool IS_COMPLEX = false;
 template <class R> constexpr bool IS_COMPLEX<Complex<R>> = true;
+
+template <class T>
+constexpr bool IS_HALF = std::is_same_v<T, spt_f16> || std::is_same_v<T, spt_bf16>;
+
+// From a type that is stored to the one that computes, and back. Only a half type changes.
+template <class T> __device__ T widen(T a) { return a; }
+__device__ inline float widen(spt_f16 a) { return spt_f16_to_float(a.bits); }
+__device__ inline float widen(spt_bf16 a) { return spt_bf16_to_float(a.bits); }
+
+template <class V> using Widened = std::conditional_t<IS_HALF<V>, float, V>;
+
+template <class V> __device__ V narrow(Widened<V> a) {
+    if constexpr (std::is_same_v<V, spt_f16>) {
+        return {spt_float_to_f16(a)};
+    } else if constexpr (std::is_same_v<V, spt_bf16>) {
+        return {spt_float_to_bf16(a)};
+    } else {
+        return a;
+    }
+}
 
 template <class R> __device__ Complex<R> operator+(Complex<R> a, Complex<R> b) {
     return {a.re + b.re, a.im + b.im};

@@ -22,8 +22,8 @@ __global__ void pack(const T *from, int64_t from_ld, int32_t rows, int32_t colum
 #pragma unroll
         for (int i = 0; i < BATCH * S::RUN; i++) {
             const int32_t column = (first + i / S::RUN * lanes) * S::RUN + i % S::RUN;
-            strips[i / S::RUN].at[i % S::RUN] =
-                load_if<Load::operand>(from + column * from_ld + row, column < columns, T{}, 0);
+            strips[i / S::RUN].at[i % S::RUN] = static_cast<T>(load_if<Load::operand>(
+                from + column * from_ld + row, column < columns, Loaded<T>{}, 0));
         }
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
@@ -41,8 +41,9 @@ __global__ void pack(const T *from, int64_t from_ld, int32_t rows, int32_t colum
 
 spt_status spt_pack_cuda(const spt_instance *instance, const spt_operands *operands, int64_t ld) {
     using namespace spt;
-    return with_value_type(instance->types.vector, [&](auto zero) {
-        using T = decltype(zero);
+    return with_types<true>(spt_types_of(instance->types.vector), [&](auto types) {
+        using Vector = typename decltype(types)::Vector;
+        using T = std::conditional_t<IS_HALF<Vector>, uint16_t, Vector>;
         const auto pieces = static_cast<int32_t>(ld / VectorStrip<TypeTriple<T>, 1>::RUN);
         const int lane_bits = spt_ceil_log2(std::min(pieces, pieces > LANES ? LANES : LANES / 2));
         return launch_product(

@@ -16,10 +16,10 @@ template <class Types, class Accessor = Values<Types>> struct Product {
     using Value = typename Types::Compute;
     using Vector = typename Types::Vector;
     using T = Value;
-    static_assert(std::is_same_v<Vector, T>, "gather, epilogue and add must convert x and y");
+    static_assert(std::is_same_v<Widened<Vector>, T>, "gather and epilogue must convert x and y");
 
-    Vector alpha;
-    Vector beta;
+    T alpha;
+    T beta;
     Accessor values;
     const Vector *x;
     Vector *y;
@@ -27,6 +27,10 @@ template <class Types, class Accessor = Values<Types>> struct Product {
     int32_t cols;
     float resident; // the share of the matrix to leave in L2
     bool backwards;
+    // Only a half type takes scalars on the device here, since a pass of their own would round
+    // twice. Null if they are those above.
+    const T *device_alpha;
+    const T *device_beta;
 
     // The thread's index, for kernels whose blocks may run in any order after the first `fixed`.
     // Every other product takes them backwards, and so starts on what the last one left in L2.
@@ -50,7 +54,14 @@ template <class Types, class Accessor = Values<Types>> struct Product {
 
     // y[row] = alpha sum + beta y[row], without reading y if beta is 0
     __device__ void epilogue(int64_t row, T sum) const {
-        y[row] = is_zero(beta) ? alpha * sum : alpha * sum + beta * y[row];
+        if constexpr (IS_HALF<Vector>) {
+            const T a = device_alpha != nullptr ? *device_alpha : alpha;
+            const T b = device_beta != nullptr ? *device_beta : beta;
+            const T term = is_zero(a) ? T{} : a * sum;
+            y[row] = narrow<Vector>(is_zero(b) ? term : term + b * widen(y[row]));
+        } else {
+            y[row] = is_zero(beta) ? alpha * sum : alpha * sum + beta * y[row];
+        }
     }
 
     // y[row] = beta y[row], likewise
@@ -78,16 +89,26 @@ inline int64_t plain_bytes(const spt_instance *instance) {
     return instance->values.slots * (spt_value_bytes(instance->types.storage) + 2);
 }
 
+template <class P>
+void take_scalars(P *p, const spt_instance *instance, const spt_operands &operands) {
+    if (instance->device_scalars) {
+        p->device_alpha = static_cast<const typename P::T *>(operands.alpha);
+        p->device_beta = static_cast<const typename P::T *>(operands.beta);
+    } else {
+        memcpy(&p->alpha, operands.alpha, sizeof p->alpha);
+        memcpy(&p->beta, operands.beta, sizeof p->beta);
+    }
+}
+
 template <class Types, class Accessor>
 Product<Types, Accessor> product_with(const spt_instance *instance, const spt_operands *operands,
                                       Accessor values, int64_t matrix_bytes) {
-    using T = typename Types::Vector;
+    using Vector = typename Types::Vector;
     Product<Types, Accessor> product{};
-    memcpy(&product.alpha, operands->alpha, sizeof(T));
-    memcpy(&product.beta, operands->beta, sizeof(T));
+    take_scalars(&product, instance, *operands);
     product.values = values;
-    product.x = static_cast<const T *>(operands->x);
-    product.y = static_cast<T *>(operands->y);
+    product.x = static_cast<const Vector *>(operands->x);
+    product.y = static_cast<Vector *>(operands->y);
     product.rows = instance->rows;
     product.cols = instance->cols;
     product.resident = resident_share(instance, matrix_bytes);
@@ -101,10 +122,10 @@ Product<Types> product_of(const spt_instance *instance, const spt_operands *oper
                                plain_bytes(instance));
 }
 
-// Calls `run` with the instance's Product.
-template <class F>
+// Calls `run` with the instance's Product. A kernel for `Halves` writes y only by `epilogue`.
+template <bool Halves = false, class F>
 spt_status with_product(const spt_instance *instance, const spt_operands *operands, F run) {
-    return with_types(instance->types, [&](auto types) {
+    return with_types<Halves>(instance->types, [&](auto types) {
         return run(product_of<decltype(types)>(instance, operands));
     });
 }

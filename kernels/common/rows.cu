@@ -201,8 +201,8 @@ spt_status launch_rows(const spt_instance *instance, const spt_rows_plan &plan,
         grid.shared_bytes = (plan.threads / WARP << p.span_bits) * sizeof(S);
     }
     // A large matrix with short rows gains more from further warps than from deeper batches.
-    constexpr int BATCH = sizeof(S) == sizeof(int4) ? 8 : BATCH_OF<S>;
-    constexpr int SHALLOW = S::HAS_PIECES && S::PIECES == 2 ? BATCH / 2 : BATCH;
+    constexpr int BATCH = sizeof(typename S::Gathered) == sizeof(int4) ? 8 : BATCH_OF<S>;
+    constexpr int SHALLOW = S::HAS_PIECES && sizeof(S) > sizeof(int4) ? BATCH / 2 : BATCH;
     const bool is_shallow = p.resident < 1 && instance->nnz < 6 * all_groups;
     return launch_product(instance,
                           is_shallow ? multiply_rows<SHALLOW, S> : multiply_rows<BATCH, S>, grid,
@@ -215,6 +215,6 @@ spt_status launch_rows(const spt_instance *instance, const spt_rows_plan &plan,
 spt_status spt_multiply_rows(const spt_instance *instance, const spt_rows_plan *plan,
                              const spt_operands *operands) {
     using namespace spt;
-    return with_spmm_product(instance, operands, plan->max_span,
-                             [&](auto p) { return launch_rows(instance, *plan, p); });
+    return with_spmm_product<true, true>(instance, operands, plan->max_span,
+                                         [&](auto p) { return launch_rows(instance, *plan, p); });
 }

@@ -53,7 +53,7 @@ enum class Load : uint8_t { once, cached, operand };
 
 // `exists ? *from : value`, as one predicated instruction. Written in C++, it is a load and then a
 // move, which waits for the load, and so breaks up a batch of loads that should fly together.
-template <Load Kind, class S, class T>
+template <Load Kind, class S, class T, std::enable_if_t<!IS_HALF<S>, bool> = true>
 __device__ T load_if(const S *from, bool exists, T value, [[maybe_unused]] uint64_t policy) {
 #if SPT_ARCH >= 800
     if constexpr (std::is_same_v<S, uint16_t>) {
@@ -77,6 +77,12 @@ __device__ T load_if(const S *from, bool exists, T value, [[maybe_unused]] uint6
 #else
     return exists ? *from : value;
 #endif
+}
+
+// The same for a half type, which gives a float. That is 0 if it does not exist.
+template <Load Kind, class S, std::enable_if_t<IS_HALF<S>, bool> = true>
+__device__ float load_if(const S *from, bool exists, float /*zero*/, uint64_t policy) {
+    return widen(S{static_cast<uint16_t>(load_if<Kind>(&from->bits, exists, 0U, policy))});
 }
 
 // The same for the bits of anything, into the first of `words`. The others keep theirs.
@@ -110,7 +116,8 @@ __device__ void load_words_if(uint32_t (&words)[Words], const S *from, bool exis
 #undef SPT_LOAD_AS
 
 // What a register holds of an array's element.
-template <class S> using Loaded = std::conditional_t<std::is_same_v<S, uint16_t>, uint32_t, S>;
+template <class S>
+using Loaded = std::conditional_t<std::is_same_v<S, uint16_t>, uint32_t, Widened<S>>;
 
 // Reads arrays that no running kernel writes. A fraction of their lines stays in L2 like any
 // other data, to be found there by the next product; the rest are the first to be evicted.

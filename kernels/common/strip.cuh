@@ -6,6 +6,18 @@
 
 namespace spt {
 
+// A half type's strip as it is loaded. It is widened only as it is used, so that a batch in flight
+// takes half the registers.
+template <class V, int Run, int Pieces> struct HalfStrip {
+    static constexpr int IN_A_WORD = Run > 1 ? 2 : 1;
+
+    uint32_t at[Run * Pieces / IN_A_WORD];
+
+    __device__ float operator[](int i) const {
+        return widen(V{static_cast<uint16_t>(at[i / IN_A_WORD] >> 16 * (i % IN_A_WORD))});
+    }
+};
+
 // Pieces of Run neighbouring columns. The lanes of a group take a piece each in turn, so that one
 // instruction reads a stretch of the row. With 2 lanes, a Run of 2 and 2 Pieces:
 //
@@ -15,12 +27,16 @@ template <class Of, int Run, int Pieces> struct Strip {
     using Types = Of;
     using Value = typename Types::Compute;
     using T = Value;
+    using Vector = typename Types::Vector;
+    using Gathered = std::conditional_t<IS_HALF<Vector>, HalfStrip<Vector, Run, Pieces>, Strip>;
     static constexpr int RUN = Run;
     static constexpr int PIECES = Pieces;
     static constexpr int COUNT = Run * Pieces;
-    static constexpr bool HAS_PIECES = Run * sizeof(T) == sizeof(int4) && Pieces <= 2;
+    static constexpr bool HAS_PIECES = Run * sizeof(Vector) == sizeof(int4) && Pieces <= 2;
 
     T at[COUNT];
+
+    __device__ const T &operator[](int i) const { return at[i]; }
 
     __device__ void operator+=(const Strip &other) {
 #pragma unroll
@@ -29,10 +45,10 @@ template <class Of, int Run, int Pieces> struct Strip {
         }
     }
 
-    __device__ void add_multiple(T factor, const Strip &other) {
+    __device__ void add_multiple(T factor, const Gathered &other) {
 #pragma unroll
         for (int i = 0; i < COUNT; i++) {
-            at[i] += factor * other.at[i];
+            at[i] += factor * other[i];
         }
     }
 };

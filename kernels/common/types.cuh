@@ -37,8 +37,13 @@ using TypeTripleOf =
     (LIST(SPT_RUN_IF, types, run)                                                                  \
          SPT_FAIL(SPT_ERROR_DECLINED, "it is not compiled for these types"))
 
-template <class F> spt_status with_types(spt_types types, F run) {
-    return SPT_WITH_TYPES(SPT_STANDARD_TYPES, types, run);
+// For SPT_STANDARD_TYPES, or with `Halves` for SPT_ALL_TYPES.
+template <bool Halves = false, class F> spt_status with_types(spt_types types, F run) {
+    if constexpr (Halves) {
+        return SPT_WITH_TYPES(SPT_ALL_TYPES, types, run);
+    } else {
+        return SPT_WITH_TYPES(SPT_STANDARD_TYPES, types, run);
+    }
 }
 
 // For work on vectors alone: calls `run` with a zero of their type.
@@ -71,7 +76,7 @@ template <class Types> struct Values {
     __device__ T cached(const Reader &reader, bool exists = true) const {
         return reader.cached(slot, exists);
     }
-    __device__ T plain() const { return *slot; }
+    __device__ T plain() const { return widen(*slot); }
 
     // A kernel that reads only through the rest can also read coded values; see coded.cuh. `visit`
     // gives it the accessor, `fetch` starts loading the slots that are place(i) ahead of that, and

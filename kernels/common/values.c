@@ -91,7 +91,7 @@ spt_status spt_scale_result(spt_device *device, spt_value_type type, int32_t row
     } else if (spt_scalar_is(type, operands->beta, 1)) {
         return SPT_OK;
     } else {
-        scaling.beta = spt_value_get(type, operands->beta, 0);
+        scaling.beta = spt_scalar_get(type, operands->beta);
     }
     return scale_dense(device, &scaling, rows * dense->columns);
 }

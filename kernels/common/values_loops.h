@@ -18,7 +18,7 @@ SPT_PARALLEL_LOOP(scale_dense, dense_scaling, s, i) {
     const int64_t at = i / s->run * s->ld + i % s->run;
     const spt_number zero = {0, 0};
     const spt_number beta =
-        s->device_beta != NULL ? spt_value_get(s->type, s->device_beta, 0) : s->beta;
+        s->device_beta != NULL ? spt_scalar_get(s->type, s->device_beta) : s->beta;
     spt_value_set(s->type, s->y, at, spt_add_scaled(zero, beta, s->type, s->y, at));
 }
 

@@ -114,6 +114,7 @@ const spt_kernel spt_csr_binned_spmm_cuda = {
     .summary = "as many groups for each row as keep their work within `depth` entries",
     .op = SPT_SPMM,
     .device = SPT_CUDA,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR,
     .axes = {SPT_AXIS("depth", 16, 8, 16, 32, 64), SPT_AXIS("threads", 256, 128, 256, 512),
              SPT_SPMM_AXES},

@@ -43,6 +43,7 @@ const spt_kernel spt_csr_cuda = {
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
     .summary = "a fixed number of lanes for each row",
     .device = SPT_CUDA,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .axes = {SPT_AXIS("lanes", 8, 1, 2, 4, 8, 16, 32), SPT_THREADS_AXIS},
     .sweep = SPT_SWEEP("", "lanes=1", "lanes=1,threads=128", "lanes=2", "lanes=4", "lanes=16",
                        "lanes=32", "lanes=32,threads=128"),

@@ -31,7 +31,8 @@ static spt_status run_with(spt_isa isa, spt_instance *instance, const spt_operan
 }
 
 static spt_status run_plain(spt_instance *instance, const spt_operands *operands) {
-    return run_with(SPT_ISA_PLAIN, instance, operands);
+    return spt_is_half(instance->types.vector) ? spt_csr_run_halves(instance, operands)
+                                               : run_with(SPT_ISA_PLAIN, instance, operands);
 }
 
 static spt_status run_simd(spt_instance *instance, const spt_operands *operands) {
@@ -46,6 +47,7 @@ const spt_kernel spt_csr_cpu = {
     CSR_KERNEL,
     .name = "csr",
     .summary = "rows shared among the threads by entries, in a plain loop",
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
     .offers = SPT_OFFERS({"", .product = 1, .conversion = 3}),
     .run = SPT_PRODUCT_RUN(run_plain),

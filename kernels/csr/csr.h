@@ -58,6 +58,9 @@ spt_status spt_csr_reserve_pattern(spt_instance *instance, const spt_matrix *mat
 spt_status spt_csr_analyse(spt_instance *instance, const spt_matrix *matrix);
 spt_status spt_csr_prepare(spt_instance *instance, const spt_matrix *matrix);
 
+/* SpMV or SpMM on a CPU. */
+spt_status spt_csr_run_halves(spt_instance *instance, const spt_operands *operands);
+
 spt_status spt_csr_run_cuda(spt_instance *instance, const spt_operands *operands);
 /* Works on an instance of SpMV's csr too. */
 spt_status spt_merge_run_cuda(spt_instance *instance, const spt_operands *operands);

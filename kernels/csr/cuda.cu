@@ -28,7 +28,7 @@ spt_status spt_csr_run_cuda(spt_instance *instance, const spt_operands *operands
     const int *parameters = instance->variant.parameters;
     const int lanes = parameters[SPT_CSR_LANES];
     const Grid grid = grid_for(int64_t{instance->rows} * lanes, parameters[SPT_CSR_THREADS]);
-    return with_product(instance, operands, [&](auto p) {
+    return with_product<true>(instance, operands, [&](auto p) {
         return launch_product(instance, multiply_csr<decltype(p)>, grid,
                               layout_of<spt_csr_layout>(instance), p, spt_ceil_log2(lanes));
     });

@@ -30,6 +30,7 @@ const spt_kernel spt_csr_merge_cuda = {
     .summary = "equal shares of entries and rows for each block, in one launch",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR,
     .axes = {SPT_AXIS("threads", 256, 128, 256), SPT_AXIS("items", 4, 2, 4, 8)},
     .sweep = SPT_SWEEP("", "items=2", "items=8", "threads=128", "threads=128,items=8"),

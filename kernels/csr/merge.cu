@@ -100,7 +100,7 @@ spt_status spt_merge_run_cuda(spt_instance *instance, const spt_operands *operan
     const auto &layout = layout_of<spt_merge_layout>(instance);
     const int threads = instance->variant.parameters[SPT_MERGE_THREADS];
     const int items = instance->variant.parameters[SPT_MERGE_ITEMS];
-    return with_product(instance, operands, [&](auto p) {
+    return with_product<true>(instance, operands, [&](auto p) {
         using P = decltype(p);
         const size_t limit = static_cast<size_t>(threads) * items;
         const Grid grid{layout.tiles, threads,

@@ -6,7 +6,8 @@
 #include "kernels/common/values.h"
 #include "kernels/csr/tiles_loops.h"
 
-#define CSR_KERNEL .format = "csr", .op = SPT_SPMM, .device = SPT_CUDA
+#define CSR_KERNEL                                                                                 \
+    .format = "csr", .op = SPT_SPMM, .device = SPT_CUDA, .types = SPT_TYPE_LIST(SPT_ALL_TYPES)
 
 #if SPT_HAVE_CUDA
 static spt_status analyse_rows(spt_instance *instance, const spt_matrix *matrix) {

@@ -18,6 +18,9 @@ static void multiply_part(const void *argument, int part, int parts) {
 }
 
 static spt_status run(spt_instance *instance, const spt_operands *operands) {
+    if (spt_is_half(instance->types.vector)) {
+        return spt_csr_run_halves(instance, operands);
+    }
     spt_run_job(instance, operands, spt_runs_threads(instance, operands), multiply_part);
     return SPT_OK;
 }
@@ -28,6 +31,7 @@ const spt_kernel spt_csr_spmm_cpu = {
     .summary = "whole rows, shared among the threads by entries",
     .op = SPT_SPMM,
     .device = SPT_CPU,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
     .offers = SPT_OFFERS({"", .product = 1, .conversion = 3}),
     .check_safe = spt_always_safe,

@@ -150,7 +150,7 @@ __device__ Stretch<S> walk_stretch(const Stage<S> &stage, const SpmmProduct<S> &
     constexpr int BATCH = BATCH_OF<S>;
     Stretch<S> stretch;
     for (int e = first; e < last; e += BATCH) {
-        S strips[BATCH];
+        typename S::Gathered strips[BATCH];
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             const int32_t col = stage.cols[padded(e) + i];
@@ -221,7 +221,7 @@ __global__ void __launch_bounds__(SPMM_MAX_THREADS, sizeof(S) <= 16   ? 4
 spt_status spt_tiles_run_cuda(spt_instance *instance, const spt_operands *operands) {
     using namespace spt;
     const auto &a = layout_of<spt_tiles_layout>(instance);
-    return with_spmm_product(instance, operands, WARP, [&](auto p) {
+    return with_spmm_product<true, true>(instance, operands, WARP, [&](auto p) {
         using S = StripOf<decltype(p)>;
         Grid grid = p.grid(a.tiles, a.threads);
         grid.shared_bytes = Stage<S>::bytes(a, p.span_bits);

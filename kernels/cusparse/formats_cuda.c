@@ -14,6 +14,10 @@ cudaDataType spt_cusparse_type(spt_value_type type) {
         return CUDA_C_32F;
     case SPT_C128:
         return CUDA_C_64F;
+    case SPT_F16:
+        return CUDA_R_16F;
+    case SPT_BF16:
+        return CUDA_R_16BF;
     }
     return (cudaDataType)-1;
 }

@@ -79,7 +79,7 @@ static spt_status analyse_bsr(spt_instance *instance, const spt_matrix *matrix) 
 #endif
 
 #define BASELINE(id, more_flags, layout)                                                           \
-    .op = SPT_SPMM, .device = SPT_CUDA,                                                            \
+    .op = SPT_SPMM, .device = SPT_CUDA, .types = SPT_TYPE_LIST(SPT_ALL_TYPES),                     \
     .flags = SPT_KERNEL_VENDOR | SPT_KERNEL_TIMED_ONLY | (more_flags),                             \
     .caveat = "it multiplies only by the shape of block that it was prepared for",                 \
     .check_safe = spt_always_safe,                                                                 \

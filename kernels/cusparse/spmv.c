@@ -61,7 +61,7 @@ static spt_status analyse_bsr(spt_instance *instance, const spt_matrix *matrix) 
 #endif
 
 #define CUSPARSE_KERNEL(id, ...)                                                                   \
-    .op = SPT_SPMV, .device = SPT_CUDA,                                                            \
+    .op = SPT_SPMV, .device = SPT_CUDA, .types = SPT_TYPE_LIST(SPT_ALL_TYPES),                     \
     SPT_WITH_CUDA(.algorithm = (id), .state_bytes = sizeof(spt_cusparse_state),                    \
                   .run = SPT_PRODUCT_RUN(run), .free = spt_cusparse_free, __VA_ARGS__)
 

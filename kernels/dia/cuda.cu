@@ -1,3 +1,4 @@
+#define SPT_MEETS_HALVES 0
 #include "kernels/codes/coded.cuh"
 #include "kernels/dia/loops.h"
 #include "kernels/dia/sum.cuh"

@@ -1,3 +1,4 @@
+#define SPT_MEETS_HALVES 0
 #include "kernels/common/symmetry.cuh"
 #include "kernels/dia/gpu.h"
 #include "kernels/dia/sum.cuh"

@@ -88,7 +88,8 @@ typedef struct spt_operands {
 
 /* A product kernel's `run`. It allocates nothing and never waits. The scalars are on the host, and
  * alpha is not zero; but SpMM has no room for a pass of its own, so its kernels honour
- * instance->device_scalars. */
+ * instance->device_scalars. So do ours for SpMV in a half type, where that pass would round again.
+ */
 typedef spt_status spt_product_function(spt_instance *instance, const spt_operands *operands);
 #define SPT_PRODUCT_RUN(function) SPT_RUN_AS(spt_product_function, function)
 

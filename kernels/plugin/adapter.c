@@ -48,11 +48,20 @@ static unsigned precision_bit(spt_value_type type) {
         return SPT_PLUGIN_C64;
     case SPT_C128:
         return SPT_PLUGIN_C128;
+    case SPT_F16:
+    case SPT_BF16:
+        break;
     }
     return 0;
 }
 
-double spt_kernel_tolerance(const spt_kernel *kernel) {
+double spt_kernel_tolerance(const spt_kernel *kernel, spt_value_type type) {
+    /* cuSPARSE may add a row's parts up in y. The roundings of however many parts, whose signs are
+     * random, come to about one of the sum of their magnitudes. */
+    enum { VENDOR_ROUNDINGS = 8 };
+    if (spt_is_half(type) && (kernel->flags & SPT_KERNEL_VENDOR) != 0) {
+        return VENDOR_ROUNDINGS * spt_unit_roundoff(type);
+    }
     return (kernel->flags & SPT_KERNEL_PLUGIN) != 0 ? adapter_of(kernel)->facts.tolerance : 0;
 }
 

@@ -22,7 +22,7 @@ void spt_adapter_init(spt_adapter *adapter, const spt_plugin_facts *facts);
 
 /* How far it may be off beyond rounding, relative to the sum of the terms' magnitudes. 0 for every
  * kernel of ours. */
-double spt_kernel_tolerance(const spt_kernel *kernel);
+double spt_kernel_tolerance(const spt_kernel *kernel, spt_value_type type);
 
 SPT_END_C
 

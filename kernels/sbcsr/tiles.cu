@@ -1,3 +1,4 @@
+#define SPT_MEETS_HALVES 0
 #include "kernels/common/sums.cuh"
 #include "kernels/common/symmetry.cuh"
 #include "kernels/sbcsr/tiles_loops.h"

@@ -29,6 +29,30 @@ static inline void fetch_row(const void *row, int64_t bytes) {
 #define SPT_BODY "kernels/sddmm/cpu_body.h"
 #include "kernels/common/each_isa.h"
 
+/* Right, but not tuned. */
+static void sample_halves(const sddmm_job *job, int32_t first, int32_t end) {
+    const spt_csr_layout *csr = job->instance->state;
+    const spt_sddmm_operands o = *job->operands;
+    const spt_value_type type = job->instance->types.vector;
+    int32_t row = 0;
+    for (int32_t e = first; e < end; e++) {
+        if (csr->row_ptr[row + 1] <= e) {
+            row = spt_lower_bound(csr->row_ptr, row + 1, job->instance->rows, e + 1) - 1;
+        }
+        const uint16_t *x = (const uint16_t *)o.x + row * o.x_strides.row;
+        const uint16_t *y = (const uint16_t *)o.y + csr->col_idx[e] * o.y_strides.row;
+        uint16_t *c = (uint16_t *)o.c + e;
+        float sum = 0;
+        for (int64_t k = 0; k < o.columns; k++) {
+            sum += spt_half_to_float(type, x[k * o.x_strides.col]) *
+                   spt_half_to_float(type, y[k * o.y_strides.col]);
+        }
+        const float beta = o.beta.f32[0];
+        const float kept = beta == 0 ? 0 : beta * spt_half_to_float(type, *c);
+        *c = spt_float_to_half(type, o.alpha.f32[0] * sum + kept);
+    }
+}
+
 static void sample_part(const void *argument, int part, int parts) {
     const sddmm_job *job = argument;
     const int32_t nnz = job->instance->nnz;
@@ -40,7 +64,10 @@ static spt_status run_with(spt_isa isa, const spt_instance *instance,
     enum { COLUMNS_AN_ENTRY = 8 }; /* which cost as much as an entry of SpMV */
     const int64_t work =
         instance->nnz * (spt_min(operands->columns, INT32_MAX) / COLUMNS_AN_ENTRY + 1);
-    const sddmm_job job = {instance, operands, SPT_BEST_COPY(sample, isa, instance->types)};
+    const sddmm_job job = {instance, operands,
+                           spt_is_half(instance->types.vector)
+                               ? sample_halves
+                               : SPT_BEST_COPY(sample, isa, instance->types)};
     SPT_PARALLEL(instance->device, spt_threads_for(instance->device, work), sample_part, job);
     return SPT_OK;
 }
@@ -58,11 +85,15 @@ static spt_status run_simd(spt_instance *instance, const spt_sddmm_operands *ope
     .state_bytes = sizeof(spt_csr_layout), .analyse = spt_csr_reserve_pattern,                     \
     .prepare = spt_csr_prepare
 
+static bool is_half(const spt_features *f) { return spt_is_half(f->type); }
+
 const spt_kernel spt_csr_sddmm_cpu = {
     SDDMM_KERNEL,
     .name = "csr",
     .summary = "entries shared equally among the threads, in a plain loop",
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
+    .offers = SPT_OFFERS({"", is_half, .product = 1, .conversion = 1}),
     .run = SPT_SDDMM_RUN(run_plain),
 };
 

@@ -5,6 +5,7 @@ static const int64_t max_elements = (int64_t)1 << 48;
 
 spt_status spt_vector_check_shape(const spt_vectors *shape) {
     SPT_TRY(spt_value_type_check(shape->value_type));
+    SPT_TRY(spt_refuse_halves("a vector operation", shape->value_type));
     SPT_CHECK(shape->scalar_location == SPT_HOST || shape->scalar_location == SPT_DEVICE,
               SPT_ERROR_INVALID, "scalar_location is %d; use SPT_HOST or SPT_DEVICE",
               (int)shape->scalar_location);

@@ -78,8 +78,8 @@ static void store_result(const spt_vector_call *call, int64_t vector, const tota
     memcpy((char *)call->result + vector * bytes, &result, (size_t)bytes);
 }
 
-/* The public calls take every type, with no descriptor to decline one. Complex values, which have
- * two parts, keep to AVX2. */
+/* The public calls take every standard type, with no descriptor to decline one. Complex values,
+ * which have two parts, keep to AVX2. */
 #ifdef __x86_64__
 #define WIDEST_FOR_1(name) name##_avx512
 #define WIDEST_FOR_2(name) name##_avx2
@@ -93,7 +93,7 @@ static void store_result(const spt_vector_call *call, int64_t vector, const tota
 /* One of the `parts` that a vector is cut into. */
 static total run_part(chunk c, int part, int parts) {
     static void (*const typed[][SPT_ISA_AVX512 + 1])(const chunk *,
-                                                     total *) = {SPT_EACH_VALUE_TYPE(RUN_CHUNK)};
+                                                     total *) = {SPT_EACH_STANDARD_TYPE(RUN_CHUNK)};
     void (*const run_chunk)(const chunk *, total *) =
         c.call->integers && c.call->op == SPT_VECTOR_SCATTER
             ? scatter_integers

@@ -118,7 +118,8 @@ spt_status spt_store_summarize(spt_store *store, spt_part part, spt_summary *sum
         " LEFT JOIN confirmation a ON own_variant IS NULL AND a.problem = p.id"
         "  AND (SELECT kernel FROM variant WHERE id = a.variant) = 'auto'"
         " LEFT JOIN variant av ON av.id = a.variant"
-        " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128', s.precision),"
+        " WHERE s.run = ?1 AND +p.part = ?3 ORDER BY instr('f32 f64 c64 c128 f16 bf16', "
+        "s.precision),"
         "  min(p.id) OVER (PARTITION BY " KIND "), p.id",
         SPT_CELLS(sql_text(summary->run), sql_integer(part.run), sql_integer(part.id)),
         keep_headline, summary));

@@ -6,8 +6,8 @@
 #include "runtime/operators/fused.h"
 
 /* A GPU loads a complex value whole. */
-spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void *pointer) {
-    const spt_value_type type = plan->op->types.vector;
+static spt_status check_as(spt_value_type type, const spt_plan *plan, const char *name,
+                           const void *pointer) {
     const int64_t alignment =
         plan->op->device->kind == SPT_CPU ? spt_traits_of(type).part_bytes : spt_value_bytes(type);
     SPT_CHECK(pointer != NULL, SPT_ERROR_INVALID, "%s is NULL", name);
@@ -15,6 +15,10 @@ spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void 
               "%s is not aligned to %d bytes, as %s needs on %s", name, (int)alignment,
               spt_value_type_name(type), spt_device_kind_name(plan->op->device->kind));
     return SPT_OK;
+}
+
+spt_status spt_check_pointer(const spt_plan *plan, const char *name, const void *pointer) {
+    return check_as(plan->op->types.vector, plan, name, pointer);
 }
 
 /* Copies those on the host, which may be less aligned than a kernel's type, or lie inside y. */
@@ -26,14 +30,13 @@ static spt_status take_scalars(const spt_plan *plan, bool solves, spt_operands *
                      : "the plan is for solves; call spt_plan_solve");
     SPT_CHECK(operands->alpha != NULL, SPT_ERROR_INVALID, "alpha is NULL");
     SPT_CHECK(operands->beta != NULL, SPT_ERROR_INVALID, "beta is NULL");
+    const spt_value_type type = spt_scalar_type(plan->op->types.vector);
     if (plan->op->device_scalars) {
-        SPT_TRY(spt_check_pointer(plan, "alpha", operands->alpha));
-        return spt_check_pointer(plan, "beta", operands->beta);
+        SPT_TRY(check_as(type, plan, "alpha", operands->alpha));
+        return check_as(type, plan, "beta", operands->beta);
     }
-    operands->alpha =
-        memcpy(&copies[0], operands->alpha, (size_t)spt_value_bytes(plan->op->types.vector));
-    operands->beta =
-        memcpy(&copies[1], operands->beta, (size_t)spt_value_bytes(plan->op->types.vector));
+    operands->alpha = memcpy(&copies[0], operands->alpha, (size_t)spt_value_bytes(type));
+    operands->beta = memcpy(&copies[1], operands->beta, (size_t)spt_value_bytes(type));
     return SPT_OK;
 }
 
@@ -119,6 +122,7 @@ spt_status spt_spmv_fused(spt_plan *plan, const void *alpha, const void *x, cons
     spt_scalar scalars[4];
     spt_epilogue terms;
     SPT_TRY(take_scalars(plan, false, &operands, scalars));
+    SPT_TRY(spt_refuse_halves("a fused product", plan->op->types.vector));
     SPT_TRY(spt_epilogue_read(epilogue, &terms));
     SPT_TRY(plan->op->rows > 0 ? check_vectors(plan, &operands) : SPT_OK);
     SPT_TRY(take_terms(plan, y, &terms, &scalars[2]));

@@ -183,6 +183,7 @@ static spt_status make(spt_plan *plan, const spt_input *input, const spt_request
     const int64_t step =
         units_per_part(input, options->triangle != SPT_BOTH_TRIANGLES ? limit / 2 : limit);
     spt_found_triangles triangles = {0, 0};
+    SPT_TRY(plan->solves ? spt_refuse_halves("a plan for solves", input->type) : SPT_OK);
     const int count = (int)spt_max(spt_ceil_div(input->units, step), 1);
     SPT_CHECK(count == 1 || !plan->solves, SPT_ERROR_INVALID,
               "the matrix has %lld entries, and a solve takes at most %lld",

@@ -121,8 +121,8 @@ spt_status spt_sddmm(spt_sddmm_plan *plan, const void *alpha, const spt_dense *x
               (long long)y->rows, (long long)y->cols);
     SPT_TRY(check_values(instance, "c", c, instance->nnz));
     spt_sddmm_operands operands = {.x = c, .y = c, .c = c}; /* no arithmetic on a caller's NULL */
-    memcpy(&operands.alpha, alpha, (size_t)spt_value_bytes(type));
-    memcpy(&operands.beta, beta, (size_t)spt_value_bytes(type));
+    memcpy(&operands.alpha, alpha, (size_t)spt_scalar_bytes(type));
+    memcpy(&operands.beta, beta, (size_t)spt_scalar_bytes(type));
     if (instance->nnz > 0 && x->cols > 0 && !spt_scalar_is(type, &operands.alpha, 0)) {
         SPT_TRY(take_dense(instance, "X", x, c, &operands.x_strides));
         SPT_TRY(take_dense(instance, "Y", y, c, &operands.y_strides));

@@ -34,6 +34,7 @@ static int64_t expected_products(const spt_solver_options *settings) {
 
 static spt_status make_plans(spt_solver *solver, const source *a,
                              const spt_solver_options *settings) {
+    SPT_TRY(spt_refuse_halves("a solver", a->matrix != NULL ? a->matrix->value_type : a->type));
     if (a->multiply != NULL) {
         SPT_TRY(spt_check_size("rows", a->rows, SPT_MAX_SIZE));
         SPT_TRY(spt_value_type_check(a->type));

@@ -67,6 +67,7 @@ static spt_status create(spt_spgemm **product, spt_context *context, request r,
     SPT_CHECK(context != NULL, SPT_ERROR_INVALID, "the context is NULL");
     SPT_CHECK(r.a != NULL && r.b != NULL, SPT_ERROR_INVALID, "a matrix is NULL");
     SPT_TRY(spt_spgemm_options_read(options, &r.options));
+    SPT_TRY(spt_refuse_halves("a product of sparse matrices", r.a->value_type));
     SPT_CHECK(context->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
               "products of two sparse matrices are unsupported on a GPU; use a CPU context");
     spt_spgemm *made = calloc(1, sizeof *made);

@@ -21,7 +21,7 @@ static spt_status wrap_for_dense(spt_operator **op, const spt_instance *instance
     const bool device_scalars = spec->problem.device_scalars && (*op)->device->kind == SPT_CUDA;
     const bool shares =
         instance != NULL && ((const spt_spmv_state *)instance->op_state)->spmm != NULL;
-    if (device_scalars || (spec->any_dense && !shares)) {
+    if (device_scalars != (*op)->device_scalars || (spec->any_dense && !shares)) {
         SPT_TRY(spt_wrap_epilogue(op, device_scalars, spec->scratch));
     }
     if (!spec->any_dense) {
@@ -37,7 +37,9 @@ static spt_status analyse(spt_operator **op, const spt_variant *variant,
     const bool takes_vectors = spec->problem.op != SPT_SPMM;
     const spt_instance *instance = NULL;
     spt_problem problem = spec->problem;
-    problem.device_scalars = problem.device_scalars && (is_empty || !takes_vectors);
+    const bool rounds_once = spt_is_half(spt_problem_types(&problem).vector) &&
+                             (variant->kernel->flags & SPT_KERNEL_VENDOR) == 0;
+    problem.device_scalars = problem.device_scalars && (is_empty || !takes_vectors || rounds_once);
     SPT_TRY(spt_wrap_instance(op, variant, &problem, &instance));
     if (is_empty) {
         return SPT_OK;

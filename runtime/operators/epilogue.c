@@ -23,8 +23,8 @@ static spt_status apply(spt_operator *op, const spt_operands *operands) {
         update.device_alpha = operands->alpha;
         update.device_beta = operands->beta;
     } else {
-        update.alpha = spt_value_get(op->types.vector, operands->alpha, 0);
-        update.beta = spt_value_get(op->types.vector, operands->beta, 0);
+        update.alpha = spt_scalar_get(op->types.vector, operands->alpha);
+        update.beta = spt_scalar_get(op->types.vector, operands->beta);
     }
     SPT_TRY(spt_operator_apply(
         op->inner, &(spt_operands){&one, operands->x, &zero, product, SPT_VECTOR_SHAPE}));

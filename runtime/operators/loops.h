@@ -103,8 +103,8 @@ typedef struct column_update {
 SPT_PARALLEL_LOOP(update_column, column_update, u, i) {
     const bool on_device = u->device_alpha != NULL;
     const spt_number zero = {0, 0};
-    const spt_number alpha = on_device ? spt_value_get(u->type, u->device_alpha, 0) : u->alpha;
-    const spt_number beta = on_device ? spt_value_get(u->type, u->device_beta, 0) : u->beta;
+    const spt_number alpha = on_device ? spt_scalar_get(u->type, u->device_alpha) : u->alpha;
+    const spt_number beta = on_device ? spt_scalar_get(u->type, u->device_beta) : u->beta;
     const spt_number sum = spt_add_scaled(zero, alpha, u->type, u->product, i);
     spt_value_set(u->type, u->column, i * u->stride,
                   spt_add_scaled(sum, beta, u->type, u->column, i * u->stride));

@@ -170,8 +170,8 @@ static spt_status add_value_features(const spt_request *request, spt_features *f
     const spt_problem *problem = &request->spec.problem;
     const spt_options *options = &request->options;
     if (problem->device->kind != SPT_CUDA || features->nnz == 0 || !spt_is_large(features) ||
-        problem->op->offers_go_by_size || options->expected_calls == 1 ||
-        (options->deterministic && !options->constant_values)) {
+        spt_is_half(features->type) || problem->op->offers_go_by_size ||
+        options->expected_calls == 1 || (options->deterministic && !options->constant_values)) {
         return SPT_OK;
     }
     const unsigned questions = problem->op == SPT_SPMV ? SPT_ASK_ALL : SPT_ASK_REPEATS;

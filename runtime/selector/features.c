@@ -105,6 +105,7 @@ void spt_features_set_problem(spt_features *features, const spt_problem *problem
     features->op = problem->op;
     features->isa = problem->device->isa;
     features->threads = problem->device->processors;
+    features->type = shape.type;
     features->is_complex = spt_is_complex(shape.type);
     features->value_bytes = spt_value_bytes(shape.type);
     features->width = 1;

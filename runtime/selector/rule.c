@@ -6,6 +6,7 @@
 
 #include "kernels/axes.h"
 #include "kernels/common/safety.h"
+#include "kernels/instance.h"
 #include "kernels/registry.h"
 
 /* A product in plain CSR takes latency_us + bytes / bytes_per_us. Only ratios matter: these set
@@ -63,8 +64,10 @@ spt_variant_name spt_offer_name(spt_offer_walk place) {
     return name;
 }
 
-static bool suits(const spt_offer *offer, const spt_features *features) {
-    return offer->suits == NULL || offer->suits(features);
+static bool suits(const spt_offer_walk *place, const spt_features *features) {
+    return (features->type == 0 ||
+            spt_kernel_has_types(place->kernel, spt_types_of(features->type))) &&
+           (place->offer->suits == NULL || place->offer->suits(features));
 }
 
 /* Among the offers of `kernel`, or of all if that is NULL. */
@@ -72,7 +75,7 @@ static spt_offer_walk fastest_offer(spt_offer_walk walk, const spt_kernel *kerne
                                     const spt_features *features) {
     spt_offer_walk best = walk;
     while (spt_next_offer(&walk)) {
-        if ((kernel == NULL || walk.kernel == kernel) && suits(walk.offer, features) &&
+        if ((kernel == NULL || walk.kernel == kernel) && suits(&walk, features) &&
             (best.offer == NULL || walk.offer->product < best.offer->product)) {
             best = walk;
         }
@@ -96,7 +99,7 @@ int spt_rule_candidates(const spt_device *device, const spt_features *features,
     spt_offer_walk walk = {.device = device->kind, .op = features->op};
     int count = 0;
     while (spt_next_offer(&walk)) {
-        if (suits(walk.offer, features)) {
+        if (suits(&walk, features)) {
             int at = count;
             for (; at > 0 && precedes(walk.offer, sorted[at - 1].offer); at--) {
                 sorted[at] = sorted[at - 1];
@@ -146,7 +149,7 @@ int spt_add_value_offers(const spt_device *device, const spt_features *features,
     spt_offer_walk walk = {.device = device->kind, .op = features->op, .by_values = true};
     int added = 0;
     while (added < SPT_MAX_CANDIDATES && spt_next_offer(&walk)) {
-        if (suits(walk.offer, features)) {
+        if (suits(&walk, features)) {
             const double own_unit_us =
                 unit_of(fastest_offer(plain, walk.kernel, features), candidates, count);
             const double unit_us = own_unit_us > 0 ? own_unit_us : common_unit_us;

@@ -1,4 +1,5 @@
 // Compiles the solvers' parallel loops for the GPU.
+#define SPT_MEETS_HALVES 0
 #include "runtime/solvers/approximate_loops.h"
 #include "runtime/solvers/block_jacobi_loops.h"
 #include "runtime/solvers/factors_loops.h"

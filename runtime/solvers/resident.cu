@@ -1,5 +1,6 @@
 // The kernels of resident.h. They take the steps of cg.c and bicgstab.c, with the same updates of
 // the scalars, whose own kernels are compiled here too.
+#define SPT_MEETS_HALVES 0
 #include "runtime/solvers/resident.h"
 
 #include <cooperative_groups.h>

@@ -1,5 +1,6 @@
 #include "tests/api/fixture.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,15 +175,45 @@ bool is_complex(spt_value_type type) { return type == SPT_C64 || type == SPT_C12
 bool is_single(spt_value_type type) { return type == SPT_F32 || type == SPT_C64; }
 static int parts_of(spt_value_type type) { return is_complex(type) ? 2 : 1; }
 
+bool is_half(spt_value_type type) { return type == SPT_F16 || type == SPT_BF16; }
+spt_value_type scalar_type(spt_value_type type) { return is_half(type) ? SPT_F32 : type; }
+
 size_t value_size(spt_value_type type) {
-    return (size_t)parts_of(type) * (is_single(type) ? sizeof(float) : sizeof(double));
+    return is_half(type)
+               ? 2
+               : (size_t)parts_of(type) * (is_single(type) ? sizeof(float) : sizeof(double));
+}
+
+static int fraction_bits(spt_value_type type) { return type == SPT_F16 ? 10 : 7; }
+static int bias_of(spt_value_type type) { return type == SPT_F16 ? 15 : 127; }
+
+double half_value(spt_value_type type, uint16_t bits) {
+    const int exponent = (bits & 0x7fff) >> fraction_bits(type);
+    const double fraction = ldexp(bits % (1 << fraction_bits(type)), -fraction_bits(type));
+    const double special = fraction == 0 ? INFINITY : NAN;
+    const double size = exponent > 2 * bias_of(type) ? special
+                        : exponent == 0 ? ldexp(fraction, 1 - bias_of(type))
+                                        : ldexp(1 + fraction, exponent - bias_of(type));
+    return bits >= 0x8000 ? -size : size;
+}
+
+uint16_t half_bits(spt_value_type type, double number) {
+    if (number == 0) {
+        return 0;
+    }
+    const int exponent = ilogb(number);
+    const int significand = (int)rint(ldexp(fabs(number), fraction_bits(type) - exponent));
+    return (uint16_t)((number < 0 ? 0x8000 : 0) +
+                      ((exponent + bias_of(type) - 1) << fraction_bits(type)) + significand);
 }
 
 static void *typed(fixture *f, pair *pairs, int64_t count, spt_value_type type) {
     const int parts = parts_of(type);
     void *values = host_buffer(f, (size_t)count * value_size(type));
     for (int64_t at = 0; at < count * parts; at++) {
-        if (is_single(type)) {
+        if (is_half(type)) {
+            ((uint16_t *)values)[at] = half_bits(type, pairs[at][0]);
+        } else if (is_single(type)) {
             ((float *)values)[at] = (float)pairs[at / parts][at % parts];
         } else {
             ((double *)values)[at] = pairs[at / parts][at % parts];
@@ -247,8 +278,8 @@ product product_for(fixture *f, const sample *a, spt_value_type type) {
         add_product(after[row], beta, before[row], type);
     }
     product p = {
-        .alpha = typed(f, &alpha, 1, type),
-        .beta = typed(f, &beta, 1, type),
+        .alpha = typed(f, &alpha, 1, scalar_type(type)),
+        .beta = typed(f, &beta, 1, scalar_type(type)),
         .x = copy_to(f, SPT_DEVICE, typed(f, x, a->cols, type), (size_t)a->cols * value_size(type)),
         .y_before = typed(f, before, a->rows, type),
         .y_after = typed(f, after, a->rows, type),
@@ -258,6 +289,9 @@ product product_for(fixture *f, const sample *a, spt_value_type type) {
 }
 
 static double part_at(const void *values, size_t at, spt_value_type type) {
+    if (is_half(type)) {
+        return half_value(type, ((const uint16_t *)values)[at]);
+    }
     return is_single(type) ? ((const float *)values)[at] : ((const double *)values)[at];
 }
 

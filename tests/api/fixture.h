@@ -73,7 +73,14 @@ extern const spelling usual; /* f64, 32-bit, from 0, on the host */
 
 bool is_complex(spt_value_type type);
 bool is_single(spt_value_type type);
+bool is_half(spt_value_type type);
 size_t value_size(spt_value_type type);
+spt_value_type scalar_type(spt_value_type type);
+
+/* A half type's number by its definition, and the bits of the nearest to 0 or a normal number. */
+double half_value(spt_value_type type, uint16_t bits);
+uint16_t half_bits(spt_value_type type, double number);
+
 spt_csr spell(fixture *f, const sample *a, spelling how);
 
 /* Checks that creation succeeds. The caller destroys the plan. */

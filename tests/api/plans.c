@@ -249,13 +249,14 @@ static void scalars_may_live_on_the_device(void **state) {
     const sample a = random_sample(f, 500, 400, 9);
     spt_options options = SPT_OPTIONS_INIT;
     options.scalar_location = SPT_DEVICE;
-    for (spt_value_type type = SPT_F32; type <= SPT_C128; type++) {
+    for (spt_value_type type = SPT_F32; type <= SPT_BF16; type++) {
         const spt_csr csr = spell(f, &a, (spelling){type, SPT_I32, 0, SPT_HOST});
         const product p = product_for(f, &a, type);
+        const size_t bytes = value_size(scalar_type(type));
         options.effort = type % 2 == 0 ? SPT_EFFORT_MEASURE : SPT_EFFORT_PREDICT;
         spt_plan *plan = plan_for(f, &csr, &options);
-        assert_ok(spt_spmv(plan, copy_to(f, SPT_DEVICE, p.alpha, value_size(type)), p.x,
-                           copy_to(f, SPT_DEVICE, p.beta, value_size(type)), p.y));
+        assert_ok(spt_spmv(plan, copy_to(f, SPT_DEVICE, p.alpha, bytes), p.x,
+                           copy_to(f, SPT_DEVICE, p.beta, bytes), p.y));
         assert_result(f, &p, type);
         spt_plan_destroy(plan);
     }

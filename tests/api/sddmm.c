@@ -13,6 +13,10 @@
 enum { GAP = 8 }; /* which keeps rows aligned for a GPU's vectors, if the width is */
 
 static void put(spt_value_type type, void *values, int64_t at, double complex z) {
+    if (is_half(type)) {
+        ((uint16_t *)values)[at] = half_bits(type, creal(z));
+        return;
+    }
     const float singles[2] = {(float)creal(z), (float)cimag(z)};
     const double doubles[2] = {creal(z), cimag(z)};
     memcpy((char *)values + at * (int64_t)value_size(type),
@@ -20,6 +24,9 @@ static void put(spt_value_type type, void *values, int64_t at, double complex z)
 }
 
 static double complex get(spt_value_type type, const void *values, int64_t at) {
+    if (is_half(type)) {
+        return half_value(type, ((const uint16_t *)values)[at]);
+    }
     float singles[2] = {0, 0};
     double doubles[2] = {0, 0};
     memcpy(is_single(type) ? (void *)singles : doubles,
@@ -61,8 +68,8 @@ static void assert_samples(fixture *f, spt_sddmm_plan *plan, const sample *a, sp
     const double complex alpha = number(type, 3);
     const double complex beta = turn % 3 == 0 ? 0 : number(type, 6);
     double scalars[2][2];
-    put(type, scalars[0], 0, alpha);
-    put(type, scalars[1], 0, beta);
+    put(scalar_type(type), scalars[0], 0, alpha);
+    put(scalar_type(type), scalars[1], 0, beta);
     const size_t bytes = ((size_t)a->nnz + 1) * value_size(type);
     void *c = memset(host_buffer(f, bytes), 0xff, bytes);
     for (int32_t e = 0; beta != 0 && e < a->nnz; e++) {
@@ -79,10 +86,30 @@ static void assert_samples(fixture *f, spt_sddmm_plan *plan, const sample *a, sp
                 sum += get(type, x.values, place(&x, row, k)) *
                        get(type, y.values, place(&y, a->col_idx[e], k));
             }
-            assert_true(get(type, c, e) == alpha * sum + beta * number(type, e));
+            union {
+                double doubles[2];
+                uint16_t half;
+            } rounded;
+            put(type, &rounded, 0, alpha * sum + beta * number(type, e));
+            assert_true(get(type, c, e) == get(type, &rounded, 0));
         }
     }
     assert_true(isnan(creal(get(type, c, a->nnz))));
+}
+
+static void half_types_round_the_exact_result_once(void **state) {
+    fixture *f = begin(state);
+    const int64_t widths[] = {0, 1, 13, 64, 200};
+    const sample a = random_sample(f, 31, 17, 11);
+    for (spt_value_type type = SPT_F16; type <= SPT_BF16; type++) {
+        const spt_csr pattern = spell(f, &a, (spelling){type, SPT_I32, 0, SPT_HOST});
+        spt_sddmm_plan *plan = NULL;
+        assert_ok(spt_sddmm_plan_create(&plan, f->context, &pattern, NULL));
+        for (int turn = 0; turn < 10; turn++) {
+            assert_samples(f, plan, &a, type, widths[turn / 2], turn);
+        }
+        spt_sddmm_plan_destroy(plan);
+    }
 }
 
 static void every_variant_is_exact_in_every_type_and_order(void **state) {
@@ -237,6 +264,7 @@ static void a_graph_replays_a_call(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(half_types_round_the_exact_result_once),
         ON_EACH_DEVICE(every_variant_is_exact_in_every_type_and_order),
         ON("cpu", planning_survives_a_lack_of_memory_and_a_call_takes_none),
         ON("cpu", the_options_apply_or_are_refused),

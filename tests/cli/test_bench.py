@@ -208,7 +208,8 @@ def test_exhaustive_times_every_legal_variant_in_full(sparsetune, small, db):
     [
         (["--kernels", "csr", "--kernels", "nope*"], 2, "'nope*' matches no"),
         (["--kernels", "sellp:blocksize=3"], 2, "blocksize"),
-        (["--precision", "f64,f16"], 2, "f16"),
+        (["--precision", "f64,f8"], 2, "f8"),
+        (["--op", "sptrsv", "--precision", "f16"], 2, "sptrsv cannot be in f16"),
         (["--precision", "f64,"], 2, "f32"),
         (["--op", "gemm"], 2, "gemm"),
         (["--device", "tpu"], 2, "tpu"),

@@ -99,7 +99,7 @@ def test_a_complex_matrix_needs_a_complex_precision(sparsetune, select, tmp_path
     [
         ([MATRIX, "--profile", "absent.json"], "absent.json"),
         ([MATRIX, "--profile", "cut.json"], "cut.json:1: damaged"),
-        ([MATRIX, "--precision", "f16"], "f16"),
+        ([MATRIX, "--precision", "f8"], "f8"),
         ([MATRIX, "--variant", "nonesuch"], "no kernel 'nonesuch'"),
         (["absent.mtx"], "absent.mtx"),
     ],

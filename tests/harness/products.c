@@ -43,7 +43,8 @@ static void begin(void **state, spt_value_type type) {
     for (int e = 0; e < t.a.nnz; e++) {
         t.a.row_ptr[e / COLS + 1] = e + 1;
         t.a.col_idx[e] = e % COLS;
-        spt_value_set(type, t.a.values, e, (spt_number){e * e % 37 + 1, e % 3 + 1});
+        const double unit = type == SPT_F16 ? 1.0 / 8 : 1; /* which the trial leaves unscaled */
+        spt_value_set(type, t.a.values, e, (spt_number){unit * (e * e % 37 + 1), e % 3 + 1});
     }
     t.a.row_ptr[0] = 0;
 }
@@ -89,7 +90,7 @@ static spt_verdict verdict(void) {
 
 static void a_dense_product_is_right_in_every_arrangement(void **state) {
     static const int64_t widths[] = {0, 1, 3, 33};
-    for (int type = SPT_F32; type <= SPT_C128; type++) {
+    for (int type = SPT_F32; type <= SPT_BF16; type++) {
         begin(state, (spt_value_type)type);
         for (int at = 0; at < 3 * 2 * SPT_COUNT(widths); at++) {
             const int64_t width = widths[at / 2 % SPT_COUNT(widths)];

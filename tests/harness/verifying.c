@@ -55,7 +55,8 @@ static spt_number add_up(bool backwards, int32_t left_out) {
 
 static spt_verdict verdict_on(spt_number y) {
     const spt_value_type type = row.trial.problem.matrix.type;
-    const spt_scalar value = spt_scalar_of(type, y.re, y.im);
+    spt_scalar value;
+    spt_value_set(type, &value, 0, y);
     spt_verdict verdict;
     assert_ok(spt_device_copy(row.device, row.trial.output, &value, spt_value_bytes(type)));
     assert_ok(spt_trial_check(&row.trial, &verdict));
@@ -106,6 +107,22 @@ static void single_precision_does_not_pass_for_double(void **state) {
     clear_row();
 }
 
+/* The values are scaled into f16's range, where the largest here is 4. */
+static void a_half_type_may_round_only_once_and_never_overflows(void **state) {
+    enum { LENGTH = 300 };
+    for (spt_value_type type = SPT_F16; type <= SPT_BF16; type++) {
+        const double scale = type == SPT_F16 ? 0x1p-38 : 1;
+        set_row(state, type, LENGTH, (double[]){0x1p40, -0x3p38}, 2);
+        const double sum = scale * add_up(false, -1).re;
+        assert_true(accepts(sum));
+        assert_false(accepts(sum * (1 + 4 * spt_unit_roundoff(type))) || accepts(INFINITY));
+        for (int32_t e = 0; e < LENGTH; e += 37) {
+            assert_false(accepts(scale * add_up(false, e).re));
+        }
+        clear_row();
+    }
+}
+
 static void a_wrong_imaginary_part_is_wrong(void **state) {
     set_row(state, SPT_C128, 3, (double[]){2}, 1);
     const spt_number sum = add_up(false, -1);
@@ -154,6 +171,7 @@ int test_verifying(void) {
         ON_EACH_DEVICE(any_one_dropped_entry_is_wrong),
         ON_EACH_DEVICE(the_error_is_relative_to_the_terms),
         ON_EACH_DEVICE(single_precision_does_not_pass_for_double),
+        ON_EACH_DEVICE(a_half_type_may_round_only_once_and_never_overflows),
         ON_EACH_DEVICE(a_wrong_imaginary_part_is_wrong),
         ON_EACH_DEVICE(an_empty_row_is_exactly_zero),
         ON_EACH_DEVICE(tiny_terms_may_be_flushed_to_zero),

@@ -141,6 +141,11 @@ static bool is_crowd(const spt_kernel *kernel, int count) {
  * products, so a kernel's variants share out the precisions, and on a CPU the shapes too. */
 static bool is_dealt(const spt_kernel *kernel, const spt_shape *s, int type, int i, int count) {
     const int shape = (int)(s - spt_shapes);
+    if (spt_is_half(type)) { /* each shape meets one variant, in one of the two */
+        const bool is_huge = s->rows + s->cols <= 10 || s->cols > 100000;
+        return spt_kernel_has_types(kernel, spt_types_of(type)) && type == SPT_F16 + shape % 2 &&
+               spt_draw(count, shape, count) == i && !(is_small_run() && is_huge);
+    }
     if (is_small_run()) {
         const bool is_huge =
             kernel->op == SPT_SPMM && (s->rows + s->cols <= 10 || s->cols > 100000);
@@ -172,7 +177,7 @@ static void keeps_promises_on_shapes(void **state) {
     int *taken = test_calloc((size_t)list.count, sizeof *taken);
     for (const spt_shape *s = spt_shapes; s->name != NULL; s++) {
         spt_matrix matrix = spt_shape_matrix(s);
-        for (int type = SPT_F32; type <= SPT_C128; type++) {
+        for (int type = SPT_F32; type <= SPT_BF16; type++) {
             void *t = NULL;
             for (int i = 0; i < list.count; i++) {
                 if (!is_dealt(kernel, s, type, i, list.count)) {

@@ -1,4 +1,4 @@
-spt_test(products SOURCES dense.c ../api/fixture.c forms.c products.c scratch.c values.c
+spt_test(products SOURCES dense.c ../api/fixture.c forms.c halves.c products.c scratch.c values.c
          USES spt_datasets spt_shared m)
 spt_test(operator_types SOURCES types.c USES spt_shared)
 

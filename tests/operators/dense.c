@@ -132,11 +132,11 @@ static void expect(const sample *a, const call *on_host, spt_value_type type, sp
         for (int64_t j = 0; j < how.columns; j++) {
             spt_number sum = {0, 0};
             if (!how.no_alpha) {
-                sum = add_product(sum, spt_value_get(type, on_host->alpha, 0),
+                sum = add_product(sum, spt_scalar_get(type, on_host->alpha),
                                   row_times_column(a, row, &on_host->b, j, type, how.op_b));
             }
             if (!how.no_beta) {
-                sum = add_product(sum, spt_value_get(type, on_host->beta, 0),
+                sum = add_product(sum, spt_scalar_get(type, on_host->beta),
                                   spt_value_get(type, c->values, place_in(c, row, j)));
             }
             spt_value_set(type, c->values, place_in(c, row, j), sum);

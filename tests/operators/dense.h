@@ -48,6 +48,7 @@ typedef struct failing_allocator {
 failing_allocator *install_failing_allocator(fixture *f);
 
 int test_forms(void);
+int test_halves(void);
 int test_scratch(void);
 int test_values(void);
 

@@ -231,9 +231,9 @@ static sample hermitian_sample(fixture *f) {
 
 enum { AS_CSR, AS_COO, AS_DIA, AS_ROUNDED_TRIANGLE_OF_BLOCKS, FORMS };
 
-static spt_status create(fixture *f, int form, const sample *a, const spt_options *options,
-                         spt_plan **plan, const void **values) {
-    const spelling how = {SPT_C64, SPT_I64, 1, SPT_DEVICE};
+static spt_status create(fixture *f, int form, spt_value_type type, const sample *a,
+                         const spt_options *options, spt_plan **plan, const void **values) {
+    const spelling how = {type, SPT_I64, 1, SPT_DEVICE};
     if (form == AS_ROUNDED_TRIANGLE_OF_BLOCKS) {
         const spt_csr csr = spell(f, a, how);
         const spt_bsr bsr = {a->rows,
@@ -271,6 +271,33 @@ static spt_status create(fixture *f, int form, const sample *a, const spt_option
     return spt_plan_create_dia(plan, f->context, &dia, options);
 }
 
+static void half_types_take_every_form_with_transposes_parts_and_updates(void **state) {
+    fixture *f = begin(state);
+    for (int turn = 0; turn < 4 * FORMS; turn++) {
+        const int form = turn / 4;
+        const bool is_triangle = form == AS_ROUNDED_TRIANGLE_OF_BLOCKS;
+        const spelling how = {SPT_F16 + turn % 2, SPT_I32, 0, SPT_HOST};
+        const sample a = is_triangle ? hermitian_sample(f) : diagonal_sample(f);
+        const sample before = revalued(f, &a);
+        spt_options options = SPT_OPTIONS_INIT;
+        options.transpose = turn / 2 % 2;
+        options.dense_cols = turn % 3 == 0 ? 8 : 0;
+        options.readable = 1;
+        set_part_entries(f, form == AS_CSR && turn % 3 == 0 ? 70 : 0);
+        const sample op_a = op_of(f, &a, options.transpose);
+        spt_plan *plans[2] = {NULL, NULL};
+        const void *values = NULL;
+        assert_ok(create(f, form, how.type, &before, &options, &plans[0], &values));
+        assert_ok(create(f, form, how.type, &a, &options, &plans[1], &values));
+        assert_ok(spt_plan_update_values(plans[0], values, SPT_DEVICE));
+        for (int at = 0; at < 2; at++) {
+            assert_multiplies(f, plans[at], &op_a, how.type);
+            assert_reads_back(f, plans[at], &op_a, how);
+            spt_plan_destroy(plans[at]);
+        }
+    }
+}
+
 /* Reading back may fail, but products and updates must take no memory. */
 static void use(failing_allocator *r, spt_plan *plan, const sample *op_a, const void *values) {
     const int before = r->until_failure;
@@ -301,7 +328,7 @@ static void a_failed_allocation_scatters_or_fails_and_never_leaks(void **state) 
             spt_plan *plan = NULL;
             const void *values = NULL;
             *r = (failing_allocator){f, turn, 0, arena};
-            const spt_status status = create(f, form, &a, &options, &plan, &values);
+            const spt_status status = create(f, form, SPT_C64, &a, &options, &plan, &values);
             assert_int_equal(status, plan != NULL ? SPT_OK : SPT_ERROR_MEMORY);
             if (plan != NULL) {
                 scattered += strcmp(spt_plan_variant(plan), "csr_scatter") == 0;
@@ -318,6 +345,7 @@ static void a_failed_allocation_scatters_or_fails_and_never_leaks(void **state) 
 int test_forms(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(triplets_come_in_any_order_and_update_in_it),
+        ON_EACH_DEVICE(half_types_take_every_form_with_transposes_parts_and_updates),
         ON_EACH_DEVICE(triplets_read_back_sorted),
         ON_EACH_DEVICE(diagonals_multiply_update_and_read_back),
         ON_EACH_DEVICE(bad_triplets_are_named_with_their_place),

@@ -317,6 +317,6 @@ int main(int argc, char **argv) {
         cmocka_set_test_filter(argv[1]);
     }
     return cmocka_run_group_tests_name("products", tests, NULL, NULL) + test_forms() +
-               test_scratch() + test_values() >
+               test_halves() + test_scratch() + test_values() >
            0;
 }

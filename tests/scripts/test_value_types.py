@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-ENUMERATOR = ("include/sparsetune.h", r"SPT_C128 = 4", r"\g<0>, SPT_NEW = 5")
+ENUMERATOR = ("include/sparsetune.h", r"SPT_BF16 = 6", r"\g<0>, SPT_NEW = 7")
 TYPE = ("core/value_types.h", r"F\(C128, c128,.*\)", r"\g<0> F(NEW, new, float, 1, FLT, NEW, F32)")
 COMBINATION = (
     "core/value_types.h",

@@ -52,6 +52,9 @@ static const char *routine_for(spt_vector_op op, spt_value_type type) {
     case SPT_C64:
     case SPT_C128:
         return routines[op][type - SPT_F32];
+    case SPT_F16:
+    case SPT_BF16:
+        break;
     }
     return NULL;
 }
