@@ -73,6 +73,16 @@ __device__ Strip<Types, Run, Pieces> by_parts(Strip<Types, Run, Pieces> strip, F
     return strip;
 }
 
+// One that another block wrote during this kernel.
+template <class S> __device__ S fresh_strip(const S *from) {
+    S strip;
+#pragma unroll
+    for (int i = 0; i < S::COUNT; i++) {
+        strip.at[i] = load_fresh(&from->at[i]);
+    }
+    return strip;
+}
+
 // The sum over each 2^group_bits neighbouring groups of 2^span_bits lanes, in the first of them.
 template <class S> __device__ S sum_of_groups(S sum, int span_bits, int group_bits) {
     for (int bit = span_bits; bit < span_bits + group_bits; bit++) {

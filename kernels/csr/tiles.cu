@@ -82,15 +82,6 @@ __device__ int load_tile(const Stage<S> &stage, const spt_tiles_layout &a, const
     return empty_rows;
 }
 
-template <class S> __device__ S fresh_strip(const S *from) {
-    S strip;
-#pragma unroll
-    for (int i = 0; i < S::COUNT; i++) {
-        strip.at[i] = load_fresh(&from->at[i]);
-    }
-    return strip;
-}
-
 // The last tile to arrive adds up the parts of a shared row, in a fixed order.
 template <class S>
 __device__ void join_row(const SpmmProduct<S> &p, const Reader &reader, Place at, spt_tile_cut cut,

@@ -61,6 +61,7 @@ const spt_kernel spt_cusparse_sddmm = {
     .summary = "cusparseSDDMM",
     .op = SPT_SDDMM,
     .device = SPT_CUDA,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_VENDOR | SPT_KERNEL_VENDOR_DEFAULT | SPT_KERNEL_TIMED_ONLY |
              SPT_KERNEL_KEEPS_CSR,
     .caveat = "it takes only the shape of X and Y that it was prepared for",

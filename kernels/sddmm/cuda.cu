@@ -9,20 +9,16 @@ constexpr int THREADS = 256;
 // The entries that share a load of X, and the fewest lanes in a group: one to write each result.
 constexpr int BATCH = 4;
 
-// Neighbouring elements of a dense row, which one instruction loads.
-template <class V, int Run> struct Piece {
-    V at[Run];
-
-    // Zeros unless it exists.
-    __device__ static Piece load(const V *from, bool exists) {
-        using Words = std::conditional_t<Run == 1, V, int4>;
-        uint32_t words[(sizeof(Piece) + 3) / 4] = {};
-        load_words_if<Load::operand>(words, reinterpret_cast<const Words *>(from), exists, 0);
-        Piece piece;
-        memcpy(&piece, words, sizeof piece);
-        return piece;
-    }
-};
+// Neighbouring elements of a dense row, which one instruction loads, or zeros.
+template <class Types, int Run>
+__device__ auto load_piece(const typename Types::Vector *from, bool exists) {
+    using Words = std::conditional_t<Run == 1, typename Types::Vector, int4>;
+    typename Strip<Types, Run, 1>::Gathered piece;
+    uint32_t words[sizeof piece / sizeof(uint32_t)] = {};
+    load_words_if<Load::operand>(words, reinterpret_cast<const Words *>(from), exists, 0);
+    memcpy(&piece, words, sizeof piece);
+    return piece;
+}
 
 template <class Types> struct Sampling {
     using T = typename Types::Compute;
@@ -62,22 +58,23 @@ template <class T> __device__ T totals(const T (&sums)[BATCH], int span) {
 template <int Run, class Types, class T>
 __device__ void add_dots(T (&sums)[BATCH], const Sampling<Types> &p, int lane, int32_t row,
                          const int32_t (&cols)[BATCH]) {
-    using P = Piece<typename Types::Vector, Run>;
     const int64_t x_step = Run > 1 ? 1 : p.x_strides.col;
     const int64_t y_step = Run > 1 ? 1 : p.y_strides.col;
 #pragma unroll 1
     for (int64_t k = int64_t{lane} * Run; k < p.columns; k += Run << p.span_bits) {
-        P ys[BATCH];
+        typename Strip<Types, Run, 1>::Gathered ys[BATCH];
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            ys[i] = P::load(p.y + cols[i] * p.y_strides.row + k * y_step, cols[i] >= 0);
+            ys[i] =
+                load_piece<Types, Run>(p.y + cols[i] * p.y_strides.row + k * y_step, cols[i] >= 0);
         }
-        const P xs = P::load(p.x + row * p.x_strides.row + k * x_step, cols[0] >= 0);
+        const auto xs =
+            load_piece<Types, Run>(p.x + row * p.x_strides.row + k * x_step, cols[0] >= 0);
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
 #pragma unroll
             for (int j = 0; j < Run; j++) {
-                sums[i] += T(xs.at[j]) * T(ys[i].at[j]);
+                sums[i] += xs[j] * ys[i][j];
             }
         }
     }
@@ -103,7 +100,8 @@ __global__ void __launch_bounds__(THREADS, 4) sample(spt_segments a, Sampling<Ty
         if (lane < BATCH && e + lane < segment.end) {
             auto &c = p.c[e + lane];
             const T scaled = p.alpha * total;
-            c = typename Types::Vector(is_zero(p.beta) ? scaled : scaled + p.beta * T(c));
+            c = narrow<typename Types::Vector>(is_zero(p.beta) ? scaled
+                                                               : scaled + p.beta * widen(c));
         }
     }
 }
@@ -135,7 +133,7 @@ spt_status launch_sampling(const spt_instance *instance, const spt_sddmm_operand
 } // namespace spt
 
 spt_status spt_sddmm_run_cuda(spt_instance *instance, const spt_sddmm_operands *operands) {
-    return spt::with_types(instance->types, [&](auto types) {
+    return spt::with_types<true>(instance->types, [&](auto types) {
         return spt::launch_sampling<decltype(types)>(instance, *operands);
     });
 }

@@ -19,6 +19,7 @@ const spt_kernel spt_csr_sddmm_cuda = {
     .summary = "a group of up to `lanes` lanes for each `length` entries of a row",
     .op = SPT_SDDMM,
     .device = SPT_CUDA,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
     .axes = {SPT_AXIS("lanes", 8, 4, 8, 16, 32), SPT_AXIS("length", 32, 8, 16, 32, 64),
              SPT_LEVELS_AXIS},

@@ -53,6 +53,7 @@ const spt_kernel spt_csr_segments_spmm_cuda = {
     .summary = "a group for each segment of a row, in an order that shares rows of B",
     .op = SPT_SPMM,
     .device = SPT_CUDA,
+    .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR,
     .axes = {SPT_LEVELS_AXIS, SPT_WINDOW_AXIS, SPT_AXIS("slab", 0, 0, 128, 256), SPT_SPMM_AXES},
     .sweep = SPT_SWEEP("", "levels=6", "levels=6,window=2048,slab=128"),

@@ -25,15 +25,6 @@ __device__ S segment_sum(const int32_t *col_idx, const SpmmProduct<S> &p, const 
     return sum;
 }
 
-template <class S> __device__ S fresh_strip(const S *from) {
-    S strip;
-#pragma unroll
-    for (int i = 0; i < S::COUNT; i++) {
-        strip.at[i] = load_fresh(&from->at[i]);
-    }
-    return strip;
-}
-
 // Leaves a segment's sum for the row's others. The last lane to do so gets true, and their total.
 template <class S>
 __device__ bool join(S &sum, const spt_segments_spmm &a, const SpmmProduct<S> &p, Place at,
@@ -84,7 +75,7 @@ __global__ void __launch_bounds__(THREADS, thread_blocks_holding<S>(BATCH_OF<S> 
 spt_status spt_segments_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
     using namespace spt;
     const auto &a = layout_of<spt_segments_spmm>(instance);
-    return with_spmm_product(instance, operands, WARP, [&](auto p) {
+    return with_spmm_product<true, true>(instance, operands, WARP, [&](auto p) {
         using S = StripOf<decltype(p)>;
         if (a.slab_bytes > 0) {
             const int lanes = a.slab_bytes / static_cast<int>(S::COUNT * sizeof *p.x);
