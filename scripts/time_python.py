@@ -68,6 +68,8 @@ FRAMEWORKS = {"scipy": with_scipy, "cupy": with_cupy, "torch": with_torch}
 
 
 def load(source: str) -> Any:
+    if source.endswith(".npz"):
+        return scipy.sparse.load_npz(source).tocsr()
     beside = Path(sparsetune.library_path()).with_name("sparsetune")
     program = beside.absolute() if beside.is_file() else "sparsetune"
     with tempfile.TemporaryDirectory() as folder:

@@ -88,6 +88,9 @@ class Arrays(ABC):
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
         return self.xp.empty(shape, dtype)
 
+    def dtype_named(self, name: str) -> Any:
+        return self.xp.dtype(name)
+
     def arange(self, count: int) -> Array:
         return self.xp.arange(count, dtype=self.xp.int64)
 

@@ -31,7 +31,7 @@ class Form(NamedTuple):
 
     transposed: bool
     conjugated: bool
-    widened: bool = False  # from single to double precision
+    converted: str = ""  # the type that its values get, if that is not their own
 
     def as_option(self) -> int:
         if not self.transposed:
@@ -128,11 +128,10 @@ class Family(Context):
                 self.options.borrow = True  # from the copy
 
     def dtype_of(self, form: Form) -> Any:
-        xp = self.arrays.xp
-        return xp.promote_types(self.dtype, xp.float64) if form.widened else self.dtype
+        return self.arrays.dtype_named(form.converted) if form.converted else self.dtype
 
     def converted(self, form: Form) -> list[Converted]:
-        """All of the form's plans, in either precision, the oldest first."""
+        """All of the form's plans, in any precision, the oldest first."""
         return [each for each in self._converted if each.form[:2] == form[:2]]
 
     def nbytes(self, form: Form) -> int:
@@ -144,7 +143,7 @@ class Family(Context):
 
     def _values_for(self, form: Form, entries: Array) -> Array:
         """The library conjugates only while it transposes."""
-        values = self.arrays.convert(entries, self.dtype_of(form)) if form.widened else entries
+        values = self.arrays.convert(entries, self.dtype_of(form)) if form.converted else entries
         conjugates = form.conjugated and not form.transposed
         return self.arrays.packed(values.conj()) if conjugates else values
 
@@ -228,7 +227,7 @@ class Family(Context):
             if self.arrays.capturing():
                 raise ValueError(
                     "nothing can be planned during a graph capture; make the plan, its transpose "
-                    "or its product in double precision once before"
+                    "or its product in another precision once before"
                 )
             self._chosen[key] = self._convert(self.matrix, form, self._hinted)
         return self._chosen[key]

@@ -20,9 +20,13 @@ def _check_edges(torch: Any, edge_index: Array, sizes: tuple[int, int]) -> None:
         raise TypeError(f"edge_index holds {type_name(edge_index)}; use int32 or int64")
     if edge_index.ndim != 2 or len(edge_index) != 2:
         raise ValueError(f"edge_index has shape {tuple(edge_index.shape)}; use (2, edges)")
-    for name, ends, size in zip(("source", "target"), edge_index, sizes, strict=True):
-        if len(outside := ends[(ends < 0) | (ends >= size)]) > 0:
-            raise ValueError(f"an edge has the {name} {int(outside[0])}, and there are {size}")
+    if edge_index.shape[1] == 0:
+        return
+    ranges = torch.stack(edge_index.aminmax(dim=1), dim=1).tolist()  # one wait for a GPU
+    for name, (least, most), size in zip(("source", "target"), ranges, sizes, strict=True):
+        if least < 0 or most >= size:
+            outside = least if least < 0 else most
+            raise ValueError(f"an edge has the {name} {outside}, and there are {size}")
 
 
 def plan_graph(
@@ -54,9 +58,10 @@ def plan_graph(
         weights = torch.ones(indices.shape[1], device=indices.device)
     if (shape := tuple(weights.shape)) != indices.shape[1:]:
         raise ValueError(f"weights has shape {shape}, and there are {indices.shape[1]} edges")
-    values, scale = import_module("._torch_plan", __package__).widened(weights), None
+    values, scale = weights, None
     if is_mean and (values.is_floating_point() or values.is_complex()):  # `plan` refuses others
-        scale = 1 / torch.bincount(indices[0])[indices[0]].to(values.dtype)
+        counts = torch.bincount(indices[0]).to(torch.promote_types(values.dtype, torch.float32))
+        scale = (1 / counts).to(values.dtype)[indices[0]]
         values = values * scale
     with torch.no_grad():
         size = targets, sources

@@ -11,6 +11,8 @@ from pathlib import Path
 
 SONAME = "libsparsetune.so.0"
 VALUE_TYPES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4}
+HALF_TYPES = {"float16": 5, "bfloat16": 6}  # only for PyTorch's products
+ALL_TYPES = VALUE_TYPES | HALF_TYPES
 INDEX_TYPES = {("int32", "int32"): 0, ("int64", "int64"): 1, ("int64", "int32"): 2}
 EFFORTS = {"predict": 0, "measure": 1}
 ORDERS = {"C": 0, "F": 1}
@@ -220,6 +222,7 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "spt_spgemm_destroy": (None, [c_void_p]),
     "spt_sddmm_plan_create": (c_int, [c_void_p] * 4),
     "spt_sddmm": (c_int, [c_void_p] * 6),
+    "spt_sddmm_plan_bytes": (c_int64, [c_void_p]),
     "spt_sddmm_plan_destroy": (None, [c_void_p]),
     "spt_vec_scal": (c_int, [c_void_p] * 5),
     "spt_solver_create": (c_int, [c_void_p] * 5),

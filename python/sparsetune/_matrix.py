@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ._arrays import Array, Arrays, CuPyArrays, NumPyArrays, class_name, type_name
-from ._library import INDEX_TYPES, ON_DEVICE, VALUE_TYPES, Sparse
+from ._library import ALL_TYPES, INDEX_TYPES, ON_DEVICE, VALUE_TYPES, Sparse
 from ._torch import TorchArrays
 
 
@@ -27,7 +27,7 @@ class Matrix:
             *self.shape,
             len(self.col_idx),
             *map(self.arrays.address, (self.row_indices, self.col_idx, values)),
-            VALUE_TYPES[type_name(values)],
+            ALL_TYPES[type_name(values)],
             INDEX_TYPES[type_name(self.row_indices), type_name(self.col_idx)],
             0,
             ON_DEVICE,
@@ -191,7 +191,7 @@ def arrays_like(array: Array) -> Arrays | None:
     return None
 
 
-def read(a: Any, any_type: bool = False) -> Matrix:
+def read(a: Any, any_type: bool = False, halves: bool = False) -> Matrix:
     arrays = arrays_for(a)
     if arrays is None:
         hint = "; a dense one needs .to_sparse_csr()" if hasattr(a, "to_sparse_csr") else ""
@@ -200,8 +200,9 @@ def read(a: Any, any_type: bool = False) -> Matrix:
         )
     if len(a.shape) != 2:
         raise ValueError(f"the matrix has shape {tuple(a.shape)}, but must have two dimensions")
-    if type_name(a) not in VALUE_TYPES and not any_type:
-        raise TypeError(f"the matrix holds {type_name(a)}; use one of {', '.join(VALUE_TYPES)}")
+    types = ALL_TYPES if halves and isinstance(arrays, TorchArrays) else VALUE_TYPES
+    if type_name(a) not in types and not any_type:
+        raise TypeError(f"the matrix holds {type_name(a)}; use one of {', '.join(types)}")
     arrays.check_untracked("the matrix", a)
     with arrays.on_device():
         m = _from_torch(arrays, a) if isinstance(arrays, TorchArrays) else _from_scipy(arrays, a)

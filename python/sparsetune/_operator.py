@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import Any, NoReturn, Self, TypeVar, cast
 
 from . import _products
-from ._arrays import Array, type_name
+from ._arrays import Array, name_of, type_name
 from ._family import VECTORS, Family, Form
-from ._library import ORDERS, DeclinedError, Dense, c_string, check
+from ._library import ORDERS, VALUE_TYPES, DeclinedError, Dense, c_string, check
 
 ArrayT = TypeVar("ArrayT")
 
@@ -90,8 +90,8 @@ class Operator(ABC):
             common = arrays.xp.promote_types(x.dtype, self.dtype)
             if common == self.dtype:
                 return self._product(arrays.convert(x, common))
-            wide = self._form._replace(widened=True)
-            if common == family.dtype_of(wide) and family.matrix is not None:
+            if name_of(common) in VALUE_TYPES and family.matrix is not None:
+                wide = self._form._replace(converted=name_of(common))
                 return self._relative(wide)._product(arrays.convert(x, common))
         return self._product(x)  # which refuses it
 
@@ -136,9 +136,9 @@ class Operator(ABC):
 
     def adjoint(self) -> Self:
         """The conjugate transpose, likewise."""
-        transposed, conjugated, widened = self._form
+        transposed, conjugated, converted = self._form
         is_complex = self._value_type.startswith("complex")
-        return self._relative(Form(not transposed, conjugated ^ is_complex, widened))
+        return self._relative(Form(not transposed, conjugated ^ is_complex, converted))
 
     @property
     def T(self) -> Self:  # noqa: N802

@@ -237,14 +237,15 @@ def plan(
     options.dense_cols = count("dense_cols", dense_cols)
     options.blocks_only = bool(transposable)  # vectors can then be planned for when they come
     if _torch.has_operators(matrix) and "sparse" in str(matrix.layout):
-        from ._torch_plan import plan_tensor, uncompiled  # which imports PyTorch
+        from ._torch_once import plan_now_or_later  # which imports PyTorch
+        from ._torch_plan import uncompiled
 
-        return uncompiled(plan_tensor, matrix, settings, borrow)
+        return uncompiled(plan_now_or_later, matrix, settings, borrow)
     return plan_with(matrix, settings, borrow)
 
 
 def plan_with(matrix: Any, settings: Settings, borrow: bool) -> Plan:
-    given = _matrix.read(matrix)
+    given = _matrix.read(matrix, halves=True)
     watch = Watch(matrix, given.arrays)
     settings.options.borrow = bool(borrow) and given.is_csr and not watch.is_sortable
     family = Family(given, watch, settings)

@@ -13,7 +13,7 @@ def scalar(name: str, value: complex, value_type: str) -> Any:
     number = complex(value)
     if number.imag != 0 and not value_type.startswith("complex"):
         raise TypeError(f"{name} is complex, but the plan holds {value_type}")
-    part = c_float if value_type in ("float32", "complex64") else c_double
+    part = c_double if value_type in ("float64", "complex128") else c_float
     return (part * 2)(number.real, number.imag)
 
 

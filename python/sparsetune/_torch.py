@@ -1,23 +1,28 @@
 """PyTorch's tensors, and what PyTorch may be recording of them that a plan would hide from it."""
 
 import sys
-from collections.abc import Callable
-from functools import partial
+from functools import cache
 from importlib import import_module
 from typing import Any
 
-from ._arrays import Array, Arrays, Ready, Shape, Shortcut, class_name, row_major
+from ._arrays import Array, Arrays, Ready, Shape, Shortcut, class_name
 
 
 class TrackedError(ValueError):
     """PyTorch would miss this use. A plan's product then goes through an operator instead."""
 
 
+@cache  # comparing versions takes microseconds
+def _is_recent(version: str) -> bool:
+    return [int(part) for part in version.split(".")[:2]] >= [2, 10]
+
+
 def has_operators(array: Any) -> bool:
     """Whether it is a tensor, of a PyTorch in which the operators work. In 2.9, a weak reference to
     a storage may die while a tensor still uses it, which would lose a key's plan."""
     torch = sys.modules.get("torch")
-    return torch is not None and isinstance(array, torch.Tensor) and torch.__version__ >= "2.10"
+    is_tensor = torch is not None and isinstance(array, torch.Tensor)
+    return is_tensor and _is_recent(str(sys.modules["torch"].__version__))
 
 
 class TorchArrays(Arrays):
@@ -26,55 +31,41 @@ class TorchArrays(Arrays):
         self.array_class = torch.Tensor
         self.place = place = like.device
         self.device = self.device_of(like)
-        self.raw_stream: Callable[[], int] = int
-        if place.type == "cuda":
-            # The public call builds a Stream, which takes several microseconds.
-            quick = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-            public = lambda index: torch.cuda.current_stream(index).cuda_stream  # noqa: E731
-            self.raw_stream = partial(quick or public, place.index)
-        elif place.type != "cpu":
+        if place.type not in ("cpu", "cuda"):
             raise ValueError(f"the matrix is on {place}; move it to the CPU or a CUDA device")
+        # Before 2.7, asking a transform's tensor for its address is what refuses it.
+        self._unwrap = getattr(torch.func, "debug_unwrap", lambda tensor: tensor)
 
-    def _allocator(self, dtype: Any, shape: Shape) -> Callable[[Array], Array]:
-        """Makes a tensor on the device of a given one. The public calls spend most of their time
-        on dispatch, so this takes the one that compiled PyTorch code uses, if it is there."""
-        private, strides, index = self.xp._C, row_major(shape), self.place.index
-        guards = getattr(getattr(private, "_dynamo", None), "guards", None)
-        quick = getattr(guards, f"_empty_strided_{self.place.type}", None)
-        # It allocates on the current device.
-        current = (
-            getattr(private, "_cuda_getDevice", None) if self.device != "cpu" else lambda: index
-        )
-        if quick is None or current is None:
-            return lambda x: x.new_empty(shape)
-        return lambda x: quick(shape, strides, dtype) if current() == index else x.new_empty(shape)
+    def _is_transformed(self, tensor: Array) -> bool:
+        return self._unwrap(tensor) is not tensor
+
+    def _has_tangent(self, tensor: Array) -> bool:
+        return self.xp.autograd.forward_ad.unpack_dual(tensor).tangent is not None
 
     def shortcut(self, dtype: Any, x_shape: Shape, y_shape: Shape) -> Shortcut:
-        tensor, stream, empty = self.array_class, self.raw_stream, self._allocator(dtype, y_shape)
+        tensor, stream, tracer = self.array_class, self.stream, self._tracer
+        is_transformed, has_tangent = self._is_transformed, self._has_tangent
         x_layout, y_layout = (
             (shape, dtype, self.place, self.xp.strided, False) for shape in (x_shape, y_shape)
         )
         written, is_complex = self.xp.autograd.graph.increment_version, dtype.is_complex
-        private, forward = self.xp._C, self.xp.autograd.forward_ad
-        traces, transforms = private._is_tracing, private._are_functorch_transforms_active
-        modes, overrides = private._len_torch_dispatch_stack, private._len_torch_function_stack
 
         def is_plain(v: Array, layout: tuple[Any, ...]) -> bool:
             return (
                 type(v) is tensor
+                and not is_transformed(v)
                 and (v.shape, v.dtype, v.device, v.layout, v.requires_grad) == layout
                 and v.is_contiguous()
-                and not (v.is_neg() or (is_complex and v.is_conj()))
+                and not (v.is_neg() or (is_complex and v.is_conj()) or has_tangent(v))
             )
 
         def prepare(x: Array, y: Array) -> Ready:
-            if forward._current_level >= 0 or modes() or overrides() or traces() or transforms():
-                self.check_untracked("x", x)
-                self.check_untracked("out", y)
-            if not is_plain(x, x_layout):
+            if tracer() or not is_plain(x, x_layout):
                 return None
             if y is None:
-                y = empty(x)
+                y = x.new_empty(y_shape)
+                if type(y) is not tensor or is_transformed(y):  # by a mode that is active
+                    return None
             elif not is_plain(y, y_layout):
                 return None
             elif not y.is_inference():
@@ -96,21 +87,18 @@ class TorchArrays(Arrays):
         self.check_untracked(name, array)
 
     def _tracer(self) -> str | None:
-        private = self.xp._C
-        keys = private._TorchDispatchModeKey
-        if private._is_tracing():
+        if self.xp.jit.is_tracing():
             return "torch.jit.trace"
-        if private._len_torch_dispatch_stack() or private._len_torch_function_stack():
-            before_dispatch = self.xp._ops._get_dispatch_mode_pre_dispatch(keys.PROXY)
-            if before_dispatch or private._get_dispatch_mode(keys.PROXY):
-                return "make_fx or torch.export"
-            if private._get_dispatch_mode(keys.FAKE):
-                return "FakeTensorMode"
-        return None
+        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")  # slow to import
+        find_mode = getattr(proxies, "get_proxy_mode", None)
+        return "make_fx or torch.export" if find_mode and find_mode() else None
 
-    def check_untracked(self, name: str, value: Any) -> None:
-        torch = self.xp
-        if tracer := self._tracer():
+    def check_unrecorded(self, name: str, value: Any) -> None:
+        """`check_untracked`, but a reverse derivative is the caller's to see to."""
+        torch, tracer = self.xp, self._tracer()
+        if tracer is None and type(torch.empty(0, device="cpu")) is not torch.Tensor:
+            tracer = "FakeTensorMode"
+        if tracer:
             raise TrackedError(
                 f"{tracer} cannot see into this call, and would take its result for a constant; "
                 "make it outside the traced function"
@@ -119,20 +107,26 @@ class TorchArrays(Arrays):
             return
         if type(value).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {class_name(value)}, but must be a plain tensor")
-        if torch._C._functorch.is_functorch_wrapped_tensor(value):
+        self._check_untransformed(name, value)
+        if value.layout == torch.strided and self._has_tangent(value):  # no other has one
+            raise TrackedError(
+                f"{name} has a forward-mode derivative, and this call carries none; use .detach()"
+            )
+
+    def _check_untransformed(self, name: str, tensor: Array) -> Array:
+        if self._is_transformed(tensor):
             raise TrackedError(
                 f"{name} belongs to a torch.func transform, such as vmap, grad or jvp, "
                 "which this call does not support"
             )
-        if value.requires_grad and torch.is_grad_enabled():
+        return tensor
+
+    def check_untracked(self, name: str, value: Any) -> None:
+        self.check_unrecorded(name, value)
+        if isinstance(value, self.xp.Tensor) and value.requires_grad and self.xp.is_grad_enabled():
             raise TrackedError(
                 f"{name} requires a gradient, and this call records none; "
                 "use .detach() or torch.no_grad()"
-            )
-        is_dense = value.layout == torch.strided  # no other has a tangent
-        if is_dense and torch.autograd.forward_ad.unpack_dual(value).tangent is not None:
-            raise TrackedError(
-                f"{name} has a forward-mode derivative, and this call carries none; use .detach()"
             )
 
     def strides(self, array: Array) -> tuple[int, ...] | None:
@@ -143,7 +137,11 @@ class TorchArrays(Arrays):
             self.xp.autograd.graph.increment_version(array)
 
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
-        return self.xp.empty(shape, dtype=dtype, device=self.place)
+        made = self.xp.empty(shape, dtype=dtype, device=self.place)
+        return self._check_untransformed("a new tensor", made)
+
+    def dtype_named(self, name: str) -> Any:
+        return getattr(self.xp, name)
 
     def on_host(self, array: Array) -> Any:
         return array.cpu().numpy()
@@ -171,7 +169,7 @@ class TorchArrays(Arrays):
         return diagonal
 
     def stream(self) -> int:
-        return self.raw_stream()
+        return 0 if self.device == "cpu" else self.xp.cuda.current_stream(self.place.index).cuda_stream
 
     def capturing(self) -> bool:
         if self.device == "cpu":

@@ -23,10 +23,15 @@ def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any
     return function(*arguments, **keywords)
 
 
-def _plan_relative(identity: int, *form: bool) -> None:
+def _plan_relative(identity: int, *form: Any) -> None:
     plans[identity]._relative(Form(*form))
+
+
+def _plan_deferred(identity: int) -> None:
+    plans[identity]._plan_now()
 
 
 torch.compiler.allow_in_graph([product, sample])  # it refuses to look into a Function with a jvp
 outside_graph = torch.compiler.disable(_call)
+plan_now = torch.compiler.assume_constant_result(_plan_deferred)
 plan_relative_now = torch.compiler.assume_constant_result(_plan_relative)

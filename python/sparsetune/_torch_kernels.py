@@ -5,11 +5,12 @@ import math
 import threading
 from ctypes import byref, c_void_p
 from dataclasses import replace
+from typing import Any
 
 import torch
 
 from . import _products
-from ._arrays import Array, type_name
+from ._arrays import Array, name_of, type_name
 from ._family import Family, Form
 from ._library import DeclinedError, Options, check
 from ._matrix import Matrix
@@ -18,7 +19,17 @@ from ._options import Settings
 from ._plan import Plan
 from ._watch import Watch
 
-CHUNK_ELEMENTS = 1 << 22  # of X and of Y, gathered at once where the library has no SDDMM
+HALVES = (torch.float16, torch.bfloat16)
+
+
+def mixes(dtype: Any, other: Any) -> bool:
+    """Whether a plan of one type takes operands of the other, as autocast would have it."""
+    return all(each in HALVES or each == torch.float32 for each in (dtype, other))
+
+
+def in_type(values: Array, dtype: Any) -> Array:
+    """Other values are left to be refused."""
+    return values.to(dtype) if mixes(values.dtype, dtype) else values
 
 
 def plan_again(matrix: Matrix, settings: Settings) -> Plan:
@@ -35,59 +46,58 @@ def _flat(x: Array) -> Array:
 
 
 class Sampler:
-    """SDDMM on a matrix's pattern."""
+    """SDDMM on a matrix's pattern, with a plan of the library's for each type."""
 
-    def __init__(self, family: Family, matrix: Matrix, width: int) -> None:
-        self._family, self._handle = family, c_void_p()
+    def __init__(self, family: Family, matrix: Matrix) -> None:
+        self._family = family
+        self._handles: dict[Any, c_void_p] = {}
         self._order: Array | None
-        options = Options(size=ctypes.sizeof(Options), dense_cols=width, borrow=True)
         with family.turn():
-            csr, self._order = (matrix, None) if matrix.is_csr else matrix.compressed()
-            self._col_idx, self._rows = csr.col_idx, None
-            inputs = byref(csr.described(matrix.data)), byref(options)
-            try:
-                check(family.c.spt_sddmm_plan_create(byref(self._handle), family.context, *inputs))
-                family.own(self._handle, family.c.spt_sddmm_plan_destroy)
-                family.lent += [csr.row_indices, csr.col_idx]
-            except DeclinedError:
-                lengths = csr.row_indices.diff().long()
-                self._rows = torch.repeat_interleave(lengths, output_size=len(csr.col_idx))
-        made = [self._rows, *([] if matrix.is_csr else [csr.row_indices, csr.col_idx, self._order])]
-        self.nbytes: int = sum(array.nbytes for array in made if array is not None)
+            self._csr, self._order = (matrix, None) if matrix.is_csr else matrix.compressed()
+            family.lent += [self._csr.row_indices, self._csr.col_idx]
 
-    def _by_library(self, x: Array, y: Array, out: Array) -> None:
+    def _handle(self, x: Array) -> c_void_p:
+        """Under `turn`."""
         family = self._family
+        if x.dtype not in self._handles:
+            options = Options(size=ctypes.sizeof(Options), dense_cols=x.shape[1], borrow=True)
+            options.expected_calls = family.options.expected_calls
+            handle, pattern = c_void_p(), self._csr.described(x)  # only its values' type counts
+            inputs = family.context, byref(pattern), byref(options)
+            check(family.c.spt_sddmm_plan_create(byref(handle), *inputs))
+            self._handles[x.dtype] = family.own(handle, family.c.spt_sddmm_plan_destroy)
+        return self._handles[x.dtype]
+
+    def sample(self, x: Array, y: Array, out: Array) -> None:
+        family = self._family
+        ordered = out if self._order is None else out.new_empty(len(self._order))
         one, zero = (_products.scalar("alpha", number, type_name(out)) for number in (1, 0))
         (x, x_block), (y, y_block) = (_products.placed(family.arrays, each) for each in (x, y))
         blocks = byref(x_block), byref(y_block)
         with family.turn():
-            check(family.c.spt_sddmm(self._handle, one, *blocks, zero, out.data_ptr()))
-
-    def _in_chunks(self, rows: Array, x: Array, y: Array, out: Array) -> None:
-        step = max(CHUNK_ELEMENTS // max(x.shape[1], 1), 1)
-        for first in range(0, len(rows), step):
-            part = slice(first, min(first + step, len(rows)))
-            terms = x.index_select(0, rows[part]).mul_(y.index_select(0, self._col_idx[part]))
-            out[part] = terms.sum(1)
-
-    def sample(self, x: Array, y: Array, out: Array) -> None:
-        ordered = out if self._order is None else out.new_empty(len(self._order))
-        if self._rows is None:
-            self._by_library(x, y, ordered)
-        else:
-            self._in_chunks(self._rows, x, y, ordered)
+            check(family.c.spt_sddmm(self._handle(x), one, *blocks, zero, ordered.data_ptr()))
         if self._order is not None:
             out[self._order] = ordered
 
+    def nbytes(self) -> int:
+        csr, order = self._csr, self._order
+        made = [] if order is None else [csr.row_indices, csr.col_idx, order]
+        planned = map(self._family.c.spt_sddmm_plan_bytes, list(self._handles.values()))
+        return int(sum(array.nbytes for array in made) + sum(planned))
+
 
 class Kernels:
-    """Values that come with a product go to a second plan, so that the first keeps its own."""
+    """A product runs in the type of x. Values that come with it go to a second plan, so that the
+    first keeps its own."""
 
     def __init__(self, own: Plan, settings: Settings) -> None:
         self.own, self.family, self.settings = own, own._family, settings
-        self._second: Plan | None = None
+        self._seconds: dict[Any, Plan] = {}  # by type
         self._sampler: Sampler | None = None
-        self._lock = threading.Lock()  # from writing the second's values until they are used
+        self._lock = threading.Lock()  # from writing a second's values until they are used
+        # The half types that a float32 plan can have no kernel for, so that x is converted.
+        is_bare = own.dtype == torch.float32 and self.family.matrix is None
+        self._lacking = set(HALVES if is_bare else ())
 
     def matrix(self) -> Matrix:
         self.family.check_open()
@@ -96,52 +106,69 @@ class Kernels:
         return self.family.matrix
 
     def _checked(self, name: str, x: Array) -> Array:
-        _products.check_array(self.family.arrays, self.own.dtype, name, x := x.detach())
+        dtype = x.dtype if mixes(x.dtype, self.own.dtype) else self.own.dtype
+        _products.check_array(self.family.arrays, dtype, name, x := x.detach())
         return _flat(x).contiguous()
 
-    def _with_values(self, values: Array, width: int) -> Plan:
-        matrix = replace(self.matrix(), data=values.detach().reshape(self.matrix().data.shape))
-        _products.check_array(self.family.arrays, self.own.dtype, "values", matrix.data)
-        if self._second is not None:
-            self._second._family.update(matrix.data)
-            return self._second
+    def _with_own_values(self, dtype: Any, transposed: bool) -> Plan:
+        form = Form(transposed, False, "" if dtype == self.own.dtype else name_of(dtype))
+        return self.own if form == self.own._form else self.own._relative(form)
+
+    def _with_values(self, values: Array, dtype: Any, width: int) -> Plan:
+        data = in_type(values.detach(), dtype).reshape(self.matrix().data.shape)
+        _products.check_array(self.family.arrays, dtype, "values", data)
+        if (second := self._seconds.get(dtype)) is not None:
+            second._family.update(data)
+            return second
         options = Options.from_buffer_copy(self.settings.options)
         options.constant_values = False
         if width > 1 and not options.dense_cols and options.variant is None:
             options.dense_cols, options.dense_order = width, 0  # no kernel for vectors to update
-        self._second = plan_again(matrix, self.settings._replace(options=options))
-        return self._second
+        settings = self.settings._replace(options=options)
+        self._seconds[dtype] = plan_again(replace(self.matrix(), data=data), settings)
+        return self._seconds[dtype]
 
-    def multiply(self, values: Array | None, x: Array, transposed: bool) -> Array:
+    def _multiply(self, values: Array | None, x: Array, transposed: bool) -> Array:
         flat = self._checked("x", x)
         y = x.new_empty((self.own.shape[transposed], *x.shape[1:]))
         operands = (flat.squeeze(1), _flat(y).squeeze(1))
         if values is None:
-            (self.own.T if transposed else self.own).multiply(*operands)
+            self._with_own_values(x.dtype, transposed).multiply(*operands)
             return y
         with self._lock:
-            plan = self._with_values(values, flat.shape[1])
+            plan = self._with_values(values, x.dtype, flat.shape[1])
             (plan.T if transposed else plan).multiply(*operands)
         return y
 
+    def multiply(self, values: Array | None, x: Array, transposed: bool) -> Array:
+        if x.dtype not in self._lacking:
+            try:
+                return self._multiply(values, x, transposed)
+            except (DeclinedError, MemoryError):  # by a forced variant, or for the memory limit
+                if self.own.dtype != torch.float32 or x.dtype not in HALVES:
+                    raise
+                self._lacking.add(x.dtype)
+        return self._multiply(values, x.float(), transposed).to(x.dtype)
+
     def sample(self, x: Array, y: Array) -> Array:
         matrix = self.matrix()
-        x, y = self._checked("x", x), self._checked("y", y)
-        if (len(x), len(y)) != matrix.shape:  # from a traced program; a GPU would assert
+        x = self._checked("x", x)
+        y = in_type(self._checked("y", y), x.dtype)
+        if (len(x), len(y)) != matrix.shape:  # from a traced program
             raise ValueError(f"x and y have {len(x)} and {len(y)} rows, but need {matrix.shape}")
         with self._lock:
-            self._sampler = self._sampler or Sampler(self.family, matrix, x.shape[1])
-        out = x.new_zeros(matrix.data.numel())  # the values may outnumber the entries
+            self._sampler = self._sampler or Sampler(self.family, matrix)
+        count = matrix.data.numel()  # the values may outnumber the entries
+        out = x.new_empty(count) if count == self.family.nnz else x.new_zeros(count)
         self._sampler.sample(x, y, out)
         return out
 
     def further_nbytes(self) -> int:
-        second, sampler = self._second, self._sampler
-        return (0 if second is None else second.total_nbytes) + (sampler.nbytes if sampler else 0)
+        sampler, seconds = self._sampler, list(self._seconds.values())
+        return sum(second.total_nbytes for second in seconds) + (sampler.nbytes() if sampler else 0)
 
     def close(self) -> None:
         with self._lock:
-            self.own.close()
-            if self._second is not None:
-                self._second.close()
-            self._second = self._sampler = None
+            for plan in (self.own, *self._seconds.values()):
+                plan.close()
+            self._seconds, self._sampler = {}, None

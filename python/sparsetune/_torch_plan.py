@@ -25,9 +25,8 @@ from ._matrix import Matrix
 from ._options import Settings
 from ._plan import NUMBERS, Plan, plan_with
 from ._torch import TorchArrays, TrackedError
-from ._torch_kernels import Kernels, plan_again
+from ._torch_kernels import HALVES, Kernels, in_type, mixes, plan_again
 
-HALVES = (torch.float16, torch.bfloat16)
 PRODUCTS = (operator.matmul, torch.matmul, torch.mm, torch.mv, torch.sparse.mm)
 METHODS = (torch.Tensor.matmul, torch.Tensor.__matmul__)
 
@@ -42,10 +41,6 @@ def uncompiled(function: Callable[..., ResultT], *arguments: Any) -> ResultT:
     from ._torch_compile import outside_graph
 
     return cast(ResultT, outside_graph(function, *arguments))
-
-
-def widened(x: Array) -> Array:
-    return x.float() if x.dtype in HALVES else x
 
 
 def is_tracked(x: Any) -> bool:
@@ -64,10 +59,10 @@ def _check_size(name: str, x: Array, dim: int, size: int) -> None:
         raise ValueError(f"{name} has shape {tuple(x.shape)}, but needs {size} in dimension {dim}")
 
 
-def _replanned(matrix: Matrix, settings: Settings, was_on_cpu: bool) -> Kernels:
-    """A variant belongs to a kind of device, and a profile may have stayed on another machine."""
+def _replanned(matrix: Matrix, settings: Settings, keeps_variant: bool) -> Kernels:
+    """A profile may have stayed on another machine."""
     options, profile = Options.from_buffer_copy(settings.options), settings.profile
-    options.variant = settings.options.variant if was_on_cpu == matrix.data.is_cpu else None
+    options.variant = settings.options.variant if keeps_variant else None
     profile = profile if profile is not None and os.access(profile, os.R_OK) else None
     settings = settings._replace(options=options, profile=profile)
     return Kernels(plan_again(matrix, settings), settings)
@@ -101,7 +96,7 @@ class Shared:
             raise ValueError(
                 f"values has shape {tuple(values.shape)}, but the matrix's had {self.data_shape}"
             )
-        return widened(values) if self.scale is None else widened(values) * self.scale
+        return values if self.scale is None else values * self.scale
 
     def track(self, values: Array) -> None:
         self.check_as_given()
@@ -124,7 +119,10 @@ class Shared:
             col_idx=matrix.col_idx.to(device),
             data=data,
         )
-        self._take(_replanned(moved, self.kernels.settings, matrix.data.is_cpu))
+        # A variant belongs to a kind of device, and few have the half types.
+        is_alike = data.is_cpu == matrix.data.is_cpu
+        is_alike &= dtype not in HALVES or matrix.data.dtype in HALVES
+        self._take(_replanned(moved, self.kernels.settings, is_alike))
         self.scale, self.tracked = (
             None if each is None else each.to(device, dtype) for each in (self.scale, self.tracked)
         )
@@ -145,7 +143,8 @@ class Shared:
         (profile, threads), data = state["context"], state["matrix"][-1]
         settings = Settings(Options(**state["options"]), profile, threads, True)
         matrix = Matrix(TorchArrays(data), *state["matrix"])
-        Shared.__init__(self, _replanned(matrix, settings, state["was_on_cpu"]), tuple(data.shape))
+        kernels = _replanned(matrix, settings, state["was_on_cpu"] == data.is_cpu)
+        Shared.__init__(self, kernels, tuple(data.shape))
         self.scale = state["scale"]
 
 
@@ -154,10 +153,14 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, shared: Shared, form: Form) -> None:
         torch.nn.Module.__init__(self)
-        self._shared, self._identity = shared, id(self)
+        self._identity = id(self)
+        _torch_ops.plans[self._identity] = self
+        self._join(shared, form)
+
+    def _join(self, shared: Shared, form: Form) -> None:
+        self._shared = shared
         self._follow(form)
         shared.plans.add(self)
-        _torch_ops.plans[self._identity] = self
 
     def _follow(self, form: Form) -> None:
         own = self._shared.kernels.own
@@ -172,7 +175,7 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
             plan_relative_now(self._identity, *form)
         elif key not in self._relatives:
-            self._relatives[key] = type(self)(self._shared, form)
+            self._relatives[key] = TorchPlan(self._shared, form)
         return self._relatives[key]
 
     def _has_gradient(self) -> bool:
@@ -180,7 +183,8 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
     def _may_be_plain(self, x: Any) -> bool:
         is_tensor = isinstance(x, torch.Tensor)
-        is_other = is_tensor and (x.ndim > 2 or x.dtype in HALVES)
+        is_mixed = is_tensor and x.dtype != self.dtype and mixes(x.dtype, self.dtype)
+        is_other = is_mixed or (is_tensor and x.ndim > 2)
         return not (is_dynamo_compiling() or is_other or self._has_gradient())
 
     def _recorded(self, x: Array, values: Array | None, is_x_left: bool = False) -> Array:
@@ -200,10 +204,10 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
         dim = -1 if is_x_left or x.ndim == 1 else -2
         rows, cols = self.shape[::-1] if is_x_left else self.shape
         _check_size("x", x, dim, cols)
-        operand = widened(x.conj() if conjugated else x).movedim(dim, 0)
+        operand = (x.conj() if conjugated else x).movedim(dim, 0)
         y = apply(shared.key, values, operand, rows, transposed != is_x_left)
         y = y.conj().resolve_conj() if conjugated else y
-        return y.movedim(0, dim).to(x.dtype).contiguous()
+        return y.movedim(0, dim).contiguous()
 
     def __matmul__(self, x: Array) -> Array:
         if not is_dynamo_compiling() and self._shared.tracked is None:
@@ -274,8 +278,9 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
             raise ValueError(f"x has shape {tuple(x.shape)}, and y has {tuple(y.shape)}")
         shared.check_as_given()
         pair = (y, x) if self._form.transposed else (x, y)
-        sums = apply(shared.key, widened(pair[0]), widened(pair[1]), math.prod(shared.data_shape))
-        return sums.reshape(shared.data_shape).to(torch.promote_types(x.dtype, y.dtype))
+        dtype = torch.promote_types(x.dtype, y.dtype)
+        operands = in_type(pair[0], dtype), in_type(pair[1], dtype)
+        return apply(shared.key, *operands, math.prod(shared.data_shape)).reshape(shared.data_shape)
 
     def update_values(self, values: Any) -> None:
         """As for any plan. Later products pass their gradient on to values that require one."""
@@ -288,7 +293,7 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
             shared.check_as_given()
         with torch.set_grad_enabled(torch.is_grad_enabled() and not has_gradient):
             self._family.arrays.check_untracked("values", values)
-        values = shared.scaled(values) if is_dense else values
+        values = in_type(shared.scaled(values), self.dtype) if is_dense else values
         shared.will_update()
         Plan.update_values(self, values.detach() if has_gradient else values)
         shared.tracked = values.clone() if has_gradient else None
@@ -304,7 +309,7 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
     def _apply(self, fn: Callable[[Array], Array], recurse: bool = True) -> Self:
         """The one way in which `to`, `cuda`, `double` and the like reach a module's children."""
         if (matrix := self._family.matrix) is not None:
-            wanted = widened(fn(matrix.data.new_empty(0)))
+            wanted = fn(matrix.data.new_empty(0))
             if (wanted.device, wanted.dtype) != (matrix.data.device, matrix.data.dtype):
                 self._shared.move(wanted.device, wanted.dtype)
         return self
@@ -315,11 +320,10 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
         return TorchPlan, (self._shared, self._form)
 
 
-def plan_tensor(matrix: Array, settings: Settings, borrow: bool) -> TorchPlan:
-    matrix = widened(matrix)
+def share_tensor(matrix: Array, settings: Settings, borrow: bool) -> Shared:
     values = matrix.values() if is_tracked(matrix) else None
     own = plan_with(matrix if values is None else matrix.detach(), settings, borrow)
     shared = Shared(Kernels(own, settings), own._family.layout.shape)
     if values is not None:
         shared.track(values)
-    return TorchPlan(shared, own._form)
+    return shared

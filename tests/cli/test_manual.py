@@ -65,7 +65,7 @@ def test_completion_offers_every_command_and_option(complete, helps):
         (["bench", ""], {"<default>"}),
         (["bench", "@q"], {"@quick", "<default>"}),
         (["bench", "--device", "c"], {"cpu", "cuda"}),
-        (["bench", "--precision", "=", "f"], {"f32", "f64"}),
+        (["bench", "--precision", "=", "f"], {"f16", "f32", "f64"}),
         (["bench", "--kernels", "csr5"], {"csr5"}),
         (["bench", "--op", "a"], {"assembly"}),
         (["select", "--op", ""], {"spmv", "spmm", "sptrsv"}),

@@ -230,15 +230,9 @@ def test_host_arrays_are_refused_by_cupy_plans(frameworks):
         sparsetune.plan(frameworks("cupy").matrix(A)) @ X
 
 
-@pytest.mark.parametrize("name", ["torch_cpu", "torch_cuda"])
-@pytest.mark.parametrize("has_private_calls", [True, False])
-def test_a_torch_result_is_an_ordinary_tensor(frameworks, monkeypatch, name, has_private_calls):
-    fw = frameworks(name)
-    a, x = fw.matrix(A[:-3]), fw.array(X)
-    with monkeypatch.context() as patch:
-        if not has_private_calls:
-            patch.delattr(fw.xp._C, "_dynamo")
-        plan = sparsetune.plan(a)
+def test_a_torch_result_is_an_ordinary_tensor(tensors):
+    fw = tensors
+    plan, x = sparsetune.plan(fw.matrix(A[:-3])), fw.array(X)
     y = plan @ x
     assert (type(y), y.device, y.dtype, y.is_inference()) == (type(x), x.device, x.dtype, False)
     weight = fw.array(np.ones(N - 3)).requires_grad_()

@@ -95,15 +95,9 @@ def test_every_form_and_shape_gives_the_dense_answer(tensors, shape):
     (c.plan @ x).mul_(2).view(-1)  # as a dense result may be
 
 
-def test_sddmm_follows_the_order_of_the_values(tensors, monkeypatch):
-    def by_chunks(*_):
-        return 2  # SPT_ERROR_DECLINED, as on a GPU
-
-    for layout in ("csr", "coo", "csr declined", "coo declined"):
-        c = Case(tensors.device, torch.complex128, layout[:3])
-        if "declined" in layout:
-            monkeypatch.setattr(c.plan._family.c, "spt_sddmm_plan_create", by_chunks)
-            monkeypatch.setattr("sparsetune._torch_kernels.CHUNK_ELEMENTS", 3 * 11)
+def test_sddmm_follows_the_order_of_the_values(tensors):
+    for layout in ("csr", "coo"):
+        c = Case(tensors.device, torch.complex128, layout)
         x, y = c.random(4, 11), c.random(11, 6).T
         same(c.plan.sddmm(x, y), (x @ y.T)[tuple(c.indices)])
         same(c.plan.T.sddmm(y, x), (x @ y.T)[tuple(c.indices)])
@@ -176,15 +170,45 @@ def test_threads_may_bring_their_own_values(case):
     same(found, [case.by_dense(x, values) for values in many])
 
 
-@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
-def test_half_precision_is_computed_in_single(tensors, half):
+HALVES = pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+
+
+def rounded_once(c, x, values):
+    """The product of operands in the type of x, from exact sums."""
+    return c.by_dense(x.double(), values.to(x.dtype).double()).to(x.dtype)
+
+
+@HALVES
+@pytest.mark.parametrize("layout", ["csr", "coo"])
+@pytest.mark.parametrize("is_single", [False, True])
+def test_half_operands_run_in_their_own_type(tensors, half, layout, is_single):
+    c = Case(tensors.device, torch.float32 if is_single else half, layout)
+    x, values = c.random(6, 16).to(half).requires_grad_(), c.random(8, grad=True)
+    exactly = {"rtol": 0, "atol": 0}
+    for operand in (x.detach(), x.detach()[:, 0], x):
+        same(c.plan @ operand, rounded_once(c, operand, c.values), **exactly)
+    single = x.detach().float()
+    same(c.plan @ single, c.by_dense(single, c.values.float()))
+    grad = c.random(4, 16).to(half)
+    results = [product(x, values) for product in (c.plan, lambda *both: rounded_once(c, *both))]
+    same(*results, **exactly)
+    same(*(torch.autograd.grad(y, (x, values), grad) for y in results), **exactly)
+    same(c.plan.sddmm(grad, single), (grad.float() @ single.T)[tuple(c.indices)])
+    c.plan.update_values(3 * values.detach().float())
+    same(c.plan @ x, rounded_once(c, x, (3 * values.float()).to(c.dtype)), **exactly)
+    assert (c.plan.dtype, c.plan.tocsr().dtype) == (c.dtype, c.dtype)
+
+
+@pytest.mark.parametrize("options", [{"variant": "coo"}, {"transposable": False}])
+def test_a_plan_without_a_half_kernel_converts_x(tensors, options):
+    c = Case(tensors.device, torch.float32, **options)
+    x = c.random(6, 5).half()
+    same(c.plan @ x, c.by_dense(x.float()).half())
+
+
+@HALVES
+def test_autocast_gives_the_dense_answer(tensors, half):
     c = Case(tensors.device, torch.float32)
-    x, values = (c.random(*shape).to(half).requires_grad_() for shape in ((6, 5), (8,)))
-    once = with_gradients(lambda x, v: c.by_dense(x.float(), v.float()).to(half), x, values)
-    same(with_gradients(c.plan, x, values), once)
-    plan = sparsetune.plan(c.matrix.to(half))
-    plan.update_values(values.detach())
-    same(plan @ x.detach(), once[0])
     weights, x, single = c.random(5, 5, grad=True), c.random(6, 5), c.dense()
     with torch.autocast(x.device.type, half):
         found, wanted = (
@@ -367,7 +391,7 @@ def test_a_module_moves_its_plan_and_stores_none_of_it(case):
         layer.to(device, dtype)
         assert (transposed.device, transposed.dtype) == (device, dtype)
         same(layer(x.to(device, dtype)), wanted.to(device, dtype), rtol=1e-4, atol=1e-4)
-    assert layer.half().matrix.dtype == torch.float32
+    assert layer.half().matrix.dtype == torch.float16
 
 
 def test_an_exported_program_is_saved_and_loaded_while_its_plan_lives(case):
@@ -388,6 +412,47 @@ def test_a_plan_lasts_as_long_as_a_backward_pass_needs_it(case):
     finally:
         gc.enable()
     same(x.grad, case.dense().sum(0))
+
+
+def test_a_plan_for_one_call_multiplies_and_trains_before_it_is_whole(tensors):
+    c = Case(tensors.device, expected_calls=1)
+    dense, x = c.dense(), c.random(6, 5, grad=True)
+    c.values.zero_()  # which the matrix shares, and the plan must not
+    same(c.plan @ x.detach().mT.contiguous().mT, dense @ x.detach())
+    y = c.plan(x)
+    assert "_shared" not in vars(c.plan)
+    c.plan.update_values(c.values)
+    same(torch.autograd.grad(y.sum(), x)[0], dense.T @ torch.ones_like(y))
+    same(c.plan @ x, 0 * y)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda a, x: a @ x[:, 0],
+        lambda a, x: a.T @ (a @ x),
+        lambda a, x: torch.func.vmap(lambda v: a @ v)(torch.stack([x, 2 * x])),
+        lambda a, x: torch.func.grad(lambda v: (v * (a @ x).sum()).sum())(x),
+        lambda a, x: torch.jit.trace(lambda v: a @ v, x)(2 * x),
+        lambda a, x: torch.compile(Layer(a), backend="aot_eager", fullgraph=True)(x),
+        lambda a, x: torch.compile(lambda v: a @ v, backend="aot_eager", fullgraph=True)(x),
+        lambda a, x: copy.deepcopy(a).to(torch.float32) @ x.float(),
+    ],
+)
+def test_a_plan_for_one_call_does_all_that_another_does(tensors, use):
+    c = Case(tensors.device, expected_calls=1)
+    x = c.random(6, 5)
+    same(use(c.plan, x), use(c.dense(), x))
+
+
+def test_a_plan_for_one_call_refuses_what_another_does(tensors):
+    c = Case(tensors.device, expected_calls=1)
+    with sparsetune.plan(c.matrix, expected_calls=1) as closed:
+        pass
+    with pytest.raises(ValueError, match="closed"):
+        closed @ c.random(6, 5)
+    with pytest.raises(ValueError, match=r"x has shape \(5, 5\)"):
+        c.plan @ c.random(5, 5)
 
 
 def test_a_plan_from_inference_mode_trains(case):
@@ -461,6 +526,16 @@ def test_the_graph_network_trains_to_the_loss_of_torch_sparse(tensors):
     planned, built_in = example["compare"](tensors.device).values()
     assert planned[-1] < planned[0] / 5
     assert planned == pytest.approx(built_in, rel=1e-3)
+
+
+def test_the_timing_script_checks_and_times_both_ways(tensors, monkeypatch, capsys):
+    small = ["--graphs", "gen:gcn,nodes=200", "--edges", "200", "--columns", "8"]
+    monkeypatch.setattr("sys.argv", ["time_gcn.py", *small, "--device", tensors.device[:4]])
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    runpy.run_path(str(ROOT / "scripts/time_gcn.py"), run_name="__main__")
+    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()]
+    timed = [row[0] for row in rows if len(row) == 6 and row[2] == "8"]
+    assert timed == ["| `gen:gcn,nodes=200`", "| CSR", "| `edge_index`"]
 
 
 def test_the_manuals_example_runs():
