@@ -67,7 +67,7 @@ def plan_graph(
         size = targets, sources
         matrix = torch.sparse_coo_tensor(indices, values.detach(), size, check_invariants=False)
     made = cast("TorchPlan", plan(matrix, **options))
-    made._shared.scale = scale
+    made._scale_values(scale)
     if values.requires_grad and torch.is_grad_enabled():
         made._shared.track(values)
     return made

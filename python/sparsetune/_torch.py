@@ -169,7 +169,9 @@ class TorchArrays(Arrays):
         return diagonal
 
     def stream(self) -> int:
-        return 0 if self.device == "cpu" else self.xp.cuda.current_stream(self.place.index).cuda_stream
+        return (
+            0 if self.device == "cpu" else self.xp.cuda.current_stream(self.place.index).cuda_stream
+        )
 
     def capturing(self) -> bool:
         if self.device == "cpu":

@@ -13,7 +13,7 @@ from . import _matrix, _products, _torch_ops
 from ._arrays import Array, type_name
 from ._context import Context
 from ._family import Form
-from ._library import ALL_TYPES, INDEX_TYPES, NO_TRANSPOSE, ON_DEVICE, ORDERS, Dense, check
+from ._library import ALL_TYPES, INDEX_TYPES, NO_TRANSPOSE, ON_DEVICE, ORDERS, Dense, Options, check
 from ._options import Settings
 from ._torch import TorchArrays, TrackedError
 from ._torch_kernels import mixes
@@ -24,8 +24,10 @@ AS_GIVEN = Form(transposed=False, conjugated=False)
 # On a GPU the library's planning waits several times, which only a larger product repays.
 MAX_GPU_ENTRIES = 1 << 22
 
+USUAL_COLUMNS = 64  # to plan for, without a hint
 
-class OnGpu:
+
+class ByPyTorch:
     """A copy of the matrix, which PyTorch multiplies."""
 
     def __init__(self, matrix: Array) -> None:
@@ -51,21 +53,27 @@ class OnGpu:
         return shared
 
 
-class OnCpu:
-    """One plan of the library's, which has the only copy of the matrix."""
+class ByLibrary:
+    """One plan of the library's. A CSR can be read back from it, so only triplets are copied."""
 
     def __init__(self, matrix: Array, settings: Settings) -> None:
         given = _matrix.read(matrix, halves=True)
         self.arrays, self.settings = given.arrays, settings
         self._shape, self._nnz, self._dtype = given.shape, len(given.col_idx), matrix.dtype
+        self._triplets = None if given.is_csr else matrix.clone()
         self._context = context = Context(given.arrays, settings, "plan")
         self._handle = context.own(c_void_p(), context.c.spt_plan_destroy)
-        values = given.arrays.packed(given.data)
-        inputs = context.context, byref(given.described(values)), byref(settings.options)
-        check(context.c.spt_plan_create(byref(self._handle), *inputs))
+        options = Options.from_buffer_copy(settings.options)
+        options.dense_cols = options.dense_cols or USUAL_COLUMNS
+        options.blocks_only = options.readable = True
+        create = context.c.spt_plan_create if given.is_csr else context.c.spt_plan_create_coo
+        with context.turn():
+            values = given.arrays.packed(given.data)
+            described = given.described(values)
+            check(create(byref(self._handle), context.context, byref(described), byref(options)))
 
     def takes(self, x: Array) -> bool:
-        return bool(x.dtype == self._dtype)
+        return x.dtype == self._dtype and not self.arrays.capturing()
 
     def multiply(self, x: Array) -> Array:
         if is_tracked(x):
@@ -74,27 +82,29 @@ class OnCpu:
         y = x.new_empty((self._shape[0], b.cols))
         c = Dense(len(y), b.cols, b.cols, y.data_ptr(), ORDERS["C"])
         one, zero = (_products.scalar("alpha", number, type_name(x)) for number in (1, 0))
-        with self._context.lock:
+        with self._context.turn():
             spmm = self._context.c.spt_spmm
             check(spmm(self._handle, one, NO_TRANSPOSE, byref(b), zero, byref(c)))
         return y
 
     def share(self, settings: Settings) -> Shared:
+        if self._triplets is not None:
+            return share_tensor(self._triplets, settings, borrow=False)
         row_ptr = self.arrays.empty((self._shape[0] + 1,), torch.int64)
         col_idx = self.arrays.empty((self._nnz,), torch.int64)
         values = self.arrays.empty((self._nnz,), self._dtype)
         how = INDEX_TYPES["int64", "int64"], 0, ON_DEVICE
-        with self._context.lock:
+        with self._context.turn():
             addresses = row_ptr.data_ptr(), col_idx.data_ptr(), values.data_ptr()
             check(self._context.c.spt_plan_read_csr(self._handle, *addresses, *how))
         parts = row_ptr, col_idx, values, self._shape
-        matrix = torch.sparse_csr_tensor(*parts, device="cpu", check_invariants=False)
+        matrix = torch.sparse_csr_tensor(*parts, device=values.device, check_invariants=False)
         return share_tensor(matrix, settings, borrow=False)
 
 
 class _Product(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(ctx: Any, x: Array, once: OnCpu) -> Array:
+    def forward(ctx: Any, x: Array, once: ByLibrary) -> Array:
         ctx.once = once
         return once.multiply(x)
 
@@ -103,11 +113,11 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
         return TorchPlan(_share_aside(ctx.once, ctx.once.settings), AS_GIVEN).H @ grad, None
 
 
-def _share_aside(once: OnCpu | OnGpu, settings: Settings) -> Shared:
+def _share_aside(once: ByLibrary | ByPyTorch, settings: Settings) -> Shared:
     """Tracers and transforms refuse planning, but they belong to a thread."""
     if once.arrays.capturing():
         raise ValueError("a plan with expected_calls=1 needs P.variant read before a graph capture")
-    own = settings._replace(options=type(settings.options).from_buffer_copy(settings.options))
+    own = settings._replace(options=Options.from_buffer_copy(settings.options))
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(once.share, own).result()
 
@@ -117,12 +127,17 @@ class DeferredPlan(TorchPlan):
 
     def __init__(self, matrix: Array, settings: Settings) -> None:
         torch.nn.Module.__init__(self)
-        once = OnGpu(matrix) if matrix.is_cuda else OnCpu(matrix, settings)
+        once = (
+            ByPyTorch(matrix)
+            if _suits_pytorch(matrix, settings.options)
+            else ByLibrary(matrix, settings)
+        )
         vars(self).update(  # a module is slow to set them
             shape=tuple(matrix.shape),
             dtype=matrix.dtype,
             device=once.arrays.device,
             _form=AS_GIVEN,
+            _scale=None,
             _identity=id(self),
             _deferred=(once, settings, threading.Lock()),
         )
@@ -134,7 +149,11 @@ class DeferredPlan(TorchPlan):
             with lock:
                 if "_deferred" in vars(self):
                     self._join(_share_aside(once, settings), AS_GIVEN)
+                    self._shared.scale = self._scale
                     del self._deferred
+
+    def _scale_values(self, scale: Array | None) -> None:
+        self._scale = scale
 
     def __getattr__(self, name: str) -> Any:
         if "_deferred" in vars(self) and not name.startswith("__"):
@@ -193,17 +212,19 @@ class DeferredPlan(TorchPlan):
 
 
 def _may_defer(matrix: Array, settings: Settings) -> bool:
-    """Other options may refuse the matrix, or say how to multiply."""
     options = settings.options
-    if options.expected_calls != 1 or matrix.layout != torch.sparse_csr or matrix.requires_grad:
+    choices = options.variant, options.memory_limit, options.symmetry, options.storage
+    is_usual = matrix.layout in (torch.sparse_csr, torch.sparse_coo) and not matrix.requires_grad
+    return options.expected_calls == 1 and is_usual and not any(choices)
+
+
+def _suits_pytorch(matrix: Array, options: Options) -> bool:
+    """What it would refuse, or get wrong, is left to the library."""
+    if not matrix.is_cuda or matrix.layout != torch.sparse_csr or matrix.ndim != 2:
         return False
-    choices = options.variant, options.memory_limit, options.symmetry, options.triangle
-    if any(choices) or options.storage or settings.profile or type_name(matrix) not in ALL_TYPES:
-        return False
-    if not matrix.is_cuda:
-        return True
-    is_free = matrix.ndim == 2 and not (options.deterministic or options.exclude_vendor)
-    return is_free and 0 < len(matrix.col_indices()) <= MAX_GPU_ENTRIES
+    is_free = not (options.deterministic or options.exclude_vendor or options.triangle)
+    is_known = type_name(matrix) in ALL_TYPES
+    return is_free and is_known and 0 < len(matrix.col_indices()) <= MAX_GPU_ENTRIES
 
 
 def plan_now_or_later(matrix: Array, settings: Settings, borrow: bool) -> TorchPlan:

@@ -178,6 +178,10 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
             self._relatives[key] = TorchPlan(self._shared, form)
         return self._relatives[key]
 
+    def _scale_values(self, scale: Array | None) -> None:
+        """For a new plan: sets the factors of all values that come later."""
+        self._shared.scale = scale
+
     def _has_gradient(self) -> bool:
         return self._shared.tracked is not None and torch.is_grad_enabled()
 

@@ -58,7 +58,7 @@ static void the_check_finds_a_wrong_value_length_or_column(void **state) {
     spt_device *device = NULL;
     (void)state;
     assert_ok(spt_device_open(&device, "cpu"));
-    for (int n = 0; n < 2 * SPT_VALUE_TYPES; n++) {
+    for (int n = 0; n < 2 * SPT_C128; n++) {
         const spt_task task = {SPT_SPGEMM, spt_spgemm_arguments(n % 2 != 0, false),
                                (spt_value_type)(SPT_F32 + n / 2)};
         spt_trial trial = {0};

@@ -414,16 +414,17 @@ def test_a_plan_lasts_as_long_as_a_backward_pass_needs_it(case):
     same(x.grad, case.dense().sum(0))
 
 
-def test_a_plan_for_one_call_multiplies_and_trains_before_it_is_whole(tensors):
-    c = Case(tensors.device, expected_calls=1)
+@pytest.mark.parametrize("layout", ["csr", "coo"])
+def test_a_plan_for_one_call_multiplies_and_trains_before_it_is_whole(tensors, layout):
+    c = Case(tensors.device, layout=layout, expected_calls=1)
     dense, x = c.dense(), c.random(6, 5, grad=True)
     c.values.zero_()  # which the matrix shares, and the plan must not
     same(c.plan @ x.detach().mT.contiguous().mT, dense @ x.detach())
     y = c.plan(x)
     assert "_shared" not in vars(c.plan)
-    c.plan.update_values(c.values)
+    c.plan.update_values(values := c.random(8))
     same(torch.autograd.grad(y.sum(), x)[0], dense.T @ torch.ones_like(y))
-    same(c.plan @ x, 0 * y)
+    same(c.plan @ x, c.by_dense(x, values))
 
 
 @pytest.mark.parametrize(
@@ -463,8 +464,8 @@ def test_a_plan_from_inference_mode_trains(case):
     same(with_gradients(plan, *inputs), with_gradients(case.by_dense, *inputs))
 
 
-@pytest.mark.parametrize("aggregate", ["sum", "mean"])
-def test_a_graphs_messages_are_aggregated_as_by_scattering(tensors, aggregate):
+@pytest.mark.parametrize(("aggregate", "calls"), [("sum", 0), ("mean", 0), ("mean", 1)])
+def test_a_graphs_messages_are_aggregated_as_by_scattering(tensors, aggregate, calls):
     c = Case(tensors.device, torch.float32, "coo")
     edge_index = sources, targets = c.indices.flip(0)
     x, weights = c.random(6, 3, grad=True), c.random(8, grad=True)
@@ -474,7 +475,8 @@ def test_a_graphs_messages_are_aggregated_as_by_scattering(tensors, aggregate):
         return x.new_zeros(4, 3).scatter_reduce(0, places, messages, aggregate, include_self=False)
 
     def planned(weights=None):
-        return sparsetune.plan_graph(edge_index.int(), (6, 4), weights, aggregate=aggregate)
+        how = {"aggregate": aggregate, "expected_calls": calls}
+        return sparsetune.plan_graph(edge_index.int(), (6, 4), weights, **how)
 
     def updated(x, weights):
         (plan := planned()).update_values(weights)
