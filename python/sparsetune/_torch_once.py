@@ -132,7 +132,7 @@ class DeferredPlan(TorchPlan):
             if _suits_pytorch(matrix, settings.options)
             else ByLibrary(matrix, settings)
         )
-        vars(self).update(  # a module is slow to set them
+        self.__dict__.update(  # a module is slow to set them
             shape=tuple(matrix.shape),
             dtype=matrix.dtype,
             device=once.arrays.device,
@@ -192,7 +192,7 @@ class DeferredPlan(TorchPlan):
         return y if y is not None else TorchPlan.multiply(self, x, out, alpha=alpha, beta=beta)
 
     def close(self) -> None:
-        vars(self).pop("_deferred", None)
+        self.__dict__.pop("_deferred", None)
         if "_shared" in vars(self):
             TorchPlan.close(self)
 
