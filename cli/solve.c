@@ -47,7 +47,7 @@ static const cli_option options[] = {
     {"samples", "N", "timed solves on each side (default 3)", .integer = &job.samples, .min = 1,
      .max = SPT_MAX_SOLVE_SAMPLES},
     {"check-every", "N",
-     "iterations between looks at the device (default 8; 64 if resident; 1 on a CPU)",
+     "iterations between looks at the device (default: by the progress; 1 on a CPU)",
      .integer = &job.options.check_every, .min = 1, .max = SPT_MAX_CHECK_EVERY},
     CLI_DB_OPTION(&job.database),
     CLI_LABEL_OPTION(&job.label),
@@ -67,9 +67,6 @@ static spt_status read_method(void) {
     if (place == SPT_LOBPCG) {
         SPT_CHECK(job.rhs == NULL, SPT_ERROR_INVALID, "--method lobpcg takes no --rhs");
         job.options.eigenvalues = (int)spt_max(job.options.eigenvalues, 1);
-        job.device = job.device != NULL ? job.device : "cpu";
-        SPT_CHECK(strcmp(job.device, "cpu") == 0, SPT_ERROR_INVALID,
-                  "--method lobpcg has a baseline only on a CPU; use --device cpu");
     }
     return SPT_OK;
 }

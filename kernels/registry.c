@@ -115,6 +115,16 @@ CUDA_KERNELS(DECLARE)
 #define ADDRESS(kernel) &(kernel),
 const spt_kernel *const spt_described_kernels[] = {CPU_KERNELS(ADDRESS) CUDA_KERNELS(ADDRESS) NULL};
 
+const spt_kernel *spt_kernel_with_flag(spt_device_kind device, const spt_operation *op,
+                                       unsigned flag) {
+    const spt_kernel *const *kernel = spt_described_kernels;
+    while (*kernel != NULL &&
+           ((*kernel)->device != device || (*kernel)->op != op || ((*kernel)->flags & flag) == 0)) {
+        kernel++;
+    }
+    return *kernel;
+}
+
 #if SPT_HAVE_CUDA
 const spt_kernel *const spt_kernels[] = {CPU_KERNELS(ADDRESS) CUDA_KERNELS(ADDRESS) NULL};
 #else

@@ -12,6 +12,10 @@ extern const spt_kernel *const spt_kernels[];
 /* The same, and in a build without CUDA the GPU's too, which it can only evaluate. */
 extern const spt_kernel *const spt_described_kernels[];
 
+/* The first of those that has the flag, such as SPT_KERNEL_PLAIN; NULL if none has. */
+const spt_kernel *spt_kernel_with_flag(spt_device_kind device, const spt_operation *op,
+                                       unsigned flag);
+
 typedef enum spt_sweep { SPT_SWEEP_DEFAULT, SPT_SWEEP_EXHAUSTIVE } spt_sweep;
 
 /* A kernel's flag: its combinations are too many to time, so an exhaustive sweep varies one axis at

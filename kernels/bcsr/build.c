@@ -87,7 +87,7 @@ const spt_kernel spt_bcsr_cuda = {
     .summary = "dense blocks in sorted slices; blocksize=0 finds the edge from the matrix",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_AXIS("blocksize", 0, 0, 2, 3, 4, 5, 6, 7, 8),
              SPT_AXIS("depth", 16, 2, 4, 8, 16, 32), SPT_AXIS("window", 4096, 256, 4096),
              SPT_AXIS("threads", 256, 128, 256), SPT_GPU_CODED_AXIS},

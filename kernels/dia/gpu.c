@@ -101,7 +101,7 @@ static bool rests_on_values(const int *parameters) { return paths(parameters) > 
 
 const spt_kernel spt_dia_cuda = {
     SPT_DIA_KERNEL,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .device = SPT_CUDA,
     .axes = {SPT_THREADS_AXIS, SPT_AXIS("symmetric", 0, 0, 1), SPT_AXIS("rows", 0, 0, 1),
              SPT_GPU_CODED_AXIS},

@@ -1,3 +1,4 @@
+#include "kernels/common/epilogue.cuh"
 #include "kernels/dia/gpu.h"
 #include "kernels/dia/sum.cuh"
 
@@ -84,8 +85,8 @@ __device__ void add_coded(T &sum, const spt_dia_row_codes &c, const P &p, int32_
 
 template <class P, class T = ValueOf<P>>
 __global__ void __launch_bounds__(DIA_MAX_THREADS)
-    multiply_row_codes(spt_dia_layout a, const __grid_constant__ spt_dia_row_codes c, P p,
-                       const int32_t *mode) {
+    multiply_row_codes(spt_dia_layout a, P p, Epilogue<T> e,
+                       const __grid_constant__ spt_dia_row_codes c, const int32_t *mode) {
     constexpr int BATCH = 2 * SPT_DIA_ROW_MULTIPLE;
     const Reader reader = p.begin();
     const int32_t row = p.thread();
@@ -94,7 +95,8 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS)
     }
     const uint32_t code = reader.once(c.codes + row);
     if (__ldg(mode) == 0) {
-        p.epilogue(row, sum_diagonals<7>(a, p, reader, row, p.values + row, 0, a.diagonals));
+        write_row(p, e, row / WARP, row,
+                  sum_diagonals<7>(a, p, reader, row, p.values + row, 0, a.diagonals));
         return;
     }
     const T *my_values = static_cast<const T *>(c.table) + static_cast<size_t>(code * c.width);
@@ -108,7 +110,7 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS)
     if (d < c.width) {
         add_coded<SPT_DIA_ROW_MULTIPLE>(sum, c, p, row, my_values, d);
     }
-    p.epilogue(row, sum);
+    write_row(p, e, row / WARP, row, sum);
 }
 
 } // namespace
@@ -131,9 +133,9 @@ spt_status spt_dia_code_rows_cuda(spt_instance *instance, void *state) {
 
 spt_status spt_dia_run_row_codes_cuda(spt_instance *instance, const spt_operands *operands) {
     return with_product(instance, operands, [&](auto p) {
-        return launch_product(instance, multiply_row_codes<decltype(p)>, grid_for_rows(instance),
-                              layout_of<spt_dia_layout>(instance),
-                              *static_cast<const spt_dia_row_codes *>(instance->compression.state),
-                              p, instance->compression.mode);
+        return launch_fusing(instance, multiply_row_codes<decltype(p)>, grid_for_rows(instance),
+                             layout_of<spt_dia_layout>(instance), p,
+                             *static_cast<const spt_dia_row_codes *>(instance->compression.state),
+                             instance->compression.mode);
     });
 }

@@ -1,4 +1,5 @@
 #define SPT_MEETS_HALVES 0
+#include "kernels/common/epilogue.cuh"
 #include "kernels/common/symmetry.cuh"
 #include "kernels/dia/gpu.h"
 #include "kernels/dia/sum.cuh"
@@ -65,16 +66,17 @@ __device__ T sum_mirrored(const spt_dia_layout &a, const P &p, const Reader &rea
 
 template <int Batch, class P, class T = ValueOf<P>>
 __global__ void __launch_bounds__(DIA_MAX_THREADS)
-    multiply_symmetric(spt_dia_layout a, P p, const T *upper, const int32_t *mode) {
+    multiply_symmetric(spt_dia_layout a, P p, Epilogue<T> e, const T *upper, const int32_t *mode) {
     const int32_t mirrorings = __ldg(mode);
     p.resident = mirrorings != 0 ? 1 : p.resident; // until it is read again
     const Reader reader = p.begin();
     const int32_t row = p.thread();
     if (row < p.rows) {
-        p.epilogue(row, mirrorings != 0 ? sum_mirrored<Batch>(a, p, reader, row, upper,
-                                                              images_are_conjugates(mirrorings))
-                                        : sum_diagonals<2 * Batch - 1>(
-                                              a, p, reader, row, p.values + row, 0, a.diagonals));
+        write_row(
+            p, e, row / WARP, row,
+            mirrorings != 0
+                ? sum_mirrored<Batch>(a, p, reader, row, upper, images_are_conjugates(mirrorings))
+                : sum_diagonals<2 * Batch - 1>(a, p, reader, row, p.values + row, 0, a.diagonals));
     }
 }
 
@@ -92,7 +94,7 @@ spt_status spt_dia_run_symmetric_cuda(spt_instance *instance, const spt_operands
     const auto *upper = static_cast<const spt_triangle_values *>(instance->compression.state);
     return with_product(instance, operands, [&](auto p) {
         using P = decltype(p);
-        return launch_product(
+        return launch_fusing(
             instance,
             has_few_diagonals(instance) ? multiply_symmetric<3, P> : multiply_symmetric<5, P>,
             grid_for_rows(instance), layout_of<spt_dia_layout>(instance), p,

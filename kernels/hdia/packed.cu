@@ -1,3 +1,4 @@
+#include "kernels/common/epilogue.cuh"
 #include "kernels/hdia/packed.cuh"
 
 namespace spt {
@@ -10,7 +11,8 @@ constexpr int LINE_BYTES = 128;
 constexpr int64_t PREFETCHED_BYTES = 4096;
 
 template <bool Prefetch, class P, int Batch = Prefetch ? 4 : 9>
-__global__ void __launch_bounds__(DIA_MAX_THREADS) multiply_packed(spt_hdia_layout a, P p) {
+__global__ void __launch_bounds__(DIA_MAX_THREADS)
+    multiply_packed(spt_hdia_layout a, P p, Epilogue<ValueOf<P>> e) {
     using T = ValueOf<P>;
     const Reader reader = p.begin();
     const int32_t row = p.thread();
@@ -29,9 +31,7 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS) multiply_packed(spt_hdia_layo
         }
     }
     const T sum = sum_packed<Batch>(a, p, reader, row, first, last, slot);
-    if (row < p.rows) {
-        p.epilogue(row, sum);
-    }
+    write_row(p, e, group, row, sum, row < p.rows);
 }
 
 } // namespace
@@ -45,8 +45,8 @@ spt_status spt_pdia_run_cuda(spt_instance *instance, const spt_operands *operand
         const bool short_groups =
             instance->nnz * spt_value_bytes(instance->types.storage) <= PREFETCHED_BYTES * a.groups;
         p.resident = short_groups ? 1 : p.resident; // as the prefetched lines are anyway
-        return launch_product(instance,
-                              short_groups ? multiply_packed<true, P> : multiply_packed<false, P>,
-                              grid_for_rows(instance), a, p);
+        return launch_fusing(instance,
+                             short_groups ? multiply_packed<true, P> : multiply_packed<false, P>,
+                             grid_for_rows(instance), a, p);
     });
 }

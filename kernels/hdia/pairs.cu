@@ -1,5 +1,6 @@
 // Packed DIA with one value for each term.
 #include "kernels/codes/dictionary.h"
+#include "kernels/common/epilogue.cuh"
 #include "kernels/hdia/packed.cuh"
 
 namespace spt {
@@ -90,7 +91,7 @@ __device__ T sum_terms(const spt_hdia_layout &a, const P &p, const Reader &reade
 
 template <class P>
 __global__ void __launch_bounds__(DIA_MAX_THREADS)
-    multiply_pairs(spt_hdia_layout a, P p, const int32_t *mode) {
+    multiply_pairs(spt_hdia_layout a, P p, Epilogue<ValueOf<P>> e, const int32_t *mode) {
     const Reader reader = p.begin();
     const int32_t row = p.thread();
     const int32_t group = warp_of(row);
@@ -102,9 +103,7 @@ __global__ void __launch_bounds__(DIA_MAX_THREADS)
     const auto sum = __ldg(mode) != 0 ? sum_terms(a, p, reader, row, first, last)
                                       : sum_packed<5>(a, p, reader, row, first, last,
                                                       __ldg(a.value_ptr + group));
-    if (row < p.rows) {
-        p.epilogue(row, sum);
-    }
+    write_row(p, e, group, row, sum, row < p.rows);
 }
 
 } // namespace
@@ -128,6 +127,6 @@ spt_status spt_pdia_run_pairs_cuda(spt_instance *instance, const spt_operands *o
         using P = decltype(p);
         Grid grid = grid_for_rows(instance);
         grid.shared_bytes = grid.threads / WARP * sizeof(Terms<ValueOf<P>>);
-        return launch_product(instance, multiply_pairs<P>, grid, a, p, instance->compression.mode);
+        return launch_fusing(instance, multiply_pairs<P>, grid, a, p, instance->compression.mode);
     });
 }

@@ -1,4 +1,4 @@
-#include "kernels/common/product.cuh"
+#include "kernels/common/epilogue.cuh"
 #include "kernels/sellp/loops.h"
 
 namespace spt {
@@ -26,7 +26,7 @@ template <class T> __device__ T sum_across(T sum, int height, int alignment, boo
 // A slice has 2^slice_bits threads, and thread t reads its slots t, t + that, and so on.
 template <class P>
 __global__ void __launch_bounds__(MAX_THREADS)
-    multiply_sellp(spt_sellp_layout a, P p, int slice_bits) {
+    multiply_sellp(spt_sellp_layout a, P p, Epilogue<ValueOf<P>> e, int slice_bits) {
     using T = ValueOf<P>;
     const Reader reader = p.begin();
     const int64_t slice = thread_index() >> slice_bits;
@@ -42,9 +42,8 @@ __global__ void __launch_bounds__(MAX_THREADS)
     if (a.alignment > 1) {
         sum = sum_across(sum, a.height, a.alignment, writes);
     }
-    if (writes) {
-        p.epilogue(row, sum);
-    }
+    write_row(p, e, static_cast<int32_t>(thread_index() / WARP), static_cast<int32_t>(row), sum,
+              writes);
 }
 
 } // namespace
@@ -59,7 +58,6 @@ spt_status spt_sellp_run_cuda(spt_instance *instance, const spt_operands *operan
         Grid grid = grid_for(a.slices * slice_threads, a.threads);
         grid.shared_bytes =
             a.alignment > 1 && slice_threads > WARP ? a.threads * sizeof(ValueOf<P>) : 0;
-        return launch_product(instance, multiply_sellp<P>, grid, a, p,
-                              spt_ceil_log2(slice_threads));
+        return launch_fusing(instance, multiply_sellp<P>, grid, a, p, spt_ceil_log2(slice_threads));
     });
 }

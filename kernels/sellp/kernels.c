@@ -46,13 +46,13 @@ static const char *conflict(const int *parameters) {
     .op = SPT_SPMV, .state_bytes = sizeof(spt_sellp_state), .prepare = spt_sellp_prepare,          \
     .update_values = spt_sellp_update_values
 
-#define SELLP_KERNEL                                                                               \
-    SLICED, .name = "sellp", .format = "sellp", .flags = SPT_KERNEL_DETERMINISTIC,                 \
+#define SELLP_KERNEL(more_flags)                                                                   \
+    SLICED, .name = "sellp", .format = "sellp", .flags = SPT_KERNEL_DETERMINISTIC | (more_flags),  \
         .summary = "padded slices of rows, sorted by length inside a window if one is given",      \
         .conflict = conflict, .analyse = analyse_sellp
 
-#define ELL_KERNEL                                                                                 \
-    SLICED, .name = "ell", .format = "ell", .flags = SPT_KERNEL_DETERMINISTIC,                     \
+#define ELL_KERNEL(more_flags)                                                                     \
+    SLICED, .name = "ell", .format = "ell", .flags = SPT_KERNEL_DETERMINISTIC | (more_flags),      \
         .summary = "every row padded to the longest", .analyse = analyse_ell
 
 #define SELLP_AXES                                                                                 \
@@ -60,7 +60,7 @@ static const char *conflict(const int *parameters) {
         SPT_AXIS("alignment", 1, 1, 2, 4, 8, 16, 32), SPT_AXIS("window", 0, 0, 256, 4096)
 
 const spt_kernel spt_sellp_cpu = {
-    SELLP_KERNEL,
+    SELLP_KERNEL(0),
     .device = SPT_CPU,
     .axes = {SELLP_AXES, SPT_GATHER_AXIS},
     .sweep = SPT_SWEEP("", "blocksize=8", "blocksize=8,window=256",
@@ -68,7 +68,7 @@ const spt_kernel spt_sellp_cpu = {
     .run = SPT_PRODUCT_RUN(spt_sellp_run_cpu),
 };
 
-const spt_kernel spt_ell_cpu = {ELL_KERNEL, .device = SPT_CPU,
+const spt_kernel spt_ell_cpu = {ELL_KERNEL(0), .device = SPT_CPU,
                                 .run = SPT_PRODUCT_RUN(spt_sellp_run_cpu)};
 
 static bool has_even_rows(const spt_features *f) {
@@ -80,7 +80,7 @@ static spt_status check_safe(const spt_variant *variant, const spt_features *f) 
 }
 
 const spt_kernel spt_sellp_cuda = {
-    SELLP_KERNEL,
+    SELLP_KERNEL(SPT_KERNEL_FUSES),
     .device = SPT_CUDA,
     .axes = {SELLP_AXES, SPT_AXIS("threads", DEFAULT_THREADS, 128, 256, 512)},
     .sweep = SPT_SWEEP("", "threads=128", "window=256", "window=4096", "blocksize=64",
@@ -94,7 +94,7 @@ const spt_kernel spt_sellp_cuda = {
 };
 
 const spt_kernel spt_ell_cuda = {
-    ELL_KERNEL,
+    ELL_KERNEL(SPT_KERNEL_FUSES),
     .device = SPT_CUDA,
     .axes = {SPT_THREADS_AXIS},
     .sweep = SPT_SWEEP("", "threads=128"),

@@ -174,7 +174,7 @@ const spt_kernel spt_slices_cuda = {
     .summary = "sorted slices with lanes for each row by its length, and 16-bit columns",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_AXIS("depth", 32, 2, 4, 8, 16, 32, 64, 128),
              SPT_AXIS("window", 1024, 32, 256, 1024, 4096), SPT_AXIS("threads", 256, 128, 256, 512),
              SPT_GPU_CODED_AXIS},

@@ -62,7 +62,7 @@ const spt_kernel spt_flat_slices_cuda = {
     .summary = "slices of one depth with whole columns, which spare a small matrix one wait",
     .op = SPT_SPMV,
     .device = SPT_CUDA,
-    .flags = SPT_KERNEL_DETERMINISTIC,
+    .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_FUSES,
     .axes = {SPT_AXIS("depth", 4, 2, 4, 8), SPT_AXIS("threads", 256, 128, 256, 512)},
     .sweep = SPT_SWEEP("", "threads=512", "depth=2,threads=512", "depth=8", "depth=8,threads=128",
                        "depth=8,threads=512"),

@@ -7,7 +7,7 @@ namespace {
 // What only long rows need comes last, so that the others read fewer lines of parameters.
 template <int Depth, bool HasLongRows, class P>
 __global__ void __launch_bounds__(SLICES_MAX_THREADS, 2)
-    multiply_flat(spt_flat_layout a, P p, spt_slices_layout slices) {
+    multiply_flat(spt_flat_layout a, P p, Epilogue<ValueOf<P>> e, spt_slices_layout slices) {
     using T = ValueOf<P>;
     const Reader reader(1);
     const uint32_t lane = blockIdx.x * blockDim.x + threadIdx.x;
@@ -39,15 +39,17 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS, 2)
             sum[0] += further;
         }
     }
-    if (HasLongRows && static_cast<int32_t>(blockIdx.x) < a.long_blocks &&
-        !join_warps(sum, slices, lanes / WARP,
-                    lanes < static_cast<int>(blockDim.x) ? spt_block_span{0, 1}
-                                                         : slices.spans[blockIdx.x])) {
-        return;
+    auto warp = static_cast<int32_t>(lane / WARP);
+    if (HasLongRows && static_cast<int32_t>(blockIdx.x) < a.long_blocks) {
+        const spt_block_span span =
+            lanes < static_cast<int>(blockDim.x) ? spt_block_span{0, 1} : slices.spans[blockIdx.x];
+        if (!join_warps(sum, slices, lanes / WARP, span)) {
+            return;
+        }
+        warp = span.count > 1 ? first_warp_of(span) : warp;
     }
-    if (lanes > 0 && (lane_index() & (lanes - 1)) == 0) {
-        p.epilogue(word >> SPT_FLAT_CLASS_BITS, sum[0]);
-    }
+    write_row(p, e, warp, static_cast<int32_t>(word >> SPT_FLAT_CLASS_BITS), sum[0],
+              lanes > 0 && (lane_index() & (lanes - 1)) == 0);
 }
 
 template <int Depth, class P> auto *kernel_for(const spt_flat_layout &a) {
@@ -64,7 +66,7 @@ spt_status spt_flat_run_cuda(spt_instance *instance, const spt_operands *operand
     return with_product(instance, operands, [&](auto p) {
         using P = decltype(p);
         auto *deeper = a.depth == 4 ? kernel_for<4, P>(b.layout) : kernel_for<8, P>(b.layout);
-        return launch_product(instance, a.depth == 2 ? kernel_for<2, P>(b.layout) : deeper,
-                              grid_for(int64_t{a.count} * WARP, a.threads), b.layout, p, a);
+        return launch_fusing(instance, a.depth == 2 ? kernel_for<2, P>(b.layout) : deeper,
+                             grid_for(int64_t{a.count} * WARP, a.threads), b.layout, p, a);
     });
 }

@@ -5,6 +5,7 @@
 
 #include "kernels/bcsr/blocks.h"
 #include "kernels/codes/coded.cuh"
+#include "kernels/common/epilogue.cuh"
 #include "kernels/slices/slices.h"
 
 namespace spt {
@@ -94,8 +95,14 @@ __device__ bool join_warps(T (&sum)[Edge], const spt_slices_layout &a, int warps
                                          static_cast<int>(blockIdx.x) - span.first, span.count);
 }
 
+// Any of a long row's blocks may be the one that writes it.
+__device__ inline int32_t first_warp_of(spt_block_span span) {
+    return span.first * warps_per_block();
+}
+
 template <int Batch, int Edge, class P>
-__global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices_layout a, P p) {
+__global__ void __launch_bounds__(SLICES_MAX_THREADS)
+    multiply_slices(spt_slices_layout a, P p, Epilogue<ValueOf<P>> e) {
     using T = ValueOf<P>;
     const Reader reader = p.begin();
     const int32_t lane = p.thread(a.long_blocks);
@@ -144,20 +151,18 @@ __global__ void __launch_bounds__(SLICES_MAX_THREADS) multiply_slices(spt_slices
     }
     const int32_t row =
         (slice.first_row + word % (1 << SPT_SLICE_ROW_BITS)) * Edge - (Edge == 1 ? 0 : a.shift);
-#pragma unroll
-    for (int r = 0; r < Edge; r++) {
-        if (lanes > 0 && (lane_index() & (lanes - 1)) == 0 &&
-            (Edge == 1 || static_cast<uint32_t>(row + r) < static_cast<uint32_t>(p.rows))) {
-            p.epilogue(row + r, sum[r]);
-        }
-    }
+    const bool writes = lanes > 0 && (lane_index() & (lanes - 1)) == 0;
+    write_rows(p, e, span.count > 1 ? first_warp_of(span) : index, row, sum, [&](int r) {
+        return writes &&
+               (Edge == 1 || static_cast<uint32_t>(row + r) < static_cast<uint32_t>(p.rows));
+    });
 }
 
 template <int Batch, int Edge, class P>
 spt_status launch_slices(const spt_instance *instance, const P &p) {
     const auto &a = layout_of<spt_slices_layout>(instance);
-    return launch_product(instance, multiply_slices<Batch, Edge, P>,
-                          grid_for(int64_t{a.count} * WARP, a.threads), a, p);
+    return launch_fusing(instance, multiply_slices<Batch, Edge, P>,
+                         grid_for(int64_t{a.count} * WARP, a.threads), a, p);
 }
 
 } // namespace spt

@@ -6,13 +6,13 @@
 // exactly.
 #include "kernels/common/product.cuh"
 #include "kernels/vector/formulas.cuh"
+#include "kernels/vector/join.cuh"
 #include "kernels/vector/short.cuh"
 
 namespace spt::vector {
 namespace {
 
 constexpr int PACK_BYTES = 16;
-constexpr int MAX_THREADS = 512;
 constexpr int RESIDENT_THREADS = 1024; // on a multiprocessor, whatever the formula
 constexpr int MAX_BLOCKS = 1 << 22;    // for one vector
 
@@ -143,65 +143,6 @@ __device__ void run_tile(const Stream<T> &s, Element<T> &e, unsigned zeros, unsi
     }
 }
 
-template <class F, class R> __device__ void join_lanes(R *total, int lanes) {
-#pragma unroll
-    for (int distance = lanes / 2; distance > 0; distance /= 2) {
-#pragma unroll
-        for (int i = 0; i < F::PARTS; i++) {
-            total[i] = F::join(total[i], from_above(total[i], distance));
-        }
-    }
-}
-
-// Leaves the block's total with thread 0.
-template <class F, class R> __device__ void join_threads(R *total) {
-    __shared__ R of_warp[MAX_THREADS / WARP][F::PARTS];
-    join_lanes<F>(total, WARP);
-    if (lane_index() == 0) {
-        for (int i = 0; i < F::PARTS; i++) {
-            of_warp[warp_in_block()][i] = total[i];
-        }
-    }
-    __syncthreads();
-    if (warp_in_block() == 0) {
-        for (int i = 0; i < F::PARTS; i++) {
-            total[i] = lane_index() < warps_per_block() ? of_warp[lane_index()][i] : 0;
-        }
-        join_lanes<F>(total, MAX_THREADS / WARP);
-    }
-}
-
-// Gives whether this is the vector's last block to arrive, whose thread 0 then has all blocks'
-// total.
-template <class F, class R>
-__device__ bool join_blocks(R *total, spt_vector_scratch *scratch, unsigned vector, unsigned block,
-                            unsigned blocks) {
-    __shared__ bool is_last;
-    R *parts = reinterpret_cast<R *>(scratch->parts) + size_t{vector} * blocks * F::PARTS;
-    if (threadIdx.x == 0) {
-        for (int i = 0; i < F::PARTS; i++) {
-            parts[block * F::PARTS + i] = total[i];
-        }
-        __threadfence();
-        is_last = atomicInc(&scratch->arrivals[vector], blocks - 1) == blocks - 1;
-        __threadfence();
-    }
-    __syncthreads();
-    if (!is_last) {
-        return false;
-    }
-    for (int i = 0; i < F::PARTS; i++) {
-        total[i] = 0;
-    }
-    for (unsigned other = threadIdx.x; other < blocks; other += blockDim.x) {
-        for (int i = 0; i < F::PARTS; i++) {
-            total[i] = F::join(total[i], load_fresh(&parts[other * F::PARTS + i]));
-        }
-    }
-    join_threads<F>(total);
-    return true;
-}
-
 template <class F>
 __global__ void __launch_bounds__(MAX_THREADS, RESIDENT_THREADS / MAX_THREADS)
     run_stream(const Stream<typename F::Value> s, const unsigned blocks) {
@@ -224,9 +165,7 @@ __global__ void __launch_bounds__(MAX_THREADS, RESIDENT_THREADS / MAX_THREADS)
         run_tile<F>(s, e, zeros, vector, first);
     }
     if constexpr (F::PARTS > 0) {
-        join_threads<F>(e.total);
-        if ((blocks == 1 || join_blocks<F>(e.total, s.scratch, vector, block, blocks)) &&
-            threadIdx.x == 0) {
+        if (join_grid<F>(e.total, s.scratch, vector, block, blocks)) {
             F::finish(e.total, s.result + vector * F::RESULT_PARTS);
         }
     }

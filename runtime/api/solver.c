@@ -84,9 +84,10 @@ static spt_status open_solver(spt_solver *solver, const source *a,
                 ? spt_lobpcg_open(&solver->eigen, &(*op)->memory, *op, a->matrix != NULL,
                                   eigenvalues_of(settings))
                 : spt_linear_open(&solver->linear, &(*op)->memory, *op, &solver->settings));
-    SPT_TRY(solver->plans.may_reside
-                ? spt_resident_open(&solver->linear.krylov.resident, &(*op)->memory, *op)
-                : SPT_OK);
+    if (solver->plans.resident.blocks > 0) {
+        solver->linear.krylov.resident = solver->plans.resident;
+        SPT_TRY(spt_resident_open(&solver->linear.krylov.resident, &(*op)->memory));
+    }
     return spt_device_sync((*op)->device);
 }
 

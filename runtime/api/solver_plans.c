@@ -5,11 +5,11 @@
 
 #include "kernels/operations/solve.h"
 #include "kernels/operations/sptrsv.h"
+#include "kernels/registry.h"
 #include "runtime/api/import.h"
 #include "runtime/api/plan.h"
 #include "runtime/operators/vectors.h"
 #include "runtime/solvers/preconditioners.h"
-#include "runtime/solvers/resident.h"
 
 typedef struct making {
     spt_solver_plans *plans;
@@ -156,15 +156,33 @@ static spt_status import(spt_workspace *memory, const spt_csr *matrix, making *m
 }
 
 /* A resident kernel takes the place of the product, so not of one that the caller names or limits.
- */
-static bool may_reside(const making *m) {
+ * Where it is sure to, the few products outside it would not repay any tuning. */
+static spt_status plan_product(spt_workspace *memory, making *m) {
+    spt_solver_plans *plans = m->plans;
+    const spt_csr csr = spt_matrix_as_csr(&m->matrix, SPT_DEVICE);
+    const spt_solve_settings settings = spt_settings_of(m->settings, m->matrix.type);
     const char *name = m->settings->preconditioner;
+    const bool may_be_tuned = is_auto(name) && plans->context->profile != NULL;
     const bool is_diagonal = is_auto(name)
-                                 ? m->settings->method == SPT_CG
+                                 ? settings.method == SPT_CG
                                  : strcmp(name, "jacobi") == 0 || strcmp(name, "none") == 0;
-    return is_diagonal && m->settings->precondition == NULL && m->options.variant == NULL &&
-           m->options.memory_limit == 0 &&
-           spt_may_reside(m->plans->context->device, m->settings->method, &m->matrix);
+    spt_options options = m->options;
+    const bool is_as_given =
+        options.transpose == SPT_NO_TRANSPOSE && options.symmetry == SPT_GENERAL;
+    if ((is_diagonal || may_be_tuned) && m->settings->precondition == NULL &&
+        options.variant == NULL && options.memory_limit == 0) {
+        SPT_TRY(spt_resident_plan(&plans->resident, memory, &m->matrix, &settings));
+    }
+    options.readable = plans->resident.blocks > 0;
+    if (options.readable && is_as_given && !may_be_tuned) {
+        options.variant = spt_kernel_with_flag(SPT_CUDA, SPT_SPMV, SPT_KERNEL_PLAIN)->name;
+    }
+    SPT_TRY(spt_plan_create(&plans->product, plans->context, &csr, &options));
+    SPT_TRY(options.readable ? spt_resident_read(&plans->resident, plans->product->op) : SPT_OK);
+    const spt_matrix read = plans->resident.a;
+    return plans->resident.blocks > 0 && !is_as_given
+               ? spt_resident_plan(&plans->resident, memory, &read, &settings)
+               : SPT_OK;
 }
 
 static spt_status make(spt_workspace *memory, const spt_csr *matrix, making *m) {
@@ -172,10 +190,7 @@ static spt_status make(spt_workspace *memory, const spt_csr *matrix, making *m) 
     spt_variant named;
     SPT_TRY(is_auto(name) ? SPT_OK : spt_preconditioner_parse(name, memory->device->kind, &named));
     SPT_TRY(import(memory, matrix, m));
-    const spt_csr csr = spt_matrix_as_csr(&m->matrix, SPT_DEVICE);
-    m->plans->may_reside = may_reside(m);
-    m->options.readable = m->plans->may_reside;
-    SPT_TRY(spt_plan_create(&m->plans->product, m->plans->context, &csr, &m->options));
+    SPT_TRY(plan_product(memory, m));
     m->options.variant = NULL;
     m->options.storage = SPT_STORE_AS_GIVEN;
     m->options.exclude_vendor = 1; /* a solver should not need its library */

@@ -5,6 +5,7 @@
 
 #include "runtime/api/handles.h"
 #include "runtime/solvers/log.h"
+#include "runtime/solvers/resident.h"
 
 /* The one asked for or chosen; and for "auto", Jacobi and then none to fall back on. */
 enum { SPT_MAX_PRECONDITIONERS = 3 };
@@ -20,8 +21,8 @@ typedef struct spt_solver_plans {
     spt_plan *product;
     spt_solver_preconditioner preconditioners[SPT_MAX_PRECONDITIONERS];
     int count;
-    int64_t values;  /* in an update; -1 if there is no matrix */
-    bool may_reside; /* the product is readable, for a resident kernel */
+    int64_t values;        /* in an update; -1 if there is no matrix */
+    spt_resident resident; /* if it has blocks, the product is readable */
     int exponent; /* the plans are of 2^exponent A, if A's own values are near the type's limits */
     char passed_over[SPT_LOG_TEXT_BYTES]; /* why "auto" could not make its first choice */
     char refused[SPT_LOG_TEXT_BYTES];     /* why one is stale */

@@ -1,9 +1,12 @@
 /* A kernel's instance as an operator. */
+#include "kernels/common/gpu_epilogue.h"
+#include "runtime/operators/fused.h"
 #include "runtime/operators/wrappers.h"
 
 typedef struct converted {
     spt_operator op;
     spt_instance *instance;
+    void *warp_dots;
 } converted;
 
 static spt_instance *instance_of(const spt_operator *op) {
@@ -11,6 +14,10 @@ static spt_instance *instance_of(const spt_operator *op) {
 }
 
 static spt_status prepare(spt_operator *op, const spt_operator_spec *spec) {
+    if (op->warp_dots != NULL) {
+        SPT_TRY(spt_device_fill(op->device, *op->warp_dots, 0,
+                                spt_warp_dots_room(op->rows) * spt_value_bytes(op->types.vector)));
+    }
     return spt_instance_convert(instance_of(op), &spec->problem.matrix);
 }
 
@@ -69,5 +76,9 @@ spt_status spt_wrap_instance(spt_operator **op, const spt_variant *variant,
     c->op.spmv = problem->op == SPT_SPMV ? c->instance : NULL;
     const bool is_direct = variant->kernel->update_values == NULL && !c->instance->values.shared;
     c->op.values = is_direct ? &c->instance->values : NULL;
-    return SPT_OK;
+    if (problem->device->kind != SPT_CUDA || !spt_operator_fuses(&c->op)) {
+        return SPT_OK;
+    }
+    c->op.warp_dots = &c->warp_dots;
+    return spt_reserve_vector(&c->op, &c->warp_dots, spt_warp_dots_room(c->op.rows));
 }

@@ -3,65 +3,138 @@
 #include "kernels/common/row_epilogue.h"
 
 bool spt_operator_fuses(const spt_operator *op) {
-    return op->spmv != NULL && op->nnz > 0 &&
+    return op->spmv != NULL && op->nnz > 0 && !spt_is_half(op->types.vector) &&
            (op->spmv->variant.kernel->flags & SPT_KERNEL_FUSES) != 0;
 }
 
-typedef struct passes {
-    const spt_operator *op;
-    spt_vector_scratch *scratch;
-    const void *one; /* where the operator's scalars are */
-    void *y;
-} passes;
-
-#define PASS(p, name, ...)                                                                         \
-    spt_run_on_rows((p)->op, (p)->op->device_scalars ? SPT_DEVICE : SPT_HOST, (p)->scratch,        \
-                    (spt_vector_call){SPT_VECTOR_##name, __VA_ARGS__})
-
-static spt_status add(const passes *p, const void *scalar, const void *vector) {
+static spt_status add(const spt_operator *op, const void *scalar, const void *vector, void *y) {
     return vector == NULL ? SPT_OK
-                          : PASS(p, AXPBY, .scalars = {p->one, scalar}, .inputs = {p->y, vector},
-                                 .outputs = {p->y});
+                          : SPT_ON_ROWS(op, NULL, AXPBY, .scalars = {SPT_REAL(op, 1), scalar},
+                                        .inputs = {y, vector}, .outputs = {y});
 }
 
-static spt_status apply_terms(const passes *p, const void *beta, const spt_epilogue *e) {
-    SPT_TRY(add(p, beta, e->b));
+/* As vector operations. */
+static spt_status apply_terms(const spt_operator *op, const void *beta, const spt_epilogue *e,
+                              void *y) {
+    const void *one = SPT_REAL(op, 1);
+    SPT_TRY(add(op, beta, e->b, y));
     if (e->diagonal == NULL) {
-        SPT_TRY(add(p, e->gamma, e->u));
+        SPT_TRY(add(op, e->gamma, e->u, y));
     } else if (e->u == NULL) {
-        SPT_TRY(
-            PASS(p, AXY, .scalars = {p->one}, .inputs = {e->diagonal, p->y}, .outputs = {p->y}));
+        SPT_TRY(SPT_ON_ROWS(op, NULL, AXY, .scalars = {one}, .inputs = {e->diagonal, y},
+                            .outputs = {y}));
     } else {
-        SPT_TRY(PASS(p, AXYPBZ, .scalars = {p->one, e->gamma}, .inputs = {e->diagonal, p->y, e->u},
-                     .outputs = {p->y}));
+        SPT_TRY(SPT_ON_ROWS(op, NULL, AXYPBZ, .scalars = {one, e->gamma},
+                            .inputs = {e->diagonal, y, e->u}, .outputs = {y}));
     }
-    SPT_TRY(add(p, e->delta, e->v));
-    return e->dot != NULL ? PASS(p, DOTC, .inputs = {e->w, p->y}, .result = e->dot) : SPT_OK;
+    SPT_TRY(add(op, e->delta, e->v, y));
+    return e->dot != NULL ? SPT_ON_ROWS(op, NULL, DOTC, .inputs = {e->w, y}, .result = e->dot)
+                          : SPT_OK;
 }
 
-/* Writes 0 and 1 to the device by kernels, which a graph can capture. */
-static spt_status put_constants(const spt_operator *op, spt_scalar *on_device) {
-    for (int value = 0; value < 2; value++) {
-        const spt_vector_call call = {SPT_VECTOR_FILL, SPT_VECTORS_INIT(op->types.vector, 1),
-                                      .scalars = {SPT_REAL(op, value)},
-                                      .outputs = {&on_device[value]}};
-        SPT_TRY(spt_run_vector_call(op->device, NULL, call));
-    }
-    return SPT_OK;
+static bool runs_fusing_kernel(const spt_operator *op, const spt_operands *operands) {
+    return spt_operator_fuses(op) &&
+           (op->device_scalars || !spt_scalar_is(op->types.vector, operands->alpha, 0));
 }
+
+static spt_status apply_on_cpu(spt_operator *op, const spt_operands *operands,
+                               const spt_epilogue *terms) {
+    spt_operands product = *operands;
+    product.beta = terms->b != NULL ? SPT_REAL(op, 0) : product.beta;
+    if (runs_fusing_kernel(op, operands)) {
+        return spt_product_run_fused(op->spmv, &product, operands->beta, terms);
+    }
+    SPT_TRY(spt_operator_apply(op, &product));
+    return apply_terms(op, operands->beta, terms, product.y);
+}
+
+static spt_gpu_epilogue gpu_epilogue_of(const spt_operator *op, const spt_operands *operands,
+                                        const spt_epilogue *terms) {
+    return (spt_gpu_epilogue){operands->alpha, operands->beta, op->device_scalars,
+                              operands->y,     *terms,         {0}};
+}
+
+/* y = A x, by the instance alone. */
+static spt_status multiply(const spt_operator *op, const void *x, void *y) {
+    return spt_product_run(
+        op->spmv, &(spt_operands){SPT_REAL(op, 1), x, SPT_REAL(op, 0), y, SPT_VECTOR_SHAPE});
+}
+
+spt_status spt_run_fusing_kernel(const spt_operator *op, const spt_operands *operands,
+                                 const spt_epilogue *epilogue, spt_warp_dots *dots) {
+    spt_spmv_state *state = op->spmv->op_state;
+    spt_gpu_epilogue e = gpu_epilogue_of(op, operands, epilogue);
+    e.dots = (spt_warp_dots){*op->warp_dots, spt_warp_dots_room(op->rows)};
+    state->epilogue = (void *)&e;
+    const spt_status status = multiply(op, operands->x, operands->y);
+    state->epilogue = NULL;
+    *dots = e.dots;
+    return status;
+}
+
+#if SPT_HAVE_CUDA
+static spt_status apply_in_one_pass(const spt_operator *op, const spt_operands *operands,
+                                    const spt_epilogue *terms, spt_vector_scratch *scratch) {
+    spt_warp_dots dots;
+    SPT_TRY(spt_run_fusing_kernel(op, operands, terms, &dots));
+    if (terms->dot == NULL) {
+        return SPT_OK;
+    }
+    return dots.count > 0
+               ? spt_add_warp_dots_cuda(op->device, op->types.vector, dots, terms->dot, scratch)
+               : spt_run_on_rows(op, SPT_DEVICE, scratch,
+                                 (spt_vector_call){SPT_VECTOR_DOTC,
+                                                   .inputs = {terms->w, operands->y},
+                                                   .result = terms->dot});
+}
+
+/* The first pass applies the scalars itself, unless there is room for A x alone. */
+static spt_status apply_in_two_passes(spt_operator *op, const spt_operands *operands,
+                                      const spt_epilogue *terms, spt_vector_scratch *scratch) {
+    spt_gpu_epilogue e = gpu_epilogue_of(op, operands, terms);
+    spt_operands product = *operands;
+    if (op->spmv != NULL && op->sums != NULL) {
+        product.y = *op->sums;
+        SPT_TRY(multiply(op, product.x, product.y));
+    } else {
+        const void *zero = SPT_REAL(op, 0);
+        if (op->device_scalars) {
+            zero = &scratch->results[1];
+            SPT_TRY(SPT_FILL(op->device, &scratch->results[1], 0, 1));
+        }
+        product.beta = terms->b != NULL ? zero : product.beta;
+        e.alpha = NULL;
+        e.beta = terms->b != NULL ? e.beta : NULL;
+        SPT_TRY(spt_operator_apply(op, &product));
+    }
+    return spt_apply_epilogue_cuda(op->device,
+                                   (spt_vectors)SPT_VECTORS_INIT(op->types.vector, op->rows), &e,
+                                   product.y, terms->dot, scratch);
+}
+
+static spt_status apply_on_gpu(spt_operator *op, const spt_operands *operands, spt_epilogue terms,
+                               spt_vector_scratch *scratch) {
+    void *on_host = op->device_scalars ? NULL : terms.dot;
+    terms.dot = on_host != NULL ? scratch->results : terms.dot;
+    SPT_TRY(runs_fusing_kernel(op, operands) ? apply_in_one_pass(op, operands, &terms, scratch)
+                                             : apply_in_two_passes(op, operands, &terms, scratch));
+    return on_host != NULL
+               ? spt_device_read(op->device, on_host, terms.dot, spt_value_bytes(op->types.vector))
+               : SPT_OK;
+}
+#endif
 
 spt_status spt_operator_apply_fused(spt_operator *op, const spt_operands *operands,
                                     const spt_epilogue *epilogue, spt_vector_scratch *scratch) {
-    const spt_scalar on_host[] = {*SPT_REAL(op, 0), *SPT_REAL(op, 1)};
-    const spt_scalar *constants = op->device_scalars ? scratch->results : on_host;
     spt_epilogue terms = *epilogue;
-    spt_operands product = *operands;
-    SPT_TRY(op->device_scalars ? put_constants(op, scratch->results) : SPT_OK);
-    terms.b = terms.b != product.y ? terms.b : NULL;
-    product.beta = terms.b != NULL ? &constants[0] : product.beta;
-    if (spt_operator_fuses(op) && !spt_scalar_is(op->types.vector, product.alpha, 0)) {
-        return spt_product_run_fused(op->spmv, &product, operands->beta, &terms);
+    terms.b = terms.b != operands->y ? terms.b : NULL;
+    terms.gamma = terms.u != NULL ? terms.gamma : NULL;
+    terms.delta = terms.v != NULL ? terms.delta : NULL;
+#if SPT_HAVE_CUDA
+    if (op->device->kind == SPT_CUDA) {
+        return apply_on_gpu(op, operands, terms, scratch);
     }
-    SPT_TRY(spt_operator_apply(op, &product));
-    return apply_terms(&(passes){op, scratch, &constants[1], product.y}, operands->beta, &terms);
+#endif
+    (void)scratch;
+    return apply_on_cpu(op, operands, &terms);
 }

@@ -96,6 +96,9 @@ struct spt_operator {
     spt_values *values;
     spt_column_room *scratch; /* the spec's, if it or an operator inside it needs that */
     spt_instance *spmv; /* what multiplies vectors, if one instance does all of that; else NULL */
+    /* Where that instance's epilogue on a GPU finds its arrays. Each is NULL if it needs none. */
+    void *const *warp_dots;
+    void *const *sums; /* room for A x */
 };
 
 /* Converts, and waits until that is done; the operator then needs none of the problem's arrays but

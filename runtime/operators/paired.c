@@ -38,6 +38,8 @@ spt_status spt_wrap_paired(spt_operator **op, spt_operator *for_vectors) {
     }
     (*op)->values = NULL;
     (*op)->spmv = for_vectors->spmv;
+    (*op)->warp_dots = for_vectors->warp_dots;
+    (*op)->sums = for_vectors->sums;
     ((paired *)*op)->for_vectors = for_vectors;
     return SPT_OK;
 }

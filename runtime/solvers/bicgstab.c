@@ -46,5 +46,27 @@ static spt_status iterate(spt_krylov *s, int ahead) {
     return bicgstab_beta(s->device, &s->scalars, 1);
 }
 
-const spt_krylov_method spt_bicgstab = {
-    .vectors = VECTORS, .products = 2, .begin = begin, .iterate = iterate};
+static spt_status iterate_in_steps(spt_krylov *s, int ahead) {
+    void *r = spt_krylov_vector(s, R);
+    void *t = spt_krylov_vector(s, T);
+    void *p = spt_krylov_vector(s, P);
+    void *v = spt_krylov_vector(s, V);
+    void *p_hat = spt_preconditioned(s, p, spt_krylov_vector(s, P_HAT));
+    void *s_hat = spt_preconditioned(s, r, spt_krylov_vector(s, S_HAT));
+    (void)ahead;
+    SPT_TRY(SPT_STEP(s, BICG_DIRECTION, .d = s->diagonal, .u = r, .v = p, .w = v, .z = p_hat));
+    SPT_TRY(spt_precondition_apart(s, p, p_hat));
+    SPT_TRY(spt_krylov_multiply_then(s, p_hat, v, s->b, SPT_THEN_BICGSTAB_ALPHA));
+    SPT_TRY(SPT_STEP(s, BICG_HALF, .d = s->diagonal, .u = v, .v = r, .z = s_hat));
+    SPT_TRY(spt_precondition_apart(s, r, s_hat));
+    SPT_TRY(spt_krylov_multiply(s, s_hat, t));
+    SPT_TRY(SPT_STEP(s, DOT, SPT_THEN_BICGSTAB_OMEGA, .u = r, .v = t));
+    return SPT_STEP(s, BICG_END, SPT_THEN_BICGSTAB_BETA, .u = t, .v = r, .w = s->x, .y = p_hat,
+                    .z = s_hat, .b = s->b);
+}
+
+const spt_krylov_method spt_bicgstab = {.vectors = VECTORS,
+                                        .products = 2,
+                                        .begin = begin,
+                                        .iterate = iterate,
+                                        .iterate_in_steps = iterate_in_steps};

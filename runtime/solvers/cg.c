@@ -33,5 +33,24 @@ static spt_status iterate(spt_krylov *s, int ahead) {
                       .outputs = {s->x, p});
 }
 
-const spt_krylov_method spt_cg = {
-    .vectors = VECTORS, .products = 1, .begin = begin, .iterate = iterate};
+static spt_status iterate_in_steps(spt_krylov *s, int ahead) {
+    void *r = spt_krylov_vector(s, R);
+    void *p = spt_krylov_vector(s, P);
+    void *q = spt_krylov_vector(s, Q);
+    const bool is_apart = s->m != NULL && s->diagonal == NULL;
+    (void)ahead;
+    SPT_TRY(spt_krylov_multiply_then(s, p, q, p, SPT_THEN_CG_ALPHA));
+    SPT_TRY(SPT_STEP(s, CG_RESIDUAL, is_apart ? SPT_THEN_NOTHING : SPT_THEN_CG_BETA, s->diagonal,
+                     .u = q, .v = r));
+    if (is_apart) {
+        SPT_TRY(spt_precondition(s, r, q, NULL));
+        SPT_TRY(SPT_STEP(s, DOT, SPT_THEN_CG_BETA, .u = r, .v = q));
+    }
+    return SPT_STEP(s, CG_DIRECTION, .d = s->diagonal, .u = is_apart ? q : r, .v = p, .w = s->x);
+}
+
+const spt_krylov_method spt_cg = {.vectors = VECTORS,
+                                  .products = 1,
+                                  .begin = begin,
+                                  .iterate = iterate,
+                                  .iterate_in_steps = iterate_in_steps};

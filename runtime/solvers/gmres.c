@@ -37,6 +37,20 @@ static spt_status iterate(spt_krylov *s, int ahead) {
     return normalise(s, w);
 }
 
+/* The step that normalises a column also applies a diagonal M, for the next iteration. */
+static spt_status iterate_in_steps(spt_krylov *s, int ahead) {
+    const int column = s->seen.columns + ahead;
+    void *v = spt_krylov_vector(s, column);
+    void *z = spt_preconditioned(s, v, spare(s));
+    void *w = spt_krylov_vector(s, column + 1);
+    const spt_arnoldi_step step = {s->vectors, s->shape.pitch, s->a->rows,
+                                   column + 1, s->partials,    s->scratch->arrivals};
+    SPT_TRY(column == 0 ? spt_precondition(s, v, z, NULL) : spt_precondition_apart(s, v, z));
+    SPT_TRY(spt_krylov_multiply(s, z, w));
+    SPT_TRY(SPT_ON_CUDA(spt_orthogonalise_cuda(s->device, &s->scalars, &step)));
+    return SPT_STEP(s, NORMALISE, .d = s->diagonal, .v = w, .z = spare(s));
+}
+
 static spt_status end_cycle(spt_krylov *s) {
     spt_solver_state *state = s->scalars.state;
     const int count = s->seen.columns;
@@ -54,5 +68,9 @@ static spt_status end_cycle(spt_krylov *s) {
     return begin(s);
 }
 
-const spt_krylov_method spt_gmres = {
-    .vectors = 2, .products = 1, .begin = begin, .iterate = iterate, .end_cycle = end_cycle};
+const spt_krylov_method spt_gmres = {.vectors = 2,
+                                     .products = 1,
+                                     .begin = begin,
+                                     .iterate = iterate,
+                                     .iterate_in_steps = iterate_in_steps,
+                                     .end_cycle = end_cycle};

@@ -1,5 +1,7 @@
 #include "runtime/solvers/krylov.h"
 
+#include <math.h>
+
 #include "runtime/operators/vectors.h"
 #include "runtime/solvers/jacobi.h"
 #include "runtime/solvers/scalar_loops.h"
@@ -24,7 +26,9 @@ static spt_status take_least_squares(spt_krylov *s, spt_workspace *memory) {
         SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&ls->passes[pass],
                                rows * spt_value_bytes(s->shape.value_type)));
     }
-    return SPT_OK;
+    return s->takes_steps
+               ? SPT_TAKE(memory, SPT_KEPT, s->partials, rows * spt_arnoldi_blocks(s->device))
+               : SPT_OK;
 }
 
 int spt_products_per_iteration(spt_method method) {
@@ -44,6 +48,7 @@ spt_status spt_krylov_open(spt_krylov *s, spt_workspace *memory, spt_operator *a
         .method = methods[settings->method],
         .device = a->device,
         .a = a,
+        .takes_steps = a->device->kind == SPT_CUDA,
         .shape = {settings->type, a->rows, 1, spt_round_up(a->rows, PITCH_MULTIPLE), SPT_DEVICE},
         .cycle = (int)spt_min(settings->restart, a->rows)};
     const int64_t bytes = s->shape.pitch * spt_value_bytes(settings->type);
@@ -87,23 +92,39 @@ static spt_status queue(spt_krylov *s, int iterations) {
                                                         s->shape.pitch});
     }
     for (int ahead = 0; ahead < iterations; ahead++) {
-        SPT_TRY(s->method->iterate(s, ahead));
+        SPT_TRY(s->takes_steps ? s->method->iterate_in_steps(s, ahead)
+                               : s->method->iterate(s, ahead));
     }
     return SPT_OK;
 }
 
-/* A look leaves a GPU idle for about as long as a small iteration takes, and on average half of the
- * queued iterations run idle after the last that counts. A resident kernel runs none idle. */
+/* How many more iterations the solve should take, at the rate of the last few. */
+static double iterations_left(const spt_solver_progress *seen) {
+    const int span = (int)spt_min(seen->iterations, 16);
+    const double now = seen->recent[seen->iterations % SPT_MAX_CHECK_EVERY];
+    const double earlier = seen->recent[(seen->iterations - span) % SPT_MAX_CHECK_EVERY];
+    return now < earlier && seen->tolerance > 0
+               ? span * log(seen->tolerance / now) / log(now / earlier)
+               : INFINITY;
+}
+
+/* A look leaves a GPU idle for about as long as a small iteration takes, but iterations that are
+ * queued past the last that counts take their whole time. A resident kernel runs none of those. */
 static int usual_check_every(const spt_krylov *s) {
-    enum { ON_GPU = 8 };
-    return resides(s) ? SPT_MAX_CHECK_EVERY : s->device->kind == SPT_CUDA ? ON_GPU : 1;
+    enum { FEWEST = 2, UNFUSED = 8, MOST = 24 };
+    if (resides(s) || !s->takes_steps) {
+        return resides(s) ? SPT_MAX_CHECK_EVERY : s->device->kind == SPT_CUDA ? UNFUSED : 1;
+    }
+    const double likely = fmin(0.75 * iterations_left(&s->seen), s->seen.iterations);
+    return (int)fmin(fmax(likely, FEWEST), MOST);
 }
 
 /* How many iterations may be queued now. */
 static int allowance(const spt_krylov *s) {
     const spt_solve_settings *settings = &s->scalars.settings;
     const int64_t left =
-        spt_min(settings->check_every, settings->max_iterations - s->seen.iterations);
+        spt_min(settings->check_every > 0 ? settings->check_every : usual_check_every(s),
+                settings->max_iterations - s->seen.iterations);
     return !spt_goes_on(settings, &s->seen) ? 0
            : s->cycle > 0                   ? (int)spt_min(left, s->cycle - s->seen.columns)
                                             : (int)left;
@@ -132,8 +153,6 @@ spt_status spt_krylov_run(spt_krylov *s, spt_operator *m, const spt_solve_settin
     s->diagonal = spt_diagonal_of(m);
     s->scalars.settings = *settings;
     s->scalars.settings.is_preconditioned = m != NULL;
-    s->scalars.settings.check_every =
-        settings->check_every > 0 ? settings->check_every : usual_check_every(s);
     s->scalars.settling = settling_of(s);
     SPT_TRY(begin(s));
     SPT_TRY(look_and_tell(s, monitor, 1));

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "runtime/operators/fused.h"
+#include "runtime/solvers/lanczos_loops.h"
 
 enum { STEPS = 12, BISECTIONS = 30 };
 
@@ -17,19 +18,7 @@ typedef struct tridiagonal {
 
 spt_status spt_fill_randomly(spt_device *device, spt_value_type type, int64_t count, uint64_t seed,
                              void *values) {
-    enum { BATCH = 2048 };
-    spt_scalar batch[BATCH];
-    uint64_t state = seed;
-    for (int64_t first = 0; first < count; first += BATCH) {
-        const int64_t size = spt_min(BATCH, count - first);
-        for (int at = 0; at < size; at++) {
-            state = state * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX */
-            spt_value_set(type, batch, at, (spt_number){(double)(state >> 40) * 0x1p-23 - 1, 0});
-        }
-        SPT_TRY(spt_device_copy(device, (char *)values + first * spt_value_bytes(type), batch,
-                                size * spt_value_bytes(type)));
-    }
-    return SPT_OK;
+    return draw_start_element(device, &(random_filling){type, seed, values}, count);
 }
 
 /* Whether all pivots of (bound I - T) are positive. */

@@ -3,5 +3,7 @@
 #include "runtime/solvers/approximate_loops.h"
 #include "runtime/solvers/block_jacobi_loops.h"
 #include "runtime/solvers/factors_loops.h"
+#include "runtime/solvers/lanczos_loops.h"
 #include "runtime/solvers/lobpcg_loops.h"
 #include "runtime/solvers/rearranging_loops.h"
+#include "runtime/solvers/scalar_loops.h"

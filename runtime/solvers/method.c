@@ -1,5 +1,7 @@
 #include "runtime/solvers/method.h"
 
+#include <stdlib.h>
+
 #include "runtime/operators/fused.h"
 
 spt_status spt_krylov_call(const spt_krylov *s, int count, spt_vector_call call) {
@@ -11,8 +13,6 @@ spt_status spt_krylov_call(const spt_krylov *s, int count, spt_vector_call call)
                           s->scratch);
 }
 
-/* The scalars are on the host, since an operator applies those on the device in a pass of its own.
- */
 static spt_status apply(const spt_krylov *s, spt_operator *op, double factor, const void *x,
                         void *y) {
     const spt_scalar alpha = spt_scalar_of(s->shape.value_type, factor, 0);
@@ -28,7 +28,7 @@ spt_status spt_krylov_multiply(const spt_krylov *s, const void *x, void *y) {
 
 spt_status spt_krylov_multiply_dot(const spt_krylov *s, const void *x, void *y, const void *w,
                                    void *dot) {
-    if (spt_operator_fuses(s->a)) {
+    if (s->device->kind == SPT_CPU && spt_operator_fuses(s->a)) {
         return spt_operator_apply_fused(
             s->a,
             &(spt_operands){SPT_REAL(s->a, s->a_factor), x, SPT_REAL(s->a, 0), y, SPT_VECTOR_SHAPE},
@@ -53,4 +53,28 @@ spt_status spt_precondition(const spt_krylov *s, const void *r, void *z, void *d
         SPT_TRY(dot != NULL ? SPT_VECTOR(s, DOTC, .inputs = {r, z}, .result = dot) : SPT_OK);
     }
     return SPT_OK;
+}
+
+spt_status spt_precondition_apart(const spt_krylov *s, const void *r, void *z) {
+    return s->diagonal == NULL ? spt_precondition(s, r, z, NULL) : SPT_OK;
+}
+
+spt_status spt_krylov_step(spt_krylov *s, spt_step step) {
+    step.length = step.length > 0 ? step.length : s->shape.length;
+    step.backwards = s->backwards = !s->backwards;
+    return SPT_ON_CUDA(spt_run_step_cuda(s->device, &s->scalars, &step, s->scratch));
+}
+
+spt_status spt_krylov_multiply_then(spt_krylov *s, const void *x, void *y, const void *w,
+                                    spt_step_update then) {
+    const spt_operands operands = {SPT_REAL(s->a, s->a_factor), x, SPT_REAL(s->a, 0), y,
+                                   SPT_VECTOR_SHAPE};
+    spt_warp_dots dots = {0};
+    SPT_TRY(spt_operator_fuses(s->a) && !getenv("X_NODOT")
+                ? spt_run_fusing_kernel(s->a, &operands, &(spt_epilogue){.w = w}, &dots)
+                : spt_operator_apply(s->a, &operands));
+    const bool backwards = s->a->spmv != NULL && spt_product_state_of(s->a->spmv)->backwards;
+    s->backwards = backwards != (dots.count > 0); /* so few sums leave L2 as it is */
+    return dots.count > 0 ? SPT_STEP(s, DOT, then, .v = dots.values, .length = dots.count)
+                          : SPT_STEP(s, DOT, then, .u = w, .v = y);
 }

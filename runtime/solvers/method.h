@@ -5,6 +5,7 @@
 #include "runtime/operators/operator.h"
 #include "runtime/selector/vector_tuning.h"
 #include "runtime/solvers/resident.h"
+#include "runtime/solvers/steps.h"
 
 typedef struct spt_krylov spt_krylov;
 
@@ -15,6 +16,8 @@ typedef struct spt_krylov_method {
     spt_status (*begin)(spt_krylov *solver);
     /* Queues an iteration. `ahead` others are queued since the last look. */
     spt_status (*iterate)(spt_krylov *solver, int ahead);
+    /* The same in fused steps, on a GPU. */
+    spt_status (*iterate_in_steps)(spt_krylov *solver, int ahead);
     /* Optional: brings x up to date, when a cycle is full or the iterations have ended. */
     spt_status (*end_cycle)(spt_krylov *solver);
 } spt_krylov_method;
@@ -37,6 +40,9 @@ struct spt_krylov {
     void *x;
     char *vectors;
     spt_vector_scratch *scratch;
+    spt_number *partials;  /* of Gram-Schmidt in steps */
+    bool takes_steps;      /* as on a GPU, but for a baseline */
+    bool backwards;        /* the direction of the last pass */
     spt_resident resident; /* runs the iterations, if it has blocks and M is at most a diagonal */
     spt_solver_scalars scalars;
     double a_factor;
@@ -72,5 +78,17 @@ static inline void *spt_preconditioned(const spt_krylov *s, void *r, void *room)
 
 /* z = M r, where z is spt_preconditioned's. If there is an M, and `dot` is not NULL, *dot = r'z. */
 spt_status spt_precondition(const spt_krylov *solver, const void *r, void *z, void *dot);
+
+/* A step of steps.h on the solver's rows, in the other direction than the last pass. */
+spt_status spt_krylov_step(spt_krylov *solver, spt_step step);
+#define SPT_STEP(solver, name, ...)                                                                \
+    spt_krylov_step(solver, (spt_step){SPT_STEP_##name, __VA_ARGS__})
+
+/* y = A x, and then the update that follows from w'y. */
+spt_status spt_krylov_multiply_then(spt_krylov *solver, const void *x, void *y, const void *w,
+                                    spt_step_update then);
+
+/* z = M r, unless a step has done that, as it does for a diagonal. */
+spt_status spt_precondition_apart(const spt_krylov *solver, const void *r, void *z);
 
 #endif

@@ -176,11 +176,12 @@ spt_status spt_list_preconditioners(const spt_problem *problem, const spt_profil
         }
     }
     /* Many unsymmetric systems are out of Jacobi's reach. CG converges with it, and sets up in no
-     * time. LOBPCG's iterations cost so much that factors pay, but for the waits of a GPU's solves.
-     */
+     * time. LOBPCG's iterations cost so much that factors pay, or on a GPU, where their solves
+     * wait, a polynomial. */
     const spt_method method = (spt_method)problem->arguments.values[SPT_METHOD_ARGUMENT];
-    const bool factorises = method == SPT_LOBPCG ? device == SPT_CPU : method != SPT_CG;
-    return factorises ? spt_preconditioner_parse(spt_needs_hermitian(method) ? "ic0" : "ilu0",
-                                                 device, &list->variants[list->count++])
-                      : SPT_OK;
+    const char *name = method != SPT_LOBPCG ? "ilu0"
+                       : device == SPT_CPU  ? "ic0"
+                                            : "chebyshev:degree=8";
+    return method != SPT_CG ? spt_preconditioner_parse(name, device, &list->variants[list->count++])
+                            : SPT_OK;
 }

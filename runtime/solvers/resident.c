@@ -1,9 +1,12 @@
 #include "runtime/solvers/resident.h"
 
+#include <stdlib.h>
+
 #include "kernels/common/pattern.h"
+#include "runtime/solvers/steps.h"
 
 /* Of shared memory, for the scalars and the reductions. */
-enum { STATIC_BYTES = 4096 };
+enum { STATIC_BYTES = 10240 };
 
 /* A barrier between blocks costs as much as one block's pass over so many entries and rows. With
  * more, each block takes an eighth of that. */
@@ -16,20 +19,6 @@ static int64_t bytes_of(const spt_matrix *a, int64_t rows, int64_t nnz) {
     return spt_resident_bytes(spt_value_bytes(a->type), rows, nnz);
 }
 
-bool spt_may_reside(const spt_device *device, spt_method method, const spt_matrix *a) {
-    return device->kind == SPT_CUDA && (method == SPT_CG || method == SPT_BICGSTAB) && a->nnz > 0 &&
-           bytes_of(a, a->rows, a->nnz) <
-               device->processors * (device->shared_bytes - STATIC_BYTES);
-}
-
-/* A transposed piece is of no use. */
-static spt_status take_piece(void *argument, const spt_csr_piece *piece) {
-    spt_resident *resident = argument;
-    resident->a = piece->matrix;
-    resident->blocks += piece->transpose == SPT_NO_TRANSPOSE ? 1 : 2;
-    return SPT_OK;
-}
-
 /* Blocks get equal shares of the bytes, give or take a row. Gives whether those fit. */
 static bool lay_out(spt_resident *r, const spt_device *device, int32_t longest) {
     const spt_matrix *a = &r->a;
@@ -40,7 +29,10 @@ static bool lay_out(spt_resident *r, const spt_device *device, int32_t longest) 
     if (room <= 0 || longest > MAX_LANE_TERMS * WARP_LANES) {
         return false;
     }
-    const int64_t wanted = work <= ONE_BLOCK_WORK ? 1 : spt_ceil_div(work, BLOCK_WORK);
+    const int64_t wanted =
+        work <= (getenv("X_ONE") ? atoi(getenv("X_ONE")) : ONE_BLOCK_WORK)
+            ? 1
+            : spt_ceil_div(work, getenv("X_WORK") ? atoi(getenv("X_WORK")) : BLOCK_WORK);
     const int64_t blocks = spt_max(spt_min(wanted, device->processors), spt_ceil_div(bytes, room));
     const int64_t spare_lanes = spt_min(blocks * SPT_RESIDENT_THREADS, a->nnz / 2) / a->rows;
     const int64_t lanes = spt_max(spare_lanes / 2 + 1, spt_ceil_div(longest, MAX_LANE_TERMS));
@@ -50,35 +42,48 @@ static bool lay_out(spt_resident *r, const spt_device *device, int32_t longest) 
     return true;
 }
 
-spt_status spt_resident_open(spt_resident *r, spt_workspace *memory, const spt_operator *a) {
+spt_status spt_resident_plan(spt_resident *r, spt_workspace *memory, const spt_matrix *a,
+                             const spt_solve_settings *settings) {
+    const spt_device *device = memory->device;
+    const spt_pattern pattern = spt_pattern_of(a);
     int32_t longest = 0;
     int most = 0;
-    *r = (spt_resident){0};
-    SPT_TRY(spt_operator_visit_csr(a, (spt_csr_visitor){take_piece, r}));
-    const spt_pattern pattern = spt_pattern_of(&r->a);
-    SPT_TRY(r->blocks == 1 ? spt_longest_row(memory, &pattern, &longest) : SPT_OK);
-#if SPT_HAVE_CUDA
-    if (r->blocks == 1 && lay_out(r, a->device, longest)) {
-        SPT_TRY(spt_resident_allow_cuda(a->device, r, &most));
-    }
-#else
-    (void)lay_out;
-#endif
-    if (r->blocks > most) {
-        r->blocks = 0;
+    *r = (spt_resident){.a = *a};
+    if (device->kind != SPT_CUDA || settings->method == SPT_LOBPCG || a->nnz == 0 ||
+        getenv("X_NORES") || spt_min(settings->restart, a->rows) > SPT_RESIDENT_RESTART ||
+        bytes_of(a, a->rows, a->nnz) > device->processors * (device->shared_bytes - STATIC_BYTES)) {
         return SPT_OK;
     }
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, r->partials, 4 * (int64_t)r->blocks));
+    SPT_TRY(spt_longest_row(memory, &pattern, &longest));
+    SPT_TRY(lay_out(r, device, longest) ? SPT_ON_CUDA(spt_resident_allow_cuda(device, r, &most))
+                                        : SPT_OK);
+    r->blocks = r->blocks <= most ? r->blocks : 0;
+    return SPT_OK;
+}
+
+/* A transposed piece is of no use, nor are several. */
+static spt_status take_piece(void *argument, const spt_csr_piece *piece) {
+    spt_resident *r = argument;
+    r->blocks = piece->transpose == SPT_NO_TRANSPOSE && r->a.rows == 0 ? r->blocks : 0;
+    r->a = piece->matrix;
+    return SPT_OK;
+}
+
+spt_status spt_resident_read(spt_resident *r, const spt_operator *a) {
+    r->a.rows = 0;
+    return spt_operator_visit_csr(a, (spt_csr_visitor){take_piece, r});
+}
+
+spt_status spt_resident_open(spt_resident *r, spt_workspace *memory) {
+    const int64_t words = spt_resident_post_words(r->blocks);
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, r->posts, words + 1));
+    SPT_TRY(SPT_FILL(memory->device, r->posts, 0, words + 1));
+    r->round = (uint32_t *)(r->posts + words);
     return spt_take_bytes(memory, SPT_KEPT, (void *)&r->exchange,
                           2 * spt_value_bytes(r->a.type) * r->a.rows);
 }
 
 spt_status spt_resident_iterate(spt_device *device, const spt_resident *resident,
                                 const spt_resident_run *run) {
-#if SPT_HAVE_CUDA
-    return spt_resident_iterate_cuda(device, resident, run);
-#else
-    (void)device, (void)resident, (void)run;
-    return SPT_ERROR_DEVICE; /* no such device opens */
-#endif
+    return SPT_ON_CUDA(spt_resident_iterate_cuda(device, resident, run));
 }

@@ -1,8 +1,9 @@
-/* Many iterations of CG or BiCGSTAB in one launch, for a matrix that fits in a GPU's shared memory.
+/* Many iterations of a method in one launch, for a matrix that fits in a GPU's shared memory.
  *
- * Each block keeps a run of rows there, with their part of every vector. Blocks meet at a barrier
- * for each reduction, and exchange only the vector that is multiplied. Every block adds the same
- * partial sums in the same order, and updates its own copy of the scalars, so all stop together. */
+ * Each block keeps a run of rows there, with their part of every vector but GMRES's basis. Blocks
+ * wait for each other at each reduction, and exchange only the vector that is multiplied. Every
+ * block adds the same partial sums in the same order, and updates its own copy of the scalars, so
+ * all stop together. */
 #ifndef SPT_RUNTIME_SOLVERS_RESIDENT_H
 #define SPT_RUNTIME_SOLVERS_RESIDENT_H
 
@@ -11,15 +12,16 @@
 
 SPT_BEGIN_C
 
-enum { SPT_RESIDENT_THREADS = 512, SPT_RESIDENT_VECTORS = 7 };
+enum { SPT_RESIDENT_THREADS = 512, SPT_RESIDENT_VECTORS = 7, SPT_RESIDENT_RESTART = 63 };
 
 typedef struct spt_resident {
     spt_matrix a; /* the product's own copy, which follows updates */
     int blocks;   /* 0 if the matrix does not suit */
     int shift;    /* 2^shift lanes add up a row */
     int64_t shared_bytes;
-    void *exchange;       /* two values for each row */
-    spt_number *partials; /* two sums for each block, of this reduction and the last */
+    void *exchange;  /* two values for each row */
+    uint64_t *posts; /* see spt_resident_post_words */
+    uint32_t *round; /* counts the reductions of all launches */
 } spt_resident;
 
 /* What one launch works on. */
@@ -41,11 +43,21 @@ SPT_INLINE int64_t spt_resident_bytes(int64_t value_bytes, int64_t rows, int64_t
            rows * (SPT_RESIDENT_VECTORS * value_bytes + index_bytes);
 }
 
-/* Whether the method and the size suit. The product must then be readable. */
-bool spt_may_reside(const spt_device *device, spt_method method, const spt_matrix *a);
+/* A block posts each real part of its sums as two words, each with half of it and the round's
+ * number. There is room for this round and the last. */
+SPT_INLINE int64_t spt_resident_post_words(int64_t blocks) {
+    return 2 * blocks * 2 * 2 * (SPT_RESIDENT_RESTART + 1);
+}
 
-/* For such a product. Takes its arrays from `memory`. */
-spt_status spt_resident_open(spt_resident *resident, spt_workspace *memory, const spt_operator *a);
+/* Lays the matrix out, or leaves no blocks if it or the settings do not suit. May wait. */
+spt_status spt_resident_plan(spt_resident *resident, spt_workspace *memory, const spt_matrix *a,
+                             const spt_solve_settings *settings);
+
+/* Takes the matrix of a readable product in place of that one, or leaves no blocks. */
+spt_status spt_resident_read(spt_resident *resident, const spt_operator *a);
+
+/* With blocks. Takes its arrays from `memory`. */
+spt_status spt_resident_open(spt_resident *resident, spt_workspace *memory);
 
 /* Ordered on the stream. */
 spt_status spt_resident_iterate(spt_device *device, const spt_resident *resident,

@@ -5,8 +5,13 @@
 #include "kernels/common/arithmetic.h"
 #include "runtime/solvers/state.h"
 
+/* The kernels that make updates themselves take only the bodies. */
+#ifdef SPT_ONLY_UPDATE_BODIES
+#define SCALAR_UPDATE(name) __device__ inline void name##_body(const spt_solver_scalars *s)
+#else
 #define SCALAR_UPDATE(name)                                                                        \
     SPT_PARALLEL_LOOP(name, spt_solver_scalars, s, only __attribute__((unused)))
+#endif
 
 SPT_IN_LOOP bool is_running(const spt_solver_scalars *s) {
     return s->state->progress.stop == SPT_RUNNING;
@@ -48,7 +53,7 @@ SPT_IN_LOOP spt_number quotient(const spt_solver_scalars *s, spt_number a, spt_n
 SPT_IN_LOOP void test_convergence(const spt_solver_scalars *s, double residual) {
     if (!(residual <= DBL_MAX)) {
         halt(s, SPT_STOP_NOT_FINITE);
-    } else if (residual <= s->state->tolerance) {
+    } else if (residual <= s->state->progress.tolerance) {
         halt(s, SPT_CONVERGED);
     } else if (residual <= s->state->settled && s->settings.method != SPT_GMRES) {
         halt(s, SPT_SETTLED);
@@ -71,7 +76,7 @@ SPT_IN_LOOP void count_product(const spt_solver_scalars *s) {
 SCALAR_UPDATE(solve_begin) {
     const double atol =
         s->settings.atol * spt_value_get(s->settings.type, &s->state->b_factor, 0).re;
-    s->state->tolerance = fmax(atol, s->settings.rtol * last_norm(s));
+    s->state->progress.tolerance = fmax(atol, s->settings.rtol * last_norm(s));
     s->state->settled = s->settling * last_norm(s);
     s->state->progress.recent[0] = last_norm(s);
     test_convergence(s, last_norm(s));
@@ -121,7 +126,7 @@ SCALAR_UPDATE(bicgstab_alpha) {
  * cannot be improved, omega is 0. */
 SCALAR_UPDATE(bicgstab_omega) {
     spt_number omega = number_of(0, 0);
-    if (last_norm(s) > s->state->tolerance) {
+    if (last_norm(s) > s->state->progress.tolerance) {
         count_product(s);
         if (!is_zero(dot_at(s, 1))) {
             omega = quotient(s, conjugate(dot_at(s, 0)), dot_at(s, 1), SPT_STOP_OMEGA);

@@ -45,6 +45,5 @@ spt_status spt_scale_system(spt_krylov *s) {
 spt_status spt_scale_solution(spt_krylov *s) {
     spt_scalar *factor = s->scalars.state->coefficients;
     SPT_TRY(put(s, factor, s->a_factor / s->b_factor));
-    SPT_TRY(SPT_VECTOR(s, SCAL, .scalars = {factor}, .inputs = {s->x}, .outputs = {s->x}));
-    return spt_device_sync(s->device);
+    return SPT_VECTOR(s, SCAL, .scalars = {factor}, .inputs = {s->x}, .outputs = {s->x});
 }

@@ -9,7 +9,7 @@
  * or A if there is no M, and spoils x. */
 spt_status spt_scale_system(spt_krylov *solver);
 
-/* Makes x that of the caller's system, and waits. */
+/* Makes x that of the caller's system. */
 spt_status spt_scale_solution(spt_krylov *solver);
 
 #endif

@@ -25,8 +25,9 @@ typedef struct spt_solver_progress {
     spt_stop stop;
     int32_t iterations;
     int32_t products;
-    int32_t columns;                    /* in this cycle of GMRES */
-    int32_t indefinite;                 /* CG has met a direction of negative curvature */
+    int32_t columns;    /* in this cycle of GMRES */
+    int32_t indefinite; /* CG has met a direction of negative curvature */
+    double tolerance;
     double recent[SPT_MAX_CHECK_EVERY]; /* residual norms, by iteration modulo this size */
 } spt_solver_progress;
 
@@ -50,9 +51,9 @@ typedef struct spt_solver_state {
     spt_number rho;
     spt_number alpha;
     spt_number omega;
-    double tolerance;
-    double settled; /* the residual that `settling` comes to */
-    int32_t useful; /* the columns of this cycle that GMRES added before it settled */
+    double settled;  /* the residual that `settling` comes to */
+    int32_t useful;  /* the columns of this cycle that GMRES added before it settled */
+    int32_t repeats; /* the new column needs its second projections subtracted */
     spt_solver_progress progress;
 } spt_solver_state;
 

@@ -1,7 +1,7 @@
 /* Products with an epilogue. All numbers are small integers, so every order of sums is exact. */
 #include <complex.h>
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "tests/api/fixture.h"
 
@@ -158,9 +158,43 @@ static void kernels_that_fuse_and_those_that_do_not_agree_on_any_threads(void **
     }
 }
 
+static void every_way_in_which_a_gpu_writes_y_takes_the_epilogue(void **state) {
+    fixture *f = begin(state);
+    static const char *const variants[] = {"slices",
+                                           "slices:coded=1",
+                                           "flat_slices",
+                                           "bcsr",
+                                           "pdia",
+                                           "pdia:pairs=1",
+                                           "dia",
+                                           "dia:rows=1",
+                                           "dia:symmetric=1",
+                                           "hdia",
+                                           "csr",
+                                           "csr:lanes=1",
+                                           "sellp",
+                                           "sellp:blocksize=64,alignment=4",
+                                           "ell",
+                                           "hyb_sell",
+                                           "panels",
+                                           "coo_atomic"};
+    const sample banded = banded_sample(f, 237, 3);
+    for (int row = 0; row < banded.rows; row++) {
+        for (int e = banded.row_ptr[row]; e < banded.row_ptr[row + 1]; e++) {
+            banded.values[e][0] = 1 + abs(banded.col_idx[e] - row) % 3;
+            banded.values[e][1] = 0;
+        }
+    }
+    for (size_t at = 0; at < 2 * sizeof variants / sizeof *variants; at++) {
+        const problem p = pose(f, &banded, at / 2 % 3 == 0 ? SPT_C64 : SPT_F64,
+                               at % 2 == 0 ? SPT_HOST : SPT_DEVICE);
+        assert_forms(f, &p, variants[at / 2]);
+    }
+}
+
 static void a_row_that_threads_share_gets_its_epilogue_once_it_is_whole(void **state) {
     fixture *f = begin(state);
-    enum { ROWS = 700, LONG = 30000 };
+    enum { ROWS = 7000, LONG = 30000 };
     sample a = {ROWS,
                 ROWS,
                 LONG,
@@ -177,6 +211,7 @@ static void a_row_that_threads_share_gets_its_epilogue_once_it_is_whole(void **s
     assert_ok(spt_context_set_threads(f->context, 3));
     const problem p = pose(f, &a, SPT_F64, SPT_HOST);
     assert_forms(f, &p, "slices");
+    assert_forms(f, &p, f->on_gpu ? "flat_slices" : "csr");
 }
 
 static void a_vector_whose_scalar_is_zero_is_not_read(void **state) {
@@ -217,7 +252,8 @@ int test_epilogues(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(every_form_is_right_in_every_type),
         ON("cpu", kernels_that_fuse_and_those_that_do_not_agree_on_any_threads),
-        ON("cpu", a_row_that_threads_share_gets_its_epilogue_once_it_is_whole),
+        ON("cuda", every_way_in_which_a_gpu_writes_y_takes_the_epilogue),
+        ON_EACH_DEVICE(a_row_that_threads_share_gets_its_epilogue_once_it_is_whole),
         ON_EACH_DEVICE(a_vector_whose_scalar_is_zero_is_not_read),
     };
     return cmocka_run_group_tests_name("epilogues", tests, NULL, NULL);

@@ -129,16 +129,19 @@ def test_iterations_queued_past_the_end_change_nothing(solve, method):
     assert np.array_equal(often["x"], seldom["x"])
 
 
-@pytest.mark.parametrize("method", ["cg", "bicgstab"])
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("precision", ["f32", "f64", "c64", "c128"])
-def test_a_resident_kernel_of_many_blocks_follows_the_baseline(solve, device, method, precision):
+@pytest.mark.parametrize("product", [(), ("--variant", "slices")], ids=["resident", "in steps"])
+def test_fused_kernels_of_many_blocks_follow_the_baseline(
+    solve, device, method, precision, product
+):
     if device == "cpu":
-        pytest.skip("only a GPU has resident kernels")
+        pytest.skip("only a GPU has those kernels")
     size, phase = 6000, 1j if precision[0] == "c" else 1
     band = sp.diags([-phase, -0.5], [1, 70], shape=(size, size)).tolil()
     band[5, 100:3000] = 1e-3
     a = (band + band.conj().T + sp.diags(np.linspace(3.1, 9, size))).tocsr()
-    options = "--method", method, "--preconditioner", "jacobi", "--precision", precision
+    options = "--method", method, "--preconditioner", "jacobi", "--precision", precision, *product
     often, seldom = (solve(a, *options, "--check-every", every) for every in (3, 64))
     assert often["own"]["residuals"] == seldom["own"]["residuals"]
     assert np.array_equal(often["x"], seldom["x"])

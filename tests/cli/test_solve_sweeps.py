@@ -235,7 +235,10 @@ def test_the_report_ranks_preconditioners(sparsetune, solve, write, tmp_path, db
     ("is_complex", "options"),
     [(False, ["--variant=sellp"]), (True, ["--preconditioner=none,jacobi"])],
 )
-def test_lobpcg_finds_the_lowest_eigenpairs(solve, write, tmp_path, db, is_complex, options):
+def test_lobpcg_finds_the_lowest_eigenpairs(
+    solve, write, tmp_path, db, device, is_complex, options
+):
+    options = [*options, "--device", device]
     a, _ = random_system(definite=True, is_complex=is_complex, rows=60)
     result = solve(
         write("a", a), "--method=lobpcg", "--eigenvalues=3", "--solution=x.mtx", *options
@@ -249,11 +252,6 @@ def test_lobpcg_finds_the_lowest_eigenpairs(solve, write, tmp_path, db, is_compl
     assert result["own"]["true_residual"] == pytest.approx(residual, rel=1e-3)
     assert residual <= 1e-8 * wanted[-1]
     assert column(db, "SELECT op_args FROM solves")[0].startswith("method=lobpcg,eigenvalues=3,")
-
-
-def test_lobpcg_is_timed_only_on_a_cpu(sparsetune):
-    refusal = sparsetune("solve", "gen:fem,n=2", "--method=lobpcg", "--device=cuda", code=2)
-    assert "a baseline only on a CPU" in refusal.stderr
 
 
 def test_eigenpairs_that_fall_short_are_a_finding(sparsetune):

@@ -6,6 +6,7 @@
 
 #include "harness/auto.h"
 #include "harness/workers/child.h"
+#include "harness/workloads/solve/baseline.h"
 #include "harness/workloads/solve/solve.h"
 #include "harness/workloads/solve/variants.h"
 
@@ -59,7 +60,8 @@ static spt_status ask_for_side(spt_solve_job *job, const char *name, spt_device_
                    ? spt_add_preconditioners(&job->preconditioners, name)
                    : SPT_OK;
     }
-    if (strcmp(name, spt_auto_kernel.name) != 0 && strcmp(name, spt_baseline_product(kind)) != 0) {
+    if (strcmp(name, spt_auto_kernel.name) != 0 &&
+        strcmp(name, spt_baseline_product(kind, job->options.method)) != 0) {
         job->variant = name;
     }
     return SPT_OK;

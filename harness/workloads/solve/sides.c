@@ -5,6 +5,7 @@
 
 #include "harness/auto.h"
 #include "harness/sweep_list.h"
+#include "harness/workloads/solve/baseline.h"
 #include "harness/workloads/solve/variants.h"
 #include "kernels/operations/solve.h"
 
@@ -62,7 +63,7 @@ static spt_status add_products(const spt_solve_job *job, spt_device_kind device,
                                     &preconditioner));
     report->arguments.preconditioner = spt_variant_format(&preconditioner);
     SPT_TRY(add_product(report, job->variant, false, device));
-    return add_product(report, spt_baseline_product(device), true, device);
+    return add_product(report, spt_baseline_product(device, job->options.method), true, device);
 }
 
 /* Fixed work says nothing of the time to a solution, so `tune` must not see it. */
@@ -70,7 +71,7 @@ static spt_status add_preconditioner(const spt_solve_job *job, const spt_variant
                                      bool is_named, spt_solve_report *report) {
     spt_solver_recipe recipe = spt_recipe_of(variant);
     spt_solve_side *side = NULL;
-    recipe.product = recipe.is_baseline ? recipe.product : job->variant;
+    recipe.product = job->variant;
     SPT_TRY(add_side(report, variant, recipe, &side));
     side->is_named = side->is_named || is_named;
     side->variant.is_selectable = (variant->kernel->flags & SPT_KERNEL_TIMED_ONLY) == 0 &&

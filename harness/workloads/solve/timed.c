@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "harness/workloads/solve/baseline.h"
 #include "harness/workloads/solve/residual.h"
 #include "kernels/operations/solve.h"
 #include "runtime/api/handles.h"
@@ -56,7 +57,10 @@ static spt_status set_up(const spt_posed_system *system, const spt_solver_recipe
     settings.preconditioner = recipe->preconditioner.text;
     options.variant = recipe->product;
     options.borrow = 1;
-    return spt_solver_create(solver, system->context, &csr, &settings, &options);
+    return recipe->is_baseline
+               ? spt_baseline_solver_create(solver, system->context, system->matrix, settings,
+                                            options)
+               : spt_solver_create(solver, system->context, &csr, &settings, &options);
 }
 
 static spt_status run(const spt_posed_system *system, spt_solver *solver) {

@@ -31,7 +31,7 @@ void spt_posed_system_free(const spt_posed_system *system);
 
 typedef struct spt_solver_recipe {
     spt_variant_name preconditioner;
-    const char *product; /* NULL for the selector's */
+    const char *product; /* NULL for the selector's; a baseline has its own */
     bool is_baseline;
 } spt_solver_recipe;
 

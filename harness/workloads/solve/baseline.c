@@ -1,0 +1,117 @@
+#include "harness/workloads/solve/baseline.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "kernels/operations/factor.h"
+#include "kernels/operations/sptrsv.h"
+#include "kernels/registry.h"
+#include "runtime/api/plan.h"
+#include "runtime/api/solver.h"
+#include "runtime/operators/vectors.h"
+#include "runtime/solvers/inverse.h"
+
+const char *spt_baseline_product(spt_device_kind device, spt_method method) {
+    return spt_kernel_with_flag(device, method == SPT_LOBPCG ? SPT_SPMM : SPT_SPMV,
+                                device == SPT_CUDA ? SPT_KERNEL_VENDOR_DEFAULT : SPT_KERNEL_PLAIN)
+        ->name;
+}
+
+typedef struct factors {
+    spt_operator op;
+    spt_operator *solves[2];
+    void *between;
+} factors;
+
+static spt_status apply(spt_operator *op, const spt_operands *operands) {
+    const factors *f = (factors *)op;
+    spt_operands step = *operands;
+    step.y = f->between;
+    SPT_TRY(spt_operator_apply(f->solves[0], &step));
+    step =
+        (spt_operands){SPT_REAL(op, 1), f->between, operands->beta, operands->y, SPT_VECTOR_SHAPE};
+    return spt_operator_apply(f->solves[1], &step);
+}
+
+static spt_footprint footprint(const spt_operator *op) {
+    return spt_footprint_of_pair(((const factors *)op)->solves);
+}
+
+static void free_solves(spt_operator *op) {
+    spt_operator_destroy(((factors *)op)->solves[0]);
+    spt_operator_destroy(((factors *)op)->solves[1]);
+}
+
+static spt_status vendor_variant(const spt_operation *op, spt_variant *variant) {
+    return spt_variant_of(spt_kernel_with_flag(SPT_CUDA, op, SPT_KERNEL_VENDOR_DEFAULT), "",
+                          variant);
+}
+
+/* Replaces the problem's values by the factors'. */
+static spt_status factorise(spt_workspace *memory, spt_problem *problem) {
+    spt_factor_operands operands = {.values = problem->matrix.values};
+    spt_instance *instance = NULL;
+    spt_variant variant;
+    SPT_TRY(vendor_variant(problem->op, &variant));
+    SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, operands.broken_row, 1));
+    SPT_TRY(spt_take_bytes(memory, SPT_SCRATCH, (void *)&operands.factors,
+                           problem->matrix.nnz * spt_value_bytes(problem->matrix.type)));
+    SPT_TRY(spt_instance_create(&instance, &variant, problem));
+    const spt_status status = spt_factor_run(instance, &operands);
+    spt_instance_destroy(instance);
+    problem->matrix.values = operands.factors;
+    return status;
+}
+
+/* IC's second solve gets a transposed copy, which is the vendor's faster way. */
+static spt_status make_factors(factors *f, const spt_matrix *a, bool is_ic) {
+    spt_operator_spec spec = {.problem = {.op = is_ic ? SPT_IC0 : SPT_ILU0,
+                                          .device = f->op.device,
+                                          .matrix = *a,
+                                          .constant_values = true,
+                                          .lends_pattern = true}};
+    const spt_arguments triangles[] = {
+        spt_sptrsv_arguments(false, !is_ic, SPT_NO_TRANSPOSE),
+        spt_sptrsv_arguments(!is_ic, false, is_ic ? SPT_CONJUGATE_TRANSPOSE : SPT_NO_TRANSPOSE)};
+    spt_variant variant;
+    SPT_TRY(factorise(&f->op.memory, &spec.problem));
+    spec.problem.op = SPT_SPTRSV;
+    SPT_TRY(vendor_variant(SPT_SPTRSV, &variant));
+    for (int at = 0; at < SPT_COUNT(f->solves); at++) {
+        spec.problem.arguments = triangles[at];
+        SPT_TRY(spt_operator_create(&f->solves[at], &variant, &spec, 0));
+    }
+    spt_workspace_free_scratch(&f->op.memory);
+    return spt_take_bytes(&f->op.memory, SPT_KEPT, (void *)&f->between,
+                          a->rows * spt_value_bytes(a->type));
+}
+
+static spt_status give_factors(spt_solver *solver, const spt_matrix *a, const char *name) {
+    static const spt_operator_methods methods = {
+        .apply = apply, .footprint = footprint, .free = free_solves};
+    spt_plan **plan = &solver->plans.preconditioners[0].plan;
+    spt_operator *op = NULL;
+    SPT_TRY(spt_wrap(&op, &methods, sizeof(factors)));
+    op->device = op->memory.device = solver->plans.context->device;
+    op->types = spt_types_of(a->type);
+    op->rows = op->cols = a->rows;
+    SPT_TRY(spt_plan_around(plan, solver->plans.context, op));
+    (void)snprintf((*plan)->name.text, sizeof(*plan)->name.text, "%s", name);
+    SPT_TRY(make_factors((factors *)op, a, strcmp(name, "ic0") == 0));
+    (*plan)->bytes = spt_operator_footprint(op).bytes;
+    return SPT_OK;
+}
+
+spt_status spt_baseline_solver_create(spt_solver **solver, spt_context *context,
+                                      const spt_matrix *matrix, spt_solver_options settings,
+                                      spt_options options) {
+    const spt_csr csr = spt_matrix_as_csr(matrix, SPT_DEVICE);
+    const char *name = settings.preconditioner;
+    const bool has_vendor_factors = context->device->kind == SPT_CUDA &&
+                                    (strcmp(name, "ic0") == 0 || strcmp(name, "ilu0") == 0);
+    settings.preconditioner = has_vendor_factors ? "none" : name;
+    options.variant = spt_baseline_product(context->device->kind, settings.method);
+    SPT_TRY(spt_solver_create(solver, context, &csr, &settings, &options));
+    (*solver)->linear.krylov.takes_steps = false;
+    return has_vendor_factors ? give_factors(*solver, matrix, name) : SPT_OK;
+}
