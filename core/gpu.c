@@ -105,17 +105,32 @@ void spt_gpu_release(spt_gpu *gpu) {
     (void)pthread_mutex_unlock(&gpus_lock);
 }
 
+static uint64_t pool_bytes(cudaMemPool_t pool, enum cudaMemPoolAttr which) {
+    uint64_t bytes = 0;
+    (void)cudaMemPoolGetAttribute(pool, which, &bytes);
+    return bytes;
+}
+
 static void trim_pools(const spt_gpu *gpu, uint64_t spare_bytes) {
     const cudaMemPool_t pools[] = {gpu->pool, gpu->scratch_pool};
     for (int at = 0; at < SPT_COUNT(pools) && pools[at] != NULL; at++) {
-        uint64_t used = 0;
-        uint64_t reserved = 0;
-        (void)cudaMemPoolGetAttribute(pools[at], cudaMemPoolAttrUsedMemCurrent, &used);
-        (void)cudaMemPoolGetAttribute(pools[at], cudaMemPoolAttrReservedMemCurrent, &reserved);
-        if (reserved > used + spare_bytes) {
+        const uint64_t used = pool_bytes(pools[at], cudaMemPoolAttrUsedMemCurrent);
+        if (pool_bytes(pools[at], cudaMemPoolAttrReservedMemCurrent) > used + spare_bytes) {
             (void)cudaMemPoolTrimTo(pools[at], used + spare_bytes);
         }
     }
+}
+
+int64_t spt_gpu_free_bytes(const spt_gpu *gpu) {
+    const cudaMemPool_t pools[] = {gpu->pool, gpu->scratch_pool};
+    size_t bytes = 0;
+    size_t total = 0;
+    (void)cudaMemGetInfo(&bytes, &total);
+    for (int at = 0; at < SPT_COUNT(pools) && pools[at] != NULL; at++) {
+        bytes += pool_bytes(pools[at], cudaMemPoolAttrReservedMemCurrent) -
+                 pool_bytes(pools[at], cudaMemPoolAttrUsedMemCurrent);
+    }
+    return (int64_t)bytes;
 }
 
 void spt_gpu_trim(spt_gpu *gpu) {

@@ -40,6 +40,9 @@ spt_status spt_gpu_alloc(spt_gpu *gpu, cudaStream_t stream, void **memory, size_
 void spt_gpu_free(spt_gpu *gpu, cudaStream_t stream, void *memory);
 void spt_gpu_trim(spt_gpu *gpu);
 
+/* What the driver has free, and what the pools hold unused. */
+int64_t spt_gpu_free_bytes(const spt_gpu *gpu);
+
 /* As spt_async_alloc and spt_async_free. The GPU must have pools. */
 spt_status spt_gpu_alloc_async(spt_gpu *gpu, cudaStream_t stream, void **memory, size_t bytes);
 void spt_gpu_free_async(cudaStream_t stream, void *memory);

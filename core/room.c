@@ -6,6 +6,11 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#if SPT_HAVE_CUDA
+#include "core/async_memory.h"
+#include "core/gpu.h"
+#endif
+
 /* Below this, asking would cost more than filling the memory. */
 enum { SMALL_BYTES = 32 << 20 };
 
@@ -79,4 +84,18 @@ spt_room spt_host_room(int64_t wanted) {
                "ulimit -v");
     }
     return least;
+}
+
+/* A caller's allocator may hold memory that the driver does not see as free. */
+spt_room spt_device_room(const spt_device *device, int64_t wanted) {
+#if SPT_HAVE_CUDA
+    enum { SMALL_DIVISOR = 64 };
+    if (device->kind == SPT_CUDA) {
+        return wanted < device->memory_bytes / SMALL_DIVISOR || !spt_has_async_memory(device)
+                   ? (spt_room){device->memory_bytes, "the card's memory"}
+                   : (spt_room){spt_gpu_free_bytes(device->gpu), "the card's free memory"};
+    }
+#endif
+    (void)device;
+    return spt_host_room(wanted);
 }

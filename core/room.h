@@ -1,9 +1,8 @@
-/* How much more of the host's memory this process can use before it is refused, swapped or killed.
- */
+/* How much more memory this process can use before it is refused, swapped or killed. */
 #ifndef SPT_CORE_ROOM_H
 #define SPT_CORE_ROOM_H
 
-#include "core/base.h"
+#include "core/device.h"
 
 SPT_BEGIN_C
 
@@ -14,6 +13,9 @@ typedef struct spt_room {
 
 /* A small `wanted` is taken to fit, without asking the system. */
 spt_room spt_host_room(int64_t wanted);
+
+/* The same for a device's memory. */
+spt_room spt_device_room(const spt_device *device, int64_t wanted);
 
 SPT_END_C
 

@@ -2,31 +2,19 @@
 
 #include <stdio.h>
 
+#include "harness/bound.h"
 #include "harness/loops.h"
 #include "harness/parallel.h"
-
-enum {
-    /* A sum of n terms is off by at most n roundings. The terms' signs are random, so by
-     * Hoeffding's inequality it passes this many times sqrt(n) with a chance below 1e-21. */
-    DEVIATIONS = 10,
-    /* For the reference's own rounding, scaling by a factor, and terms of second order. */
-    SPARE_ROUNDINGS = 4,
-    /* Hardware may flush a term's value, its product and its partial sum to zero. That is
-     * counted twice, since a column's factor may halve the bound. */
-    FLUSHES_PER_TERM = 6
-};
 
 spt_expected spt_expect_sum(const spt_sum *sum, spt_value_type type) {
     if (!isfinite(sum->magnitude)) {
         return (spt_expected){.value = {NAN, NAN}, .range = SPT_NOT_FINITE};
     }
     type = spt_traits_of(type).compute;
-    const double rounding = spt_unit_roundoff(type);
-    const long double smallest = spt_traits_of(type).smallest;
     const long double largest = spt_traits_of(type).largest;
     const double terms = (double)sum->terms;
-    const double tolerance = (fmin(terms, DEVIATIONS * sqrt(terms)) + SPARE_ROUNDINGS) * rounding;
-    const long double bound = tolerance * sum->magnitude + FLUSHES_PER_TERM * terms * smallest;
+    const double tolerance = spt_sum_tolerance(terms, type);
+    const long double bound = tolerance * sum->magnitude + spt_sum_underflow(terms, type);
     return (spt_expected){.value = {(double)sum->re, (double)sum->im},
                           .bound = (double)bound,
                           .tolerance = (float)tolerance,

@@ -8,6 +8,7 @@
 #include "harness/mkl/baseline.h"
 #include "harness/workload.h"
 #include "harness/workloads/solve/variants.h"
+#include "harness/workloads/spgemm/vendor.h"
 #include "harness/workloads/vector/vendor.h"
 
 enum { MAX_BASELINES = 64 };
@@ -72,6 +73,8 @@ static const spt_kernel *const *baselines(void) {
     for (int at = 0; at < SPT_CUSPARSE_VECTOR_KERNELS; at++) {
         all[count++] = &spt_cusparse_vector_kernels[at];
     }
+    all[count++] = &spt_cusparse_spgemm;
+    all[count++] = &spt_cusparse_spgemm_reuse;
 #endif
     all[count] = NULL;
     return all;

@@ -39,6 +39,7 @@ typedef struct spt_trial {
     int64_t output_bytes;
     /* Whether a call builds on its last output, so that only one after a poisoning is checked. */
     bool accumulates;
+    bool waits;                  /* in each call, so that none can be captured in a graph */
     char note[SPT_REASON_BYTES]; /* what `prepare` found out, if anything, for ok cases' reasons */
     const spt_prepared
         *checked; /* during a check, what made the output; the check may run it again */

@@ -73,6 +73,7 @@
     KERNEL(spt_parilu_cuda)                                                                        \
     KERNEL(spt_syncfree_ic0_cuda)                                                                  \
     KERNEL(spt_paric_cuda)                                                                         \
+    KERNEL(spt_binned_spgemm_cuda)                                                                 \
     KERNEL(spt_dia_spmm_cuda)                                                                      \
     KERNEL(spt_bcsr_spmm_cuda)                                                                     \
     KERNEL(spt_csr_merge_spmm_cuda)                                                                \

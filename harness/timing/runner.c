@@ -87,7 +87,8 @@ spt_status spt_runner_verify(spt_runner *runner) {
 }
 
 static bool can_be_recorded(const spt_runner *runner) {
-    return (runner->prepared.variant.kernel->flags & SPT_KERNEL_NO_GRAPH) == 0;
+    return !runner->trial->waits &&
+           (runner->prepared.variant.kernel->flags & SPT_KERNEL_NO_GRAPH) == 0;
 }
 
 static spt_status sample_warm(void *argument, double *us) {

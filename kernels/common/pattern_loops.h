@@ -38,4 +38,14 @@ SPT_PARALLEL_LOOP(rekey_by_column, pattern_query, q, i) {
     q->pairs.keys[i] = (uint32_t)q->pattern.col_idx[q->pairs.items[i]];
 }
 
+typedef struct row_compression {
+    const int32_t *row_of;
+    int32_t nnz;
+    int32_t *row_ptr;
+} row_compression;
+
+SPT_PARALLEL_LOOP(compress_row, row_compression, c, row) {
+    c->row_ptr[row] = spt_lower_bound(c->row_of, 0, c->nnz, row);
+}
+
 #endif

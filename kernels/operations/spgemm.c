@@ -4,6 +4,8 @@
 
 #include "kernels/common/cpu.h"
 #include "kernels/common/pattern.h"
+#include "kernels/common/transpose.h"
+#include "kernels/operations/spgemm_loops.h"
 
 /* Copying or gathering an entry costs about this share of multiplying by one. */
 enum { COPIES_A_PRODUCT = 8 };
@@ -35,7 +37,7 @@ static void deal_columns(const void *argument, int part, int parts) {
     }
 }
 
-static spt_status transpose_b(spt_instance *instance) {
+static spt_status deal_b(spt_instance *instance) {
     spt_spgemm_state *s = instance->op_state;
     spt_workspace *memory = &instance->memory;
     const spt_matrix *b = &s->steps[0].b;
@@ -43,12 +45,24 @@ static spt_status transpose_b(spt_instance *instance) {
     const int threads = spt_threads_for(instance->device, b->nnz / COPIES_A_PRODUCT);
     *t = (spt_matrix){.rows = b->cols, .cols = b->rows, .nnz = b->nnz, .type = b->type};
     SPT_TRY(spt_take_counters(memory, &t->row_ptr, t->rows + 2));
-    spt_keep(memory, t->row_ptr);
     spt_parallel(instance->device, threads, deal_columns, (const void *)&s, sizeof(void *));
     SPT_TRY(spt_scan(memory, t->row_ptr + 1, t->rows, NULL));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, t->col_idx, t->nnz));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, s->origin, t->nnz));
     spt_parallel(instance->device, threads, deal_columns, (const void *)&s, sizeof(void *));
+    return SPT_OK;
+}
+
+static spt_status transpose_b(spt_instance *instance) {
+    spt_spgemm_state *s = instance->op_state;
+    spt_workspace *memory = &instance->memory;
+    spt_matrix *t = &s->steps[1].a;
+    SPT_TRY(instance->device->kind == SPT_CPU
+                ? deal_b(instance)
+                : spt_transpose_pattern(memory, &s->steps[0].b, t, &s->origin));
+    spt_keep(memory, t->row_ptr);
+    spt_keep(memory, t->col_idx);
+    spt_keep(memory, s->origin);
     return spt_take_bytes(memory, SPT_KEPT, &t->values, t->nnz * spt_value_bytes(t->type));
 }
 
@@ -104,9 +118,14 @@ spt_status spt_spgemm_run(spt_instance *instance, const spt_spgemm_operands *ope
     if (s->count == 1) {
         return SPT_OK;
     }
-    spt_parallel(instance->device,
-                 spt_threads_for(instance->device, s->steps[0].b.nnz / COPIES_A_PRODUCT),
-                 SPT_TYPED_COPY(gather_adjoint, instance->types), (const void *)&s, sizeof(void *));
+    if (instance->device->kind == SPT_CPU) {
+        spt_parallel(instance->device,
+                     spt_threads_for(instance->device, s->steps[0].b.nnz / COPIES_A_PRODUCT),
+                     SPT_TYPED_COPY(gather_adjoint, instance->types), (const void *)&s,
+                     sizeof(void *));
+    } else {
+        SPT_TRY(gather_adjoint_entry(instance->device, s, s->steps[0].b.nnz));
+    }
     s->steps[1].b = s->steps[0].c;
     return run(instance, 1);
 }
@@ -117,38 +136,53 @@ spt_matrix spt_spgemm_result(const spt_instance *instance) {
     return (spt_matrix){c->rows, s->cols, c->nnz, c->type, .values = c->values};
 }
 
-typedef struct index_copy {
-    void *to;
-    const int32_t *from;
-    const int32_t *labels;
-    int32_t count;
-    int base;
-    bool is_wide;
-} index_copy;
-
 static void copy_indices(const void *argument, int part, int parts) {
     const index_copy x = *(const index_copy *)argument;
     const int32_t end = spt_even_share(x.count, part + 1, parts);
     for (int32_t at = spt_even_share(x.count, part, parts); at < end; at++) {
-        const int32_t index = x.from != NULL ? x.from[at] : 0;
-        const int32_t named = (x.labels != NULL ? x.labels[index] : index) + x.base;
-        if (x.is_wide) {
-            ((int64_t *)x.to)[at] = named;
-        } else {
-            ((int32_t *)x.to)[at] = named;
-        }
+        spell_index(&x, at);
     }
 }
 
+/* Other spellings reach the host a piece at a time, so that the scratch array is small. */
+static spt_status copy_from_gpu(spt_device *device, index_copy x, spt_location location) {
+    enum { PIECE = 1 << 20 };
+    const int64_t each = x.is_wide ? 8 : 4;
+    if (x.from != NULL && x.base == 0 && !x.is_wide) {
+        return spt_device_copy(device, x.to, x.from, x.count * each);
+    }
+    if (location == SPT_DEVICE) {
+        return copy_spelt_index(device, &x, x.count);
+    }
+    char *to = x.to;
+    spt_status status = spt_device_alloc_scratch(device, &x.to, spt_min(x.count, PIECE) * each);
+    for (int64_t done = 0; status == SPT_OK && done < x.count; done += PIECE) {
+        const int64_t count = spt_min(x.count - done, PIECE);
+        index_copy piece = x;
+        piece.from = x.from != NULL ? x.from + done : NULL;
+        status = copy_spelt_index(device, &piece, count);
+        status = status == SPT_OK ? spt_device_copy(device, to + done * each, x.to, count * each)
+                                  : status;
+    }
+    spt_device_free(device, x.to);
+    return status;
+}
+
 /* If A has no entries, no kernel has made row_ptr, and its elements are all 0. */
-void spt_spgemm_write_pattern(const spt_instance *instance, void *row_ptr, void *col_idx,
-                              spt_index_type type, int base) {
+spt_status spt_spgemm_write_pattern(const spt_instance *instance, void *row_ptr, void *col_idx,
+                                    spt_index_type type, int base, spt_location location) {
     const spt_spgemm_state *s = instance->op_state;
     const spt_matrix *c = &s->steps[s->count - 1].c;
+    spt_device *device = instance->device;
     const index_copy copies[] = {{row_ptr, c->row_ptr, NULL, c->rows + 1, base, type != SPT_I32},
                                  {col_idx, c->col_idx, s->labels, c->nnz, base, type == SPT_I64}};
     for (int at = 0; at < SPT_COUNT(copies); at++) {
-        const int threads = spt_threads_for(instance->device, copies[at].count / COPIES_A_PRODUCT);
-        SPT_PARALLEL(instance->device, threads, copy_indices, copies[at]);
+        if (device->kind == SPT_CPU) {
+            const int threads = spt_threads_for(device, copies[at].count / COPIES_A_PRODUCT);
+            SPT_PARALLEL(device, threads, copy_indices, copies[at]);
+        } else {
+            SPT_TRY(copy_from_gpu(device, copies[at], location));
+        }
     }
+    return SPT_OK;
 }

@@ -20,6 +20,10 @@ static inline spt_arguments spt_spgemm_arguments(bool is_galerkin, bool counts_b
     return (spt_arguments){{is_galerkin, counts_both_phases}};
 }
 
+static inline bool spt_counts_both_phases(const spt_features *features) {
+    return features->of_operation[SPT_PHASES_ARGUMENT] != 0;
+}
+
 typedef struct spt_spgemm_problem {
     spt_problem problem; /* its matrix is A, and its lends_pattern goes for B too */
     spt_matrix b;
@@ -64,8 +68,9 @@ spt_status spt_spgemm_run(spt_instance *instance, const spt_spgemm_operands *ope
 /* C's sizes, and its values after a run. Only the next function gives its pattern. */
 spt_matrix spt_spgemm_result(const spt_instance *instance);
 
-void spt_spgemm_write_pattern(const spt_instance *instance, void *row_ptr, void *col_idx,
-                              spt_index_type type, int base);
+/* Ordered on the stream. */
+spt_status spt_spgemm_write_pattern(const spt_instance *instance, void *row_ptr, void *col_idx,
+                                    spt_index_type type, int base, spt_location location);
 
 SPT_END_C
 

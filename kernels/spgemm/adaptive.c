@@ -161,10 +161,6 @@ static spt_status run(spt_instance *instance, int step) {
     return SPT_OK;
 }
 
-static bool counts_both_phases(const spt_features *f) {
-    return f->of_operation[SPT_PHASES_ARGUMENT];
-}
-
 const spt_kernel spt_adaptive_spgemm_cpu = {
     .name = "adaptive",
     .format = "adaptive",
@@ -175,7 +171,7 @@ const spt_kernel spt_adaptive_spgemm_cpu = {
     .axes = {SPT_AXIS("dense", 256, 0, 4, 32, 256, 2048), SPT_AXIS("blocks", 1, 0, 1),
              SPT_AXIS("list", 0, 0, 8, 16, 32, 64)},
     .sweep = SPT_SWEEP("", "dense=32", "dense=2048", "blocks=0", "list=32", "list=64"),
-    .offers = SPT_OFFERS({"", counts_both_phases, .product = 10, .conversion = 30},
+    .offers = SPT_OFFERS({"", spt_counts_both_phases, .product = 10, .conversion = 30},
                          {"list=32", .product = 11, .conversion = 50}),
     .check_safe = spt_always_safe,
     .state_bytes = sizeof(adaptive_state),

@@ -41,7 +41,8 @@ static spt_status keep_patterns(spt_instance *instance) {
     spt_matrix *a = &s->steps[0].a;
     spt_matrix *b = &s->steps[0].b;
     const bool is_same = a->row_ptr == b->row_ptr && a->col_idx == b->col_idx && a->rows == b->rows;
-    if (b->cols > (int64_t)COLUMNS_AN_ENTRY * b->nnz + FREE_COLUMNS) {
+    if (instance->device->kind == SPT_CPU &&
+        b->cols > (int64_t)COLUMNS_AN_ENTRY * b->nnz + FREE_COLUMNS) {
         SPT_TRY(renumber_columns(memory, s));
     }
     if (instance->borrows_pattern) {
@@ -83,9 +84,9 @@ static spt_room room_for(const spt_instance *instance, int step, int64_t wanted)
     const spt_workspace *memory = &instance->memory;
     const int64_t rows = spt_spgemm_state_of(instance)->steps[step].c.rows;
     const int64_t left = memory->limit - memory->bytes - (rows + 1) * (int64_t)sizeof(int32_t);
-    const spt_room host = spt_host_room(wanted);
-    return memory->limit > 0 && left < host.bytes ? (spt_room){spt_max(left, 0), "memory_limit"}
-                                                  : host;
+    const spt_room room = spt_device_room(instance->device, wanted);
+    return memory->limit > 0 && left < room.bytes ? (spt_room){spt_max(left, 0), "memory_limit"}
+                                                  : room;
 }
 
 bool spt_spgemm_has_room(const spt_instance *instance, int step, int64_t entries, int64_t bytes) {
@@ -121,7 +122,9 @@ spt_status spt_spgemm_take_result(spt_instance *instance, int step, int64_t entr
         return spt_spgemm_refuse(instance, step, "", entries);
     }
     c->nnz = (int32_t)entries;
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, c->col_idx, entries));
+    const spt_status status = SPT_TAKE(memory, SPT_KEPT, c->col_idx, entries);
+    SPT_CHECK(status == SPT_OK, status, "a result of %lld entries does not fit: %s",
+              (long long)entries, spt_last_error());
     if (!is_last(instance, step)) {
         return spt_take_bytes(memory, SPT_KEPT, &c->values, entries * spt_value_bytes(c->type));
     }

@@ -8,7 +8,7 @@
 /* The symbolic phase of one step. It gives c a kept row_ptr, and calls spt_spgemm_take_result. */
 typedef spt_status spt_symbolic_function(spt_instance *instance, int step);
 
-/* A kernel's `analyse`. If most of B's columns are empty, the steps see only the others, so an
+/* A kernel's `analyse`. If most of B's columns are empty, a CPU's steps see only the others, so an
  * array as long as a step's row is never much larger than B. */
 spt_status spt_spgemm_analyse(spt_instance *instance, spt_symbolic_function *symbolic);
 

@@ -4,18 +4,18 @@
 #include <stdlib.h>
 
 #include "runtime/api/arguments.h"
-#include "runtime/api/handles.h"
+#include "runtime/api/destroy.h"
 #include "runtime/api/import.h"
 #include "runtime/api/multiply.h"
+#include "runtime/api/plan.h"
 #include "runtime/selector/choose_instance.h"
 
 /* Up to this many numeric phases repay no work that only makes them faster. */
 enum { FEW_CALLS = 4 };
 
+/* A plan that has only an instance and a name, so that it is destroyed as plans are. */
 struct spt_spgemm {
-    spt_context *context;
-    spt_instance *instance;
-    spt_variant_name name;
+    spt_plan plan;
 };
 
 typedef struct request {
@@ -39,7 +39,7 @@ static spt_status import_pattern(spt_workspace *memory, const spt_csr *csr, cons
     return SPT_OK;
 }
 
-static spt_status analyse(spt_workspace *memory, spt_spgemm *product, const request *r) {
+static spt_status analyse(spt_workspace *memory, spt_plan *product, const request *r) {
     const int64_t calls = r->options.expected_calls;
     spt_spgemm_problem posed = {.problem = {.op = SPT_SPGEMM,
                                             .arguments = spt_spgemm_arguments(
@@ -60,6 +60,21 @@ static spt_status analyse(spt_workspace *memory, spt_spgemm *product, const requ
     return SPT_OK;
 }
 
+static spt_status make(spt_spgemm **product, spt_context *context, const request *r) {
+    spt_spgemm *made = calloc(1, sizeof *made);
+    SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a product");
+    made->plan.context = context;
+    spt_workspace memory = {.device = context->device, .limit = r->options.memory_limit};
+    const spt_status status = spt_plan_finish(&memory, analyse(&memory, &made->plan, r));
+    if (status == SPT_OK) {
+        context->plans++;
+        *product = made;
+    } else {
+        spt_plan_free(&made->plan);
+    }
+    return status;
+}
+
 static spt_status create(spt_spgemm **product, spt_context *context, request r,
                          const spt_spgemm_options *options) {
     SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the place for the product is NULL");
@@ -68,20 +83,11 @@ static spt_status create(spt_spgemm **product, spt_context *context, request r,
     SPT_CHECK(r.a != NULL && r.b != NULL, SPT_ERROR_INVALID, "a matrix is NULL");
     SPT_TRY(spt_spgemm_options_read(options, &r.options));
     SPT_TRY(spt_refuse_halves("a product of sparse matrices", r.a->value_type));
-    SPT_CHECK(context->device->kind == SPT_CPU, SPT_ERROR_DECLINED,
-              "products of two sparse matrices are unsupported on a GPU; use a CPU context");
-    spt_spgemm *made = calloc(1, sizeof *made);
-    SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a product");
-    made->context = context;
-    context->plans++;
-    spt_workspace memory = {.device = context->device, .limit = r.options.memory_limit};
-    const spt_status status = analyse(&memory, made, &r);
-    spt_workspace_free(&memory);
-    if (status == SPT_OK) {
-        *product = made;
-    } else {
-        spt_spgemm_destroy(made);
-    }
+    int previous = 0;
+    SPT_TRY(spt_device_enter(context->device, &previous));
+    spt_context_free_destroyed(context);
+    const spt_status status = make(product, context, &r);
+    spt_device_leave(context->device, previous);
     /* Any patterns are taken, so importing and the kernels decline only for the memory limit. */
     SPT_CHECK(status != SPT_ERROR_DECLINED, SPT_ERROR_MEMORY,
               "the product does not fit in a memory_limit of %lld bytes: %s",
@@ -102,7 +108,7 @@ spt_status spt_spgemm_create_galerkin(spt_spgemm **product, spt_context *context
 
 spt_status spt_spgemm_size(const spt_spgemm *product, int64_t *rows, int64_t *cols, int64_t *nnz) {
     SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
-    const spt_matrix c = spt_spgemm_result(product->instance);
+    const spt_matrix c = spt_spgemm_result(product->plan.instance);
     int64_t unwanted = 0;
     *(rows != NULL ? rows : &unwanted) = c.rows;
     *(cols != NULL ? cols : &unwanted) = c.cols;
@@ -114,52 +120,65 @@ spt_status spt_spgemm_read_pattern(const spt_spgemm *product, void *row_ptr, voi
                                    spt_index_type index_type, int index_base,
                                    spt_location location) {
     SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
-    spt_device *device = product->context->device;
-    const spt_matrix c = spt_spgemm_result(product->instance);
+    spt_device *device = product->plan.context->device;
+    const spt_matrix c = spt_spgemm_result(product->plan.instance);
     SPT_TRY(spt_check_indexing(index_type, true, index_base));
     SPT_TRY(spt_check_array(device, spt_index_array("row_ptr", row_ptr, 0, c.rows + 1,
                                                     index_type != SPT_I32, location)));
     SPT_TRY(spt_check_array(
         device, spt_index_array("col_idx", col_idx, 0, c.nnz, index_type == SPT_I64, location)));
-    spt_spgemm_write_pattern(product->instance, row_ptr, col_idx, index_type, index_base);
-    return SPT_OK;
+    int previous = 0;
+    SPT_TRY(spt_device_enter(device, &previous));
+    const spt_status status =
+        spt_plan_finish(&(spt_workspace){.device = device},
+                        spt_spgemm_write_pattern(product->plan.instance, row_ptr, col_idx,
+                                                 index_type, index_base, location));
+    spt_device_leave(device, previous);
+    return status;
 }
 
+/* A GPU loads a complex value at once. */
 static spt_status check_values(const spt_instance *instance, const char *name, const void *values,
                                int64_t count) {
     spt_caller_array array = spt_value_array(values, 0, count, instance->types.storage, SPT_DEVICE);
     array.name = name;
+    array.alignment = instance->device->kind == SPT_CUDA ? array.element_bytes : array.alignment;
     return spt_check_array(instance->device, array);
+}
+
+static spt_status compute(spt_instance *instance, const spt_spgemm_operands *values) {
+    const spt_spgemm_step *given = spt_spgemm_state_of(instance)->steps;
+    const int64_t nnz = spt_spgemm_result(instance).nnz;
+    const int64_t each = spt_value_bytes(instance->types.storage);
+    SPT_TRY(check_values(instance, "a_values", values->a, given->a.nnz));
+    SPT_TRY(check_values(instance, "b_values", values->b, given->b.nnz));
+    SPT_TRY(check_values(instance, "c_values", values->c, nnz));
+    SPT_CHECK(!spt_overlap(values->c, nnz * each, values->a, given->a.nnz * each) &&
+                  !spt_overlap(values->c, nnz * each, values->b, given->b.nnz * each),
+              SPT_ERROR_INVALID, "c_values overlaps a_values or b_values");
+    return spt_spgemm_run(instance, values);
 }
 
 spt_status spt_spgemm_compute(spt_spgemm *product, const void *a_values, const void *b_values,
                               void *c_values) {
     SPT_CHECK(product != NULL, SPT_ERROR_INVALID, "the product is NULL");
-    spt_instance *instance = product->instance;
-    const spt_spgemm_step *given = spt_spgemm_state_of(instance)->steps;
-    const int64_t nnz = spt_spgemm_result(instance).nnz;
-    const int64_t each = spt_value_bytes(instance->types.storage);
-    SPT_TRY(check_values(instance, "a_values", a_values, given->a.nnz));
-    SPT_TRY(check_values(instance, "b_values", b_values, given->b.nnz));
-    SPT_TRY(check_values(instance, "c_values", c_values, nnz));
-    SPT_CHECK(!spt_overlap(c_values, nnz * each, a_values, given->a.nnz * each) &&
-                  !spt_overlap(c_values, nnz * each, b_values, given->b.nnz * each),
-              SPT_ERROR_INVALID, "c_values overlaps a_values or b_values");
-    return spt_spgemm_run(instance, &(spt_spgemm_operands){a_values, b_values, c_values});
+    spt_instance *instance = product->plan.instance;
+    int previous = 0;
+    SPT_TRY(spt_device_enter(instance->device, &previous));
+    const spt_status status =
+        compute(instance, &(spt_spgemm_operands){a_values, b_values, c_values});
+    spt_device_leave(instance->device, previous);
+    return status;
 }
 
 const char *spt_spgemm_variant(const spt_spgemm *product) {
-    return product != NULL ? product->name.text : "";
+    return product != NULL ? product->plan.name.text : "";
 }
 
 int64_t spt_spgemm_bytes(const spt_spgemm *product) {
-    return product != NULL ? spt_instance_footprint(product->instance).bytes : 0;
+    return product != NULL ? spt_instance_footprint(product->plan.instance).bytes : 0;
 }
 
 void spt_spgemm_destroy(spt_spgemm *product) {
-    if (product != NULL) {
-        spt_instance_destroy(product->instance);
-        product->context->plans--;
-        free(product);
-    }
+    spt_plan_destroy(product != NULL ? &product->plan : NULL);
 }

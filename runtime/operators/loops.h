@@ -66,16 +66,6 @@ SPT_PARALLEL_LOOP(move_index, index_move, m, i) {
     m->to[spt_place_of(m->to_at, i)] = m->from[spt_place_of(m->from_at, i)];
 }
 
-typedef struct row_compression {
-    const int32_t *row_of;
-    int32_t nnz;
-    int32_t *row_ptr;
-} row_compression;
-
-SPT_PARALLEL_LOOP(compress_row, row_compression, c, row) {
-    c->row_ptr[row] = spt_lower_bound(c->row_of, 0, c->nnz, row);
-}
-
 typedef struct column_taking {
     spt_value_type type;
     bool conjugates;

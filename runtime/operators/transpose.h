@@ -2,6 +2,7 @@
 #ifndef SPT_RUNTIME_OPERATORS_TRANSPOSE_H
 #define SPT_RUNTIME_OPERATORS_TRANSPOSE_H
 
+#include "kernels/common/transpose.h"
 #include "runtime/operators/operator.h"
 
 SPT_BEGIN_C
@@ -11,13 +12,6 @@ SPT_BEGIN_C
  * order. After a failure too, the caller frees `memory`. */
 spt_status spt_transpose_spec(spt_workspace *memory, const spt_operator_spec *spec,
                               spt_operator_spec *transposed);
-
-/* The pattern alone, with each entry's place in `a` if there are any. All is scratch. */
-spt_status spt_transpose_pattern(spt_workspace *memory, const spt_matrix *a, spt_matrix *t,
-                                 int32_t **origin);
-
-/* row_ptr, as scratch, for entries whose ascending rows are `row_of`. */
-spt_status spt_compress_rows(spt_workspace *memory, const int32_t *row_of, spt_matrix *matrix);
 
 /* Writes the matrix's values, as `origin` makes them from those that are given. */
 spt_status spt_move_values(spt_device *device, const void *given, spt_origin origin,

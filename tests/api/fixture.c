@@ -14,13 +14,13 @@ bool has_gpu(void) {
     return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
 }
 
-static void *gpu_alloc(size_t bytes) {
+void *gpu_alloc(size_t bytes) {
     void *memory = NULL;
     assert_int_equal(cudaMalloc(&memory, bytes), cudaSuccess);
     return memory;
 }
 
-static void gpu_free(void *memory) { assert_int_equal(cudaFree(memory), cudaSuccess); }
+void gpu_free(void *memory) { assert_int_equal(cudaFree(memory), cudaSuccess); }
 
 static void gpu_copy(void *to, const void *from, size_t bytes) {
     assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
@@ -29,8 +29,8 @@ static void gpu_copy(void *to, const void *from, size_t bytes) {
 }
 #else
 bool has_gpu(void) { return false; }
-static void *gpu_alloc(size_t bytes) { return malloc(bytes); }
-static void gpu_free(void *memory) { free(memory); }
+void *gpu_alloc(size_t bytes) { return malloc(bytes); }
+void gpu_free(void *memory) { free(memory); }
 static void gpu_copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
 #endif
 

@@ -34,6 +34,8 @@ int tear_down(void **state);
 #define ON_EACH_DEVICE(test) ON("cpu", test), ON("cuda", test)
 
 bool has_gpu(void);
+void *gpu_alloc(size_t bytes);
+void gpu_free(void *memory);
 
 /* Skips the test if its device is absent. */
 fixture *begin(void **state);

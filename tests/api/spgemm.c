@@ -5,8 +5,21 @@
 
 #include "tests/api/fixture.h"
 
-static const char *const variants[] = {NULL, "csr", "adaptive", "adaptive:dense=0"};
-enum { VARIANTS = sizeof variants / sizeof *variants };
+#if SPT_HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+enum { VARIANTS = 4 };
+
+static const char *variant_at(const fixture *f, int at) {
+    static const char *const variants[2][VARIANTS] = {
+        {NULL, "csr", "adaptive", "adaptive:dense=0"},
+        {NULL, "binned", "binned:places=1", "binned:terms=256,ordered=1"}};
+    return variants[f->on_gpu][at % VARIANTS];
+}
+
+/* Where a product may borrow the pattern. */
+static const spelling resident = {SPT_F64, SPT_I32, 0, SPT_DEVICE};
 
 typedef struct dense {
     int64_t rows;
@@ -62,17 +75,34 @@ static dense times(fixture *f, dense a, dense b) {
     return c;
 }
 
-static void assert_gives(fixture *f, spt_spgemm *p, const spt_csr *a, const spt_csr *b,
-                         bool is_galerkin) {
+static const void *on_device(fixture *f, const spt_csr *m) {
+    return copy_to(f, SPT_DEVICE, m->values, (size_t)m->nnz * value_size(m->value_type));
+}
+
+/* a and b are on the host. */
+static spt_csr product_of(fixture *f, spt_spgemm *p, const spt_csr *a, const spt_csr *b,
+                          spt_location location) {
     spt_csr c = *a;
     assert_ok(spt_spgemm_size(p, &c.rows, &c.cols, &c.nnz));
-    c.row_ptr = host_buffer(f, (size_t)(c.rows + 1) * (c.index_type == SPT_I32 ? 4 : 8));
-    c.col_idx = host_buffer(f, (size_t)c.nnz * (c.index_type == SPT_I64 ? 8 : 4));
-    const size_t bytes = (size_t)c.nnz * value_size(c.value_type);
-    c.values = memset(host_buffer(f, bytes), 0xff, bytes);
-    assert_ok(spt_spgemm_read_pattern(p, (void *)c.row_ptr, (void *)c.col_idx, c.index_type,
-                                      c.index_base, SPT_HOST));
-    assert_ok(spt_spgemm_compute(p, a->values, b->values, (void *)c.values));
+    const size_t bytes[] = {(size_t)(c.rows + 1) * (c.index_type == SPT_I32 ? 4 : 8),
+                            (size_t)c.nnz * (c.index_type == SPT_I64 ? 8 : 4),
+                            (size_t)c.nnz * value_size(c.value_type)};
+    void *arrays[3];
+    for (int at = 0; at < 3; at++) {
+        const void *spoilt = memset(host_buffer(f, bytes[at]), 0xff, bytes[at]);
+        arrays[at] = copy_to(f, at < 2 ? location : SPT_DEVICE, spoilt, bytes[at]);
+    }
+    assert_ok(
+        spt_spgemm_read_pattern(p, arrays[0], arrays[1], c.index_type, c.index_base, location));
+    assert_ok(spt_spgemm_compute(p, on_device(f, a), on_device(f, b), arrays[2]));
+    c.row_ptr = download(f, arrays[0], bytes[0]);
+    c.col_idx = download(f, arrays[1], bytes[1]);
+    c.values = download(f, arrays[2], bytes[2]);
+    return c;
+}
+
+static void assert_is_product(fixture *f, spt_csr c, const spt_csr *a, const spt_csr *b,
+                              bool is_galerkin) {
     dense right = times(f, expand(f, a, false, false), expand(f, b, false, false));
     right = is_galerkin ? times(f, expand(f, b, true, false), right) : right;
     const dense found = expand(f, &c, false, true);
@@ -80,6 +110,11 @@ static void assert_gives(fixture *f, spt_spgemm *p, const spt_csr *a, const spt_
     for (int64_t at = 0; at < c.rows * c.cols; at++) {
         assert_true(found.has[at] == right.has[at] && found.values[at] == right.values[at]);
     }
+}
+
+static void assert_gives(fixture *f, spt_spgemm *p, const spt_csr *a, const spt_csr *b,
+                         bool is_galerkin) {
+    assert_is_product(f, product_of(f, p, a, b, SPT_HOST), a, b, is_galerkin);
 }
 
 static spt_status create(spt_spgemm **p, const fixture *f, const spt_csr *a, const spt_csr *b,
@@ -102,10 +137,11 @@ static void any_spelling_gives_sorted_csr_and_needs_no_values_at_first(void **st
         spt_spgemm_options options = SPT_SPGEMM_OPTIONS_INIT;
         spt_spgemm *p = NULL;
         bare[0].values = bare[1].values = NULL;
-        options.variant = variants[n / 3 % VARIANTS];
+        options.variant = variant_at(f, n / 3);
         options.borrow = n % 5 < 2;
         assert_ok(create(&p, f, &bare[0], &bare[1], n >= 24, &options));
-        assert_gives(f, p, &a, &b, n >= 24);
+        assert_is_product(f, product_of(f, p, &a, &b, n % 7 < 3 ? SPT_DEVICE : SPT_HOST), &a, &b,
+                          n >= 24);
         spt_spgemm_destroy(p);
     }
 }
@@ -114,27 +150,31 @@ static void it_keeps_its_own_patterns_unless_it_may_borrow(void **state) {
     fixture *f = begin(state);
     const sample blocks = banded_sample(f, 20, 3);
     const spt_csr a = spell(f, &blocks, usual);
-    const spt_csr lost = spell(f, &blocks, usual);
+    const spt_csr lost = spell(f, &blocks, resident);
+    const spt_csr lent = spell(f, &blocks, resident);
+    const void *nothing = host_buffer(f, (size_t)a.nnz * 4);
     spt_spgemm_options options = SPT_SPGEMM_OPTIONS_INIT;
     spt_spgemm *p[2];
     assert_ok(create(&p[0], f, &lost, &lost, false, &options));
     options.borrow = 1;
-    assert_ok(create(&p[1], f, &a, &a, false, &options));
-    memset((void *)lost.row_ptr, 0, (size_t)(lost.rows + 1) * 4);
-    memset((void *)lost.col_idx, 0, (size_t)lost.nnz * 4);
+    assert_ok(create(&p[1], f, &lent, &lent, false, &options));
+    overwrite(f, SPT_DEVICE, (void *)lost.row_ptr, nothing, (size_t)(lost.rows + 1) * 4);
+    overwrite(f, SPT_DEVICE, (void *)lost.col_idx, nothing, (size_t)lost.nnz * 4);
     assert_int_equal(spt_spgemm_bytes(p[0]) - spt_spgemm_bytes(p[1]), 4 * (a.rows + 1 + a.nnz));
     for (int at = 0; at < 2; at++) {
         assert_gives(f, p[at], &a, &a, false);
-        assert_fails(spt_context_set_threads(f->context, 1), SPT_ERROR_INVALID, "has plans");
+        assert_fails(spt_context_set_allocator(f->context, NULL, NULL, NULL), SPT_ERROR_INVALID,
+                     "plans");
         spt_spgemm_destroy(p[at]);
     }
-    assert_ok(spt_context_set_threads(f->context, 1));
+    assert_ok(spt_context_set_allocator(f->context, NULL, NULL, NULL));
 }
 
 typedef struct budget {
     int allocations; /* that may still succeed */
     int held;
     size_t largest;
+    bool on_gpu;
 } budget;
 
 static void *allocate(void *user, size_t bytes, void *stream) {
@@ -142,18 +182,21 @@ static void *allocate(void *user, size_t bytes, void *stream) {
     (void)stream;
     b->largest = bytes > b->largest ? bytes : b->largest;
     b->held += b->allocations > 0;
-    return b->allocations-- > 0 ? aligned_alloc(256, bytes) : NULL;
+    if (b->allocations-- <= 0) {
+        return NULL;
+    }
+    return b->on_gpu ? gpu_alloc(bytes) : aligned_alloc(256, bytes);
 }
 
 static void release(void *user, void *memory, void *stream) {
     (void)stream;
     ((budget *)user)->held--;
-    free(memory);
+    (((budget *)user)->on_gpu ? gpu_free : free)(memory);
 }
 
 static budget *count_allocations(fixture *f) {
     budget *b = host_buffer(f, sizeof *b);
-    b->allocations = INT32_MAX;
+    *b = (budget){.allocations = INT32_MAX, .on_gpu = f->on_gpu};
     assert_ok(spt_context_set_allocator(f->context, allocate, release, b));
     return b;
 }
@@ -166,7 +209,7 @@ static void no_failed_allocation_leaks_and_new_values_take_none(void **state) {
     for (int n = 0; n < 2 * VARIANTS; n++) {
         spt_spgemm_options options = SPT_SPGEMM_OPTIONS_INIT;
         spt_spgemm *p = NULL;
-        options.variant = variants[n / 2];
+        options.variant = variant_at(f, n / 2);
         for (int allowed = 0; p == NULL; allowed++) {
             assert_int_equal(b->held, 0);
             b->allocations = allowed;
@@ -215,6 +258,10 @@ static void too_large_a_result_is_refused_with_its_size_before_it_is_allocated(v
         spt_csr column;
         spt_csr row;
         spt_spgemm *p = NULL;
+        if ((f->on_gpu && cases[at].variant != NULL) ||
+            (cases[at].size > 3000 && getenv("SPARSETUNE_TEST_SMALL") != NULL)) {
+            continue;
+        }
         pose_outer_product(f, cases[at].size, &column, &row);
         options.memory_limit = cases[at].memory_limit;
         options.variant = cases[at].variant;
@@ -265,38 +312,148 @@ static void bad_arguments_are_named(void **state) {
     other.cols = 2;
     assert_fails(create(&p, f, &a, &other, true, NULL), SPT_ERROR_INVALID, "P: column out of");
     options.variant = "sellp";
-    assert_fails(create(&p, f, &a, &b, false, &options), SPT_ERROR_INVALID, "adaptive");
+    assert_fails(create(&p, f, &a, &b, false, &options), SPT_ERROR_INVALID,
+                 f->on_gpu ? "binned" : "adaptive");
     options.size = 0;
     assert_fails(create(&p, f, &a, &b, false, &options), SPT_ERROR_INVALID, "SPGEMM_OPTIONS_INIT");
     assert_ok(create(&p, f, &a, &b, false, NULL));
-    void *c = host_buffer(f, sizeof(double) * 9 * 12);
-    assert_fails(spt_spgemm_compute(p, a.values, NULL, c), SPT_ERROR_INVALID, "b_values is NULL");
-    assert_fails(spt_spgemm_compute(p, c, b.values, c), SPT_ERROR_INVALID, "overlaps");
-    assert_fails(spt_spgemm_read_pattern(p, c, NULL, SPT_I32, 0, SPT_HOST), SPT_ERROR_INVALID,
+    const size_t bytes = sizeof(double) * 9 * 12;
+    void *c = copy_to(f, SPT_DEVICE, host_buffer(f, bytes), bytes);
+    assert_fails(spt_spgemm_compute(p, on_device(f, &a), NULL, c), SPT_ERROR_INVALID,
+                 "b_values is NULL");
+    assert_fails(spt_spgemm_compute(p, c, on_device(f, &b), c), SPT_ERROR_INVALID, "overlaps");
+    if (f->on_gpu) {
+        assert_fails(spt_spgemm_compute(p, a.values, c, c), SPT_ERROR_INVALID,
+                     "a_values is not memory of cuda");
+    }
+    assert_fails(spt_spgemm_read_pattern(p, c, NULL, SPT_I32, 0, SPT_DEVICE), SPT_ERROR_INVALID,
                  "col_idx is NULL");
     assert_fails(spt_spgemm_compute(NULL, c, c, c), SPT_ERROR_INVALID, "NULL");
     spt_spgemm_destroy(p);
 }
 
-static void a_gpu_declines(void **state) {
-    fixture *f = begin(state);
-    const sample square = random_sample(f, 9, 9, 4);
-    const spt_csr a = spell(f, &square, usual);
-    spt_spgemm *p = NULL;
-    assert_fails(create(&p, f, &a, &a, false, NULL), SPT_ERROR_DECLINED, "unsupported on a GPU");
-    assert_fails(create(&p, f, &a, &a, true, NULL), SPT_ERROR_DECLINED, "use a CPU context");
-    assert_null(p);
+/* Every entry becomes a dense block. */
+static sample in_blocks(fixture *f, sample m, int32_t edge) {
+    const size_t nnz = (size_t)m.nnz * (size_t)(edge * edge);
+    const sample s = {m.rows * edge,
+                      m.cols * edge,
+                      (int32_t)nnz,
+                      host_buffer(f, 4 * (size_t)(m.rows * edge + 1)),
+                      host_buffer(f, 4 * nnz),
+                      host_buffer(f, sizeof *m.values * nnz)};
+    for (int32_t row = 0, at = 0; row < s.rows; s.row_ptr[++row] = at) {
+        for (int32_t e = m.row_ptr[row / edge] * edge; e < m.row_ptr[row / edge + 1] * edge;
+             e++, at++) {
+            s.col_idx[at] = m.col_idx[e / edge] * edge + e % edge;
+            memcpy(s.values[at], m.values[at % m.nnz], sizeof *m.values);
+        }
+    }
+    return s;
 }
+
+/* The columns go to `stride` times theirs, and come back in the product. */
+static void assert_spread_product(fixture *f, const char *variant, spt_value_type type,
+                                  const sample *left, const sample *right, int32_t stride) {
+    const spt_csr a = spell(f, left, (spelling){type, SPT_I32, 0, SPT_HOST});
+    const spt_csr b = spell(f, right, (spelling){type, SPT_I32, 0, SPT_HOST});
+    spt_csr spread = spell(f, right, (spelling){type, SPT_I32, 0, SPT_HOST});
+    spt_spgemm_options options = SPT_SPGEMM_OPTIONS_INIT;
+    spt_spgemm *p = NULL;
+    spread.cols *= stride;
+    for (int32_t e = 0; e < b.nnz; e++) {
+        ((int32_t *)spread.col_idx)[e] *= stride;
+    }
+    options.variant = variant;
+    assert_ok(create(&p, f, &a, &spread, false, &options));
+    spt_csr c = product_of(f, p, &a, &b, SPT_DEVICE);
+    c.cols /= stride;
+    for (int32_t e = 0; e < c.nnz; e++) {
+        assert_int_equal(((const int32_t *)c.col_idx)[e] % stride, 0);
+        ((int32_t *)c.col_idx)[e] /= stride;
+    }
+    assert_is_product(f, c, &a, &b, false);
+    spt_spgemm_destroy(p);
+}
+
+static void every_bin_gives_the_product_with_and_without_lists(void **state) {
+    static const char *const variants[] = {
+        "binned:blocks=1", "binned:list=8", "binned:capacity=128,places=1,threads=64",
+        "binned:terms=256,blocks=1,ordered=1", "binned:capacity=256,terms=256,blocks=1"};
+    fixture *f = begin(state);
+    const struct {
+        sample a;
+        sample b;
+        int32_t stride;
+    } cases[] = {
+        {random_sample(f, 700, 90, 3), random_sample(f, 90, 200, 3), 1},       /* long runs */
+        {random_sample(f, 90, 90, 3), random_sample(f, 90, 200, 3), 10000000}, /* wide keys */
+        {random_sample(f, 20, 40, 40), random_sample(f, 40, 900, 60), 1},      /* both bins */
+        {random_sample(f, 5, 9, 9), random_sample(f, 9, 1500, 900), 1500},     /* several windows */
+        {random_sample(f, 4, 300, 2500), random_sample(f, 300, 3, 3), 1},      /* long sums */
+        {random_sample(f, 3, 9, 900), random_sample(f, 9, 5, 0), 1},           /* no terms */
+        {in_blocks(f, random_sample(f, 30, 30, 30), 2),
+         in_blocks(f, random_sample(f, 30, 99, 20), 2), 1},
+        {in_blocks(f, random_sample(f, 20, 20, 20), 3),
+         in_blocks(f, random_sample(f, 20, 70, 20), 3), 1},
+        {in_blocks(f, random_sample(f, 12, 9, 16), 4), in_blocks(f, random_sample(f, 9, 50, 12), 4),
+         1}};
+    for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) {
+        for (size_t v = 0; v < sizeof variants / sizeof *variants; v++) {
+            assert_spread_product(f, variants[v], (spt_value_type)(SPT_F32 + (at + v) % 4),
+                                  &cases[at].a, &cases[at].b, cases[at].stride);
+        }
+    }
+}
+
+#if SPT_HAVE_CUDA
+static void new_values_can_be_captured_and_a_capture_survives_destroying(void **state) {
+    fixture *f = begin(state);
+    const sample square = random_sample(f, 50, 50, 30);
+    const spt_csr a = spell(f, &square, usual);
+    void *values = (void *)on_device(f, &a);
+    cudaStream_t stream = NULL;
+    assert_cuda(cudaStreamCreate(&stream));
+    assert_ok(spt_context_set_stream(f->context, stream));
+    for (int n = 0; n < VARIANTS; n++) {
+        spt_spgemm_options options = SPT_SPGEMM_OPTIONS_INIT;
+        spt_spgemm *p[2];
+        cudaGraph_t graph = NULL;
+        cudaGraphExec_t ready = NULL;
+        options.variant = variant_at(f, n);
+        assert_ok(create(&p[0], f, &a, &a, true, &options));
+        assert_ok(create(&p[1], f, &a, &a, false, &options));
+        spt_csr c = product_of(f, p[0], &a, &a, SPT_HOST);
+        void *out = (void *)on_device(f, &c);
+        assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        assert_ok(spt_spgemm_compute(p[0], values, values, out));
+        spt_spgemm_destroy(p[1]);
+        assert_cuda(cudaStreamEndCapture(stream, &graph));
+        assert_cuda(cudaGraphInstantiate(&ready, graph, 0));
+        ((double *)a.values)[n] += 1;
+        overwrite(f, SPT_DEVICE, values, a.values, (size_t)a.nnz * sizeof(double));
+        assert_cuda(cudaGraphLaunch(ready, stream));
+        c.values = download(f, out, (size_t)c.nnz * sizeof(double));
+        assert_is_product(f, c, &a, &a, true);
+        assert_cuda(cudaGraphExecDestroy(ready));
+        assert_cuda(cudaGraphDestroy(graph));
+        spt_spgemm_destroy(p[0]);
+    }
+    assert_cuda(cudaStreamDestroy(stream));
+}
+#endif
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ON("cpu", any_spelling_gives_sorted_csr_and_needs_no_values_at_first),
-        ON("cpu", it_keeps_its_own_patterns_unless_it_may_borrow),
-        ON("cpu", no_failed_allocation_leaks_and_new_values_take_none),
-        ON("cpu", too_large_a_result_is_refused_with_its_size_before_it_is_allocated),
-        ON("cpu", a_memory_limit_gives_up_speed_before_it_refuses),
-        ON("cpu", bad_arguments_are_named),
-        ON("cuda", a_gpu_declines),
+        ON_EACH_DEVICE(any_spelling_gives_sorted_csr_and_needs_no_values_at_first),
+        ON_EACH_DEVICE(it_keeps_its_own_patterns_unless_it_may_borrow),
+        ON_EACH_DEVICE(no_failed_allocation_leaks_and_new_values_take_none),
+        ON_EACH_DEVICE(too_large_a_result_is_refused_with_its_size_before_it_is_allocated),
+        ON_EACH_DEVICE(a_memory_limit_gives_up_speed_before_it_refuses),
+        ON_EACH_DEVICE(bad_arguments_are_named),
+        ON("cuda", every_bin_gives_the_product_with_and_without_lists),
+#if SPT_HAVE_CUDA
+        ON("cuda", new_values_can_be_captured_and_a_capture_survives_destroying),
+#endif
     };
     return cmocka_run_group_tests_name("spgemm", tests, NULL, NULL);
 }

@@ -5,11 +5,13 @@
 #include "datasets/generators/aggregation.h"
 #include "datasets/generators/terms.h"
 #include "harness/answer.h"
+#include "harness/parallel.h"
 #include "harness/workloads/triangular/system.h"
 
 static spt_status copy_as(const spt_matrix *m, spt_value_type type, spt_matrix *copy) {
     SPT_TRY(spt_matrix_alloc(copy, m->rows, m->cols, m->nnz, type));
     memcpy(copy->row_ptr, m->row_ptr, ((size_t)m->rows + 1) * sizeof *m->row_ptr);
+#pragma omp parallel for if (m->nnz > SPT_MAX_SERIAL_WORK)
     for (int32_t e = 0; e < m->nnz; e++) {
         copy->col_idx[e] = m->col_idx[e];
         spt_value_set(type, copy->values, e, spt_value_get(m->type, m->values, e));
