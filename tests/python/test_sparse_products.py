@@ -13,6 +13,21 @@ import sparsetune
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 VARIANTS = ["csr", "adaptive", "adaptive:dense=0", "adaptive:blocks=0,list=64"]
+GPU_VARIANTS = [
+    "binned:blocks=1",
+    "binned:list=8",
+    "binned:capacity=128,places=1",
+    "binned:terms=256,ordered=1",
+]
+
+
+@pytest.fixture(params=["scipy", "cupy"])
+def fw(request, frameworks):
+    return frameworks(request.param)
+
+
+def variants_of(fw):
+    return VARIANTS if fw.device == "cpu" else GPU_VARIANTS
 
 
 def with_values(a, values):
@@ -36,6 +51,7 @@ def scattered(rows, cols, longest, seed=0):
 
 def assert_is_product(c, *factors):
     """SciPy drops zeros, so the pattern comes from a product of ones, which counts the terms."""
+    c = c if sp.issparse(c) else c.get()
 
     def product(change):
         changed = (with_values(m, change(m.data)) for m in map(sp.csr_array, factors))
@@ -87,17 +103,18 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_method_gives_the_structural_product(shape):
+def test_every_method_gives_the_structural_product(fw, shape):
     patterns = SHAPES[shape]()
     for dtype in DTYPES:
         a, b = (randomised(m, dtype, seed) for seed, m in enumerate(patterns))
-        for variant in VARIANTS:
-            assert_is_product(sparsetune.spgemm(a, b, variant=variant, threads=3), a, b)
+        for variant in variants_of(fw):
+            c = sparsetune.spgemm(fw.matrix(a), fw.matrix(b), variant=variant, threads=3)
+            assert_is_product(c, a, b)
 
 
 @pytest.mark.parametrize("isa", ["plain", "avx2"])
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_the_galerkin_product_conjugates_p(monkeypatch, dtype, isa):
+def test_the_galerkin_product_conjugates_p(fw, monkeypatch, dtype, isa):
     monkeypatch.setenv("SPARSETUNE_ISA", isa)
     twins = nodes_of_many_sizes()
     for a, p in [
@@ -108,22 +125,24 @@ def test_the_galerkin_product_conjugates_p(monkeypatch, dtype, isa):
         (sp.csr_array((9, 9)), scattered(9, 2, 2)),
     ]:
         a, p = randomised(a, dtype), randomised(p, dtype, 1)  # noqa: PLW2901
-        for variant in VARIANTS:
-            assert_is_product(sparsetune.galerkin(a, p, variant=variant), p.conj().T, a, p)
+        for variant in variants_of(fw):
+            c = sparsetune.galerkin(fw.matrix(a), fw.matrix(p), variant=variant)
+            assert_is_product(c, p.conj().T, a, p)
 
 
 @pytest.mark.parametrize(
     "name", ["bcsstk14", "adder_dcop_05", "zenios", "illc1850", "young1c", "power", "cryg2500"]
 )
-def test_real_matrices(real_matrices, name):
+def test_real_matrices(fw, real_matrices, name):
     with lzma.open(real_matrices / f"{name}.mtx.xz") as file:
         a = sp.csr_array(scipy.io.mmread(file))
     b = a if a.shape[0] == a.shape[1] else a.T
-    assert_is_product(sparsetune.spgemm(a, b), a, b)
-    assert_is_product(sparsetune.SparseProduct(a, b).multiply(a, b), a, b)
+    left, right = fw.matrix(a), fw.matrix(b)
+    assert_is_product(sparsetune.spgemm(left, right), a, b)
+    assert_is_product(sparsetune.SparseProduct(left, right).multiply(left, right), a, b)
     if b is a:
         p = a[:, ::5]
-        assert_is_product(sparsetune.galerkin(a, p), p.conj().T, a, p)
+        assert_is_product(sparsetune.galerkin(left, fw.matrix(p)), p.conj().T, a, p)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -133,41 +152,58 @@ def test_the_bits_do_not_depend_on_the_threads(variant):
     assert one.data.tobytes() == three.data.tobytes()
 
 
-def test_zeros_keep_their_entries_and_infinities_their_places():
-    a = sp.csr_array(([1.0, -1, 0, np.inf], [0, 1, 0, 1], [0, 2, 3, 4]), shape=(3, 2))
-    c = sparsetune.spgemm(a, sp.csr_array([[2.0, 0], [2, 3]]))
-    assert (c.indptr.tolist(), c.indices.tolist()) == ([0, 2, 3, 5], [0, 1, 0, 0, 1])
-    assert c.data.tolist() == [0, -3, 0, np.inf, np.inf]
+@pytest.mark.parametrize("variant", ["binned:list=8", "binned:terms=256,ordered=1"])
+def test_a_gpu_repeats_its_bits_with_a_list_or_a_fixed_order(frameworks, variant):
+    a = frameworks("cupy").matrix(scattered(300, 300, 90))
+    results = {sparsetune.spgemm(a, a, variant=variant).data.get().tobytes() for _ in range(4)}
+    assert len(results) == 1
 
 
-def test_the_most_columns_take_little_memory():
+def test_zeros_keep_their_entries_and_infinities_their_places(fw):
+    a = fw.matrix(sp.csr_array(([1.0, -1, 0, np.inf], [0, 1, 0, 1], [0, 2, 3, 4]), shape=(3, 2)))
+    for variant in variants_of(fw):
+        c = sparsetune.spgemm(a, fw.matrix(sp.csr_array([[2.0, 0], [2, 3]])), variant=variant)
+        assert (c.indptr.tolist(), c.indices.tolist()) == ([0, 2, 3, 5], [0, 1, 0, 0, 1])
+        assert c.data.tolist() == [0, -3, 0, np.inf, np.inf]
+
+
+def test_the_most_columns_take_little_memory(fw):
     cols = 2**31 - 2**21
-    b = sp.csr_array(([1.0, 2, 3], [cols - 1, 5, cols - 1], [0, 2, 3]), shape=(2, cols))
-    c = sparsetune.spgemm(sp.csr_array([[1.0, 10]]), b, memory_limit=2**20)
+    b = fw.matrix(sp.csr_array(([1.0, 2, 3], [cols - 1, 5, cols - 1], [0, 2, 3]), shape=(2, cols)))
+    c = sparsetune.spgemm(fw.matrix(sp.csr_array([[1.0, 10]])), b, memory_limit=2**20)
     assert (c.shape, c.indices.tolist(), c.data.tolist()) == ((1, cols), [5, cols - 1], [2, 31])
 
 
 @pytest.mark.parametrize("galerkin", [False, True])
-def test_new_values_reuse_the_patterns(galerkin):
-    a, b = scattered(300, 300, 8), scattered(300, 40, 3, 1)
+def test_new_values_reuse_the_patterns(fw, galerkin):
+    first = scattered(300, 300, 8), scattered(300, 40, 3, 1)
+    new = randomised(first[0], seed=5), randomised(first[1], seed=6)
+    factors = (new[1].T, *new) if galerkin else new
+    a, b, new_a, new_b = map(fw.matrix, (*first, *new))
     with sparsetune.SparseProduct(a, b, galerkin=galerkin) as product:
         c = product.multiply(a, b)
         assert (product.shape, product.nnz) == (c.shape, c.nnz)
-        new_a, new_b = randomised(a, seed=5), randomised(b, seed=6)
         a.indices[:] = 0  # it has its own copy
         assert product.values(new_a, new_b, out=c.data) is c.data
-        factors = (new_b.T, new_a, new_b) if galerkin else (new_a, new_b)
         assert_is_product(c, *factors)
+        assert_is_product(product.multiply(new_a.data, new_b.data), *factors)
         new_a.sum_duplicates()
         assert_is_product(product.multiply(new_a, new_b.tocsc()), *factors)
         with pytest.raises(ValueError, match="A has another pattern"):
-            product.values(scattered(300, 300, 8, 9), b)
+            product.values(fw.matrix(scattered(300, 300, 8, 9)), b)
+        with pytest.raises(ValueError, match=f"A must be a sparse matrix or {a.nnz} values"):
+            product.values(a.data[1:], b)
         with pytest.raises(TypeError, match="complex128, but the product is in float64"):
-            product.values(new_a, b * 1j)
+            product.values(new_a, b.data * 1j)
         with pytest.raises(ValueError, match="contiguous array of"):
             product.values(new_a, b, out=c.data[1:])
     with pytest.raises(ValueError, match="closed"):
         product.multiply(new_a, b)
+
+
+def test_both_matrices_are_on_one_device(frameworks):
+    with pytest.raises(ValueError, match="B is on cpu, but the product on cuda:0"):
+        sparsetune.spgemm(frameworks("cupy").matrix(grid(3)), grid(3))
 
 
 def test_any_format_and_type_is_taken():
@@ -181,8 +217,8 @@ def test_any_format_and_type_is_taken():
     np.testing.assert_array_equal(c.toarray(), 1j * dense @ dense)
 
 
-def test_refusals_name_their_cause():
-    a = scattered(3, 4, 2)
+def test_refusals_name_their_cause(fw):
+    a = fw.matrix(scattered(3, 4, 2))
     with pytest.raises(ValueError, match="A is 3 x 4, so B needs 4 rows, but has 3"):
         sparsetune.spgemm(a, a)
     with pytest.raises(TypeError, match=r"B is a numpy\.ndarray"):
@@ -191,4 +227,4 @@ def test_refusals_name_their_cause():
         sparsetune.spgemm(a, a.T, storage="float32")
     column = sp.csr_array(np.ones((100_000, 1)))
     with pytest.raises(MemoryError, match="10000000000 entries"):
-        sparsetune.spgemm(column, column.T)
+        sparsetune.spgemm(fw.matrix(column), fw.matrix(column.T))

@@ -38,8 +38,6 @@ typedef struct vendor_step {
     spt_spgemm_step *m;
     cusparseSpGEMMAlg_t alg;
     cudaDataType type;
-    spt_scalar one;
-    spt_scalar zero;
     cusparseSpMatDescr_t a;
     cusparseSpMatDescr_t b;
     cusparseSpMatDescr_t c;
@@ -58,7 +56,8 @@ static spt_status status_of(const vendor_step *v, cusparseStatus_t status, const
     (v)->library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE
 #define PATTERNS(v) START(v), (v)->a, (v)->b, (v)->c, (v)->alg, (v)->descr
 #define PRODUCT(v)                                                                                 \
-    START(v), &(v)->one, (v)->a, (v)->b, &(v)->zero, (v)->c, (v)->type, (v)->alg, (v)->descr
+    START(v), (spt_scalar[]){spt_scalar_of((v)->m->a.type, 1, 0)}, (v)->a, (v)->b,                 \
+        &(spt_scalar){0}, (v)->c, (v)->type, (v)->alg, (v)->descr
 #define BUFFER(v, number) &(v)->buffers[number].bytes, (v)->buffers[number].memory
 
 static spt_status take(const vendor_step *v, void *owner, size_t bytes) {
@@ -160,12 +159,17 @@ static bool reuses(const spt_instance *instance) {
     return instance->variant.kernel == &spt_cusparse_spgemm_reuse;
 }
 
+static cusparseSpGEMMAlg_t algorithm_of(const spt_instance *instance) {
+    const int alg = instance->variant.parameters[ALG_AXIS];
+    return (cusparseSpGEMMAlg_t)(reuses(instance) || alg == 0 ? alg
+                                                              : CUSPARSE_SPGEMM_ALG1 + alg - 1);
+}
+
 static bool is_first_product(const spt_instance *instance) {
     return instance->arguments.values[SPT_PHASES_ARGUMENT] != 0;
 }
 
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
-    const int alg = instance->variant.parameters[ALG_AXIS];
     spt_cusparse *library = NULL;
     SPT_TRY(spt_cusparse_of(instance->device, &library));
     if (!functions.are_found) {
@@ -173,14 +177,12 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
         functions.are_found = true FUNCTIONS(FIND);
     }
     for (int step = 0; step < SPT_MAX_SPGEMM_STEPS; step++) {
-        ((vendor_step *)instance->state)[step] = (vendor_step){
-            instance,
-            library,
-            &spt_spgemm_state_of(instance)->steps[step],
-            (cusparseSpGEMMAlg_t)(reuses(instance) || alg == 0 ? alg
-                                                               : CUSPARSE_SPGEMM_ALG1 + alg - 1),
-            spt_cusparse_type(matrix->type),
-            .one = spt_scalar_of(matrix->type, 1, 0)};
+        ((vendor_step *)instance->state)[step] =
+            (vendor_step){.instance = instance,
+                          .library = library,
+                          .m = &spt_spgemm_state_of(instance)->steps[step],
+                          .alg = algorithm_of(instance),
+                          .type = spt_cusparse_type(matrix->type)};
     }
     return spt_cusparse_require(library, functions.are_found, "cusparseSpGEMM");
 }
