@@ -40,8 +40,8 @@ add_library(spt_petsc INTERFACE)
 target_include_directories(spt_petsc SYSTEM INTERFACE ${SPT_PETSC_INCLUDE_DIRS})
 target_link_libraries(spt_petsc INTERFACE ${SPT_PETSC_LINK_LIBRARIES} ${mpi} m)
 
-add_library(sparsetune_petsc MODULE common.c csr.c factor.c galerkin.c inverse.c ksp.c load.c
-            mpiaij.c payback.c pc.c product.c ptap.c seqaij.c)
+add_library(sparsetune_petsc MODULE common.c csr.c factor.c galerkin.c gpu.c inverse.c ksp.c load.c
+            mpiaij.c payback.c pc.c product.c ptap.c seqaij.c types.c)
 target_link_libraries(sparsetune_petsc PRIVATE sparsetune_library spt_petsc)
 # PetscFinalize closes it, while OpenMP's threads may still be in their runtime.
 target_link_options(sparsetune_petsc PRIVATE LINKER:-z,nodelete)

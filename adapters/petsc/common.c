@@ -1,5 +1,6 @@
 #include "adapters/petsc/common.h"
 
+#include <petsc/private/matimpl.h>
 #include <stdlib.h>
 
 spt_petsc_shared spt_petsc;
@@ -20,12 +21,9 @@ static PetscErrorCode read_ptap_limit(void) {
 
 static PetscErrorCode read_options(PetscInt *threads) {
     PetscCall(read_ptap_limit());
-    spt_petsc.plan_after = -1;
     spt_petsc.check_values = PETSC_FALSE;
     spt_petsc.variant[0] = '\0';
     PetscCall(PetscOptionsGetInt(NULL, NULL, "-sparsetune_threads", threads, NULL));
-    PetscCall(
-        PetscOptionsGetInt(NULL, NULL, "-sparsetune_plan_after", &spt_petsc.plan_after, NULL));
     PetscCall(
         PetscOptionsGetBool(NULL, NULL, "-sparsetune_check_values", &spt_petsc.check_values, NULL));
     return PetscOptionsGetString(NULL, NULL, "-sparsetune_variant", spt_petsc.variant,
@@ -65,6 +63,24 @@ PetscErrorCode spt_petsc_wrap_type(MatType type, PetscErrorCode (*create)(Mat),
         *replaced = registered;
     }
     return MatRegister(type, create);
+}
+
+/* From a new matrix, since a program may have replaced those of its own. Making that one comes back
+ * here, and replaces nothing while host_ops is NULL. The prefix keeps -mat_seqaij_type from it. */
+PetscErrorCode spt_petsc_learn_host_ops(void) {
+    static struct _MatOps host_ops;
+    static bool has_begun;
+    if (!has_begun) {
+        has_begun = true;
+        Mat plain = NULL;
+        PetscCall(MatCreate(PETSC_COMM_SELF, &plain));
+        PetscCall(MatSetOptionsPrefix(plain, "sparsetune_plain_"));
+        PetscCall(MatSetType(plain, MATSEQAIJ));
+        host_ops = *plain->ops;
+        spt_petsc.host_ops = &host_ops;
+        PetscCall(MatDestroy(&plain));
+    }
+    return PETSC_SUCCESS;
 }
 
 PetscErrorCode spt_petsc_wants_summary(PetscViewer viewer, bool *wants) {

@@ -32,9 +32,14 @@ typedef PetscOptionItems spt_petsc_option_items;
 #define SPT_PETSC_TRY(call)                                                                        \
     PetscCheck((call) == SPT_OK, PETSC_COMM_SELF, PETSC_ERR_LIB, "sparsetune: %s", spt_last_error())
 
+/* Gives a matrix our operation if it has that of `table`, and so not the program's own. */
+#define SPT_PETSC_REPLACE(a, table, op, own)                                                       \
+    ((a)->ops->op = (table) != NULL && (a)->ops->op == (table)->op ? (own) : (a)->ops->op)
+
 typedef struct spt_petsc_shared {
-    spt_context *context;
-    PetscInt plan_after;    /* negative: once it pays */
+    spt_context *context; /* the CPU's */
+    /* PETSc's own, of MATSEQAIJ and MATSEQAIJCUSPARSE; NULL until there has been such a matrix. */
+    const struct _MatOps *host_ops, *cuda_ops;
     PetscBool check_values; /* all of them before each product, and not just a sample */
     char variant[256];      /* empty: the library chooses */
     int64_t ptap_bytes;     /* the most for one P^T A P; 0: the memory at hand */
@@ -52,6 +57,9 @@ PetscErrorCode spt_petsc_start(void);
 /* Registers `create` for one of PETSc's matrix types, and gives the function that it replaces. */
 PetscErrorCode spt_petsc_wrap_type(MatType type, PetscErrorCode (*create)(Mat),
                                    PetscErrorCode (**replaced)(Mat));
+
+/* Fills spt_petsc.host_ops. */
+PetscErrorCode spt_petsc_learn_host_ops(void);
 
 /* Whether the viewer wants a description in words, as that of -ksp_view does. */
 PetscErrorCode spt_petsc_wants_summary(PetscViewer viewer, bool *wants);

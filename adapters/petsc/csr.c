@@ -12,25 +12,89 @@ static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15;
 
 bool spt_petsc_is_csr(Mat a) {
     const char *type = ((PetscObject)a)->type_name;
-    return type != NULL && strcmp(type, MATSEQAIJ) == 0 && !a->structure_only &&
-           a->rmap->n <= MAX_SIZE && a->cmap->n <= MAX_SIZE;
+    return type != NULL && !a->structure_only && a->rmap->n <= MAX_SIZE && a->cmap->n <= MAX_SIZE &&
+           (strcmp(type, MATSEQAIJ) == 0 || spt_petsc_mat_location(a) == SPT_DEVICE ||
+            (spt_petsc_is_cusparse(a) && spt_petsc_ops_of(a) == spt_petsc.host_ops));
 }
 
 bool spt_petsc_is_assembled_csr(Mat a) { return spt_petsc_is_csr(a) && a->assembled; }
+
+static spt_csr describe(int64_t rows, int64_t cols, const PetscInt *row_ptr,
+                        const PetscInt *col_idx) {
+    return (spt_csr){.rows = rows,
+                     .cols = cols,
+                     .nnz = row_ptr[rows],
+                     .row_ptr = row_ptr,
+                     .col_idx = col_idx,
+                     .value_type = SPT_PETSC_VALUE_TYPE,
+                     .index_type = SPT_PETSC_INDEX_TYPE};
+}
+
+/* These are the matrix's own arrays, so restoring them frees nothing. */
+PetscErrorCode spt_petsc_host_pattern_of(Mat a, spt_csr *csr) {
+    const PetscInt *row_ptr = NULL;
+    const PetscInt *col_idx = NULL;
+    PetscInt rows = 0;
+    PetscBool done = PETSC_FALSE;
+    PetscCall(a->ops->getrowij(a, 0, PETSC_FALSE, PETSC_FALSE, &rows, &row_ptr, &col_idx, &done));
+    *csr = describe(rows, a->cmap->n, row_ptr, col_idx);
+    return a->ops->restorerowij(a, 0, PETSC_FALSE, PETSC_FALSE, &rows, &row_ptr, &col_idx, &done);
+}
 
 PetscErrorCode spt_petsc_csr_of(Mat a, spt_csr *csr) {
     const PetscInt *row_ptr = NULL;
     const PetscInt *col_idx = NULL;
     PetscScalar *values = NULL;
     PetscCall(MatSeqAIJGetCSRAndMemType(a, &row_ptr, &col_idx, &values, NULL));
-    *csr = (spt_csr){.rows = a->rmap->n,
-                     .cols = a->cmap->n,
-                     .nnz = row_ptr[a->rmap->n],
-                     .row_ptr = row_ptr,
-                     .col_idx = col_idx,
-                     .values = values,
-                     .value_type = SPT_PETSC_VALUE_TYPE,
-                     .index_type = SPT_PETSC_INDEX_TYPE};
+#if SPT_PETSC_CUDA
+    if (spt_petsc_mat_location(a) == SPT_DEVICE) {
+        PetscCall(spt_petsc_host_pattern_of(a, csr));
+        PetscCall(MatSeqAIJCUSPARSEGetIJ(a, PETSC_FALSE, &row_ptr, &col_idx)); /* with empty rows */
+        csr->row_ptr = row_ptr;
+        csr->col_idx = col_idx;
+        csr->values = values;
+        csr->location = SPT_DEVICE;
+        return MatSeqAIJCUSPARSERestoreIJ(a, PETSC_FALSE, &row_ptr, &col_idx);
+    }
+#endif
+    *csr = describe(a->rmap->n, a->cmap->n, row_ptr, col_idx);
+    csr->values = values;
+    return PETSC_SUCCESS;
+}
+
+PetscErrorCode spt_petsc_get_values(Mat a, PetscScalar **values) {
+#if SPT_PETSC_CUDA
+    if (spt_petsc_mat_location(a) == SPT_DEVICE) {
+        return MatSeqAIJCUSPARSEGetArray(a, values); /* the one for writing uploads no pattern */
+    }
+#endif
+    return MatSeqAIJGetArrayWrite(a, values);
+}
+
+PetscErrorCode spt_petsc_restore_values(Mat a, PetscScalar **values) {
+#if SPT_PETSC_CUDA
+    if (spt_petsc_mat_location(a) == SPT_DEVICE) {
+        return MatSeqAIJCUSPARSERestoreArray(a, values);
+    }
+#endif
+    return MatSeqAIJRestoreArrayWrite(a, values);
+}
+
+bool spt_petsc_awaits_upload(PETSC_UNUSED Mat a) {
+#if SPT_PETSC_CUDA
+    return spt_petsc_mat_location(a) == SPT_DEVICE && (a->offloadmask & PETSC_OFFLOAD_GPU) == 0;
+#else
+    return false;
+#endif
+}
+
+/* PETSc's own row_ptr on the device leaves empty rows out if there are many. */
+PetscErrorCode spt_petsc_may_have_empty_rows(Mat a, bool *may) {
+    spt_csr csr;
+    const PetscInt *own = NULL;
+    PetscCall(spt_petsc_csr_of(a, &csr));
+    PetscCall(MatSeqAIJGetCSRAndMemType(a, &own, NULL, NULL, NULL));
+    *may = csr.location == SPT_HOST || own != csr.row_ptr;
     return PETSC_SUCCESS;
 }
 
@@ -47,58 +111,98 @@ static uint64_t hash_words(const PetscReal *words, uint64_t first, uint64_t coun
     return sum;
 }
 
-uint64_t spt_petsc_hash_values(const spt_csr *csr, bool all) {
-    const uint64_t words = (uint64_t)csr->nnz * (PetscDefined(USE_COMPLEX) ? 2 : 1);
+static uint64_t hash_array(const void *values, int64_t nnz, bool all) {
+    const uint64_t words = (uint64_t)nnz * (PetscDefined(USE_COMPLEX) ? 2 : 1);
     if (all || words <= (uint64_t)SAMPLED_RUNS * RUN_WORDS) {
-        return hash_words(csr->values, 0, words);
+        return hash_words(values, 0, words);
     }
     uint64_t sum = 0;
     for (uint64_t run = 0; run < SAMPLED_RUNS; run++) {
         const uint64_t fraction = run * GOLDEN_RATIO >> 48; /* in units of 2^-16 */
-        sum += hash_words(csr->values, fraction * (words - RUN_WORDS) >> 16, RUN_WORDS);
+        sum += hash_words(values, fraction * (words - RUN_WORDS) >> 16, RUN_WORDS);
     }
     return sum;
 }
 
-PetscErrorCode spt_petsc_pattern_keep(spt_petsc_pattern *pattern, const spt_csr *csr) {
+/* The host's copy is for MatSeqAIJRestoreArrayWrite, which raises no state. */
+PetscErrorCode spt_petsc_hash_values(Mat a, const spt_csr *csr, bool all, uint64_t *hash) {
+    static uint64_t calls;
+    if (csr->location == SPT_HOST) {
+        *hash = hash_array(csr->values, csr->nnz, all);
+        return PETSC_SUCCESS;
+    }
+    *hash = all ? ++calls : (uint64_t)((PetscObject)a)->state * GOLDEN_RATIO;
+#if SPT_PETSC_CUDA
+    if (!all && a->offloadmask == PETSC_OFFLOAD_BOTH) {
+        const PetscScalar *values = NULL;
+        PetscCall(MatSeqAIJGetArrayRead(a, &values));
+        *hash += hash_array(values, csr->nnz, false);
+        PetscCall(MatSeqAIJRestoreArrayRead(a, &values));
+    }
+#endif
+    return PETSC_SUCCESS;
+}
+
+static void stamp(spt_petsc_pattern *pattern, Mat a) {
+    pattern->id = ((PetscObject)a)->id;
+    pattern->nonzero_state = a->nonzerostate;
+}
+
+PetscErrorCode spt_petsc_pattern_keep(spt_petsc_pattern *pattern, Mat a, const spt_csr *csr) {
     PetscCall(spt_petsc_pattern_free(pattern));
-    pattern->rows = csr->rows;
-    pattern->cols = csr->cols;
+    *pattern = (spt_petsc_pattern){.rows = csr->rows, .cols = csr->cols, .nnz = csr->nnz};
+    if (csr->location == SPT_DEVICE) {
+        stamp(pattern, a);
+        return PETSC_SUCCESS;
+    }
     PetscCall(PetscMalloc2(csr->rows + 1, &pattern->row_ptr, csr->nnz, &pattern->col_idx));
     PetscCall(PetscArraycpy(pattern->row_ptr, (const PetscInt *)csr->row_ptr, csr->rows + 1));
     return PetscArraycpy(pattern->col_idx, (const PetscInt *)csr->col_idx, csr->nnz);
+}
+
+bool spt_petsc_pattern_is_kept(const spt_petsc_pattern *pattern) {
+    return pattern->row_ptr != NULL || pattern->id != 0;
 }
 
 static bool are_equal(const PetscInt *a, const PetscInt *b, int64_t count) {
     return count == 0 || memcmp(a, b, (size_t)count * sizeof *a) == 0;
 }
 
-bool spt_petsc_pattern_matches(const spt_petsc_pattern *pattern, const spt_csr *csr) {
-    return pattern->row_ptr != NULL && pattern->rows == csr->rows && pattern->cols == csr->cols &&
-           are_equal(pattern->row_ptr, csr->row_ptr, csr->rows + 1) &&
+bool spt_petsc_pattern_matches(const spt_petsc_pattern *pattern, Mat a, const spt_csr *csr) {
+    if (pattern->rows != csr->rows || pattern->cols != csr->cols || pattern->nnz != csr->nnz) {
+        return false;
+    }
+    if (csr->location == SPT_DEVICE) {
+        return pattern->id == ((PetscObject)a)->id && pattern->nonzero_state == a->nonzerostate;
+    }
+    return pattern->row_ptr != NULL && are_equal(pattern->row_ptr, csr->row_ptr, csr->rows + 1) &&
            are_equal(pattern->col_idx, csr->col_idx, csr->nnz);
 }
 
 PetscErrorCode spt_petsc_pattern_free(spt_petsc_pattern *pattern) {
+    pattern->id = 0;
     return PetscFree2(pattern->row_ptr, pattern->col_idx);
 }
 
 spt_csr spt_petsc_pattern_csr(const spt_petsc_pattern *pattern) {
-    return (spt_csr){.rows = pattern->rows,
-                     .cols = pattern->cols,
-                     .nnz = pattern->row_ptr[pattern->rows],
-                     .row_ptr = pattern->row_ptr,
-                     .col_idx = pattern->col_idx,
-                     .value_type = SPT_PETSC_VALUE_TYPE,
-                     .index_type = SPT_PETSC_INDEX_TYPE};
+    return describe(pattern->rows, pattern->cols, pattern->row_ptr, pattern->col_idx);
 }
 
-PetscErrorCode spt_petsc_has_pattern(Mat a, const spt_petsc_pattern *pattern, bool *has) {
-    *has = spt_petsc_is_assembled_csr(a);
-    if (*has) {
-        spt_csr csr;
-        PetscCall(spt_petsc_csr_of(a, &csr));
-        *has = spt_petsc_pattern_matches(pattern, &csr);
+PetscErrorCode spt_petsc_has_pattern(Mat a, spt_location location, spt_petsc_pattern *pattern,
+                                     bool *has) {
+    spt_csr csr;
+    *has = false;
+    if (!spt_petsc_is_assembled_csr(a) || spt_petsc_mat_location(a) != location) {
+        return PETSC_SUCCESS;
+    }
+    PetscCall(spt_petsc_csr_of(a, &csr));
+    *has = spt_petsc_pattern_matches(pattern, a, &csr);
+    if (!*has && location == SPT_DEVICE) {
+        PetscCall(spt_petsc_host_pattern_of(a, &csr));
+        *has = spt_petsc_pattern_matches(pattern, a, &csr);
+        if (*has) {
+            stamp(pattern, a);
+        }
     }
     return PETSC_SUCCESS;
 }

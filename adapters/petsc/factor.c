@@ -19,10 +19,11 @@ static PetscErrorCode reset(factors *f) {
     return MatDestroy(&f->petsc);
 }
 
-static PetscErrorCode analyse_by_petsc(Mat factor, Mat a, const MatFactorInfo *info) {
+static PetscErrorCode analyse_by_petsc(Mat factor, Mat a, MatSolverType solver,
+                                       const MatFactorInfo *info) {
     factors *f = factor->data;
     PetscCall(spt_petsc_inverse_reset(&f->own));
-    PetscCall(MatGetFactor(a, MATSOLVERPETSC, factor->factortype, &f->petsc));
+    PetscCall(MatGetFactor(a, solver, factor->factortype, &f->petsc));
     return factor->factortype == MAT_FACTOR_ILU
                ? MatILUFactorSymbolic(f->petsc, a, f->rows, f->cols, info)
                : MatICCFactorSymbolic(f->petsc, a, f->rows, info);
@@ -45,10 +46,12 @@ static PetscErrorCode analyse_ilu(Mat factor, Mat a, IS rows, IS cols, const Mat
     PetscCall(ISIdentity(cols, &keeps_cols));
     /* Of a complex matrix, PETSc's ICC is L D L^T and ours is L L^H. */
     const bool is_same_kind = factor->factortype == MAT_FACTOR_ILU || !PetscDefined(USE_COMPLEX);
+    MatSolverType usual =
+        spt_petsc_mat_location(a) == SPT_DEVICE ? MATSOLVERCUSPARSE : MATSOLVERPETSC;
     return keeps_rows && keeps_cols && is_same_kind && info->diagonal_fill == 0 &&
                    info->shifttype != (PetscReal)MAT_SHIFT_INBLOCKS && spt_petsc_is_csr(a)
                ? PETSC_SUCCESS
-               : analyse_by_petsc(factor, a, info);
+               : analyse_by_petsc(factor, a, usual, info);
 }
 
 static PetscErrorCode analyse_icc(Mat factor, Mat a, IS order, const MatFactorInfo *info) {
@@ -59,7 +62,7 @@ static PetscErrorCode count_entries(factors *f, const MatFactorInfo *info) {
     int64_t nnz = 0;
     SPT_PETSC_TRY(spt_plan_size(f->own.plans[false], NULL, NULL, &nnz));
     const int64_t rows = f->own.pattern.rows;
-    const double entries = (double)f->own.pattern.row_ptr[rows];
+    const double entries = (double)f->own.pattern.nnz;
     const double read = f->own.factors.kind == SPT_IC ? (entries + (double)rows) / 2 : entries;
     f->info = (MatInfo){.block_size = 1,
                         .nz_used = (double)nnz,
@@ -80,7 +83,8 @@ static PetscErrorCode factorise(Mat factor, Mat a, const MatFactorInfo *info) {
             return count_entries(f, info);
         }
         PetscCall(PetscInfo(a, "sparsetune leaves the factors to PETSc: %s\n", spt_last_error()));
-        PetscCall(analyse_by_petsc(factor, a, info));
+        /* On the host, since cuSPARSE's factors take no shift and report no zero pivot. */
+        PetscCall(analyse_by_petsc(factor, a, MATSOLVERPETSC, info));
     }
     PetscCall(MatFactorClearError(f->petsc));
     PetscCall(factor->factortype == MAT_FACTOR_ILU ? MatLUFactorNumeric(f->petsc, a, info)
@@ -138,6 +142,7 @@ static PetscErrorCode create(Mat a, MatFactorType type, Mat *made) {
     PetscCall(PetscLayoutSetUp(factor->rmap));
     PetscCall(PetscLayoutSetUp(factor->cmap));
     PetscCall(PetscObjectChangeTypeName((PetscObject)factor, SPT_PETSC_NAME));
+    PetscCall(MatSetVecType(factor, a->defaultvectype));
     PetscCall(PetscNew(&f));
     factor->data = f;
     factor->factortype = type;

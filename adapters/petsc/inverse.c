@@ -10,37 +10,40 @@ static void drop_plans(spt_petsc_inverse *inverse) {
     }
 }
 
-static spt_status make_or_update(spt_petsc_inverse *inverse, const spt_csr *csr,
-                                 bool is_transposed) {
+static spt_status make_or_update(spt_petsc_inverse *inverse, spt_context *context,
+                                 const spt_csr *csr, bool is_transposed) {
     spt_plan **plan = &inverse->plans[is_transposed];
     spt_options options = SPT_OPTIONS_INIT;
     options.transpose = is_transposed ? SPT_TRANSPOSE : SPT_NO_TRANSPOSE;
     options.symmetry = inverse->is_hermitian ? SPT_HERMITIAN : SPT_GENERAL;
     if (*plan != NULL) {
-        return spt_plan_update_values(*plan, csr->values, SPT_HOST);
+        return spt_plan_update_values(*plan, csr->values, csr->location);
     }
     return inverse->name[0] != '\0'
-               ? spt_plan_create_preconditioner(plan, spt_petsc.context, csr, inverse->name,
-                                                &options)
-               : spt_plan_create_inverse(plan, spt_petsc.context, csr, &inverse->factors, &options);
+               ? spt_plan_create_preconditioner(plan, context, csr, inverse->name, &options)
+               : spt_plan_create_inverse(plan, context, csr, &inverse->factors, &options);
 }
 
 static PetscErrorCode take_values(spt_petsc_inverse *inverse, bool is_transposed,
                                   spt_status *status) {
     Mat copy = NULL;
     spt_csr csr;
+    spt_context *context = NULL;
     if (!spt_petsc_is_csr(inverse->matrix)) {
         PetscCall(MatConvert(inverse->matrix, MATSEQAIJ, MAT_INITIAL_MATRIX, &copy));
     }
-    PetscCall(spt_petsc_csr_of(copy != NULL ? copy : inverse->matrix, &csr));
-    if (!spt_petsc_pattern_matches(&inverse->pattern, &csr)) {
+    Mat a = copy != NULL ? copy : inverse->matrix;
+    PetscCall(spt_petsc_csr_of(a, &csr));
+    if (!spt_petsc_pattern_matches(&inverse->pattern, a, &csr)) {
         drop_plans(inverse);
-        PetscCall(spt_petsc_pattern_keep(&inverse->pattern, &csr));
+        PetscCall(spt_petsc_pattern_keep(&inverse->pattern, a, &csr));
     }
+    inverse->location = csr.location;
+    PetscCall(spt_petsc_context(csr.location, &context));
     const PetscLogEvent event =
         inverse->plans[is_transposed] != NULL ? spt_petsc.update_event : spt_petsc.plan_event;
     PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
-    *status = make_or_update(inverse, &csr, is_transposed);
+    *status = make_or_update(inverse, context, &csr, is_transposed);
     PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
     return MatDestroy(&copy);
 }
@@ -77,23 +80,26 @@ static PetscErrorCode make_transposed(spt_petsc_inverse *inverse) {
 PetscErrorCode spt_petsc_inverse_apply(spt_petsc_inverse *inverse, bool is_transposed, Vec b,
                                        Vec x) {
     const PetscScalar one = 1;
-    const PetscScalar *input = NULL;
+    const PetscScalar infinity = INFINITY;
+    const spt_vectors shape = SPT_VECTORS_INIT(SPT_PETSC_VALUE_TYPE, inverse->pattern.rows);
+    spt_context *context = NULL;
+    PetscScalar *input = NULL;
     PetscScalar *output = NULL;
     if (inverse->plans[false] != NULL && inverse->plans[is_transposed] == NULL) {
         PetscCall(make_transposed(inverse));
     }
     spt_plan *plan = inverse->plans[is_transposed];
-    PetscCall(PetscLogEventBegin(spt_petsc.solve_event, 0, 0, 0, 0));
-    PetscCall(VecGetArrayRead(b, &input));
-    PetscCall(VecGetArrayWrite(x, &output));
-    SPT_PETSC_TRY(plan != NULL ? spt_plan_solve(plan, &one, input, output) : SPT_OK);
-    for (int64_t row = 0; plan == NULL && row < inverse->pattern.rows; row++) {
-        output[row] = INFINITY;
-    }
-    PetscCall(VecRestoreArrayWrite(x, &output));
-    PetscCall(VecRestoreArrayRead(b, &input));
-    PetscCall(PetscLogEventEnd(spt_petsc.solve_event, 0, 0, 0, 0));
-    return PETSC_SUCCESS;
+    const spt_location location = inverse->location;
+    PetscCall(spt_petsc_context(location, &context));
+    PetscCall(spt_petsc_get_array(b, location, SPT_PETSC_READ, &input));
+    PetscCall(spt_petsc_get_array(x, location, SPT_PETSC_WRITE, &output));
+    PetscCall(spt_petsc_event_begin(spt_petsc.solve_event, location));
+    SPT_PETSC_TRY(plan != NULL
+                      ? spt_plan_solve(plan, &one, input, output)
+                      : spt_vec_fill(context, &shape, 0, shape.length - 1, 0, &infinity, output));
+    PetscCall(spt_petsc_event_end(spt_petsc.solve_event, location, 0));
+    PetscCall(spt_petsc_restore_array(x, location, SPT_PETSC_WRITE, &output));
+    return spt_petsc_restore_array(b, location, SPT_PETSC_READ, &input);
 }
 
 PetscErrorCode spt_petsc_inverse_reset(spt_petsc_inverse *inverse) {

@@ -10,6 +10,7 @@ typedef struct spt_petsc_inverse {
     spt_inverse_options factors;
     bool is_hermitian;
     spt_plan *plans[2]; /* by is_transposed; the second is made when it is first needed */
+    spt_location location;
     spt_petsc_pattern pattern;
     Mat matrix; /* a reference, with its state at the set-up */
     PetscObjectState state;

@@ -6,8 +6,8 @@
 #include "adapters/petsc/ksp.h"
 #include "adapters/petsc/mpiaij.h"
 #include "adapters/petsc/pc.h"
-#include "adapters/petsc/ptap.h"
 #include "adapters/petsc/seqaij.h"
+#include "adapters/petsc/types.h"
 
 #define REFUSE_UNLESS(condition, ...)                                                              \
     PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_SUP, "libsparsetune_petsc.so " __VA_ARGS__)
@@ -63,7 +63,7 @@ PetscErrorCode PetscDLLibraryRegister_sparsetune_petsc(void) {
     PetscCall(spt_petsc_start());
     PetscCall(spt_petsc_register_seqaij());
     PetscCall(spt_petsc_register_mpiaij());
-    PetscCall(spt_petsc_register_ptap());
+    PetscCall(spt_petsc_register_types());
     PetscCall(spt_petsc_register_factor());
     PetscCall(spt_petsc_register_pc());
     return spt_petsc_register_ksp();

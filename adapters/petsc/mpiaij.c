@@ -1,11 +1,19 @@
 #include "adapters/petsc/mpiaij.h"
 
 #include <petsc/private/matimpl.h>
+#include <string.h>
 
+#include "adapters/petsc/gpu.h"
 #include "adapters/petsc/seqaij.h"
 
+#define TO_CUSPARSE "MatConvert_mpiaij_mpiaijcusparse_C"
+
 static PetscErrorCode (*petsc_create)(Mat);
-static struct _MatOps petsc_ops;
+static PetscErrorCode (*petsc_create_cusparse)(Mat);
+static PetscErrorCode (*petsc_convert)(Mat, MatType, MatReuse, Mat *);
+
+/* Of the operations that we replace, the CUDA type has three of its own. */
+static struct _MatOps petsc_ops, cuda_ops;
 
 /* A DMDA gives its matrices a view of its own, in place of ours. */
 static PetscErrorCode (*other_view)(Mat, PetscViewer);
@@ -14,7 +22,8 @@ static PetscErrorCode view_blocks(Mat a, PetscViewer viewer) {
     Mat diagonal = NULL;
     Mat off_diagonal = NULL;
     PetscBool is_mpiaij = PETSC_FALSE; /* MatDuplicate and others pass views on */
-    PetscCall(PetscObjectTypeCompare((PetscObject)a, MATMPIAIJ, &is_mpiaij));
+    PetscCall(
+        PetscObjectTypeCompareAny((PetscObject)a, &is_mpiaij, MATMPIAIJ, MATMPIAIJCUSPARSE, ""));
     if (!is_mpiaij || !a->preallocated) {
         return PETSC_SUCCESS;
     }
@@ -52,19 +61,25 @@ static PetscErrorCode prepare(Mat a) {
     return spt_petsc_follow_parent(off_diagonal, ((PetscObject)a)->state);
 }
 
+static const struct _MatOps *ops_of(Mat a) {
+    return SPT_PETSC_CUDA && strcmp(((PetscObject)a)->type_name, MATMPIAIJCUSPARSE) == 0
+               ? &cuda_ops
+               : &petsc_ops;
+}
+
 static PetscErrorCode mult(Mat a, Vec x, Vec z) {
     PetscCall(prepare(a));
-    return petsc_ops.mult(a, x, z);
+    return ops_of(a)->mult(a, x, z);
 }
 
 static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) {
     PetscCall(prepare(a));
-    return petsc_ops.multadd(a, x, y, z);
+    return ops_of(a)->multadd(a, x, y, z);
 }
 
 static PetscErrorCode mult_transpose(Mat a, Vec x, Vec z) {
     PetscCall(prepare(a));
-    return petsc_ops.multtranspose(a, x, z);
+    return ops_of(a)->multtranspose(a, x, z);
 }
 
 static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) {
@@ -79,18 +94,51 @@ static PetscErrorCode sor(Mat a, Vec b, PetscReal omega, MatSORType type, PetscR
     return petsc_ops.sor(a, b, omega, type, shift, sweeps, local_sweeps, x);
 }
 
-static PetscErrorCode create(Mat a) {
-    PetscCall(petsc_create(a));
-    petsc_ops = *a->ops;
+static void replace_three(Mat a, struct _MatOps *replaced) {
+    replaced->mult = a->ops->mult;
+    replaced->multadd = a->ops->multadd;
+    replaced->multtranspose = a->ops->multtranspose;
     a->ops->mult = mult;
     a->ops->multadd = mult_add;
     a->ops->multtranspose = mult_transpose;
+}
+
+static void replace_the_rest(Mat a) {
+    petsc_ops.multtransposeadd = a->ops->multtransposeadd;
+    petsc_ops.sor = a->ops->sor;
+    petsc_ops.view = a->ops->view;
     a->ops->multtransposeadd = mult_transpose_add;
     a->ops->sor = sor;
     a->ops->view = view;
+}
+
+static PetscErrorCode convert(Mat a, MatType type, MatReuse reuse, Mat *made) {
+    PetscCall(petsc_convert(a, type, reuse, made));
+    replace_three(*made, &cuda_ops);
+    return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create_cusparse(Mat a) {
+    PetscCall(petsc_create_cusparse(a));
+    replace_three(a, &cuda_ops);
+    replace_the_rest(a);
+    return PETSC_SUCCESS;
+}
+
+static PetscErrorCode create(Mat a) {
+    PetscCall(petsc_create(a));
+    replace_three(a, &petsc_ops);
+    replace_the_rest(a);
+    if (SPT_PETSC_CUDA) {
+        PetscCall(PetscObjectQueryFunction((PetscObject)a, TO_CUSPARSE, &petsc_convert));
+        PetscCall(PetscObjectComposeFunction((PetscObject)a, TO_CUSPARSE, convert));
+    }
     return PETSC_SUCCESS;
 }
 
 PetscErrorCode spt_petsc_register_mpiaij(void) {
+    if (SPT_PETSC_CUDA) {
+        PetscCall(spt_petsc_wrap_type(MATMPIAIJCUSPARSE, create_cusparse, &petsc_create_cusparse));
+    }
     return spt_petsc_wrap_type(MATMPIAIJ, create, &petsc_create);
 }

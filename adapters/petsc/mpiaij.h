@@ -1,5 +1,5 @@
-/* MATMPIAIJ multiplies by its two blocks, and so by our plans. This lets those follow its state,
- * and shows them in its view. */
+/* MATMPIAIJ and MATMPIAIJCUSPARSE multiply by their two blocks, and so by our plans. This lets
+ * those follow the parent's state, and shows them in its view. */
 #ifndef SPT_ADAPTERS_PETSC_MPIAIJ_H
 #define SPT_ADAPTERS_PETSC_MPIAIJ_H
 

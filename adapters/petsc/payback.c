@@ -16,12 +16,39 @@ enum { MIN_RUN = 2 };
 
 enum { TRIAL_PRODUCTS = 16, MAX_DOUBLINGS = 8 };
 
+/* An H100's times. A slower GPU repays the fixed part of a plan sooner than these say. */
+static const double GPU_LAUNCH_S = 8e-6;
+static const double GPU_ENTRY_S = 4.5e-12;
+static const double GPU_PLAN_S = 4e-4;
+
+/* In PETSc's products on a GPU. */
+static const double GPU_OWN_PRODUCT = 0.6;
+static const double GPU_UPDATE = 4;
+static const double GPU_PLAN = 12;
+
 /* It is the process's, since a program that makes a new matrix for each solve would otherwise lose
  * on every one. */
 static spt_petsc_ledger plans;
 
-static double shorter(double shortest, double seconds) {
-    return shortest > 0 ? fmin(shortest, seconds) : seconds;
+static bool is_on_gpu(const spt_petsc_payback *payback) { return payback->gpu_plan_products > 0; }
+
+static void keep_shorter(const spt_petsc_payback *payback, double *shortest, double seconds) {
+    if (!is_on_gpu(payback)) {
+        *shortest = *shortest > 0 ? fmin(*shortest, seconds) : seconds;
+    }
+}
+
+void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz) {
+    const double product_s = GPU_LAUNCH_S + GPU_ENTRY_S * (double)nnz;
+    payback->petsc_s = product_s;
+    payback->own_s = GPU_OWN_PRODUCT * product_s;
+    payback->update_s = GPU_UPDATE * product_s;
+    payback->gpu_plan_products =
+        (int64_t)((GPU_PLAN + GPU_PLAN_S / product_s) / (1 - GPU_OWN_PRODUCT));
+}
+
+static int64_t products_to_repay_plan(const spt_petsc_payback *payback) {
+    return is_on_gpu(payback) ? payback->gpu_plan_products : PRODUCTS_TO_REPAY_PLAN;
 }
 
 /* A loss doubles the wait. A gain halves it, once all losses are made good. */
@@ -41,23 +68,26 @@ static double products_to_repay_update(const spt_petsc_payback *payback) {
 }
 
 void spt_petsc_count_petsc_product(spt_petsc_payback *payback, double seconds) {
-    payback->petsc_s = shorter(payback->petsc_s, seconds);
-    payback->credit += ++payback->run > PRODUCTS_TO_REPAY_UPDATE;
+    keep_shorter(payback, &payback->petsc_s, seconds);
+    payback->credit +=
+        (double)++payback->run >
+        (is_on_gpu(payback) ? products_to_repay_update(payback) : PRODUCTS_TO_REPAY_UPDATE);
 }
 
 void spt_petsc_count_own_product(spt_petsc_payback *payback, double seconds) {
-    payback->own_s = shorter(payback->own_s, seconds);
+    keep_shorter(payback, &payback->own_s, seconds);
     payback->run++;
     payback->served++;
 }
 
 void spt_petsc_count_update(spt_petsc_payback *payback, double seconds) {
-    payback->update_s = shorter(payback->update_s, seconds);
+    keep_shorter(payback, &payback->update_s, seconds);
     payback->updated = payback->served;
+    payback->has_updated = true;
 }
 
 void spt_petsc_count_change(spt_petsc_payback *payback, bool plan_was_current) {
-    if (plan_was_current && payback->update_s > 0) {
+    if (plan_was_current && payback->has_updated) {
         const double served = (double)(payback->served - payback->updated);
         enter(&payback->updates, served - products_to_repay_update(payback));
     }
@@ -67,13 +97,14 @@ void spt_petsc_count_change(spt_petsc_payback *payback, bool plan_was_current) {
 
 void spt_petsc_count_end(spt_petsc_payback *payback) {
     if (payback->served > 0) {
-        enter(&plans, (double)payback->served - PRODUCTS_TO_REPAY_PLAN);
+        enter(&plans, (double)(payback->served - products_to_repay_plan(payback)));
     }
     *payback = (spt_petsc_payback){0};
 }
 
 bool spt_petsc_plan_pays(const spt_petsc_payback *payback, int64_t nnz) {
-    return nnz >= MIN_ENTRIES && payback->credit >= PRODUCTS_TO_REPAY_PLAN << plans.doublings;
+    return nnz >= MIN_ENTRIES && payback->credit >= products_to_repay_plan(payback)
+                                                        << plans.doublings;
 }
 
 /* This run is taken to be as long as the last, or to go on for as long again as it has. */

@@ -18,10 +18,15 @@ typedef struct spt_petsc_payback {
     int64_t credit;  /* products that a plan would have gained on, after paying for updates */
     int64_t served;  /* by the plan, since it was made */
     int64_t updated; /* `served` at its last update */
+    bool has_updated;
     spt_petsc_ledger updates;
     /* The shortest times so far, which other work disturbs least; 0 before the first. */
     double petsc_s, own_s, update_s;
+    int64_t gpu_plan_products; /* that repay a plan on a GPU; 0 on a CPU */
 } spt_petsc_payback;
+
+/* Timing a GPU would mean waiting for it. After this a model stands in for the given seconds. */
+void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz);
 
 void spt_petsc_count_petsc_product(spt_petsc_payback *payback, double seconds);
 void spt_petsc_count_own_product(spt_petsc_payback *payback, double seconds);

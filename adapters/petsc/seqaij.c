@@ -28,17 +28,20 @@ typedef struct direction {
 typedef struct record {
     direction directions[2];   /* by is_transposed */
     spt_petsc_pattern pattern; /* of the plans */
-    uint64_t hash;             /* of the current plans' values */
+    PetscInt plan_after;       /* negative: once it pays */
+    spt_location location;
+    uint64_t hash; /* of the current plans' values */
     PetscObjectState state, nonzero_state;
     PetscObjectState parent_state, state_under_parent; /* at the parent's last product */
 } record;
 
-static struct _MatOps petsc_ops;
 static PetscErrorCode (*petsc_retrieve_values)(Mat);
 
 static PetscErrorCode forget_pattern(record *r) {
     for (int at = 0; at < 2; at++) {
-        spt_petsc_count_end(&r->directions[at].payback);
+        if (r->plan_after < 0) {
+            spt_petsc_count_end(&r->directions[at].payback);
+        }
         PetscCall(spt_petsc_product_free(&r->directions[at].product));
         r->directions[at] = (direction){0};
     }
@@ -70,6 +73,8 @@ static PetscErrorCode attach_record(Mat a) {
     record *r = NULL;
     PetscContainer container = NULL;
     PetscCall(PetscNew(&r));
+    r->plan_after = -1;
+    PetscCall(PetscOptionsGetInt(NULL, NULL, "-sparsetune_plan_after", &r->plan_after, NULL));
     PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
     PetscCall(PetscContainerSetPointer(container, r));
     PetscCall(PetscContainerSetCtxDestroy(container, destroy_record));
@@ -77,7 +82,7 @@ static PetscErrorCode attach_record(Mat a) {
     return PetscContainerDestroy(&container);
 }
 
-/* NULL if the matrix is not ours, or has since become a factor or a subtype such as cuSPARSE's. */
+/* NULL if the matrix is not ours, or has since become a factor or another subtype. */
 static PetscErrorCode find_record(Mat a, record **r) {
     PetscObject container = NULL;
     *r = NULL;
@@ -95,98 +100,116 @@ PetscErrorCode spt_petsc_is_ours(Mat a, bool *is_ours) {
 }
 
 /* The hash is for programs that write to arrays which they share with PETSc, and tell nobody. */
-static PetscErrorCode notice_changes(record *r, Mat a, const spt_csr *csr) {
-    const bool has_current = r->directions[0].is_current || r->directions[1].is_current;
-    if (r->state != ((PetscObject)a)->state ||
-        (has_current && r->hash != spt_petsc_hash_values(csr, spt_petsc.check_values))) {
+static PetscErrorCode notice_changes(record *r, Mat a, spt_csr *csr) {
+    const bool has_changed = r->state != ((PetscObject)a)->state || spt_petsc_awaits_upload(a);
+    uint64_t hash = r->hash;
+    PetscCall(spt_petsc_csr_of(a, csr));
+    if (r->directions[0].is_current || r->directions[1].is_current) {
+        PetscCall(spt_petsc_hash_values(a, csr, spt_petsc.check_values, &hash));
+    }
+    if (has_changed || hash != r->hash) {
         forget_values(r);
     }
-    if (r->nonzero_state != a->nonzerostate) {
+    if (r->nonzero_state != a->nonzerostate || r->location != csr->location) {
         PetscCall(forget_pattern(r));
     }
     r->state = ((PetscObject)a)->state;
     r->nonzero_state = a->nonzerostate;
+    r->location = csr->location;
     return PETSC_SUCCESS;
 }
 
 static PetscErrorCode update(direction *d, const spt_csr *csr) {
     PetscLogDouble seconds = 0;
-    PetscCall(PetscLogEventBegin(spt_petsc.update_event, 0, 0, 0, 0));
+    spt_context *context = NULL;
+    PetscCall(spt_petsc_context(csr->location, &context));
+    PetscCall(spt_petsc_event_begin(spt_petsc.update_event, csr->location));
     PetscCall(PetscTimeSubtract(&seconds));
-    SPT_PETSC_TRY(spt_plan_update_values(d->product.plan, csr->values, SPT_HOST));
+    SPT_PETSC_TRY(spt_plan_update_values(d->product.plan, csr->values, csr->location));
     PetscCall(PetscTimeAdd(&seconds));
-    PetscCall(PetscLogEventEnd(spt_petsc.update_event, 0, 0, 0, 0));
+    PetscCall(spt_petsc_event_end(spt_petsc.update_event, csr->location, 0));
     spt_petsc_count_update(&d->payback, seconds);
     return PETSC_SUCCESS;
 }
 
-static PetscErrorCode plan(direction *d, const spt_csr *csr, bool is_transposed) {
-    PetscCall(spt_petsc_product_make(&d->product, csr, is_transposed,
-                                     EXPECTED_PER_CREDIT * d->payback.credit *
-                                         (spt_petsc.plan_after < 0)));
+static PetscErrorCode plan(record *r, Mat a, bool is_transposed) {
+    direction *d = &r->directions[is_transposed];
+    const int64_t expected_calls = r->plan_after < 0 ? EXPECTED_PER_CREDIT * d->payback.credit : 0;
+    PetscCall(spt_petsc_product_make(&d->product, a, is_transposed, expected_calls));
     d->is_left_to_petsc = d->product.plan == NULL;
     return PETSC_SUCCESS;
 }
 
 /* Making a plan also dumps the matrix. */
-static PetscErrorCode is_in_profile(const spt_csr *csr, bool is_transposed, bool *is_in) {
+static PetscErrorCode is_in_profile(Mat a, bool is_transposed, bool *is_in) {
     spt_petsc_product probe = {0};
-    PetscCall(spt_petsc_product_make(&probe, csr, is_transposed, PROBE_CALLS));
+    PetscCall(spt_petsc_product_make(&probe, a, is_transposed, PROBE_CALLS));
     *is_in = strcmp(spt_plan_source(probe.plan), "profile") == 0;
     return spt_petsc_product_free(&probe);
 }
 
-static PetscErrorCode is_due(const direction *d, const spt_csr *csr, bool is_transposed,
-                             bool *due) {
+static PetscErrorCode is_due(record *r, Mat a, const spt_csr *csr, bool is_transposed, bool *due) {
+    direction *d = &r->directions[is_transposed];
     *due = false;
     if (d->is_current || d->is_left_to_petsc || csr->nnz == 0) {
         return PETSC_SUCCESS;
     }
-    if (d->calls == 0 && (spt_petsc.has_profile || spt_petsc.dumps)) {
-        PetscCall(is_in_profile(csr, is_transposed, due));
+    if (d->calls == 0 && csr->location == SPT_DEVICE) {
+        spt_petsc_assume_gpu(&d->payback, csr->nnz);
     }
-    *due |= spt_petsc.plan_after >= 0 ? d->calls >= spt_petsc.plan_after
+    if (d->calls == 0 && (spt_petsc.has_profile || spt_petsc.dumps)) {
+        PetscCall(is_in_profile(a, is_transposed, due));
+    }
+    *due |= r->plan_after >= 0        ? d->calls >= r->plan_after
             : d->product.plan != NULL ? spt_petsc_update_pays(&d->payback)
                                       : spt_petsc_plan_pays(&d->payback, csr->nnz);
     return PETSC_SUCCESS;
 }
 
 /* Makes the direction's plan current, if that is worth it. */
-static PetscErrorCode catch_up(record *r, const spt_csr *csr, bool is_transposed) {
+static PetscErrorCode catch_up(record *r, Mat a, const spt_csr *csr, bool is_transposed) {
     direction *d = &r->directions[is_transposed];
     bool due = false;
-    PetscCall(is_due(d, csr, is_transposed, &due));
-    if (due && r->pattern.row_ptr != NULL && !spt_petsc_pattern_matches(&r->pattern, csr)) {
+    PetscCall(is_due(r, a, csr, is_transposed, &due));
+    if (due && spt_petsc_pattern_is_kept(&r->pattern) &&
+        !spt_petsc_pattern_matches(&r->pattern, a, csr)) {
         PetscCall(forget_pattern(r));
-        PetscCall(is_due(d, csr, is_transposed, &due));
+        PetscCall(is_due(r, a, csr, is_transposed, &due));
     }
     if (!due) {
         return PETSC_SUCCESS;
     }
-    PetscCall(d->product.plan != NULL ? update(d, csr) : plan(d, csr, is_transposed));
+    PetscCall(d->product.plan != NULL ? update(d, csr) : plan(r, a, is_transposed));
     d->is_current = d->product.plan != NULL;
-    r->hash = spt_petsc_hash_values(csr, spt_petsc.check_values);
-    return d->is_current && r->pattern.row_ptr == NULL ? spt_petsc_pattern_keep(&r->pattern, csr)
-                                                       : PETSC_SUCCESS;
+    PetscCall(spt_petsc_hash_values(a, csr, spt_petsc.check_values, &r->hash));
+    return d->is_current && !spt_petsc_pattern_is_kept(&r->pattern)
+               ? spt_petsc_pattern_keep(&r->pattern, a, csr)
+               : PETSC_SUCCESS;
 }
 
 static PetscErrorCode multiply_by_petsc(Mat a, bool is_transposed, Vec x, Vec y, Vec z) {
+    const struct _MatOps *ops = spt_petsc_ops_of(a);
     if (y == NULL) {
-        return (is_transposed ? petsc_ops.multtranspose : petsc_ops.mult)(a, x, z);
+        return (is_transposed ? ops->multtranspose : ops->mult)(a, x, z);
     }
-    return (is_transposed ? petsc_ops.multtransposeadd : petsc_ops.multadd)(a, x, y, z);
+    return (is_transposed ? ops->multtransposeadd : ops->multadd)(a, x, y, z);
 }
 
-static PetscErrorCode count_product(direction *d, double seconds) {
+static PetscErrorCode count_product(const record *r, direction *d, double seconds) {
     d->calls++;
     (d->is_current ? spt_petsc_count_own_product : spt_petsc_count_petsc_product)(&d->payback,
                                                                                   seconds);
-    if (d->is_current && spt_petsc.plan_after < 0 && spt_petsc_plan_is_slower(&d->payback)) {
+    if (d->is_current && r->plan_after < 0 && spt_petsc_plan_is_slower(&d->payback)) {
         d->is_current = false;
         d->is_left_to_petsc = true;
         PetscCall(spt_petsc_product_free(&d->product));
     }
     return PETSC_SUCCESS;
+}
+
+static bool is_within_reach(Mat a, Vec x) {
+    return x == NULL || spt_petsc_mat_location(a) == SPT_HOST ||
+           spt_petsc_vec_location(x) == SPT_DEVICE;
 }
 
 /* z = op(A) x + y, where y may be NULL. */
@@ -199,14 +222,16 @@ static PetscErrorCode multiply(Mat a, bool is_transposed, Vec x, Vec y, Vec z) {
     direction *d = &r->directions[is_transposed];
     spt_csr csr;
     PetscLogDouble seconds = 0;
-    PetscCall(spt_petsc_csr_of(a, &csr));
     PetscCall(notice_changes(r, a, &csr));
-    PetscCall(catch_up(r, &csr, is_transposed));
+    if (!is_within_reach(a, x) || !is_within_reach(a, y) || !is_within_reach(a, z)) {
+        return multiply_by_petsc(a, is_transposed, x, y, z);
+    }
+    PetscCall(catch_up(r, a, &csr, is_transposed));
     PetscCall(PetscTimeSubtract(&seconds));
     PetscCall(d->is_current ? spt_petsc_product_apply(&d->product, x, y, z)
                             : multiply_by_petsc(a, is_transposed, x, y, z));
     PetscCall(PetscTimeAdd(&seconds));
-    return count_product(d, seconds);
+    return count_product(r, d, seconds);
 }
 
 static PetscErrorCode mult(Mat a, Vec x, Vec z) { return multiply(a, false, x, NULL, z); }
@@ -266,43 +291,37 @@ PetscErrorCode spt_petsc_view_plans(Mat a, const char *title, PetscViewer viewer
 }
 
 static PetscErrorCode view(Mat a, PetscViewer viewer) {
-    PetscCall(petsc_ops.view(a, viewer));
+    PetscCall(spt_petsc.host_ops->view(a, viewer));
     return spt_petsc_view_plans(a, SPT_PETSC_NAME, viewer);
 }
 
-/* From a new matrix, since a program may have replaced those of its own. Under the option, making
- * that one calls `convert` again. */
-static PetscErrorCode learn_petsc_ops(void) {
-    static bool has_begun;
-    if (!has_begun) {
-        has_begun = true;
-        Mat plain = NULL;
-        PetscCall(MatCreate(PETSC_COMM_SELF, &plain));
-        PetscCall(MatSetType(plain, MATSEQAIJ));
-        petsc_ops = *plain->ops;
-        PetscCall(
-            PetscObjectQueryFunction((PetscObject)plain, RETRIEVE_VALUES, &petsc_retrieve_values));
-        PetscCall(MatDestroy(&plain));
+PetscErrorCode spt_petsc_replace_products(Mat a) {
+    PetscObject container = NULL;
+    PetscCall(PetscObjectQuery((PetscObject)a, SPT_PETSC_NAME, &container));
+    if (container != NULL) {
+        const struct _MatOps *ops = spt_petsc_ops_of(a);
+        SPT_PETSC_REPLACE(a, ops, mult, mult);
+        SPT_PETSC_REPLACE(a, ops, multadd, mult_add);
+        SPT_PETSC_REPLACE(a, ops, multtranspose, mult_transpose);
+        SPT_PETSC_REPLACE(a, ops, multtransposeadd, mult_transpose_add);
+        SPT_PETSC_REPLACE(a, spt_petsc.host_ops, view, view);
     }
     return PETSC_SUCCESS;
 }
 
-#define REPLACE(a, op, own) ((a)->ops->op = (a)->ops->op == petsc_ops.op ? (own) : (a)->ops->op)
-
 /* MatSeqAIJSetType converts in place. */
 static PetscErrorCode convert(Mat a, PETSC_UNUSED MatType type, PETSC_UNUSED MatReuse reuse,
                               PETSC_UNUSED Mat *converted) {
-    PetscCall(learn_petsc_ops());
-    if (petsc_ops.mult == NULL || !spt_petsc_is_csr(a)) {
+    PetscErrorCode (*retrieve)(Mat) = NULL;
+    PetscCall(spt_petsc_learn_host_ops());
+    if (!spt_petsc_is_csr(a)) {
         return PETSC_SUCCESS;
     }
-    REPLACE(a, mult, mult);
-    REPLACE(a, multadd, mult_add);
-    REPLACE(a, multtranspose, mult_transpose);
-    REPLACE(a, multtransposeadd, mult_transpose_add);
-    REPLACE(a, view, view);
+    PetscCall(PetscObjectQueryFunction((PetscObject)a, RETRIEVE_VALUES, &retrieve));
+    petsc_retrieve_values = retrieve != retrieve_values ? retrieve : petsc_retrieve_values;
     PetscCall(PetscObjectComposeFunction((PetscObject)a, RETRIEVE_VALUES, retrieve_values));
-    return attach_record(a);
+    PetscCall(attach_record(a));
+    return spt_petsc_replace_products(a);
 }
 
 PetscErrorCode spt_petsc_register_seqaij(void) {

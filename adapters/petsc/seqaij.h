@@ -1,5 +1,5 @@
-/* -mat_seqaij_type sparsetune. The matrix keeps the name MATSEQAIJ, which PETSc tests for in many
- * places, and has only its products and its view replaced. */
+/* -mat_seqaij_type sparsetune. The matrix keeps the name MATSEQAIJ or MATSEQAIJCUSPARSE, which
+ * PETSc tests for in many places, and has only its products and its view replaced. */
 #ifndef SPT_ADAPTERS_PETSC_SEQAIJ_H
 #define SPT_ADAPTERS_PETSC_SEQAIJ_H
 
@@ -7,7 +7,10 @@
 
 PetscErrorCode spt_petsc_register_seqaij(void);
 
-/* Whether the matrix was given our type, and is still a plain MATSEQAIJ. */
+/* If the matrix was given our type, replaces those of its products that are PETSc's. */
+PetscErrorCode spt_petsc_replace_products(Mat a);
+
+/* Whether the matrix was given our type, and is still of one of those two. */
 PetscErrorCode spt_petsc_is_ours(Mat a, bool *is_ours);
 
 /* Before a parallel matrix multiplies by one of its blocks, which it may have changed without

@@ -12,7 +12,7 @@ function(spt_petsc_program name source)
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-foreach(name changes ptap ptap_times runs solves)
+foreach(name changes ptap ptap_times runs solve_times solves)
   spt_petsc_program(${name} ${name}.c)
 endforeach()
 add_library(petsc_pretence MODULE pretence.c)

@@ -31,11 +31,16 @@ static inline PetscErrorCode assemble(Mat a) {
     return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
 }
 
+/* Of -mat_type, and then converted to -convert_to. */
 static inline PetscErrorCode make_band(Mat *a) {
     PetscInt first = 0;
     PetscInt end = 0;
-    PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS, MAX_ROW, NULL,
-                           MAX_ROW, NULL, a));
+    char type[64] = "same";
+    PetscCall(MatCreate(PETSC_COMM_WORLD, a));
+    PetscCall(MatSetSizes(*a, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS));
+    PetscCall(MatSetFromOptions(*a));
+    PetscCall(MatSeqAIJSetPreallocation(*a, MAX_ROW, NULL));
+    PetscCall(MatMPIAIJSetPreallocation(*a, MAX_ROW, NULL, MAX_ROW, NULL));
     PetscCall(MatSetOption(*a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
     PetscCall(MatGetOwnershipRange(*a, &first, &end));
     for (PetscInt row = first; row < end; row++) {
@@ -44,7 +49,9 @@ static inline PetscErrorCode make_band(Mat *a) {
         const PetscInt count = band_row(row, cols, values);
         PetscCall(MatSetValues(*a, 1, &row, count, cols, values, INSERT_VALUES));
     }
-    return assemble(*a);
+    PetscCall(assemble(*a));
+    PetscCall(PetscOptionsGetString(NULL, NULL, "-convert_to", type, sizeof type, NULL));
+    return MatConvert(*a, type, MAT_INPLACE_MATRIX, a);
 }
 
 static inline PetscErrorCode fill(Vec x, PetscInt seed) {

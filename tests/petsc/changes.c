@@ -173,37 +173,72 @@ static PetscErrorCode get_array(subject *s) {
     return MatSeqAIJRestoreArray(block, &values);
 }
 
-/* As a program has them that made its matrix from its own arrays. */
-static PetscErrorCode shared_values(subject *s, PetscScalar **values, PetscInt *count) {
+/* Raises no state. On a GPU, MatAXPY then takes the values to the device before any product. */
+static PetscErrorCode get_array_write(subject *s) {
     Mat block = NULL;
-    PetscInt rows = 0;
-    const PetscInt *row_ptr = NULL;
+    Mat sum = NULL;
+    MatInfo info;
+    PetscScalar *values = NULL;
     PetscCall(MatGetDiagonalBlock(s->a, &block));
-    PetscCall(MatGetLocalSize(block, &rows, NULL));
-    PetscCall(MatSeqAIJGetCSRAndMemType(block, &row_ptr, NULL, values, NULL));
-    *count = row_ptr[rows];
-    return 0;
+    PetscCall(MatGetInfo(block, MAT_LOCAL, &info));
+    PetscCall(MatDuplicate(block, MAT_COPY_VALUES, &sum));
+    PetscCall(MatSeqAIJGetArrayWrite(block, &values));
+    for (PetscInt at = 0; at < (PetscInt)info.nz_used; at++) {
+        values[at] = number(at);
+    }
+    PetscCall(MatSeqAIJRestoreArrayWrite(block, &values));
+    PetscCall(MatAXPY(sum, 1, block, SAME_NONZERO_PATTERN));
+    return MatDestroy(&sum);
 }
 
-static PetscErrorCode write_one_silently(subject *s) {
+/* Through the array that a program shares with PETSc, on the host or the device. */
+static PetscErrorCode add_silently(subject *s, PetscInt first, PetscInt count) {
+    Mat block = NULL;
+    Vec part = NULL;
     PetscScalar *values = NULL;
-    PetscCall(shared_values(s, &values, &s->count));
-    values[ROW] += 1000;
-    return 0;
+    PetscMemType memory = PETSC_MEMTYPE_HOST;
+    PetscCall(MatGetDiagonalBlock(s->a, &block));
+    PetscCall(MatSeqAIJGetCSRAndMemType(block, NULL, NULL, &values, &memory));
+    if (memory == PETSC_MEMTYPE_HOST) {
+        PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, count, values + first, &part));
+    }
+#ifdef PETSC_HAVE_CUDA
+    if (memory != PETSC_MEMTYPE_HOST) {
+        PetscCall(VecCreateSeqCUDAWithArray(PETSC_COMM_SELF, 1, count, values + first, &part));
+    }
+#endif
+    PetscCall(VecShift(part, 1000));
+    return VecDestroy(&part);
 }
+
+static PetscErrorCode write_one_silently(subject *s) { return add_silently(s, ROW, 1); }
 
 static PetscErrorCode raise_parent_state(subject *s) {
     PetscCall(write_one_silently(s));
     return PetscObjectStateIncrease((PetscObject)s->a);
 }
 
-static PetscErrorCode write_all_silently(subject *s) {
-    PetscScalar *values = NULL;
-    PetscCall(shared_values(s, &values, &s->count));
-    for (PetscInt at = 0; at < s->count; at++) {
-        values[at] *= 2;
-    }
-    return 0;
+static PetscErrorCode write_and_assemble(subject *s) {
+    PetscCall(write_one_silently(s));
+    return assemble(s->a);
+}
+
+static PetscErrorCode write_many_silently(subject *s) { return add_silently(s, 0, 2 * ROWS); }
+
+static PetscErrorCode bind_to_cpu(subject *s) {
+    PetscCall(MatScale(s->a, 2));
+    PetscCall(MatBindToCPU(s->a, PETSC_TRUE));
+    return set_value(s);
+}
+
+static PetscErrorCode unbind(subject *s) {
+    PetscCall(set_value(s));
+    return MatBindToCPU(s->a, PETSC_FALSE);
+}
+
+static PetscErrorCode change_while_bound(subject *s) {
+    PetscCall(MatBindToCPU(s->a, PETSC_TRUE));
+    return unbind(s);
 }
 
 /* The same number of entries in each row, and `reach` columns further on. */
@@ -329,8 +364,13 @@ static const change changes[] = {
     CHANGE(retrieve_values, store_values),
     CHANGE(get_array),
     CHANGE(raise_parent_state),
-    CHANGE(write_all_silently),
+    CHANGE(get_array_write),
+    CHANGE(write_and_assemble),
+    CHANGE(write_many_silently),
     CHANGE(write_one_silently),
+    CHANGE(bind_to_cpu),
+    CHANGE(unbind, bind_to_cpu),
+    CHANGE(change_while_bound),
     CHANGE(set_values_coo, use_coo),
     CHANGE(other_coo_pattern, use_coo),
     CHANGE(reuse_triple_product, first_triple_product),
@@ -356,8 +396,12 @@ static PetscErrorCode try_change(const change *c) {
 int main(int argc, char **argv) {
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCall(PetscLogDefaultBegin());
+    char skipped[1024] = "";
+    int failures = 0;
+    PetscCall(PetscOptionsGetString(NULL, NULL, "-skip", skipped, sizeof skipped, NULL));
     for (size_t at = 0; at < PETSC_STATIC_ARRAY_LENGTH(changes); at++) {
-        PetscCall(try_change(&changes[at]));
+        failures += strstr(skipped, changes[at].name) == NULL && try_change(&changes[at]) != 0;
     }
-    return PetscFinalize();
+    PetscCall(PetscFinalize());
+    return failures;
 }

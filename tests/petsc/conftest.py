@@ -33,6 +33,7 @@ def petsc(build, tmp_path_factory):
     """Runs a program of this folder's or a tutorial, with the plug-in loaded unless `plain`.
 
     Returns what it printed, and then any traces. PETSc checks that all of its memory is freed.
+    With `fails=None` it only says whether the program ran.
     """
     plugin = build / "libsparsetune_petsc.so"
     if not plugin.is_file():
@@ -63,6 +64,8 @@ def petsc(build, tmp_path_factory):
         for trace in cwd.glob("trace.*"):
             traces += trace.read_text()
             trace.unlink()
+        if fails is None:
+            return done.returncode == 0
         assert (done.returncode != 0) == fails, done.stdout
         assert fails or "bytes" not in done.stdout or "-log_view" in options, done.stdout
         assert fails or ("Event begin: MatMult" in traces) == (TRACE in options), done.stdout

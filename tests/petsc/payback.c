@@ -67,11 +67,33 @@ static void a_plan_is_slower_only_after_a_trial(void **state) {
     assert_false(spt_petsc_plan_is_slower(&payback));
 }
 
+static int products_before_a_gpu_plan(int64_t nnz) {
+    spt_petsc_payback payback = {0};
+    int products = 0;
+    spt_petsc_assume_gpu(&payback, nnz);
+    for (; !spt_petsc_plan_pays(&payback, nnz); products++) {
+        spt_petsc_count_petsc_product(&payback, 1e-6); /* a launch, and no product's time */
+    }
+    for (int product = 0; product < 100; product++) {
+        spt_petsc_count_own_product(&payback, 1);
+    }
+    assert_false(spt_petsc_plan_is_slower(&payback));
+    return products;
+}
+
+/* A product of 30M entries takes over 100 us, and one of 20,000 under 10. */
+static void a_gpu_plans_large_matrices_sooner_and_trusts_no_clock(void **state) {
+    (void)state;
+    assert_in_range(products_before_a_gpu_plan(30000000), 25, 60);
+    assert_in_range(products_before_a_gpu_plan(20000), 120, 300);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(updates_never_lose_much),
         cmocka_unit_test(long_runs_gain_nearly_all_that_they_could),
         cmocka_unit_test(a_plan_is_slower_only_after_a_trial),
+        cmocka_unit_test(a_gpu_plans_large_matrices_sooner_and_trusts_no_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

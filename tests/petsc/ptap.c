@@ -1,5 +1,5 @@
 /* Makes C = P^T A P, changes something, and makes it again. For each case it prints, after each of
- * the two, how C differs from the product by PETSc's own algorithm. */
+ * the two, how C differs from the product by PETSc's own algorithm on the host. */
 #include "tests/petsc/band.h"
 
 enum { COARSE = 1000, BLOCK = 2 };
@@ -15,6 +15,7 @@ static PetscErrorCode make_p(const char *prefix, MatType type, Mat *p) {
     PetscCall(MatSetSizes(*p, ROWS, COARSE + BLOCK, ROWS, COARSE + BLOCK));
     PetscCall(MatSetBlockSizes(*p, 1, BLOCK));
     PetscCall(MatSetType(*p, type));
+    PetscCall(MatSetFromOptions(*p));
     PetscCall(MatSeqAIJSetPreallocation(*p, 3, NULL));
     PetscCall(MatSetOption(*p, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
     for (PetscInt row = 0; row < ROWS; row++) {
@@ -183,13 +184,15 @@ static PetscErrorCode compare_products(Mat c, Mat expected) {
 /* Prints: how many more entries C has than PETSc's, how many of PETSc's it lacks, C's block size,
  * and the relative differences of the entries and of products by the two. */
 static PetscErrorCode report(const char *name, const operands *x) {
-    operands own = {x->a, x->p, NULL};
+    operands own = {0};
     MatInfo info[3];
     PetscReal norms[2];
     PetscInt block = 0;
     Mat difference = NULL;
+    PetscCall(MatConvert(x->a, MATSEQAIJ, MAT_INITIAL_MATRIX, &own.a));
+    PetscCall(MatConvert(x->p, MATSEQAIJ, MAT_INITIAL_MATRIX, &own.p));
     PetscCall(make_anew(&own, "scalable", NULL));
-    PetscCall(MatDuplicate(x->c, MAT_COPY_VALUES, &difference));
+    PetscCall(MatConvert(x->c, MATSEQAIJ, MAT_INITIAL_MATRIX, &difference));
     PetscCall(MatAXPY(difference, -1, own.c, DIFFERENT_NONZERO_PATTERN));
     PetscCall(MatGetInfo(own.c, MAT_LOCAL, &info[0]));
     PetscCall(MatGetInfo(x->c, MAT_LOCAL, &info[1]));
@@ -201,6 +204,8 @@ static PetscErrorCode report(const char *name, const operands *x) {
            info[2].nz_used - info[1].nz_used, (int)block, (double)(norms[0] / norms[1]));
     PetscCall(compare_products(x->c, own.c));
     PetscCall(MatDestroy(&difference));
+    PetscCall(MatDestroy(&own.a));
+    PetscCall(MatDestroy(&own.p));
     return MatDestroy(&own.c);
 }
 
@@ -225,9 +230,9 @@ static PetscErrorCode end_line(void) {
 
 static PetscErrorCode run(const char *name, PetscErrorCode (*change)(operands *)) {
     operands x = {0};
-    char only[64] = "";
+    char only[256] = "";
     PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof only, NULL));
-    if (only[0] != '\0' && strcmp(only, name) != 0) {
+    if (only[0] != '\0' && strstr(only, name) == NULL) {
         return 0;
     }
     PetscCall(make_band(&x.a));

@@ -2,15 +2,11 @@
 
 import functools
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.petsc.reading import AT_ONCE, OURS, TRACE, count
-
-SOURCE = Path(__file__).with_name("changes.c").read_text()
-CHANGES = re.findall(r'^    (?:CHANGE\(|\{")(\w+)', SOURCE, re.M)
+from tests.petsc.reading import AT_ONCE, CHANGES, OURS, TRACE, count, rounds_in
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +15,7 @@ def rounds(petsc):
 
     @functools.cache
     def run(options, ranks):
-        lines = [
-            x.split() for x in petsc("changes", options, ranks, plain=not options).splitlines()
-        ]
-        return {c: np.array([x[1:] for x in lines if x[0] == c], dtype=float) for c in CHANGES}
+        return rounds_in(petsc("changes", options, ranks, plain=not options))
 
     return run
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.petsc.reading import AT_ONCE
+from tests.petsc.reading import AT_ONCE, OURS, TRACE, count
 
 # Our symbolic and numeric phases for each case's second product.
 PHASES = {
@@ -72,3 +72,11 @@ def test_a_product_over_the_memory_limit_is_left_to_petsc(phases):
     options = f"{AT_ONCE} -only many_entries_in_a -sparsetune_ptap_mib 4 -sparsetune_threads 2"
     first, (tried, computed) = phases("many_entries_in_a", options)
     assert (first, tried > 0, computed) == ((1, 1), True, 0)
+
+
+def test_petscs_backend_algorithm_gives_us_each_ranks_block(petsc):
+    options = "-m 70 -n 70 -ksp_type cg -pc_type gamg -matptap_via backend"
+    log = petsc("ksp_ex2", f"{options} {OURS} {TRACE}", ranks=2)
+    assert count(log, "SptPtAPNumeric") > 0
+    expected = petsc("ksp_ex2", options, ranks=2, plain=True)
+    assert int(re.search(r"iterations (\d+)", log)[1]) == int(expected.split()[-1])

@@ -1,26 +1,15 @@
 """Our KSP, PC and factors, against PETSc's own."""
 
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from tests.petsc.reading import TRACE, count
-
-FACTORS = "-pc_factor_mat_solver_type sparsetune"
-GMRES = "-ksp_type gmres -ksp_pc_side right"
-
-
-def series(petsc, options, **more):
-    """The reason, iterations and true residual of each solve of solves.c."""
-    lines = map(str.split, petsc("solves", f"-ksp_rtol 1e-4 {options}", **more).splitlines())
-    return {name: (reason, int(its), float(residual)) for name, reason, its, residual in lines}
-
-
-def assert_alike(got, expected, names):
-    for name in names:
-        assert got[name][0] == expected[name][0], name
-        assert abs(got[name][1] - expected[name][1]) <= 1, name
-        assert expected[name][0] != "CONVERGED_RTOL" or got[name][2] < 1.1e-4, name
+from tests.petsc.conftest import LOCAL_MPI
+from tests.petsc.reading import FACTORS, GMRES, TRACE, assert_alike, count, series
 
 
 @pytest.mark.parametrize(
@@ -54,14 +43,19 @@ def test_orderings_and_shifts_are_left_to_petsc(petsc, options):
     assert "solves left to PETSc" in petsc("solves", f"{options} {FACTORS} -ksp_view")
 
 
-@pytest.mark.parametrize("pc", ["none", "jacobi", "ilu"])
+@pytest.mark.parametrize("pc", ["none", "jacobi", "ilu", "sparsetune"])
 @pytest.mark.parametrize(("own", "petscs"), [("gmres", "gmres"), ("bicgstab", "bcgs")])
 def test_our_ksp_ends_as_petscs_does(petsc, own, petscs, pc):
-    expected = series(petsc, f"-ksp_type {petscs} -ksp_pc_side right -pc_type {pc}", plain=True)
+    like = "ilu" if pc == "sparsetune" else pc
+    expected = series(petsc, f"-ksp_type {petscs} -ksp_pc_side right -pc_type {like}", plain=True)
     got = series(petsc, f"-ksp_type sparsetune -ksp_sparsetune_type {own} -pc_type {pc}")
     assert got["guess"][1] < got["first"][1]
-    assert got["singular"][0] == ("DIVERGED_PC_FAILED" if pc == "ilu" else "DIVERGED_ITS")
-    assert got["infinite"][:2] == (expected["infinite"][0], 0)
+    assert got["singular"][0] == ("DIVERGED_PC_FAILED" if like == "ilu" else "DIVERGED_ITS")
+    assert got["infinite"][1] == 0
+    assert pc == "sparsetune" or got["infinite"][0] == expected["infinite"][0]
+    if pc == "sparsetune":  # PETSc's own ILU remembers the failure
+        assert (got["mended"][0], got["infinite"][0]) == ("CONVERGED_RTOL", "DIVERGED_NANORINF")
+        del expected["mended"]
     assert_alike(got, expected, set(expected) - {"singular", "infinite"})
 
 
@@ -83,6 +77,23 @@ def test_our_ksp_keeps_its_plan_while_the_pattern_lasts(petsc):
 
 
 @pytest.mark.parametrize(
+    ("options", "used"),
+    [
+        ("-pc_type sparsetune -pc_sparsetune_type ic0", "ic0"),
+        ("-pc_type sparsetune -pc_sparsetune_type auto", "ilu0"),
+        ("-pc_type jacobi", "jacobi"),
+        ("-pc_type jacobi -pc_jacobi_type rowmax", "PCApply"),
+        ("-pc_type sparsetune -ksp_reuse_preconditioner", "PCApply"),
+    ],
+)
+def test_our_ksp_makes_a_preconditioner_that_it_knows_itself_and_only_once(petsc, options, used):
+    log = petsc("ksp_ex2", f"-ksp_type sparsetune {options} {TRACE} -ksp_view")
+    assert f"preconditioned by {used}" in log
+    assert (count(log, "PCApply") > 0) == (used == "PCApply")
+    assert count(log, "SptPlan") == (2 if "reuse" in options else 1)
+
+
+@pytest.mark.parametrize(
     ("ranks", "options", "said"),
     [
         (1, "-pc_type sparsetune -pc_sparsetune_type nonesuch", "nonesuch"),
@@ -93,3 +104,21 @@ def test_our_ksp_keeps_its_plan_while_the_pattern_lasts(petsc):
 )
 def test_what_cannot_be_done_is_an_error_with_its_cause(petsc, ranks, options, said):
     assert said in petsc("solves", options, ranks=ranks, fails=True)
+
+
+def test_the_benchmark_solves_each_side_and_compares_it(petsc, build, precision):
+    if precision != "f64" or "PetscInt) 4" not in petsc("runs", "-runs 1 -log_view", plain=True):
+        pytest.skip("the benchmark writes f64 with 32-bit indices")
+    script = Path(__file__).parents[2] / "scripts/time_petsc.py"
+    command = [sys.executable, script, "gen:poisson_p1,n=8", "--turns", "1", "--sides"]
+    done = subprocess.run(
+        [*command, "jacobi jacobi+now ours=ic0"],
+        env={**os.environ, **LOCAL_MPI, "SPARSETUNE_BUILD": str(build)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    plain, with_type, ours = map(int, re.findall(r"turn gen\S+ \S+ \S+ \S+ (\d+)", done.stderr))
+    assert abs(with_type - plain) <= 1 < ours < plain
+    assert len(re.findall(r"\| [\d.]+ \([\d.]+\) \|", done.stdout)) == 2

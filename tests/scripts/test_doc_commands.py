@@ -29,7 +29,7 @@ IS_COMMAND = re.compile(
 NOT_RUN = {
     "builds or tests the project": r"^(scripts/(build|demo|setup|test)"
     r"|cmake -S \. -B build -D|cmake --build build --parallel|ctest|pip)|run-tests",
-    "has a test of its own": r"scripts/(measure|retrain|time_(gcn|python|selector))|alarms.py"
+    "has a test of its own": r"scripts/(measure|retrain|time_(gcn|petsc|python|selector))|alarms.py"
     r"|test_simulation",
     "needs a GPU, or a GPU's results": r"^nvcc|compute-sanitizer|performance.py keep |--run real",
     "needs MKL": r"'mkl\*'|performance.py keep-cpu",
