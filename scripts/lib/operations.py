@@ -27,6 +27,17 @@ FROM sides a JOIN sides b USING (run, matrix) WHERE b.is_vendor AND NOT a.is_ven
 ORDER BY a.op DESC, a.label DESC, a.nnz DESC
 """
 
+# Calls that cannot be captured in a graph have no warm time but their stream time.
+SPGEMM = """
+SELECT s.label, s.op_args, s.matrix, s.nnz, s.flops, vendor_best_variant,
+       iif(vendor_best_variant LIKE 'cusparse_reuse%', auto.warm_us, auto.stream_us) AS own_us,
+       vendor_best_us, auto.stream_us AS own_stream_us, vendor_best_stream_us
+FROM speedups s JOIN confirmations auto USING (run, matrix, op_args, precision)
+WHERE s.label IN ('spgemm-real', 'spgemm-applications') AND auto.kernel = 'auto'
+  AND vendor_best_us NOT NULL
+ORDER BY s.op_args DESC, s.label DESC, s.nnz DESC
+"""
+
 VECTORS = """
 SELECT op, precision, CAST(substr(op_args, 8) AS INTEGER) AS length, own_variant, own_us,
        vendor_best_us, gbps, read_gbps
@@ -105,6 +116,21 @@ def triangular(rows: list[Row]) -> str:
     return markdown("Operation|Set (matrices)|A call|Worst|Analysis|Worst|Both|Worst", lines)
 
 
+def spgemm(rows: list[Row]) -> str:
+    lines = [
+        [
+            "First product" if arguments else "New values",
+            f"{'Real' if label.endswith('real') else '`@applications`'} ({len(some)})",
+            f"**{mean(some):.2f}**",
+            worst(some),
+            sum(ratio(row) < 1 for row in some),
+            f"{mean(some, 'vendor_best_stream_us', 'own_stream_us'):.2f}",
+        ]
+        for (arguments, label), some in grouped(rows, "op_args", "label").items()
+    ]
+    return markdown("Call|Set (matrices)|Over best|Worst|Losses|Stream", lines)
+
+
 def vectors(rows: list[Row]) -> str:
     lines = []
     for (length,), some in grouped(rows, "length").items():
@@ -159,6 +185,7 @@ def assembly(rows: list[Row]) -> str:
 OPERATIONS: dict[str, tuple[Extract, Callable[[list[Row]], str]]] = {
     "blocks": (Extract(BLOCKS, ("label", "op_args", "precision")), blocks),
     "triangular": (Extract(TRIANGULAR, ("op", "label")), triangular),
+    "spgemm": (Extract(SPGEMM, ("label", "op_args")), spgemm),
     "vectors": (Extract(VECTORS, ("length",), ("op", "precision")), vectors),
     "solves": (Extract(SOLVES), solves),
     "assembly": (Extract(ASSEMBLY), assembly),

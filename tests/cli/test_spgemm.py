@@ -43,7 +43,9 @@ def test_mkl_is_the_baseline_where_it_is_found(sparsetune, db, mkl):
     ]
 
 
-def test_awkward_matrices_are_multiplied_or_skipped_with_the_reason(sparsetune, db, tmp_path, device):
+def test_awkward_matrices_are_multiplied_or_skipped_with_the_reason(
+    sparsetune, db, tmp_path, device
+):
     size = 60_000
     column = [(i, 1, 1) for i in range(1, size + 1)]
     files = [

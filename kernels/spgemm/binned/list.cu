@@ -57,9 +57,9 @@ template <bool WRITES> __global__ void list_row(const spt_spgemm_step m, const s
 template <class T>
 __device__ void stage(const spt_spgemm_step &m, const spt_term_list &list, spt_list_tile tile,
                       int32_t first, const uint32_t (&codes)[LANE_TERMS], T *window) {
+    const uint32_t own = first + lane_index() - tile.first; // wraps before the tile
     const auto is_own = [&](int k) {
-        const int32_t term = first + k * WARP + lane_index();
-        return term >= tile.first && term < tile.end;
+        return own + k * WARP < static_cast<uint32_t>(tile.end - tile.first);
     };
     T a[LANE_TERMS];
     T b[LANE_TERMS];
@@ -135,7 +135,7 @@ __global__ void __launch_bounds__(THREADS)
         uint32_t codes[LANE_TERMS];
 #pragma unroll
         for (int k = 0; k < LANE_TERMS; k++) {
-            codes[k] = __ldcs(list.codes + first + k * WARP + lane_index());
+            codes[k] = __ldcs(list.codes + first + lane_index() + WarpSteps{}(k));
         }
         const int32_t own = first + lane_index() * LANE_TERMS;
         const uint32_t *words = list.ends + (own >> LANE_BITS);

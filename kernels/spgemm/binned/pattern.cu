@@ -194,7 +194,7 @@ struct Bitmap {
 
     __device__ explicit Bitmap(int32_t count) : words(count) {
         Arena arena(0);
-        segments = arena.take<Segment>(static_cast<int>(blockDim.x)) + warp_in_block() * WARP;
+        segments = arena.take_for_each_warp<Segment>(WARP);
         found = arena.take<Findings>(1);
         bits = arena.take<uint32_t>(words);
         for (auto at = static_cast<int32_t>(threadIdx.x); at < words / 4;
@@ -323,9 +323,9 @@ __global__ void __launch_bounds__(MAX_THREADS) count_heavy_rows(const spt_bins s
             spt_atomic_add64(&s.tally->heavy.entries,
                              static_cast<uint64_t>(entries) * min(stands_for, count - at));
             spt_atomic_add64(&s.tally->heavy.terms, map.found->terms);
-            atomicMax(&s.tally->heaviest,
-                      static_cast<int32_t>(spt_min(map.found->terms, INT32_MAX)));
-            if (load_fresh(&s.tally->heavy.entries) > FAR_TOO_MANY) {
+            atomicMax(&s.tally->heaviest, static_cast<int32_t>(spt_min(
+                                              static_cast<int64_t>(map.found->terms), INT32_MAX)));
+            if (*static_cast<volatile uint64_t *>(&s.tally->heavy.entries) > FAR_TOO_MANY) {
                 stands_for = SAMPLE_STRIDE;
                 s.tally->is_estimate = 1;
             }

@@ -166,7 +166,7 @@ __device__ void sum_by_places(const spt_bins &s, const WarpRows &rows, Run run, 
         T products[CHUNKS];
 #pragma unroll
         for (int c = 0; c < CHUNKS; c++) {
-            kept[c] = terms.exists(c) ? __ldcs(s.places + term + c * WARP) : NO_TURN;
+            kept[c] = terms.exists(c) ? __ldcs(s.places + term + WarpSteps{}(c)) : NO_TURN;
             products[c] = product<T>(s.m, terms.a_entry(c), terms.b_entry[c]);
         }
 #pragma unroll
@@ -281,7 +281,7 @@ struct Directory {
 template <class T, bool HAS_BLOCKS>
 __global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, int32_t buckets) {
     Arena arena(0);
-    auto *segments = arena.take<Segment>(static_cast<int>(blockDim.x)) + warp_in_block() * WARP;
+    auto *segments = arena.take_for_each_warp<Segment>(WARP);
     const int32_t row = s.heavy_rows[blockIdx.x];
     const Span a_row{s.m.a.row_ptr[row], s.m.a.row_ptr[row + 1]};
     const Span own{s.m.c.row_ptr[row], s.m.c.row_ptr[row + 1]};

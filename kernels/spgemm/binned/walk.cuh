@@ -54,6 +54,9 @@ struct Arena {
         next += sizeof(T) * count;
         return taken;
     }
+    template <class T> __device__ T *take_for_each_warp(int count) {
+        return take<T>(count * warps_per_block()) + ptrdiff_t{count} * warp_in_block();
+    }
 };
 
 // The rows of B that a warp is in.
@@ -259,7 +262,7 @@ inline Grid heavy_grid(const spt_device *device, const spt_bins &s, int64_t rows
     constexpr int64_t LARGE_BYTES = 32 << 10;
     const int threads = rows <= 2 * static_cast<int64_t>(device->processors)
                             ? MAX_THREADS
-                            : min(s.threads * (bytes >= LARGE_BYTES ? 2 : 1), MAX_THREADS);
+                            : s.threads * (bytes >= LARGE_BYTES ? 2 : 1);
     return {rows, threads,
             static_cast<size_t>(bytes + static_cast<int64_t>(threads / WARP) * SEGMENT_BYTES)};
 }

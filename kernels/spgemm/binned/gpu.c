@@ -1,7 +1,6 @@
 /* The binned kernel: the order of its passes, what it keeps for new values, and its descriptor. */
-#include "kernels/spgemm/binned/binned.h"
-
 #include "kernels/common/safety.h"
+#include "kernels/spgemm/binned/binned.h"
 
 enum {
     CAPACITY_AXIS,
