@@ -52,7 +52,8 @@ spt_status spt_instance_analyse(spt_instance **instance, const spt_variant *vari
               "%s is a kernel for another device or operation", kernel->name);
     const size_t state_bytes =
         (size_t)spt_round_up((int64_t)kernel->state_bytes, _Alignof(max_align_t));
-    spt_instance *made = *instance = calloc(1, sizeof *made + state_bytes + op->state_bytes);
+    const size_t head_bytes = (size_t)spt_round_up(sizeof **instance, _Alignof(max_align_t));
+    spt_instance *made = *instance = calloc(1, head_bytes + state_bytes + op->state_bytes);
     SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a plan");
     const int multiple = (kernel->flags & SPT_KERNEL_VENDOR) != 0 ? VENDOR_LIMIT_MULTIPLE : 1;
     *made = (spt_instance){
@@ -69,8 +70,8 @@ spt_status spt_instance_analyse(spt_instance **instance, const spt_variant *vari
         .is_rounded = problem->is_rounded,
         .memory = {.device = problem->device,
                    .limit = op->has_matrix ? multiple * spt_conversion_limit(matrix) : 0},
-        .state = made + 1,
-        .op_state = (char *)(made + 1) + state_bytes};
+        .state = (char *)made + head_bytes,
+        .op_state = (char *)made + head_bytes + state_bytes};
     SPT_TRY(op->start != NULL ? op->start(made, problem) : SPT_OK);
     if (is_empty(made)) {
         return SPT_OK;

@@ -109,7 +109,7 @@ template <class T> Epilogue<T> typed_epilogue(const spt_gpu_epilogue &given) {
 template <class P>
 Epilogue<ValueOf<P>> epilogue_of(const spt_instance *instance, const P &p, const Grid &grid) {
     using T = ValueOf<P>;
-    auto *given = reinterpret_cast<spt_gpu_epilogue *>(
+    auto *given = static_cast<spt_gpu_epilogue *>(
         static_cast<const spt_spmv_state *>(instance->op_state)->epilogue);
     if (given == nullptr || given->y != p.y) {
         return {};

@@ -109,7 +109,7 @@ SPT_INLINE spt_product_state *spt_product_state_of(const spt_instance *instance)
 typedef struct spt_spmv_state {
     spt_product_state product;
     const spt_kernel *spmm; /* NULL, or one whose defaults run on the same state and values */
-    struct spt_row_epilogue *epilogue; /* only during spt_product_run_fused */
+    void *epilogue; /* in a fused product: a CPU's spt_row_epilogue, or an spt_gpu_epilogue */
 } spt_spmv_state;
 
 /* An SpMM instance's: how a GPU's kernel takes the dense matrices. See kernels/common/dense.h. */

@@ -65,7 +65,7 @@ spt_status spt_run_fusing_kernel(const spt_operator *op, const spt_operands *ope
     spt_spmv_state *state = op->spmv->op_state;
     spt_gpu_epilogue e = gpu_epilogue_of(op, operands, epilogue);
     e.dots = (spt_warp_dots){*op->warp_dots, spt_warp_dots_room(op->rows)};
-    state->epilogue = (void *)&e;
+    state->epilogue = &e;
     const spt_status status = multiply(op, operands->x, operands->y);
     state->epilogue = NULL;
     *dots = e.dots;
