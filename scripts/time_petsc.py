@@ -81,6 +81,7 @@ def time_sides(folder: Path, name: str, given: argparse.Namespace) -> dict[str, 
     command = [*(["mpiexec", "-n", str(given.ranks)] if given.ranks > 1 else [])]
     command += [str(BUILD / "tests/petsc/solve_times"), "-f", f"warm-up,{name}"]
     command += ["-dll_append", str(BUILD / "libsparsetune_petsc.so"), "-turns", str(given.turns)]
+    command += ["-enough_ms", str(1000 * given.enough)]
     command += ["-mat_type", "aijcusparse"] if given.device == "cuda" else []
     for at, side in enumerate(given.sides):
         command += [f"-side{at}", f" {options_of(side, given.ranks)}"]  # or it is read as an option
@@ -124,6 +125,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument(
+        "--enough", type=float, default=10, help="seconds that make a turn the last"
+    )
     parser.add_argument("--keep", type=Path, help="a folder that keeps the matrices for later runs")
     parser.add_argument(
         "--sides",

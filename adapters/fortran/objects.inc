@@ -185,6 +185,9 @@ subroutine prepare(made, context, a, options, variant, check, csr, chosen, name)
   if (chosen%scalar_location /= SPT_HOST) then
     call refuse(check, 'scalar_location must be SPT_HOST in Fortran')
   end if
+  if (any(csr%value_type == [SPT_F16, SPT_BF16])) then
+    call refuse(check, 'the matrix is of a half type, which the Fortran module does not take')
+  end if
   made = object(c_null_ptr, context%on_gpu, csr%value_type, csr%rows, csr%cols, csr%nnz)
   if (chosen%transpose /= SPT_NO_TRANSPOSE) then
     made%rows = csr%cols

@@ -40,9 +40,10 @@ add_library(spt_petsc INTERFACE)
 target_include_directories(spt_petsc SYSTEM INTERFACE ${SPT_PETSC_INCLUDE_DIRS})
 target_link_libraries(spt_petsc INTERFACE ${SPT_PETSC_LINK_LIBRARIES} ${mpi} m)
 
+find_package(Threads REQUIRED)
 add_library(sparsetune_petsc MODULE common.c csr.c factor.c galerkin.c gpu.c inverse.c ksp.c load.c
             mpiaij.c payback.c pc.c product.c ptap.c seqaij.c types.c)
-target_link_libraries(sparsetune_petsc PRIVATE sparsetune_library spt_petsc)
+target_link_libraries(sparsetune_petsc PRIVATE sparsetune_library spt_petsc Threads::Threads)
 # PetscFinalize closes it, while OpenMP's threads may still be in their runtime.
 target_link_options(sparsetune_petsc PRIVATE LINKER:-z,nodelete)
 set_target_properties(sparsetune_petsc PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)

@@ -2,6 +2,12 @@
 
 #include <petsc/private/matimpl.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#define CACHE_VARIABLE "SPARSETUNE_L3_MIB"
+
+/* About what a server's last-level cache has for each of its cores. */
+enum { CORE_CACHE_MIB = 4, MAX_CACHE_MIB = 1024 };
 
 spt_petsc_shared spt_petsc;
 
@@ -41,14 +47,35 @@ static PetscErrorCode register_events(void) {
     return PetscLogEventRegister("SptSolve", MAT_CLASSID, &spt_petsc.solve_event);
 }
 
+/* The library takes the whole last-level cache for its own, and would then choose formats for a
+ * matrix that fits in it. Where ranks fill the machine, it is told of one rank's share. */
+static PetscErrorCode set_threads(int threads) {
+    PetscMPIInt ranks = 0;
+    char mib[16];
+    PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+    const bool shares = ranks > 1 &&
+                        (int64_t)ranks * threads * 2 >= sysconf(_SC_NPROCESSORS_ONLN) &&
+                        !is_set(CACHE_VARIABLE);
+    if (shares) {
+        const int share = PetscMin(threads, MAX_CACHE_MIB / CORE_CACHE_MIB) * CORE_CACHE_MIB;
+        PetscCall(PetscSNPrintf(mib, sizeof mib, "%d", share));
+        (void)setenv(CACHE_VARIABLE, mib, 1);
+    }
+    const spt_status status = spt_context_set_threads(spt_petsc.context, threads);
+    if (shares) {
+        (void)unsetenv(CACHE_VARIABLE);
+    }
+    SPT_PETSC_TRY(status);
+    return PETSC_SUCCESS;
+}
+
 /* The context lasts as long as the process, since PetscFinalize may destroy matrices last. */
 PetscErrorCode spt_petsc_start(void) {
     PetscInt threads = 1;
     PetscCall(read_options(&threads));
     if (spt_petsc.context == NULL) {
         SPT_PETSC_TRY(spt_context_create(&spt_petsc.context, "cpu"));
-        SPT_PETSC_TRY(spt_context_set_threads(spt_petsc.context,
-                                              (int)PetscClipInterval(threads, -1, INT_MAX)));
+        PetscCall(set_threads((int)PetscClipInterval(threads, -1, INT_MAX)));
         spt_petsc.has_profile = is_set("SPARSETUNE_PROFILE");
         spt_petsc.dumps = is_set("SPARSETUNE_DUMP");
     }

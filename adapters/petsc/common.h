@@ -28,6 +28,9 @@ typedef PetscOptionItems spt_petsc_option_items;
 
 #define SPT_PETSC_INDEX_TYPE (sizeof(PetscInt) == sizeof(int64_t) ? SPT_I64 : SPT_I32)
 
+/* What a plan is chosen for. It is never chosen again, and a matrix tends to serve many solves. */
+enum { SPT_PETSC_EXPECTED_PRODUCTS = 2000 };
+
 /* Raises the library's failure as PETSc's. */
 #define SPT_PETSC_TRY(call)                                                                        \
     PetscCheck((call) == SPT_OK, PETSC_COMM_SELF, PETSC_ERR_LIB, "sparsetune: %s", spt_last_error())

@@ -20,9 +20,46 @@ const struct _MatOps *spt_petsc_ops_of(Mat a) {
 
 #if SPT_PETSC_CUDA
 #include <petscdevice.h>
+#include <pthread.h>
 
 /* Like the CPU's, it lasts as long as the process. */
 static spt_context *gpu;
+
+/* A process's first plan loads the GPU's code, which takes as long as hundreds of products. So a
+ * thread makes a small one while the program assembles. It has the context until it is joined. */
+static struct {
+    pthread_t thread;
+    bool is_running;
+    spt_plan *plan;
+} loader;
+
+static void *load_code(PETSC_UNUSED void *nothing) {
+    enum { ROWS = 4096 };
+    static PetscInt indices[ROWS + 1];
+    static PetscScalar values[ROWS];
+    for (PetscInt at = 0; at <= ROWS; at++) {
+        indices[at] = at;
+    }
+    const spt_csr diagonal = {.rows = ROWS,
+                              .cols = ROWS,
+                              .nnz = ROWS,
+                              .row_ptr = indices,
+                              .col_idx = indices,
+                              .values = values,
+                              .value_type = SPT_PETSC_VALUE_TYPE,
+                              .index_type = SPT_PETSC_INDEX_TYPE};
+    (void)spt_plan_create(&loader.plan, gpu, &diagonal, NULL); /* a real plan reports any fault */
+    return NULL;
+}
+
+static PetscErrorCode join_loader(void) {
+    if (loader.is_running) {
+        loader.is_running = false;
+        (void)pthread_join(loader.thread, NULL);
+        spt_plan_destroy(loader.plan);
+    }
+    return PETSC_SUCCESS;
+}
 
 static PetscErrorCode open_gpu(void) {
     PetscDeviceContext current = NULL;
@@ -35,6 +72,9 @@ static PetscErrorCode open_gpu(void) {
     PetscCall(PetscSNPrintf(name, sizeof name, "cuda:%d", (int)id));
     if (spt_context_create(&gpu, name) != SPT_OK) {
         PetscCall(PetscInfo(NULL, "sparsetune leaves the GPU to PETSc: %s\n", spt_last_error()));
+    } else if (id == 0 && !spt_petsc.dumps) { /* a new thread would start GPU 0 beside another */
+        loader.is_running = pthread_create(&loader.thread, NULL, load_code, NULL) == 0;
+        PetscCall(PetscRegisterFinalize(join_loader));
     }
     return PETSC_SUCCESS;
 }
@@ -63,12 +103,21 @@ spt_location spt_petsc_mat_location(PETSC_UNUSED Mat a) { return SPT_HOST; }
 spt_location spt_petsc_vec_location(PETSC_UNUSED Vec x) { return SPT_HOST; }
 #endif
 
+void spt_petsc_distrust_device(PETSC_UNUSED Mat a) {
+#if SPT_PETSC_CUDA
+    if (spt_petsc_is_cusparse(a) && a->offloadmask == PETSC_OFFLOAD_BOTH) {
+        a->offloadmask = PETSC_OFFLOAD_CPU;
+    }
+#endif
+}
+
 PetscErrorCode spt_petsc_context(PETSC_UNUSED spt_location location, spt_context **context) {
     *context = spt_petsc.context;
 #if SPT_PETSC_CUDA
     if (location == SPT_DEVICE) {
         PetscDeviceContext current = NULL;
         void *place_of_stream = NULL;
+        PetscCall(join_loader());
         PetscCall(PetscDeviceContextGetCurrentContext(&current));
         PetscCall(PetscDeviceContextGetStreamHandle(current, &place_of_stream));
         SPT_PETSC_TRY(spt_context_set_stream(gpu, *(void **)place_of_stream));

@@ -21,6 +21,9 @@ const struct _MatOps *spt_petsc_ops_of(Mat a);
 spt_location spt_petsc_mat_location(Mat a);
 spt_location spt_petsc_vec_location(Vec x);
 
+/* After PETSc has written a matrix's values on the host, and still takes the device's for equal. */
+void spt_petsc_distrust_device(Mat a);
+
 /* A GPU's is on PETSc's current stream until the next call. */
 PetscErrorCode spt_petsc_context(spt_location location, spt_context **context);
 

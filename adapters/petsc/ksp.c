@@ -92,6 +92,7 @@ static PetscErrorCode make_solver(KSP ksp, Mat a, const spt_csr *csr, spt_status
     settings.monitor = monitor;
     settings.precondition_user = settings.monitor_user = ksp;
     spt_options options = SPT_OPTIONS_INIT;
+    options.expected_calls = SPT_PETSC_EXPECTED_PRODUCTS;
     options.variant = spt_petsc.variant[0] != '\0' ? spt_petsc.variant : NULL;
     PetscCall(reset(ksp));
     if (r.is_matrix_free || !is_named) {

@@ -94,6 +94,16 @@ static PetscErrorCode sor(Mat a, Vec b, PetscReal omega, MatSORType type, PetscR
     return petsc_ops.sor(a, b, omega, type, shift, sweeps, local_sweeps, x);
 }
 
+/* Or our preconditioners would read old values in ASM's blocks, where PETSc's read the host's. */
+static PetscErrorCode create_submatrices(Mat a, PetscInt count, const IS *rows, const IS *cols,
+                                         MatReuse reuse, Mat **made) {
+    PetscCall(petsc_ops.createsubmatrices(a, count, rows, cols, reuse, made));
+    for (PetscInt at = 0; reuse == MAT_REUSE_MATRIX && at < count; at++) {
+        spt_petsc_distrust_device((*made)[at]);
+    }
+    return PETSC_SUCCESS;
+}
+
 static void replace_three(Mat a, struct _MatOps *replaced) {
     replaced->mult = a->ops->mult;
     replaced->multadd = a->ops->multadd;
@@ -107,9 +117,11 @@ static void replace_the_rest(Mat a) {
     petsc_ops.multtransposeadd = a->ops->multtransposeadd;
     petsc_ops.sor = a->ops->sor;
     petsc_ops.view = a->ops->view;
+    petsc_ops.createsubmatrices = a->ops->createsubmatrices;
     a->ops->multtransposeadd = mult_transpose_add;
     a->ops->sor = sor;
     a->ops->view = view;
+    a->ops->createsubmatrices = create_submatrices;
 }
 
 static PetscErrorCode convert(Mat a, MatType type, MatReuse reuse, Mat *made) {

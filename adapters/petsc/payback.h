@@ -8,21 +8,23 @@
 
 /* How plans, or updates, have turned out. */
 typedef struct spt_petsc_ledger {
-    double balance; /* products served, less those that repaid the costs */
+    double balance; /* seconds gained, less those spent */
     int doublings;  /* of the wait for the next one */
 } spt_petsc_ledger;
 
 /* Starts as zeros. */
 typedef struct spt_petsc_payback {
     int64_t run, last_run;
-    int64_t credit;  /* products that a plan would have gained on, after paying for updates */
-    int64_t served;  /* by the plan, since it was made */
-    int64_t updated; /* `served` at its last update */
+    int64_t credit;   /* products that a plan would have gained on, after paying for updates */
+    int64_t served;   /* by the plan, since it was made */
+    int64_t updated;  /* `served` at its last update */
+    bool has_changed; /* since its first product */
     bool has_updated;
     spt_petsc_ledger updates;
     /* The shortest times so far, which other work disturbs least; 0 before the first. */
     double petsc_s, own_s, update_s;
-    int64_t gpu_plan_products; /* that repay a plan on a GPU; 0 on a CPU */
+    double plan_s;
+    bool is_on_gpu;
 } spt_petsc_payback;
 
 /* Timing a GPU would mean waiting for it. After this a model stands in for the given seconds. */
@@ -30,6 +32,7 @@ void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz);
 
 void spt_petsc_count_petsc_product(spt_petsc_payback *payback, double seconds);
 void spt_petsc_count_own_product(spt_petsc_payback *payback, double seconds);
+void spt_petsc_count_plan(spt_petsc_payback *payback, double seconds);
 void spt_petsc_count_update(spt_petsc_payback *payback, double seconds);
 void spt_petsc_count_change(spt_petsc_payback *payback, bool plan_was_current);
 

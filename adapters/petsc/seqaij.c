@@ -9,9 +9,6 @@
 
 #define RETRIEVE_VALUES "MatRetrieveValues_C"
 
-/* A plan is made for this many times the products that earned it. */
-enum { EXPECTED_PER_CREDIT = 10 };
-
 /* A plan for so few calls converts the matrix only if the profile names nothing cheaper. */
 enum { PROBE_CALLS = 2 };
 
@@ -134,8 +131,12 @@ static PetscErrorCode update(direction *d, const spt_csr *csr) {
 
 static PetscErrorCode plan(record *r, Mat a, bool is_transposed) {
     direction *d = &r->directions[is_transposed];
-    const int64_t expected_calls = r->plan_after < 0 ? EXPECTED_PER_CREDIT * d->payback.credit : 0;
+    const int64_t expected_calls = r->plan_after < 0 ? SPT_PETSC_EXPECTED_PRODUCTS : 0;
+    PetscLogDouble seconds = 0;
+    PetscCall(PetscTimeSubtract(&seconds));
     PetscCall(spt_petsc_product_make(&d->product, a, is_transposed, expected_calls));
+    PetscCall(PetscTimeAdd(&seconds));
+    spt_petsc_count_plan(&d->payback, seconds);
     d->is_left_to_petsc = d->product.plan == NULL;
     return PETSC_SUCCESS;
 }
@@ -251,7 +252,9 @@ static PetscErrorCode retrieve_values(Mat a) {
     if (r != NULL) {
         r->state = -1;
     }
-    return petsc_retrieve_values(a);
+    PetscCall(petsc_retrieve_values(a));
+    spt_petsc_distrust_device(a);
+    return PETSC_SUCCESS;
 }
 
 PetscErrorCode spt_petsc_follow_parent(Mat block, PetscObjectState parent_state) {

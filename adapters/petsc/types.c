@@ -16,13 +16,11 @@ static PetscErrorCode adopt(Mat a);
 
 /* PETSc does not note what changes while a matrix is bound, and would go back to old values. */
 static PetscErrorCode bind_to_cpu(Mat a, PetscBool binds) {
-#if SPT_PETSC_CUDA
     bool is_ours = false;
     PetscCall(spt_petsc_is_ours(a, &is_ours));
-    if (is_ours && !binds && a->offloadmask == PETSC_OFFLOAD_BOTH) {
-        a->offloadmask = PETSC_OFFLOAD_CPU;
+    if (is_ours && !binds) {
+        spt_petsc_distrust_device(a);
     }
-#endif
     PetscCall(spt_petsc.cuda_ops->bindtocpu(a, binds));
     return adopt(a);
 }

@@ -84,8 +84,33 @@ static int products_before_a_gpu_plan(int64_t nnz) {
 /* A product of 30M entries takes over 100 us, and one of 20,000 under 10. */
 static void a_gpu_plans_large_matrices_sooner_and_trusts_no_clock(void **state) {
     (void)state;
-    assert_in_range(products_before_a_gpu_plan(30000000), 25, 60);
-    assert_in_range(products_before_a_gpu_plan(20000), 120, 300);
+    assert_in_range(products_before_a_gpu_plan(30000000), 25, 50);
+    assert_in_range(products_before_a_gpu_plan(20000), 100, 300);
+}
+
+/* Gives how many products went before the plan. A product saves half of its `product_s`. */
+static int use_matrix(double product_s, int served) {
+    spt_petsc_payback payback = {0};
+    int waited = 0;
+    for (; !spt_petsc_plan_pays(&payback, 1000000); waited++) {
+        spt_petsc_count_petsc_product(&payback, product_s);
+    }
+    spt_petsc_count_plan(&payback, 15 * product_s);
+    for (int product = 0; product < served; product++) {
+        spt_petsc_count_own_product(&payback, product_s / 2);
+    }
+    spt_petsc_count_end(&payback);
+    return waited;
+}
+
+static void only_losses_that_no_gain_covers_make_later_plans_wait(void **state) {
+    (void)state;
+    const int wait = use_matrix(1, 50);            /* gains 10 */
+    assert_int_equal(use_matrix(0.01, 2), wait);   /* a coarse level, which loses 0.14 */
+    assert_int_equal(use_matrix(1, 2), wait);      /* loses 14 */
+    assert_int_equal(use_matrix(1, 32), 2 * wait); /* gains 1 */
+    assert_int_equal(use_matrix(1, 100), 2 * wait);
+    assert_int_equal(use_matrix(1, 100), wait);
 }
 
 int main(void) {
@@ -94,6 +119,7 @@ int main(void) {
         cmocka_unit_test(long_runs_gain_nearly_all_that_they_could),
         cmocka_unit_test(a_plan_is_slower_only_after_a_trial),
         cmocka_unit_test(a_gpu_plans_large_matrices_sooner_and_trusts_no_clock),
+        cmocka_unit_test(only_losses_that_no_gain_covers_make_later_plans_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

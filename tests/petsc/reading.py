@@ -25,7 +25,9 @@ def rounds_in(printed):
 
 def series(petsc, options, **more):
     """The reason, iterations and true residual of each solve of solves.c."""
-    lines = map(str.split, petsc("solves", f"-ksp_rtol 1e-4 {options}", **more).splitlines())
+    printed = petsc("solves", f"-ksp_rtol 1e-4 -options_left 0 {options}", **more)
+    lines = [line.split() for line in printed.splitlines()]
+    assert all(len(line) == 4 for line in lines), printed
     return {name: (reason, int(its), float(residual)) for name, reason, its, residual in lines}
 
 

@@ -1,6 +1,7 @@
 /* Times whole solves of the matrices in the files -f a,b,... Each of -side0, -side1 and so on holds
  * the options of one way to solve, and the sides take -turns turns. Each turn prints: the file, the
- * side, the ms of the set-up and of the solve, the iterations, and |b - A x| / |b|.
+ * side, the ms of the set-up and of the solve, the iterations, and |b - A x| / |b|. A side whose
+ * turn has taken over -enough_ms gets no more for that file.
  *
  * A turn starts from a new, assembled matrix, which with a CUDA type is already on the device. */
 #include <petscksp.h>
@@ -56,7 +57,7 @@ static PetscErrorCode read_clock(Vec x, double *ms) {
     return 0;
 }
 
-static PetscErrorCode time_turn(Mat given, Vec b, Vec x) {
+static PetscErrorCode time_turn(Mat given, Vec b, Vec x, double *total_ms) {
     Mat a = NULL;
     KSP ksp = NULL;
     Vec r = NULL;
@@ -74,6 +75,8 @@ static PetscErrorCode time_turn(Mat given, Vec b, Vec x) {
     PetscCall(read_clock(x, &ms[1]));
     PetscCall(KSPSolve(ksp, b, x));
     PetscCall(read_clock(x, &ms[2]));
+    *total_ms = ms[2] - ms[0];
+    PetscCallMPI(MPI_Bcast(total_ms, 1, MPI_DOUBLE, 0, PETSC_COMM_WORLD));
     PetscCall(KSPGetIterationNumber(ksp, &iterations));
     PetscCall(VecDuplicate(b, &r));
     PetscCall(MatResidual(given, b, x, r));
@@ -87,7 +90,7 @@ static PetscErrorCode time_turn(Mat given, Vec b, Vec x) {
 }
 
 /* A side sees only its own options, and has its own stage in -log_view. */
-static PetscErrorCode run_side(const char *file, int side, Mat a, Vec b, Vec x) {
+static PetscErrorCode run_side(const char *file, int side, Mat a, Vec b, Vec x, double *ms) {
     static PetscLogStage stages[MAX_SIDES];
     char name[16];
     char text[MAX_OPTIONS];
@@ -104,7 +107,7 @@ static PetscErrorCode run_side(const char *file, int side, Mat a, Vec b, Vec x) 
     PetscCall(PetscOptionsPush(options));
     PetscCall(PetscLogStagePush(stages[side]));
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "turn %s %d", file, side));
-    PetscCall(time_turn(a, b, x));
+    PetscCall(time_turn(a, b, x, ms));
     PetscCall(PetscLogStagePop());
     PetscCall(PetscOptionsPop());
     return PetscOptionsDestroy(&options);
@@ -114,11 +117,15 @@ static PetscErrorCode run_file(const char *file, PetscInt turns) {
     Mat a = NULL;
     Vec b = NULL;
     Vec x = NULL;
+    double ms[MAX_SIDES] = {0};
+    PetscReal enough_ms = PETSC_MAX_REAL;
+    PetscCall(PetscOptionsGetReal(NULL, NULL, "-enough_ms", &enough_ms, NULL));
     PetscCall(load(file, &a));
     PetscCall(MatCreateVecs(a, &x, &b));
     PetscCall(make_rhs(a, x, b));
     for (int at = 0; at < turns * MAX_SIDES; at++) {
-        PetscCall(run_side(file, at % MAX_SIDES, a, b, x));
+        const int side = at % MAX_SIDES;
+        PetscCall(ms[side] <= enough_ms ? run_side(file, side, a, b, x, &ms[side]) : 0);
     }
     PetscCall(VecDestroy(&b));
     PetscCall(VecDestroy(&x));

@@ -22,8 +22,8 @@ CUDA = "-mat_type aijcusparse -vec_type cuda -use_gpu_aware_mpi 0"
 CONVERTED = "-convert_to aijcusparse -use_gpu_aware_mpi 0"
 OWN_STREAM = "-root_device_context_stream_type nonblocking"
 SILENT = {"write_one_silently", "write_many_silently"}
-# PETSc does not bring the first three to the device, and has no CUDA form of the last.
-SKIPPED = {"retrieve_values", "reuse_submatrix", "reuse_transpose", "become_subtype"}
+# PETSc does not bring the first two to the device, and has no CUDA form of the last.
+SKIPPED = {"reuse_submatrix", "reuse_transpose", "become_subtype"}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -84,13 +84,13 @@ def test_each_rank_dumps_and_shows_its_blocks(petsc, tmp_path):
         (1, f"{GMRES} -pc_type ilu {FACTORS}", "ilu"),
         (2, f"{GMRES} -pc_type sparsetune {AT_ONCE}", "bjacobi"),
         (2, f"{GMRES} -pc_type bjacobi -sub_pc_type sparsetune", "bjacobi"),
+        (2, f"{GMRES} -pc_type asm -sub_pc_type sparsetune", "asm"),
         (1, f"-ksp_type sparsetune -pc_type sparsetune {AT_ONCE}", "ilu"),
         (1, f"-ksp_type sparsetune -pc_type jacobi {AT_ONCE} {OWN_STREAM}", "jacobi"),
         (1, "-ksp_type sparsetune -pc_type ilu -pc_factor_mat_solver_type petsc", "ilu"),
     ],
 )
 def test_solves_end_as_petscs_do_on_the_host(petsc, ranks, own, petscs):
-
     expected = series(petsc, f"{GMRES} -pc_type {petscs}", ranks=ranks, plain=True)
     got = series(petsc, f"{CUDA} {own}", ranks=ranks)
     assert got["singular"][0].startswith("DIVERGED")

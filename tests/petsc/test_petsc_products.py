@@ -47,17 +47,17 @@ def log_of(petsc, runs, options="", **more):
     return petsc("runs", f"{OURS} -runs {runs} {TRACE} {options}", **more)
 
 
-@pytest.mark.parametrize("runs", [[100], [5] * 200, [20] * 50], ids=["few", "fives", "twenties"])
+@pytest.mark.parametrize("runs", [[25], [5] * 200, [10] * 50], ids=["few", "fives", "tens"])
 def test_products_that_would_not_repay_a_plan_get_none(petsc, runs):
     log = log_of(petsc, runs)
     assert (count(log, "MatMult"), count(log, "SptPlan")) == (sum(runs), 0)
 
 
-@pytest.mark.parametrize("runs", [[200], [50] * 8], ids=["one run", "fifties"])
+@pytest.mark.parametrize("runs", [[50], [20] * 8], ids=["one run", "twenties"])
 def test_products_that_would_repay_a_plan_get_one(petsc, runs):
     log = log_of(petsc, runs)
     assert count(log, "SptPlan") == 1
-    assert 0 < count(log, "SptMult") <= sum(runs) - 100
+    assert 0 < count(log, "SptMult") <= sum(runs) - 30
 
 
 def test_a_plan_is_not_updated_for_every_product(petsc):
@@ -67,7 +67,7 @@ def test_a_plan_is_not_updated_for_every_product(petsc):
 
 
 def test_plans_that_were_not_repaid_make_later_ones_wait(petsc):
-    assert count(log_of(petsc, [130], "-matrices 10"), "SptPlan") == 1
+    assert count(log_of(petsc, [31], "-matrices 10"), "SptPlan") == 1
 
 
 def test_an_option_says_when_to_plan_and_the_view_says_so(petsc):

@@ -340,6 +340,13 @@ contains
     call spt_plan_update_values(plan, values)
     call spt_spmv(plan, x, y, stat=stat, errmsg=errmsg)
     call refused('x is a host array')
+    call spt_plan_destroy(plan)
+    call spt_plan_create(plan, context, &
+      spt_matrix(spt_csr(3, 4, 6, c_loc(row_ptr), c_loc(col_idx), c_loc(values), SPT_F16)), &
+      stat=stat, errmsg=errmsg)
+    call refused('the matrix is of a half type')
+    call spt_vec_scal(context, 2, spt_array(c_loc(x), SPT_BF16, 4), at_y, stat=stat, errmsg=errmsg)
+    call refused('x is not real or complex')
   end subroutine
 
   subroutine multiply_assumed_size(x)
