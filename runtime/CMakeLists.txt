@@ -19,11 +19,11 @@ spt_module(runtime
     selector/profile_write.c selector/rule.c
     selector/shortlist.c selector/vector_tuning.c
     solvers/bicgstab.c solvers/cg.c solvers/gmres.c solvers/krylov.c solvers/linear.c solvers/log.c
-    solvers/method.c solvers/resident.c solvers/scale.c solvers/settings.c
+    solvers/escalation.c solvers/method.c solvers/resident.c solvers/scale.c solvers/settings.c
     solvers/lobpcg.c solvers/subspace.c
     solvers/approximate.c solvers/chebyshev.c solvers/factors.c solvers/host_pattern.c
     solvers/inverse.c solvers/jacobi.c solvers/lanczos.c solvers/preconditioners.c
-    solvers/rearranging.c solvers/symbolic.c
+    solvers/narrowed.c solvers/rearranging.c solvers/symbolic.c
     api/allocator.c api/arguments.c
     api/context.c api/destroy.c api/dump.c api/export.c api/import.c api/import_bsr.c
     api/import_coo.c api/import_csr.c api/import_dia.c api/import_triangle.c

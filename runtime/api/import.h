@@ -41,6 +41,7 @@ struct spt_input {
     spt_import_function *import;
     int32_t block_height; /* 0 unless it has blocks */
     int32_t block_width;
+    bool is_checked; /* its indices are in range, on the device, 32-bit and from 0 */
 };
 
 /* Each checks the description, and what all parts depend on. `memory` outlasts the parts. */
@@ -48,6 +49,9 @@ spt_status spt_open_csr(spt_workspace *memory, const void *description, spt_inpu
 spt_status spt_open_coo(spt_workspace *memory, const void *description, spt_input *input);
 spt_status spt_open_dia(spt_workspace *memory, const void *description, spt_input *input);
 spt_status spt_open_bsr(spt_workspace *memory, const void *description, spt_input *input);
+
+/* For spt_matrix_as_csr of what an import gave, which needs no more checks. */
+spt_status spt_open_checked_csr(spt_workspace *memory, const void *description, spt_input *input);
 
 /* Which triangles have entries, in any part so far. A block that meets the diagonal is in neither.
  */

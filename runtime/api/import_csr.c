@@ -52,8 +52,12 @@ spt_status spt_import_csr_pattern(spt_workspace *memory, const spt_input *input,
     const spt_caller_array columns = spt_index_array("col_idx", csr->col_idx, first, count,
                                                      csr->index_type == SPT_I64, csr->location);
     SPT_TRY(import_rows(memory, input, first, part));
-    SPT_TRY(spt_import_indices(memory, columns, "column", csr->cols, csr->index_base,
-                               &matrix->col_idx));
+    if (input->is_checked) {
+        matrix->col_idx = (int32_t *)csr->col_idx + first;
+    } else {
+        SPT_TRY(spt_import_indices(memory, columns, "column", csr->cols, csr->index_base,
+                                   &matrix->col_idx));
+    }
     part->shares_col_idx = count > 0 && matrix->col_idx == (const int32_t *)csr->col_idx + first;
     return SPT_OK;
 }
@@ -69,16 +73,29 @@ static spt_status import_part(spt_workspace *memory, const spt_input *input, int
     return SPT_OK;
 }
 
+static spt_input input_of(const spt_csr *csr) {
+    return (spt_input){.description = csr,
+                       .rows = csr->rows,
+                       .cols = csr->cols,
+                       .type = csr->value_type,
+                       .units = csr->nnz,
+                       .unit_slots = 1,
+                       .import = import_part};
+}
+
+spt_status spt_open_checked_csr(spt_workspace *memory, const void *description, spt_input *input) {
+    const spt_csr *csr = description;
+    (void)memory;
+    *input = input_of(csr);
+    input->index = csr->row_ptr;
+    input->is_checked = true;
+    return SPT_OK;
+}
+
 /* row_ptr must vouch for nnz before anything of that length is read. */
 spt_status spt_open_csr(spt_workspace *memory, const void *description, spt_input *input) {
     const spt_csr *csr = description;
-    *input = (spt_input){.description = csr,
-                         .rows = csr->rows,
-                         .cols = csr->cols,
-                         .type = csr->value_type,
-                         .units = csr->nnz,
-                         .unit_slots = 1,
-                         .import = import_part};
+    *input = input_of(csr);
     SPT_TRY(spt_check_shape(input));
     SPT_TRY(spt_check_size("nnz", csr->nnz, SPT_MAX_VALUES));
     SPT_TRY(spt_check_indexing(csr->index_type, true, csr->index_base));

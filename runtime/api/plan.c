@@ -288,9 +288,10 @@ spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, cons
                   explanation);
 }
 
-spt_status spt_plan_create_inverted(spt_plan **plan, spt_context *context, const spt_csr *matrix,
-                                    spt_inversion how, const spt_options *options) {
-    return create(plan, context, spt_open_csr, matrix, &how, options, NULL);
+spt_status spt_plan_create_imported(spt_plan **plan, spt_context *context, const spt_matrix *matrix,
+                                    spt_inversion *how, const spt_options *options) {
+    const spt_csr csr = spt_matrix_as_csr(matrix, SPT_DEVICE);
+    return create(plan, context, spt_open_checked_csr, &csr, how, options, NULL);
 }
 
 spt_status spt_plan_around(spt_plan **plan, spt_context *context, spt_operator *op) {
@@ -343,9 +344,9 @@ spt_status spt_plan_create_preconditioner(spt_plan **plan, spt_context *context,
     const bool is_hermitian =
         checked.symmetry == SPT_HERMITIAN ||
         (checked.symmetry == SPT_SYMMETRIC && !spt_is_complex(matrix->value_type));
-    const spt_inversion how = spt_inversion_of(&variant, is_hermitian);
+    spt_inversion how = spt_inversion_of(&variant, is_hermitian);
     SPT_CHECK(how.invert != NULL, SPT_ERROR_INVALID, "'%s' has nothing to apply", name);
-    return spt_plan_create_inverted(plan, context, matrix, how, options);
+    return create(plan, context, spt_open_csr, matrix, &how, options, NULL);
 }
 
 spt_status spt_plan_read_order(const spt_plan *plan, int64_t *rows) {

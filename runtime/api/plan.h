@@ -17,9 +17,9 @@ spt_status spt_plan_create_explained(spt_plan **plan, spt_context *context, cons
                                      const spt_inverse_options *solve, const spt_options *options,
                                      spt_explanation *explanation);
 
-/* A plan for solves, from what only the library can ask for. */
-spt_status spt_plan_create_inverted(spt_plan **plan, spt_context *context, const spt_csr *matrix,
-                                    spt_inversion how, const spt_options *options);
+/* For a matrix that an import gave: a plan for products, or with `how` for solves. */
+spt_status spt_plan_create_imported(spt_plan **plan, spt_context *context, const spt_matrix *matrix,
+                                    spt_inversion *how, const spt_options *options);
 
 /* A plan that only owns a callback's operator, even after a failure, so that it is destroyed as
  * plans are. No caller sees it. */

@@ -151,17 +151,35 @@ static spt_status finish(spt_solver *solver, int used) {
     return SPT_OK;
 }
 
+typedef struct listing {
+    spt_solver *solver;
+    spt_operator *preconditioners[SPT_MAX_PRECONDITIONERS];
+} listing;
+
+static spt_status escalate(void *owner, int *count) {
+    listing *l = owner;
+    SPT_TRY(spt_solver_plans_escalate(&l->solver->plans));
+    *count = list_preconditioners(l->solver, l->preconditioners);
+    return SPT_OK;
+}
+
 static spt_status solve(spt_solver *solver, const void *b, const void *x0, void *x) {
     const spt_solver_plans *plans = &solver->plans;
-    spt_operator *preconditioners[SPT_MAX_PRECONDITIONERS];
+    const spt_escalation escalation =
+        spt_escalation_of(&solver->settings, plans->product->op->rows);
+    listing l = {.solver = solver};
     const spt_linear_system system = {.settings = solver->settings,
                                       .tuning = plans->context->vectors.tuning,
                                       .exponent = plans->exponent,
                                       .b = b,
                                       .x0 = x0,
                                       .x = x,
-                                      .preconditioners = preconditioners,
-                                      .count = list_preconditioners(solver, preconditioners)};
+                                      .preconditioners = l.preconditioners,
+                                      .count = list_preconditioners(solver, l.preconditioners),
+                                      .escalation = plans->stronger != NULL ? escalation
+                                                                            : (spt_escalation){0},
+                                      .escalate = escalate,
+                                      .owner = &l};
     int used = 0;
     SPT_TRY(spt_linear_solve(&solver->linear, &system, &solver->log, &used));
     return finish(solver, used);

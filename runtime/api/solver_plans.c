@@ -9,13 +9,14 @@
 #include "runtime/api/import.h"
 #include "runtime/api/plan.h"
 #include "runtime/operators/vectors.h"
+#include "runtime/solvers/escalation.h"
 #include "runtime/solvers/preconditioners.h"
 
 typedef struct making {
     spt_solver_plans *plans;
     const spt_solver_options *settings;
-    spt_options options; /* the preconditioner's */
-    spt_matrix matrix;   /* on the device */
+    spt_matrix matrix;            /* on the device */
+    spt_preconditioner_list list; /* for "auto" */
 } making;
 
 /* Products must keep all digits of a residual that has lost as many again, and their sums must not
@@ -67,13 +68,14 @@ static spt_status scale(spt_workspace *memory, spt_vectors shape, const void **v
 
 static spt_status add_variant(making *m, const spt_variant *variant) {
     spt_solver_plans *plans = m->plans;
-    const spt_csr csr = spt_matrix_as_csr(&m->matrix, SPT_DEVICE);
-    spt_inversion how = spt_inversion_of(variant, spt_needs_hermitian(m->settings->method));
+    spt_inversion how = spt_inversion_of(variant, spt_needs_hermitian(plans->method));
     spt_plan **plan = &plans->preconditioners[plans->count].plan;
     how.product = plans->product->op;
+    how.serves_hermitian_method = spt_needs_hermitian(plans->method);
     const spt_status status =
-        how.invert != NULL ? spt_plan_create_inverted(plan, plans->context, &csr, how, &m->options)
-                           : SPT_OK;
+        how.invert != NULL
+            ? spt_plan_create_imported(plan, plans->context, &m->matrix, &how, &plans->options)
+            : SPT_OK;
     SPT_CHECK(status == SPT_OK, status, "%s: %s", spt_variant_format(variant).text,
               spt_last_error());
     plans->count++;
@@ -94,18 +96,25 @@ static spt_status pass_over(spt_status status, char cause[SPT_LOG_TEXT_BYTES]) {
     return status == SPT_ERROR_DEVICE ? status : SPT_OK;
 }
 
-static spt_status choose(making *m) {
-    spt_solver_plans *plans = m->plans;
-    const spt_context *context = plans->context;
+static spt_status list_choices(making *m) {
+    const spt_context *context = m->plans->context;
     const spt_problem problem = {.op = SPT_SOLVE,
                                  .arguments.values[SPT_METHOD_ARGUMENT] = m->settings->method,
                                  .device = context->device,
                                  .matrix = m->matrix};
-    spt_preconditioner_list list;
-    SPT_TRY(spt_list_preconditioners(&problem, m->options.deterministic ? NULL : context->profile,
-                                     m->settings->expected_solves, &list));
-    for (int at = 0; at < list.count && plans->count == 0; at++) {
-        SPT_TRY(pass_over(add_variant(m, &list.variants[at]), plans->passed_over));
+    return spt_list_preconditioners(&problem,
+                                    m->plans->options.deterministic ? NULL : context->profile,
+                                    m->settings->expected_solves, &m->list);
+}
+
+static spt_status choose(making *m) {
+    spt_solver_plans *plans = m->plans;
+    if (plans->stronger != NULL) {
+        SPT_TRY(pass_over(add_named(m, "jacobi"), (char[SPT_LOG_TEXT_BYTES]){""}));
+        plans->stronger = plans->count > 0 ? plans->stronger : NULL;
+    }
+    for (int at = 0; at < m->list.count && plans->count == 0; at++) {
+        SPT_TRY(pass_over(add_variant(m, &m->list.variants[at]), plans->passed_over));
     }
     const spt_plan *first = plans->preconditioners[0].plan;
     if (plans->count == 0) {
@@ -149,36 +158,56 @@ static spt_status import(spt_workspace *memory, const spt_csr *matrix, making *m
     SPT_TRY(input.import(memory, &input, 0, input.units, &part));
     SPT_TRY(spt_check_square(&part.matrix));
     m->matrix = part.matrix;
-    m->options.borrow = m->options.borrow && part.shares_row_ptr && part.shares_col_idx;
+    m->plans->options.borrow =
+        m->plans->options.borrow && part.shares_row_ptr && part.shares_col_idx;
     m->plans->values = input.units;
     return scale(memory, (spt_vectors)SPT_VECTORS_INIT(input.type, input.units),
                  (const void **)&m->matrix.values, &m->plans->exponent);
 }
 
-/* A resident kernel takes the place of the product, so not of one that the caller names or limits.
- * Where it is sure to, the few products outside it would not repay any tuning. */
-static spt_status plan_product(spt_workspace *memory, making *m) {
+static bool is_diagonal(const char *name) {
+    return strcmp(name, "jacobi") == 0 || strcmp(name, "none") == 0;
+}
+
+/* Whether a resident kernel, or a later preconditioner, may keep and read the product's CSR. Not if
+ * the caller names the product or limits the memory. */
+static bool may_read_product(const making *m) {
+    const spt_options *options = &m->plans->options;
+    return m->plans->context->device->kind == SPT_CUDA && m->settings->precondition == NULL &&
+           options->variant == NULL && options->memory_limit == 0;
+}
+
+/* Where a resident kernel takes the product's place, the few products outside it would not repay
+ * tuning. */
+static spt_status plan_product(spt_workspace *memory, making *m, const char *first) {
     spt_solver_plans *plans = m->plans;
-    const spt_csr csr = spt_matrix_as_csr(&m->matrix, SPT_DEVICE);
+    spt_options options = plans->options;
     const spt_solve_settings settings = spt_settings_of(m->settings, m->matrix.type);
-    const char *name = m->settings->preconditioner;
-    const bool may_be_tuned = is_auto(name) && plans->context->profile != NULL;
-    const bool is_diagonal = is_auto(name)
-                                 ? settings.method == SPT_CG
-                                 : strcmp(name, "jacobi") == 0 || strcmp(name, "none") == 0;
-    spt_options options = m->options;
     const bool is_as_given =
         options.transpose == SPT_NO_TRANSPOSE && options.symmetry == SPT_GENERAL;
-    if ((is_diagonal || may_be_tuned) && m->settings->precondition == NULL &&
-        options.variant == NULL && options.memory_limit == 0) {
+    const bool may_escalate = may_read_product(m) && is_auto(m->settings->preconditioner) &&
+                              !m->list.is_tuned && is_as_given &&
+                              options.storage == SPT_STORE_AS_GIVEN && !options.deterministic;
+    if (may_read_product(m) && (may_escalate || is_diagonal(first))) {
         SPT_TRY(spt_resident_plan(&plans->resident, memory, &m->matrix, &settings));
     }
-    options.readable = plans->resident.blocks > 0;
-    if (options.readable && is_as_given && !may_be_tuned) {
+    const bool resides = plans->resident.blocks > 0;
+    plans->stronger = may_escalate ? spt_stronger_preconditioner(&settings, resides) : NULL;
+    options.readable = resides || plans->stronger != NULL;
+    if (resides && is_as_given) {
         options.variant = spt_kernel_with_flag(SPT_CUDA, SPT_SPMV, SPT_KERNEL_PLAIN)->name;
     }
-    SPT_TRY(spt_plan_create(&plans->product, plans->context, &csr, &options));
-    SPT_TRY(options.readable ? spt_resident_read(&plans->resident, plans->product->op) : SPT_OK);
+    spt_status status =
+        spt_plan_create_imported(&plans->product, plans->context, &m->matrix, NULL, &options);
+    if (status == SPT_ERROR_MEMORY && !resides && options.readable) {
+        plans->stronger = NULL;
+        status = spt_plan_create_imported(&plans->product, plans->context, &m->matrix, NULL,
+                                          &plans->options);
+    }
+    if (status != SPT_OK || !resides) {
+        return status;
+    }
+    SPT_TRY(spt_resident_read(&plans->resident, plans->product->op));
     const spt_matrix read = plans->resident.a;
     return plans->resident.blocks > 0 && !is_as_given
                ? spt_resident_plan(&plans->resident, memory, &read, &settings)
@@ -187,13 +216,18 @@ static spt_status plan_product(spt_workspace *memory, making *m) {
 
 static spt_status make(spt_workspace *memory, const spt_csr *matrix, making *m) {
     const char *name = m->settings->preconditioner;
+    spt_options *options = &m->plans->options;
     spt_variant named;
     SPT_TRY(is_auto(name) ? SPT_OK : spt_preconditioner_parse(name, memory->device->kind, &named));
     SPT_TRY(import(memory, matrix, m));
-    SPT_TRY(plan_product(memory, m));
-    m->options.variant = NULL;
-    m->options.storage = SPT_STORE_AS_GIVEN;
-    m->options.exclude_vendor = 1; /* a solver should not need its library */
+    SPT_TRY(is_auto(name) && m->settings->precondition == NULL ? list_choices(m) : SPT_OK);
+    SPT_TRY(plan_product(memory, m,
+                         !is_auto(name)      ? name
+                         : m->list.count > 0 ? m->list.variants[0].kernel->name
+                                             : "jacobi"));
+    options->variant = NULL;
+    options->storage = SPT_STORE_AS_GIVEN;
+    options->exclude_vendor = 1; /* a solver should not need its library */
     if (m->settings->precondition != NULL) {
         return add_callers(m->plans, m->settings);
     }
@@ -203,8 +237,33 @@ static spt_status make(spt_workspace *memory, const spt_csr *matrix, making *m) 
 spt_status spt_solver_plans_make(spt_solver_plans *plans, const spt_csr *matrix,
                                  const spt_solver_options *settings, const spt_options *options) {
     spt_workspace memory = {.device = plans->context->device};
+    plans->method = settings->method;
+    plans->options = *options;
     return spt_plan_finish(&memory,
-                           make(&memory, matrix, &(making){plans, settings, *options, {0}}));
+                           make(&memory, matrix, &(making){.plans = plans, .settings = settings}));
+}
+
+static spt_status take_matrix(void *argument, const spt_csr_piece *piece) {
+    *(spt_matrix *)argument = piece->matrix;
+    return SPT_OK;
+}
+
+spt_status spt_solver_plans_escalate(spt_solver_plans *plans) {
+    const char *name = plans->stronger;
+    const int count = plans->count;
+    making m = {.plans = plans};
+    plans->stronger = NULL;
+    plans->options.borrow = 1; /* from the product */
+    SPT_TRY(spt_operator_visit_csr(plans->product->op, (spt_csr_visitor){take_matrix, &m.matrix}));
+    if (m.matrix.nnz == plans->values) { /* and not its last part */
+        SPT_TRY(pass_over(add_named(&m, name), plans->passed_over));
+    }
+    if (plans->count > count) {
+        const spt_solver_preconditioner made = plans->preconditioners[count];
+        memmove(plans->preconditioners + 1, plans->preconditioners, (size_t)count * sizeof made);
+        plans->preconditioners[0] = made;
+    }
+    return SPT_OK;
 }
 
 spt_status spt_solver_plans_make_matrix_free(spt_solver_plans *plans, int32_t rows,

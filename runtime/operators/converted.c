@@ -76,7 +76,9 @@ spt_status spt_wrap_instance(spt_operator **op, const spt_variant *variant,
     c->op.spmv = problem->op == SPT_SPMV ? c->instance : NULL;
     const bool is_direct = variant->kernel->update_values == NULL && !c->instance->values.shared;
     c->op.values = is_direct ? &c->instance->values : NULL;
-    if (problem->device->kind != SPT_CUDA || !spt_operator_fuses(&c->op)) {
+    if (problem->device->kind != SPT_CUDA || !spt_operator_fuses(&c->op) ||
+        (variant->kernel->flags & SPT_KERNEL_KEEPS_CSR) !=
+            0) { /* whose size must be memory enough */
         return SPT_OK;
     }
     c->op.warp_dots = &c->warp_dots;

@@ -64,7 +64,9 @@ spt_status spt_run_fusing_kernel(const spt_operator *op, const spt_operands *ope
                                  const spt_epilogue *epilogue, spt_warp_dots *dots) {
     spt_spmv_state *state = op->spmv->op_state;
     spt_gpu_epilogue e = gpu_epilogue_of(op, operands, epilogue);
-    e.dots = (spt_warp_dots){*op->warp_dots, spt_warp_dots_room(op->rows)};
+    if (op->warp_dots != NULL) {
+        e.dots = (spt_warp_dots){*op->warp_dots, spt_warp_dots_room(op->rows)};
+    }
     state->epilogue = &e;
     const spt_status status = multiply(op, operands->x, operands->y);
     state->epilogue = NULL;

@@ -6,76 +6,134 @@
  * Each step is one product with an epilogue. */
 #include "runtime/solvers/chebyshev.h"
 
+#include "core/storage.h"
 #include "runtime/operators/fused.h"
 #include "runtime/solvers/jacobi.h"
 #include "runtime/solvers/lanczos.h"
+#include "runtime/solvers/narrowed.h"
+#include <stdlib.h>
 
 /* The interval, in units of the estimate. Lanczos's is too low, and the polynomial grows beyond the
  * top. What lies under the bottom is left to a Krylov method or a coarser grid. */
 static const double TOP = 1.1;
-static const double BOTTOM = 1.1 / 30;
+enum { SMOOTHING_RATIO = 30 };
+
+/* For a Krylov method, the ratio grows as the degree squared. The polynomial then saves nearly as
+ * many iterations as its degree, and still keeps the interval well away from 0. */
+enum { RATIO_FOR_A_SQUARE = 3 };
 
 enum { JACOBI, PRODUCT, PARTS };
 
 typedef struct chebyshev {
     spt_operator op;
     spt_operator *parts[PARTS]; /* without a product if `a` is lent */
-    spt_operator *a;
+    spt_operator *a;            /* by A, or by the narrowed matrix */
     int degree;
+    double bottom;
     /* D^-1 over the largest eigenvalue of D^-1 A. So no scalar depends on the values, and a
-     * captured graph follows an update. */
+     * captured graph follows an update. With a narrowed matrix, it is b instead. */
     void *diagonal;
+    spt_narrowed narrowed; /* if it has scales */
+    double eigenvalue;
     void *rooms[SPT_LANCZOS_VECTORS];
     spt_vector_scratch *scratch;
 } chebyshev;
 
+static bool is_narrowed(const chebyshev *c) { return c->narrowed.scales != NULL; }
+
+static spt_status narrow(chebyshev *c, const void *values) {
+    return spt_narrowed_update(&c->narrowed, c->op.device, values,
+                               spt_diagonal_of(c->parts[JACOBI]), c->rooms, c->scratch);
+}
+
 static spt_status estimate(chebyshev *c) {
     const void *inverse = spt_diagonal_of(c->parts[JACOBI]);
-    double eigenvalue = 0;
-    SPT_TRY(spt_largest_eigenvalue(c->a, inverse, c->rooms, c->scratch, &eigenvalue));
-    return SPT_ON_ROWS(&c->op, NULL, SCAL, .scalars = {SPT_REAL(&c->op, 1 / eigenvalue)},
+    if (is_narrowed(c)) {
+        SPT_TRY(SPT_ON_ROWS(c->a, NULL, FILL, .scalars = {SPT_REAL(c->a, 1)},
+                            .outputs = {c->diagonal}));
+        return spt_largest_eigenvalue(c->a, c->diagonal, c->rooms, c->scratch, &c->eigenvalue);
+    }
+    SPT_TRY(spt_largest_eigenvalue(c->a, inverse, c->rooms, c->scratch, &c->eigenvalue));
+    return SPT_ON_ROWS(c->a, NULL, SCAL, .scalars = {SPT_REAL(c->a, 1 / c->eigenvalue)},
                        .inputs = {inverse}, .outputs = {c->diagonal});
 }
 
 static spt_status update_values(spt_operator *op, const void *values) {
     chebyshev *c = (chebyshev *)op;
-    for (int at = 0; at < PARTS && c->parts[at] != NULL; at++) {
-        SPT_TRY(spt_operator_update_values(c->parts[at], values));
+    SPT_TRY(spt_operator_update_values(c->parts[JACOBI], values));
+    if (is_narrowed(c)) {
+        SPT_TRY(narrow(c, values));
+        values = c->narrowed.matrix.values;
     }
+    SPT_TRY(c->parts[PRODUCT] != NULL ? spt_operator_update_values(c->parts[PRODUCT], values)
+                                      : SPT_OK);
     return estimate(c);
+}
+
+/* An iterate is a multiple of a vector, so that x_1 needs no pass where D is 1. */
+typedef struct iterate {
+    const void *vector;
+    double factor;
+} iterate;
+
+/* The steps after x_1, for alpha b, with `unit` times `diagonal` as D^-1. The last writes y. */
+typedef struct recurrence {
+    spt_number alpha;
+    const void *b;
+    const void *diagonal;
+    double unit;
+    void *y;
+} recurrence;
+
+static spt_status take_steps(const chebyshev *c, const recurrence *r, iterate x) {
+    spt_operator *a = c->a;
+    const double centre = (TOP + c->bottom) / 2;
+    const double half_width = (TOP - c->bottom) / 2;
+    iterate previous = {NULL, 0};
+    double rho = half_width / centre;
+    for (int step = 1; step < c->degree; step++) {
+        const double next_rho = 1 / (2 * centre / half_width - rho);
+        const double weight = 2 * next_rho / half_width * r->unit;
+        const spt_scalar beta =
+            spt_scalar_of(a->types.vector, weight * r->alpha.re, weight * r->alpha.im);
+        void *next = step + 1 == c->degree ? r->y : c->rooms[step % SPT_COUNT(c->rooms)];
+        SPT_TRY(spt_operator_apply_fused(
+            a,
+            &(spt_operands){SPT_REAL(a, -weight * x.factor), x.vector, &beta, next,
+                            SPT_VECTOR_SHAPE},
+            &(spt_epilogue){.b = r->b,
+                            .diagonal = r->diagonal,
+                            .gamma = SPT_REAL(a, (1 + next_rho * rho) * x.factor),
+                            .u = x.vector,
+                            .delta = SPT_REAL(a, -next_rho * rho * previous.factor),
+                            .v = previous.vector},
+            NULL));
+        previous = x;
+        x = (iterate){next, 1};
+        rho = next_rho;
+    }
+    return SPT_OK;
 }
 
 static spt_status apply(spt_operator *op, const spt_operands *operands) {
     const chebyshev *c = (chebyshev *)op;
-    const spt_value_type type = op->types.vector;
-    const spt_number alpha = spt_value_get(type, operands->alpha, 0);
-    const double centre = (TOP + BOTTOM) / 2;
-    const double half_width = (TOP - BOTTOM) / 2;
-    const spt_scalar first = spt_scalar_of(type, alpha.re / centre, alpha.im / centre);
-    const void *previous = NULL;
-    void *x = c->rooms[0];
-    SPT_TRY(SPT_ON_ROWS(op, NULL, AXY, .scalars = {&first}, .inputs = {c->diagonal, operands->x},
-                        .outputs = {x}));
-    double rho = half_width / centre;
-    for (int step = 1; step < c->degree; step++) {
-        const double next_rho = 1 / (2 * centre / half_width - rho);
-        const double weight = 2 * next_rho / half_width;
-        const spt_scalar beta = spt_scalar_of(type, weight * alpha.re, weight * alpha.im);
-        void *next = step + 1 == c->degree ? operands->y : c->rooms[step % SPT_COUNT(c->rooms)];
-        SPT_TRY(spt_operator_apply_fused(
-            c->a, &(spt_operands){SPT_REAL(op, -weight), x, &beta, next, SPT_VECTOR_SHAPE},
-            &(spt_epilogue){.b = operands->x,
-                            .diagonal = c->diagonal,
-                            .gamma = SPT_REAL(op, 1 + next_rho * rho),
-                            .u = x,
-                            .delta = SPT_REAL(op, -next_rho * rho),
-                            .v = previous},
-            NULL));
-        previous = x;
-        x = next;
-        rho = next_rho;
+    const spt_number alpha = spt_value_get(op->types.vector, operands->alpha, 0);
+    const double centre = (TOP + c->bottom) / 2;
+    if (is_narrowed(c)) {
+        const recurrence r = {{1, 0},
+                              c->diagonal,
+                              NULL,
+                              1 / c->eigenvalue,
+                              c->rooms[(c->degree - 1) % SPT_COUNT(c->rooms)]};
+        SPT_TRY(spt_narrow_vector(&c->narrowed, op->device, operands->x, c->diagonal));
+        SPT_TRY(take_steps(c, &r, (iterate){r.b, r.unit / centre}));
+        return spt_widen_vector(&c->narrowed, op->device, alpha.re, r.y, operands->y);
     }
-    return SPT_OK;
+    const spt_scalar first = spt_scalar_of(op->types.vector, alpha.re / centre, alpha.im / centre);
+    SPT_TRY(SPT_ON_ROWS(op, NULL, AXY, .scalars = {&first}, .inputs = {c->diagonal, operands->x},
+                        .outputs = {c->rooms[0]}));
+    return take_steps(c, &(recurrence){alpha, operands->x, c->diagonal, 1, operands->y},
+                      (iterate){c->rooms[0], 1});
 }
 
 static spt_footprint footprint(const spt_operator *op) {
@@ -88,39 +146,56 @@ static void free_parts(spt_operator *op) {
     }
 }
 
-static spt_status make_jacobi(chebyshev *c, const spt_request *request) {
+/* It borrows the pattern of `a`. */
+static spt_status make_jacobi(chebyshev *c, const spt_request *request, const spt_matrix *a) {
     const spt_problem *problem = &request->spec.problem;
-    spt_request inner =
-        spt_inner_request(request, problem->op, problem->arguments, &problem->matrix);
+    spt_request inner = spt_inner_request(request, problem->op, problem->arguments, a);
     spt_choice choice = {0};
-    inner.spec.problem.lends_pattern = problem->lends_pattern;
+    inner.spec.problem.lends_pattern = true;
     const spt_status status = spt_invert_blocks(&inner, &(spt_inversion){.size = 1}, NULL, &choice);
     c->parts[JACOBI] = choice.op;
     return status;
+}
+
+static spt_status take_vectors(chebyshev *c, int64_t bytes) {
+    SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->diagonal, bytes));
+    for (int at = 0; at < SPT_COUNT(c->rooms); at++) {
+        SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->rooms[at], bytes));
+    }
+    return spt_take_vector_scratch(&c->op.memory, SPT_KEPT, &c->scratch);
 }
 
 static spt_status make(const spt_request *request, const spt_inversion *how,
                        const spt_profile *profile, spt_choice *choice) {
     static const spt_operator_methods methods = {
         .apply = apply, .update_values = update_values, .footprint = footprint, .free = free_parts};
-    const spt_matrix *a = &request->spec.problem.matrix;
+    const spt_problem *problem = &request->spec.problem;
+    const bool rounds = spt_storage_rounds(how->storage, problem->matrix.type);
+    const bool narrows = rounds && how->serves_hermitian_method && problem->matrix.rows > 0;
+    const int ratio = how->serves_hermitian_method ? RATIO_FOR_A_SQUARE * how->size * how->size : 0;
+    spt_matrix a = problem->matrix;
     SPT_TRY(spt_start_inverse(request, &methods, sizeof(chebyshev), choice));
     chebyshev *c = (chebyshev *)choice->op;
     c->degree = how->size;
-    SPT_TRY(make_jacobi(c, request));
-    if (how->product == NULL || how->storage != SPT_STORE_AS_GIVEN) {
-        SPT_TRY(spt_choose_product(request, a, how->storage, profile, choice, &c->parts[PRODUCT]));
+    c->bottom = TOP / (double)spt_max(ratio, SMOOTHING_RATIO);
+    SPT_TRY(spt_keep_pattern(&c->op.memory, problem, &a));
+    SPT_TRY(make_jacobi(c, request, &a));
+    SPT_TRY(take_vectors(c, a.rows * spt_value_bytes(a.type) / (narrows ? 2 : 1)));
+    if (narrows) {
+        SPT_TRY(spt_narrowed_open(&c->narrowed, &c->op.memory,
+                                  problem->constant_values ? SPT_SCRATCH : SPT_KEPT, &a));
+        SPT_TRY(narrow(c, a.values));
+        a = c->narrowed.matrix;
+    }
+    c->a = how->product;
+    if (how->product == NULL || rounds) {
+        SPT_TRY(spt_choose_product(request, &a,
+                                   narrows && getenv("X_BF16") ? SPT_STORE_BF16 : how->storage,
+                                   profile, choice, &c->parts[PRODUCT]));
         c->a = c->parts[PRODUCT];
     } else {
-        c->a = how->product;
         choice->source = "rule";
     }
-    const int64_t bytes = a->rows * spt_value_bytes(a->type);
-    SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->diagonal, bytes));
-    for (int at = 0; at < SPT_COUNT(c->rooms); at++) {
-        SPT_TRY(spt_take_bytes(&c->op.memory, SPT_KEPT, (void *)&c->rooms[at], bytes));
-    }
-    SPT_TRY(spt_take_vector_scratch(&c->op.memory, SPT_KEPT, &c->scratch));
     return estimate(c);
 }
 

@@ -46,6 +46,17 @@ spt_status spt_start_inverse(const spt_request *request, const spt_operator_meth
     return SPT_OK;
 }
 
+spt_status spt_keep_pattern(spt_workspace *memory, const spt_problem *problem, spt_matrix *a) {
+    const spt_matrix given = *a;
+    if (problem->constant_values || problem->lends_pattern) {
+        return SPT_OK;
+    }
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->row_ptr, a->rows + 1));
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->col_idx, a->nnz));
+    SPT_TRY(SPT_COPY(memory->device, a->row_ptr, given.row_ptr, a->rows + 1));
+    return SPT_COPY(memory->device, a->col_idx, given.col_idx, a->nnz);
+}
+
 spt_request spt_inner_request(const spt_request *request, const spt_operation *op,
                               spt_arguments arguments, const spt_matrix *matrix) {
     const spt_problem *outer = &request->spec.problem;

@@ -14,12 +14,13 @@ typedef spt_status spt_inverter(const spt_request *request, const spt_inversion 
 /* What is inverted, and how. */
 struct spt_inversion {
     spt_inverter *invert;
-    spt_variant name;            /* of a preconditioner; else its kernel is NULL */
-    spt_storage storage;         /* of the matrices that the operator reads */
-    spt_inverse_options options; /* of a triangle or of factors */
-    bool is_gauss_seidel;        /* the factors are (D + L) D^-1 and D + U */
-    int size;                    /* the rows in a block, or a polynomial's degree */
-    spt_operator *product;       /* by A, if one can be lent; its owner updates it first */
+    spt_variant name;             /* of a preconditioner; else its kernel is NULL */
+    spt_storage storage;          /* of the matrices that the operator reads */
+    spt_inverse_options options;  /* of a triangle or of factors */
+    bool is_gauss_seidel;         /* the factors are (D + L) D^-1 and D + U */
+    int size;                     /* the rows in a block, or a polynomial's degree */
+    bool serves_hermitian_method; /* so it is given only residuals, and those are scaled */
+    spt_operator *product;        /* by A, if one can be lent; its owner updates it first */
 };
 
 /* Reads only `method` and `steps` of the options. */
@@ -43,6 +44,9 @@ spt_status spt_make_inverse(spt_inverter *make, const spt_request *request,
 /* For `make`: starts choice->op as a struct of `bytes`. */
 spt_status spt_start_inverse(const spt_request *request, const spt_operator_methods *methods,
                              size_t bytes, spt_choice *choice);
+
+/* Replaces the pattern of `a` by a copy in `memory`, if updates will need it and it is not lent. */
+spt_status spt_keep_pattern(spt_workspace *memory, const spt_problem *problem, spt_matrix *a);
 
 /* The request for an operator inside such a one, on a matrix of its own. */
 spt_request spt_inner_request(const spt_request *request, const spt_operation *op,

@@ -94,14 +94,6 @@ static void free_blocks(spt_operator *op) { spt_operator_destroy(((jacobi *)op)-
 static const spt_operator_methods methods = {
     .apply = apply, .update_values = update_values, .footprint = footprint, .free = free_blocks};
 
-static spt_status copy_pattern(spt_workspace *memory, spt_matrix *a) {
-    const spt_matrix given = *a;
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->row_ptr, a->rows + 1));
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, a->col_idx, a->nnz));
-    SPT_TRY(SPT_COPY(memory->device, a->row_ptr, given.row_ptr, a->rows + 1));
-    return SPT_COPY(memory->device, a->col_idx, given.col_idx, a->nnz);
-}
-
 static spt_status take_arrays(jacobi *j, const spt_problem *problem) {
     spt_workspace *memory = &j->op.memory;
     block_inversion *v = &j->work;
@@ -114,8 +106,7 @@ static spt_status take_arrays(jacobi *j, const spt_problem *problem) {
               "blocks of %d would have %lld entries, over the limit of %d", v->edge, (long long)nnz,
               SPT_MAX_SIZE);
     v->inverse = (spt_matrix){v->a.rows, v->a.rows, (int32_t)nnz, .type = v->a.type};
-    SPT_TRY(problem->constant_values || problem->lends_pattern ? SPT_OK
-                                                               : copy_pattern(memory, &v->a));
+    SPT_TRY(spt_keep_pattern(memory, problem, &v->a));
     SPT_TRY(SPT_TAKE(memory, lifetime, v->first_singular, 1));
     SPT_TRY(spt_take_bytes(memory, lifetime, (void *)&v->inverse.values, nnz * bytes));
     SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)(v->edge == 1 ? &j->diagonal : &j->room),

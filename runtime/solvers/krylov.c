@@ -98,8 +98,8 @@ static spt_status queue(spt_krylov *s, int iterations) {
     return SPT_OK;
 }
 
-/* How many more iterations the solve should take, at the rate of the last few. */
-static double iterations_left(const spt_solver_progress *seen) {
+double spt_krylov_iterations_left(const spt_krylov *s) {
+    const spt_solver_progress *seen = &s->seen;
     const int span = (int)spt_min(seen->iterations, 16);
     const double now = seen->recent[seen->iterations % SPT_MAX_CHECK_EVERY];
     const double earlier = seen->recent[(seen->iterations - span) % SPT_MAX_CHECK_EVERY];
@@ -115,7 +115,7 @@ static int usual_check_every(const spt_krylov *s) {
     if (resides(s) || !s->takes_steps) {
         return resides(s) ? SPT_MAX_CHECK_EVERY : s->device->kind == SPT_CUDA ? UNFUSED : 1;
     }
-    const double likely = fmin(0.75 * iterations_left(&s->seen), s->seen.iterations);
+    const double likely = fmin(0.75 * spt_krylov_iterations_left(s), s->seen.iterations);
     return (int)fmin(fmax(likely, FEWEST), MOST);
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/solvers/method.h"
 
 /* Hears of each look at the device, and of how many iterations were queued since the last. The
- * first look is at the start, which counts as one. It may lower the run's max_iterations. */
+ * first look is at the start, which counts as one. It may change the run's max_iterations. */
 typedef struct spt_krylov_monitor {
     spt_status (*hear)(void *listener, spt_krylov *solver, int queued);
     void *listener;
@@ -25,5 +25,8 @@ spt_status spt_krylov_run(spt_krylov *solver, spt_operator *m, const spt_solve_s
 
 /* The solver's own norm, for an iteration since the look before the last. */
 double spt_krylov_residual(const spt_krylov *solver, int iteration);
+
+/* How many more iterations the run should take, at the rate of the last few; or infinity. */
+double spt_krylov_iterations_left(const spt_krylov *solver);
 
 #endif

@@ -39,6 +39,8 @@ typedef struct progress {
     bool has_x;      /* or else that stands for zeros */
     int64_t before;  /* iterations before this run */
     double looked_us;
+    spt_escalation escalation; /* while it applies */
+    bool is_too_slow;
 } progress;
 
 spt_status spt_linear_open(spt_linear_solver *solver, spt_workspace *memory, spt_operator *a,
@@ -46,6 +48,13 @@ spt_status spt_linear_open(spt_linear_solver *solver, spt_workspace *memory, spt
     SPT_TRY(spt_krylov_open(&solver->krylov, memory, a, settings));
     return spt_take_bytes(memory, SPT_KEPT, (void *)&solver->x,
                           a->rows * spt_value_bytes(settings->type));
+}
+
+/* Under an escalation, a run is allowed one period at a time. */
+static int allowed_iterations(const progress *p, int done) {
+    const int64_t most = p->system->settings.max_iterations - p->before;
+    return (int)(p->escalation.limit > 0 ? spt_min((int64_t)done + p->escalation.period, most)
+                                         : most);
 }
 
 /* The time since the last look is shared evenly among the queued iterations. */
@@ -60,6 +69,12 @@ static spt_status hear(void *listener, spt_krylov *k, int queued) {
     p->looked_us = now_us;
     if (p->log->is_stopped) {
         k->scalars.settings.max_iterations = k->seen.iterations;
+    } else if (p->escalation.limit > 0 && k->seen.stop == SPT_RUNNING &&
+               k->seen.iterations == k->scalars.settings.max_iterations) {
+        p->is_too_slow = spt_is_too_slow(p->escalation, p->log->report.iterations,
+                                         spt_krylov_iterations_left(k));
+        k->scalars.settings.max_iterations =
+            p->is_too_slow ? k->seen.iterations : allowed_iterations(p, k->seen.iterations);
     }
     return SPT_OK;
 }
@@ -113,7 +128,7 @@ static spt_status run(progress *p, spt_operator *m, bool is_first) {
     spt_krylov *k = &p->solver->krylov;
     spt_solve_settings settings = p->system->settings;
     p->before = p->log->report.iterations;
-    settings.max_iterations -= (int)p->before;
+    settings.max_iterations = allowed_iterations(p, 0);
     if (!spt_is_fixed_work(&settings)) {
         settings.rtol = is_first ? 0 : MAX_REDUCTION;
         settings.atol = fmax(is_first ? p->tolerance : p->tolerance / 2, DBL_MIN);
@@ -149,7 +164,7 @@ static bool may_go_on(const progress *p) {
 static spt_status refine(progress *p, spt_operator *m) {
     double earlier = p->residual;
     SPT_TRY(run(p, m, true));
-    while (may_go_on(p) && p->residual < MIN_PROGRESS * earlier) {
+    while (may_go_on(p) && !p->is_too_slow && p->residual < MIN_PROGRESS * earlier) {
         earlier = p->residual;
         SPT_TRY(run(p, m, false));
     }
@@ -224,11 +239,32 @@ static spt_status give_zeros(const progress *p) {
                            p->a->rows * spt_value_bytes(p->shape.value_type));
 }
 
+/* CG's x is better than its start even where its residual is not. */
+static spt_status escalate(progress *p, double first_residual, int *count) {
+    const spt_linear_system *system = p->system;
+    const bool keeps_x =
+        !has_broken_down(p) && (system->settings.method == SPT_CG || p->residual < first_residual);
+    p->escalation.limit = 0;
+    p->is_too_slow = false;
+    SPT_TRY(system->escalate(system->owner, count));
+    SPT_TRY(keeps_x ? find_residual(p, 1, p->solver->x, p->solver->krylov.b, &p->residual)
+                    : start_from_guess(p));
+    return refine(p, system->preconditioners[0]);
+}
+
 static spt_status solve(progress *p, int *used) {
     const spt_linear_system *system = p->system;
+    int count = system->count;
     SPT_TRY(system->x0 != NULL ? start_from_guess(p) : SPT_OK);
+    const double first_residual = p->residual;
+    p->escalation = system->escalation;
     SPT_TRY(refine(p, system->preconditioners[0]));
-    while (*used + 1 < system->count && may_go_on(p) && has_broken_down(p)) {
+    if (p->escalation.limit > 0 && may_go_on(p) &&
+        (p->is_too_slow || system->settings.method != SPT_CG)) {
+        SPT_TRY(escalate(p, first_residual, &count));
+    }
+    p->escalation.limit = 0;
+    while (*used + 1 < count && may_go_on(p) && has_broken_down(p)) {
         SPT_TRY(start_from_guess(p));
         SPT_TRY(refine(p, system->preconditioners[++*used]));
     }

@@ -6,6 +6,7 @@
 #ifndef SPT_RUNTIME_SOLVERS_LINEAR_H
 #define SPT_RUNTIME_SOLVERS_LINEAR_H
 
+#include "runtime/solvers/escalation.h"
 #include "runtime/solvers/krylov.h"
 #include "runtime/solvers/log.h"
 
@@ -26,6 +27,11 @@ typedef struct spt_linear_system {
     /* Each is NULL for no preconditioner. A breakdown with one brings on the next. */
     spt_operator *const *preconditioners;
     int count;
+    /* If the first breaks down or is too slow by this rule, `escalate` may put others in their
+     * place. */
+    spt_escalation escalation;
+    spt_status (*escalate)(void *owner, int *count);
+    void *owner;
 } spt_linear_system;
 
 /* As spt_krylov_open. */

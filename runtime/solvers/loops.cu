@@ -5,5 +5,6 @@
 #include "runtime/solvers/factors_loops.h"
 #include "runtime/solvers/lanczos_loops.h"
 #include "runtime/solvers/lobpcg_loops.h"
+#include "runtime/solvers/narrowed_loops.h"
 #include "runtime/solvers/rearranging_loops.h"
 #include "runtime/solvers/scalar_loops.h"

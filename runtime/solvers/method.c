@@ -1,7 +1,5 @@
 #include "runtime/solvers/method.h"
 
-#include <stdlib.h>
-
 #include "runtime/operators/fused.h"
 
 spt_status spt_krylov_call(const spt_krylov *s, int count, spt_vector_call call) {
@@ -70,7 +68,7 @@ spt_status spt_krylov_multiply_then(spt_krylov *s, const void *x, void *y, const
     const spt_operands operands = {SPT_REAL(s->a, s->a_factor), x, SPT_REAL(s->a, 0), y,
                                    SPT_VECTOR_SHAPE};
     spt_warp_dots dots = {0};
-    SPT_TRY(spt_operator_fuses(s->a) && !getenv("X_NODOT")
+    SPT_TRY(spt_operator_fuses(s->a)
                 ? spt_run_fusing_kernel(s->a, &operands, &(spt_epilogue){.w = w}, &dots)
                 : spt_operator_apply(s->a, &operands));
     const bool backwards = s->a->spmv != NULL && spt_product_state_of(s->a->spmv)->backwards;

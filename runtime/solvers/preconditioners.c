@@ -175,13 +175,14 @@ spt_status spt_list_preconditioners(const spt_problem *problem, const spt_profil
             add_entry(entry, device, expected_solves, list);
         }
     }
+    list->is_tuned = list->count > 0;
     /* Many unsymmetric systems are out of Jacobi's reach. CG converges with it, and sets up in no
      * time. LOBPCG's iterations cost so much that factors pay, or on a GPU, where their solves
      * wait, a polynomial. */
     const spt_method method = (spt_method)problem->arguments.values[SPT_METHOD_ARGUMENT];
     const char *name = method != SPT_LOBPCG ? "ilu0"
                        : device == SPT_CPU  ? "ic0"
-                                            : "chebyshev:degree=8";
+                                            : "chebyshev:degree=9,f32=1";
     return method != SPT_CG ? spt_preconditioner_parse(name, device, &list->variants[list->count++])
                             : SPT_OK;
 }

@@ -18,6 +18,7 @@ spt_inversion spt_inversion_of(const spt_variant *variant, bool is_hermitian);
 typedef struct spt_preconditioner_list {
     spt_variant variants[SPT_MAX_CANDIDATES + 1];
     int count;
+    bool is_tuned; /* the first is the profile's */
 } spt_preconditioner_list;
 
 /* `problem` is a solve, and `profile` may be NULL. */

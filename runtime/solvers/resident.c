@@ -76,11 +76,13 @@ spt_status spt_resident_read(spt_resident *r, const spt_operator *a) {
 
 spt_status spt_resident_open(spt_resident *r, spt_workspace *memory) {
     const int64_t words = spt_resident_post_words(r->blocks);
-    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, r->posts, words + 1));
-    SPT_TRY(SPT_FILL(memory->device, r->posts, 0, words + 1));
+    const int64_t all =
+        words + 2 + r->a.rows * spt_value_bytes(r->a.type) / (int64_t)sizeof(uint32_t);
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, r->posts, all));
+    SPT_TRY(SPT_FILL(memory->device, r->posts, 0, all));
     r->round = (uint32_t *)(r->posts + words);
-    return spt_take_bytes(memory, SPT_KEPT, (void *)&r->exchange,
-                          2 * spt_value_bytes(r->a.type) * r->a.rows);
+    r->exchange = r->posts + words + 2;
+    return SPT_OK;
 }
 
 spt_status spt_resident_iterate(spt_device *device, const spt_resident *resident,

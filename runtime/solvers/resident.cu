@@ -1,74 +1,171 @@
-// The kernels of resident.h. They take the steps of cg.c, bicgstab.c and gmres.c, with the same
-// updates of the scalars.
+// The kernels of resident.h. They take the steps of bicgstab.c and gmres.c, and give the iterates
+// of cg.c, with the same updates of the scalars.
 #define SPT_MEETS_HALVES 0
 #include "runtime/solvers/resident_block.cuh"
 
 namespace spt {
 namespace {
 
-template <class T> __device__ void iterate_cg(Block<T> &b) {
-    enum : uint8_t { KEPT_R, KEPT_P };
-    b.each_row([&](int32_t i) {
-        b.at(R, i) = b.kept(KEPT_R, i);
-        b.offer(i, b.at(P, i) = b.kept(KEPT_P, i));
-    });
-    b.meet();
-    T beta{};
-    for (int done = 0; done < b.run.iterations && b.goes_on(); done++) {
-        Sums<T> sums;
-        b.multiply(beta, T_VECTOR);
-        b.each_row([&](int32_t i) { sums.add_product(b.at(P, i), b.at(T_VECTOR, i)); });
-        b.reduce(sums, false, [&](double) { cg_alpha_body(&b.scalars); });
-        sums = {};
-        b.each_row([&](int32_t i) {
-            const T r = b.at(R, i) = moved(b.at(R, i), b.coefficient(1), b.at(T_VECTOR, i));
-            const T z = b.preconditioned(R, i);
-            b.offer(i, z, b.at(P, i));
-            b.at(X, i) = moved(b.at(X, i), b.coefficient(0), b.at(P, i));
-            sums.add_product(r, z);
-            sums.add_square(r);
-        });
-        b.reduce(sums, true, [&](double squares) {
-            note_norm(b.scalars, squares);
-            cg_beta_body(&b.scalars);
-        });
-        beta = b.coefficient(2);
-        b.each_row(
-            [&](int32_t i) { b.at(P, i) = moved(b.preconditioned(R, i), beta, b.at(P, i)); });
+// CG with one reduction in an iteration (Chronopoulos and Gear, 1989): it multiplies z instead of
+// p, and has A p and p'A p from recurrences. While all numbers are ordinary, every thread finds
+// alpha and beta itself, and none waits for the state. Otherwise the usual updates decide.
+template <class T> struct Cg {
+    static constexpr double SMALLEST = sizeof(T) == sizeof(Wide<T>) ? DBL_MIN : FLT_MIN;
+    enum : uint8_t { KEPT_R, KEPT_P, KEPT_Q };
+
+    Block<T> &b;
+    spt_solver_state &state = *b.scalars.state;
+    double rho = state.rho.re;
+    double curvature = state.curvature;
+    // Squared norms above this have neither converged nor settled, however they are rounded.
+    double floor = 1.001 * fmax(state.progress.tolerance, state.settled) *
+                   fmax(state.progress.tolerance, state.settled);
+    bool is_running = state.progress.stop == SPT_RUNNING;
+    bool goes_on = b.goes_on();
+
+    static __device__ bool is_ordinary(double a) {
+        return fabs(a) > SMALLEST && fabs(a) < 1 / SMALLEST;
     }
-    b.each_row([&](int32_t i) {
-        b.kept(KEPT_R, i) = b.at(R, i);
-        b.kept(KEPT_P, i) = b.at(P, i);
-    });
-}
+    static __device__ double real_dot(T u, T v) {
+        return as_number(conjugate(widened(u)) * widened(v)).re;
+    }
+
+    template <class Update> __device__ double decide(double dot, int coefficient, Update update) {
+        __syncthreads();
+        b.update_state([&] {
+            spt_value_set(b.scalars.settings.type, state.dots, 0, {dot, 0});
+            update();
+        });
+        is_running = state.progress.stop == SPT_RUNNING;
+        goes_on = b.goes_on();
+        rho = state.rho.re;
+        return as_number(widened(b.coefficient(coefficient))).re;
+    }
+
+    __device__ double find_alpha() {
+        const double alpha = rho / curvature;
+        if (!is_running || !is_ordinary(curvature) || !is_ordinary(alpha)) {
+            return decide(curvature, 0, [&] { cg_alpha_body(&b.scalars); });
+        }
+        if (b.keeps_state()) {
+            state.progress.products++;
+            state.progress.indefinite |= curvature < 0 ? 1 : 0;
+        }
+        return alpha;
+    }
+
+    __device__ double find_beta(double squares, double next_rho) {
+        const double beta = next_rho / rho;
+        rho = next_rho;
+        if (!is_running || !(squares > floor) || !is_ordinary(squares) || !is_ordinary(rho) ||
+            !is_ordinary(beta)) {
+            return decide(rho, 2, [&] {
+                note_norm(b.scalars, squares);
+                cg_beta_body(&b.scalars);
+            });
+        }
+        if (b.keeps_state()) {
+            state.progress.recent[++state.progress.iterations % SPT_MAX_CHECK_EVERY] =
+                sqrt(squares);
+            state.rho = {rho, 0};
+        }
+        return beta;
+    }
+
+    __device__ void begin() {
+        const bool is_first = state.progress.iterations == 0;
+        b.each_row([&](int32_t i) {
+            b.at(R, i) = b.kept(KEPT_R, i);
+            b.at(P, i) = b.kept(KEPT_P, i);
+            b.at(V, i) = is_first ? T{} : b.kept(KEPT_Q, i);
+        });
+        if (is_first) {
+            double sums[1] = {};
+            b.offer([&](int32_t i) { return b.at(P, i); });
+            b.multiply(1, [&](int32_t i, T y) { sums[0] += real_dot(b.at(P, i), b.at(V, i) = y); });
+            b.add_up(sums);
+            curvature = sums[0];
+        }
+        __syncthreads();
+    }
+
+    // As a + k b, without reading b if k is 0.
+    static __device__ T step(T a, double k, T b) { return k == 0 ? a : a + times_real(b, k); }
+
+    __device__ void iterate() {
+        const double alpha = find_alpha();
+        double sums[3] = {}; // r'r, r'z and z'A z
+        b.offer([&](int32_t i) {
+            b.at(R, i) = step(b.at(R, i), -alpha, b.at(V, i));
+            return b.at(SHADOW, i) = b.preconditioned(R, i);
+        });
+        b.each_row([&](int32_t i) {
+            b.at(X, i) = step(b.at(X, i), alpha, b.at(P, i));
+            sums[0] += real_dot(b.at(R, i), b.at(R, i));
+            sums[1] += real_dot(b.at(R, i), b.at(SHADOW, i));
+        });
+        const double per_alpha = 1 / alpha;
+        b.multiply(1, [&](int32_t i, T y) {
+            sums[2] += real_dot(b.at(SHADOW, i), b.at(T_VECTOR, i) = y);
+        });
+        b.add_up(sums);
+        const double beta = find_beta(sums[0], sums[1]);
+        curvature = sums[2] - beta * rho * per_alpha;
+        b.each_row([&](int32_t i) {
+            b.at(P, i) = step(b.at(SHADOW, i), beta, b.at(P, i));
+            b.at(V, i) = step(b.at(T_VECTOR, i), beta, b.at(V, i));
+        });
+    }
+
+    __device__ void run() {
+        begin();
+        for (int done = 0; done < b.run.iterations && goes_on; done++) {
+            iterate();
+        }
+        b.each_row([&](int32_t i) {
+            b.kept(KEPT_R, i) = b.at(R, i);
+            b.kept(KEPT_P, i) = b.at(P, i);
+            b.kept(KEPT_Q, i) = b.at(V, i);
+        });
+        if (b.keeps_state()) {
+            state.curvature = curvature;
+        }
+    }
+};
 
 template <class T> __device__ void first_half_step(Block<T> &b) {
     Sums<T> sums;
-    b.each_row([&](int32_t i) {
+    b.offer([&](int32_t i) {
         b.at(P, i) =
             moved(moved(b.at(R, i), b.coefficient(0), b.at(P, i)), b.coefficient(1), b.at(V, i));
-        b.offer(i, b.preconditioned(P, i));
+        return b.preconditioned(P, i);
     });
-    b.meet();
-    b.multiply({}, V);
-    b.each_row([&](int32_t i) { sums.add_product(b.at(SHADOW, i), b.at(V, i)); });
-    b.reduce(sums, false, [&](double) { bicgstab_alpha_body(&b.scalars); });
-    sums = {};
-    b.each_row([&](int32_t i) {
-        sums.add_square(b.at(R, i) = moved(b.at(R, i), b.coefficient(0), b.at(V, i)));
-        b.offer(i, b.preconditioned(R, i));
-    });
-    b.reduce(sums, true, [&](double squares) { note_norm(b.scalars, squares); });
+    b.multiply(1, [&](int32_t i, T y) { sums.add_product(b.at(SHADOW, i), b.at(V, i) = y); });
+    b.reduce(sums, [&](double) { bicgstab_alpha_body(&b.scalars); });
 }
 
+// The norm of s waits for the reduction after its product.
 template <class T> __device__ void second_half_step(Block<T> &b) {
+    Sums<T> s;
     Sums<T> sums;
-    b.multiply({}, T_VECTOR);
-    b.each_row([&](int32_t i) {
-        sums.add_product(b.at(R, i), b.at(T_VECTOR, i));
-        sums.add_square(b.at(T_VECTOR, i));
+    b.offer([&](int32_t i) {
+        s.add_square(b.at(R, i) = moved(b.at(R, i), b.coefficient(0), b.at(V, i)));
+        return b.preconditioned(R, i);
     });
-    b.reduce(sums, false, [&](double) { bicgstab_omega_body(&b.scalars); });
+    b.multiply(1, [&](int32_t i, T y) {
+        sums.add_product(b.at(R, i), b.at(T_VECTOR, i) = y);
+        sums.add_square(y);
+    });
+    double both[Sums<T>::PARTS + 1];
+    memcpy(both, &sums, sizeof sums);
+    both[Sums<T>::PARTS] = s.parts[0];
+    b.add_up(both);
+    b.update_state([&] {
+        memcpy(&sums.parts, both, sizeof sums);
+        sums.note_dots(b.scalars);
+        note_norm(b.scalars, both[Sums<T>::PARTS]);
+        bicgstab_omega_body(&b.scalars);
+    });
     sums = {};
     b.each_row([&](int32_t i) {
         b.at(X, i) = moved(moved(b.at(X, i), b.coefficient(0), b.preconditioned(P, i)),
@@ -77,7 +174,7 @@ template <class T> __device__ void second_half_step(Block<T> &b) {
         sums.add_product(b.at(SHADOW, i), r);
         sums.add_square(r);
     });
-    b.reduce(sums, false, [&](double squares) {
+    b.reduce(sums, [&](double squares) {
         note_norm(b.scalars, squares);
         bicgstab_beta_body(&b.scalars);
     });
@@ -128,15 +225,14 @@ template <class T> __device__ void orthogonalise(Block<T> &b, const Basis<T> &ba
             sums[threadIdx.x] = {};
         }
         if (pass > 0) {
-            b.each_row([&](int32_t i) {
+            b.offer([&](int32_t i) {
                 b.at(T_VECTOR, i) = basis.subtracted(i, b.at(T_VECTOR, i), h);
-                b.offer(i, b.preconditioned(T_VECTOR, i));
+                return b.preconditioned(T_VECTOR, i);
             });
         }
         __syncthreads();
         basis.project(&b.at(T_VECTOR, 0), sums);
-        b.add_across_blocks((basis.count + 1) * PARTS, pass > 0,
-                            [&](int j) { return b.totals[j]; });
+        b.add_across_blocks((basis.count + 1) * PARTS, [&](int j) { return b.totals[j]; });
         const bool goes_on = pass == 0 || (pass == 1 && needs_second_pass<T>(sums, basis.count));
         if (pass < 2) {
             note_projections<T>(b.scalars, pass > 0, sums, basis.count, goes_on);
@@ -158,15 +254,14 @@ template <class T> __device__ void iterate_gmres(Block<T> &b) {
         kept.triangle, own.sines, own.cosines, own.rhs, {own.passes[0], own.passes[1]}};
     b.scalars.gmres = copy;
     copy_rotations(copy, kept, columns);
-    b.each_row([&](int32_t i) {
+    b.offer([&](int32_t i) {
         b.at(T_VECTOR, i) = b.kept(columns, i);
-        b.offer(i, b.preconditioned(T_VECTOR, i));
+        return b.preconditioned(T_VECTOR, i);
     });
-    b.meet();
     double factor = 1;
     for (int done = 0; done < b.run.iterations && b.goes_on(); done++) {
         const Basis<T> basis{&b.kept(0, 0), b.run.pitch, columns + 1, b.rows};
-        b.multiply({}, T_VECTOR, factor);
+        b.multiply(factor, [&](int32_t i, T y) { b.at(T_VECTOR, i) = y; });
         orthogonalise(b, basis);
         if (threadIdx.x == 0) {
             note_norm(b.scalars,
@@ -190,13 +285,13 @@ __global__ void __launch_bounds__(SPT_RESIDENT_THREADS)
     using T = typename TypeOf<Type>::Type;
     __shared__ spt_solver_state state;
     __shared__ Complex<double> totals[SPT_RESIDENT_RESTART + 1];
-    __shared__ double warp_sums[Sums<T>::PARTS][WARPS];
+    __shared__ double warp_sums[Sums<T>::PARTS + 1][WARPS];
     Block<T> b{resident, run, run.scalars, reinterpret_cast<double *>(totals), warp_sums};
     b.scalars.state = &state;
     b.scalars.settings.type = Type; // so that the updates compile for it alone
     b.load();
     if (run.scalars.settings.method == SPT_CG) {
-        iterate_cg(b);
+        Cg<T>{b}.run();
     } else if (run.scalars.settings.method == SPT_BICGSTAB) {
         iterate_bicgstab(b);
     } else {

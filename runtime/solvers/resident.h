@@ -19,7 +19,7 @@ typedef struct spt_resident {
     int blocks;   /* 0 if the matrix does not suit */
     int shift;    /* 2^shift lanes add up a row */
     int64_t shared_bytes;
-    void *exchange;  /* two values for each row */
+    void *exchange;  /* a post for each row, of twice a value's bytes */
     uint64_t *posts; /* see spt_resident_post_words */
     uint32_t *round; /* counts the reductions of all launches */
 } spt_resident;

@@ -10,47 +10,83 @@ namespace spt {
 constexpr int WARPS = SPT_RESIDENT_THREADS / WARP;
 constexpr int BATCH = 5;
 
-// The first four are in the order of bicgstab.c's vectors. CG has R and P there, and T as its q.
+// The first four are in the order of bicgstab.c's vectors. CG has R and P there, A p as V, and A z
+// as T.
 enum Vector : uint8_t { R, T_VECTOR, P, V, X, SHADOW, DIAGONAL };
 
-// Two neighbours that another block wrote.
-template <class T> __device__ void load_pair(const T *pair, T &u, T &w) {
-    if constexpr (IS_COMPLEX<T>) {
-        load_pair(&pair[0].re, u.re, u.im);
-        load_pair(&pair[1].re, w.re, w.im);
-    } else {
-        const auto both = __ldcg(
-            reinterpret_cast<const std::conditional_t<sizeof(T) == 4, float2, double2> *>(pair));
-        u = both.x;
-        w = both.y;
+// A value on its way to other blocks. Each word has 32 of its bits and a round's number, and is
+// written and read whole. So a reader that finds the number in all of them has the value, and needs
+// no fence.
+template <class T> struct alignas(2 * sizeof(T) < 16 ? 8 : 16) Post {
+    static constexpr int WORDS = sizeof(T) / sizeof(uint32_t);
+    uint64_t words[WORDS];
+
+    __device__ void write(T value, uint32_t round) {
+        uint32_t bits[WORDS];
+        memcpy(bits, &value, sizeof value);
+        const uint64_t mark = uint64_t{round} << 32;
+        if constexpr (WORDS == 1) {
+            *static_cast<volatile uint64_t *>(words) = mark | bits[0];
+        } else {
+#pragma unroll
+            for (int at = 0; at < WORDS; at += 2) {
+                asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(words + at),
+                             "l"(mark | bits[at]), "l"(mark | bits[at + 1])
+                             : "memory");
+            }
+        }
     }
-}
 
-// A word is read or written whole, so one with the round's number has its half of the value.
-__device__ inline void post(uint64_t *words, double value, uint32_t round) {
-    const uint64_t mark = uint64_t{round} << 32;
-    asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(words),
-                 "l"(mark | static_cast<uint32_t>(__double2loint(value))),
-                 "l"(mark | static_cast<uint32_t>(__double2hiint(value)))
-                 : "memory");
-}
+    __device__ Post read() const {
+        Post copy;
+        if constexpr (WORDS == 1) {
+            copy.words[0] = *static_cast<const volatile uint64_t *>(words);
+        } else {
+#pragma unroll
+            for (int at = 0; at < WORDS; at += 2) {
+                asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
+                             : "=l"(copy.words[at]), "=l"(copy.words[at + 1])
+                             : "l"(words + at)
+                             : "memory");
+            }
+        }
+        return copy;
+    }
+};
 
-// Gives whether the value is of this round.
-__device__ inline bool read_post(const uint64_t *words, double &value, uint32_t round) {
-    uint64_t low = 0;
-    uint64_t high = 0;
-    asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(low), "=l"(high)
-                 : "l"(words)
-                 : "memory");
-    value = __hiloint2double(static_cast<int>(high), static_cast<int>(low));
-    return low >> 32 == round && high >> 32 == round;
+// values[i] = *posts[i], once all are of this round. The loads have no condition, so that they
+// start together.
+template <class T, int Count>
+__device__ void await_posts(T (&values)[Count], const Post<T> *const (&posts)[Count],
+                            uint32_t round) {
+    for (uint32_t stale = 1; stale != 0;) {
+        Post<T> copies[Count];
+#pragma unroll
+        for (int i = 0; i < Count; i++) {
+            copies[i] = posts[i]->read();
+        }
+        stale = 0;
+#pragma unroll
+        for (int i = 0; i < Count; i++) {
+            uint32_t bits[Post<T>::WORDS];
+#pragma unroll
+            for (int at = 0; at < Post<T>::WORDS; at++) {
+                bits[at] = static_cast<uint32_t>(copies[i].words[at]);
+                stale |= static_cast<uint32_t>(copies[i].words[at] >> 32) ^ round;
+            }
+            memcpy(&values[i], bits, sizeof(T));
+        }
+    }
 }
 
 template <class T> __device__ void copy_words(T *to, const T *from, int count = 1) {
     for (auto at = threadIdx.x; at < count * sizeof(T) / sizeof(uint32_t); at += blockDim.x) {
         reinterpret_cast<uint32_t *>(to)[at] = reinterpret_cast<const uint32_t *>(from)[at];
     }
+}
+
+template <class T> __device__ T times_real(T a, double by) {
+    return by_parts(a, [=](auto part) { return part * static_cast<decltype(part)>(by); });
 }
 
 template <class T> struct Block {
@@ -68,7 +104,8 @@ template <class T> struct Block {
     T *vectors = nullptr;
     int32_t *cols = nullptr;
     int32_t *row_ptr = nullptr;
-    uint32_t round = *resident.round;
+    uint32_t round = *resident.round + 1;
+    uint32_t offered = 0; // the round of the last offers
 
     template <class F> __device__ void each_row(F visit) const {
 #pragma unroll 1
@@ -144,6 +181,7 @@ template <class T> struct Block {
     }
 
     __device__ void store() const {
+        __syncthreads();
         each_row([&](int32_t i) { static_cast<T *>(run.x)[first + i] = at(X, i); });
         if (blockIdx.x == 0) {
             copy_words(run.scalars.state, scalars.state);
@@ -151,107 +189,99 @@ template <class T> struct Block {
         }
     }
 
-    // The next product's x is u + k w, for a k that may come from the barrier between. So the new
-    // direction of CG needs no barrier of its own.
-    __device__ void offer(int32_t i, T u, T w = {}) const {
-        T *pair = static_cast<T *>(resident.exchange) + 2 * static_cast<int64_t>(first + i);
-        pair[0] = u;
-        pair[1] = w;
+    // The next product's x is value(i). A reduction must lie between a product and the next offers,
+    // which overwrite what it read, and between two offers.
+    template <class Value> __device__ void offer(Value value) {
+        offered = round;
+        each_row([&](int32_t i) {
+            static_cast<Post<T> *>(resident.exchange)[first + i].write(value(i), round);
+        });
     }
 
-    // The loads of a batch have no condition, so that they start together.
-    __device__ void find_terms(T k) const {
-        const auto *pairs = static_cast<const T *>(resident.exchange);
+    __device__ void find_terms() const {
+        const auto *offers = static_cast<const Post<T> *>(resident.exchange);
 #pragma unroll 1
         for (auto e = static_cast<int32_t>(threadIdx.x); e < nnz;
              e += BATCH * SPT_RESIDENT_THREADS) {
-            T u[BATCH];
-            T w[BATCH];
+            const Post<T> *posts[BATCH];
+            T factors[BATCH];
+            T x[BATCH];
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {
-                const T *pair = pairs + 2 * cols[min(e + i * SPT_RESIDENT_THREADS, nnz - 1)];
-                load_pair(pair, u[i], w[i]);
+                const int32_t own = min(e + i * SPT_RESIDENT_THREADS, nnz - 1);
+                posts[i] = offers + cols[own];
+                factors[i] = values[own];
             }
+            await_posts(x, posts, offered);
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {
-                const int32_t own = e + i * SPT_RESIDENT_THREADS;
-                const T x = moved(u[i], k, w[i]);
-                if (own < nnz) {
-                    terms[own] = values[own] * x;
+                if (e + i * SPT_RESIDENT_THREADS < nnz) {
+                    terms[e + i * SPT_RESIDENT_THREADS] = factors[i] * x[i];
                 }
             }
         }
     }
 
-    __device__ void multiply(T k, Vector y, double factor = 1) const {
-        find_terms(k);
+    // Has some thread call use(i, y) with each row's y = factor A x. A barrier must follow.
+    template <class Use> __device__ void multiply(double factor, Use use) const {
+        find_terms();
         __syncthreads();
         const int lanes = 1 << resident.shift;
         const int lane = lane_index() & (lanes - 1);
 #pragma unroll 1
-        for (int32_t base = 0; base < rows; base += SPT_RESIDENT_THREADS >> resident.shift) {
+        for (int32_t base = 0; base + (warp * WARP >> resident.shift) < rows;
+             base += SPT_RESIDENT_THREADS >> resident.shift) {
             const int32_t i = base + static_cast<int32_t>(threadIdx.x >> resident.shift);
             const int32_t end = i < rows ? row_ptr[i + 1] : 0;
+            const auto term = [&](int32_t e) { return e < end ? terms[e] : T{}; };
             T sum{};
 #pragma unroll 1
-            for (int32_t e = i < rows ? row_ptr[i] + lane : 0; e < end; e += 2 * lanes) {
-                sum += terms[e] + (e + lanes < end ? terms[e + lanes] : T{});
+            for (int32_t e = i < rows ? row_ptr[i] + lane : 0; e < end; e += 4 * lanes) {
+                sum += (terms[e] + term(e + lanes)) + (term(e + 2 * lanes) + term(e + 3 * lanes));
             }
             sum = group_sum(sum, lanes);
             if (lane == 0 && i < rows) {
-                at(y, i) = by_parts(sum, [&](auto part) {
-                    return part * decltype(part)(run.a_factor) * decltype(part)(factor);
-                });
+                use(i, times_real(times_real(sum, run.a_factor), factor));
             }
         }
-        __syncthreads();
     }
 
     // For one warp, in its first lane: waits for every block's post of one sum.
-    __device__ double total_of(const uint64_t *posts) const {
+    __device__ double total_of(const Post<double> *of_block) const {
         double total = 0;
 #pragma unroll 1
         for (unsigned block = lane_index(); block < gridDim.x; block += BATCH * WARP) {
+            const Post<double> *posts[BATCH];
             double parts[BATCH];
-            for (bool has_all = false; !has_all;) {
-                has_all = true;
 #pragma unroll
-                for (unsigned i = 0; i < BATCH; i++) {
-                    parts[i] = 0;
-                    if (block + i * WARP < gridDim.x) {
-                        has_all &=
-                            read_post(posts + size_t{2} * (block + i * WARP), parts[i], round);
-                    }
-                }
+            for (unsigned i = 0; i < BATCH; i++) {
+                posts[i] = of_block + min(block + i * WARP, gridDim.x - 1);
             }
+            await_posts(parts, posts, round);
 #pragma unroll
-            for (const double part : parts) {
-                total += part;
+            for (unsigned i = 0; i < BATCH; i++) {
+                total += block + i * WARP < gridDim.x ? parts[i] : 0;
             }
         }
         return warp_sum(total);
     }
 
-    // totals[j] = the sum over all blocks of own(j), for j below `count`. With `has_offered`, all
-    // blocks' offers can then be read; they are read from L2, so the reader needs no fence. A block
-    // cannot be two rounds ahead of another, so the posts of two rounds suffice.
-    template <class Own> __device__ void add_across_blocks(int count, bool has_offered, Own own) {
+    // totals[j] = the sum over all blocks of own(j), for j below `count`. A block cannot be two
+    // rounds ahead of another, so the posts of two rounds suffice.
+    template <class Own> __device__ void add_across_blocks(int count, Own own) {
         round++;
-        uint64_t *posts = resident.posts + round % 2 * spt_resident_post_words(gridDim.x) / 2;
+        auto *posts = reinterpret_cast<Post<double> *>(
+            resident.posts + round % 2 * spt_resident_post_words(gridDim.x) / 2);
         const auto j = static_cast<int>(threadIdx.x);
         __syncthreads();
         if (gridDim.x == 1 && j < count) {
             totals[j] = own(j);
         } else if (j < count) {
-            const double sum = own(j);
-            if (has_offered) {
-                __threadfence();
-            }
-            post(posts + size_t{2} * (j * gridDim.x + blockIdx.x), sum, round);
+            posts[j * gridDim.x + blockIdx.x].write(own(j), round);
         }
 #pragma unroll 1
         for (int at = warp; gridDim.x > 1 && at < count; at += WARPS) {
-            const double total = total_of(posts + size_t{2} * at * gridDim.x);
+            const double total = total_of(posts + at * gridDim.x);
             if (lane_index() == 0) {
                 totals[at] = total;
             }
@@ -259,22 +289,19 @@ template <class T> struct Block {
         __syncthreads();
     }
 
-    // Waits for all blocks' offers.
-    __device__ void meet() {
-        add_across_blocks(1, true, [](int) { return 0.0; });
-    }
-
-    // Adds up every thread's sums, and has one thread of each block call `update` with the totals.
-    template <class Update>
-    __device__ void reduce(const Sums<T> &sums, bool has_offered, Update update) {
+    // Replaces each thread's parts by their sums over the grid.
+    template <int Count> __device__ void add_up(double (&parts)[Count]) {
 #pragma unroll
-        for (int part = 0; part < Sums<T>::PARTS; part++) {
-            const double sum = warp * WARP < rows ? warp_sum(sums.parts[part]) : 0;
+        for (double &part : parts) {
+            part = warp_sum(part);
+        }
+#pragma unroll
+        for (int part = 0; part < Count; part++) {
             if (lane_index() == 0) {
-                warp_sums[part][warp] = sum;
+                warp_sums[part][warp] = parts[part];
             }
         }
-        add_across_blocks(Sums<T>::PARTS, has_offered, [&](int part) {
+        add_across_blocks(Count, [&](int part) {
             double quarters[4] = {};
 #pragma unroll
             for (int at = 0; at < WARPS; at++) {
@@ -282,12 +309,29 @@ template <class T> struct Block {
             }
             return (quarters[0] + quarters[1]) + (quarters[2] + quarters[3]);
         });
-        if (threadIdx.x == 0) {
-            const Sums<T> total = *reinterpret_cast<const Sums<T> *>(totals);
-            total.note_dots(scalars);
-            update(total.parts[0]);
+#pragma unroll
+        for (int part = 0; part < Count; part++) {
+            parts[part] = totals[part];
+        }
+    }
+
+    // The one thread that writes the state. It is the least likely to have rows.
+    static __device__ bool keeps_state() { return threadIdx.x == SPT_RESIDENT_THREADS - 1; }
+
+    template <class Update> __device__ void update_state(Update update) const {
+        if (keeps_state()) {
+            update();
         }
         __syncthreads();
+    }
+
+    // Adds up every thread's sums, notes them as dots, and calls `update` with the squares.
+    template <class Update> __device__ void reduce(Sums<T> sums, Update update) {
+        add_up(sums.parts);
+        update_state([&] {
+            sums.note_dots(scalars);
+            update(sums.parts[0]);
+        });
     }
 };
 

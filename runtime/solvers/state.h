@@ -51,9 +51,10 @@ typedef struct spt_solver_state {
     spt_number rho;
     spt_number alpha;
     spt_number omega;
-    double settled;  /* the residual that `settling` comes to */
-    int32_t useful;  /* the columns of this cycle that GMRES added before it settled */
-    int32_t repeats; /* the new column needs its second projections subtracted */
+    double curvature; /* p'A p, in a resident CG */
+    double settled;   /* the residual that `settling` comes to */
+    int32_t useful;   /* the columns of this cycle that GMRES added before it settled */
+    int32_t repeats;  /* the new column needs its second projections subtracted */
     spt_solver_progress progress;
 } spt_solver_state;
 

@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(THREADS)
 template <spt_step_kind Kind>
 spt_status launch_step(spt_device *device, const spt_solver_scalars *scalars, const spt_step *step,
                        spt_vector_scratch *scratch) {
-    const int BLOCKS_FOR_A_PROCESSOR = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 8;
+    constexpr int BLOCKS_FOR_A_PROCESSOR = 4;
     return with_solver_type(scalars->settings.type, [&](auto type) {
         constexpr int TILE = DEPTH<Kind, typename TypeOf<type()>::Type> * THREADS;
         const int64_t most =

@@ -247,14 +247,16 @@ static void auto_falls_back_while_the_factors_break_down(void **state) {
         {2, 1, 1, 2, 1, 1, 2}, {1, 1, 1, 1, 1, 1, 2}, {0, 1, 1, 2, 1, 1, 2}, {2, 1, 1, 2, 1, 1, 2}};
     static const char *const used[] = {"ilu0", "jacobi", "none", "ilu0"};
     const spt_solver_options settings = using(SPT_GMRES, "auto");
+    spt_options options = SPT_OPTIONS_INIT;
+    options.deterministic = 1; /* so that a GPU does not try Jacobi first */
     spt_csr csr = {3, 3, 7, row_ptr, col_idx, values[0], SPT_F64, SPT_I32, 0, SPT_HOST};
     spt_solver *updated = NULL;
-    assert_ok(spt_solver_create(&updated, f->context, &csr, &settings, NULL));
+    assert_ok(spt_solver_create(&updated, f->context, &csr, &settings, &options));
     for (int at = 0; at < 4; at++) {
         spt_solver *solvers[] = {updated, NULL};
         csr.values = values[at];
         assert_ok(spt_solver_update_values(updated, values[at], SPT_HOST));
-        assert_ok(spt_solver_create(&solvers[1], f->context, &csr, &settings, NULL));
+        assert_ok(spt_solver_create(&solvers[1], f->context, &csr, &settings, &options));
         for (int which = 0; which < 2; which++) {
             const double *v = values[at];
             double x[] = {v[0] + v[1], v[2] + v[3] + v[4], v[5] + v[6]};
@@ -269,6 +271,22 @@ static void auto_falls_back_while_the_factors_break_down(void **state) {
         spt_solver_destroy(solvers[1]);
     }
     spt_solver_destroy(updated);
+}
+
+static void factors_that_auto_makes_later_are_kept_and_updated(void **state) {
+    fixture *f = begin(state);
+    poisson *p = make_poisson(f);
+    spt_solver_options settings = using(SPT_GMRES, "auto");
+    settings.restart = 2; /* too short for Jacobi */
+    spt_solver *solver = solver_for(f, p, settings);
+    assert_string_equal(spt_solver_last_report(solver)->preconditioner, "jacobi");
+    const int64_t first = assert_solves(f, solver, p, NULL, 0)->iterations;
+    scale_values(p, 3);
+    assert_ok(spt_solver_update_values(solver, p->values, SPT_HOST));
+    const spt_solver_report *report = assert_solves(f, solver, p, NULL, -3);
+    assert_string_equal(report->preconditioner, "ilu0");
+    assert_true(report->iterations <= first);
+    spt_solver_destroy(solver);
 }
 
 /* x grows until A x rounds to b, although no x solves it. */
@@ -415,6 +433,7 @@ int test_solvers(void) {
         ON_EACH_DEVICE(falling_short_is_an_error_that_leaves_the_last_iterate),
         ON("cpu", callbacks_stand_in_for_the_matrix_and_the_preconditioner),
         ON_EACH_DEVICE(auto_falls_back_while_the_factors_break_down),
+        ON("cuda", factors_that_auto_makes_later_are_kept_and_updated),
         ON_EACH_DEVICE(an_unsolvable_system_never_converges),
         ON_EACH_DEVICE(a_preconditioner_alone_smooths_and_outlives_a_refused_update),
         ON_EACH_DEVICE(the_plans_options_hold_for_the_preconditioner_too),

@@ -61,7 +61,7 @@ static spt_status ask_for_side(spt_solve_job *job, const char *name, spt_device_
                    : SPT_OK;
     }
     if (strcmp(name, spt_auto_kernel.name) != 0 &&
-        strcmp(name, spt_baseline_product(kind, job->options.method)) != 0) {
+        strcmp(name, spt_baseline_product(kind, &job->options)) != 0) {
         job->variant = name;
     }
     return SPT_OK;

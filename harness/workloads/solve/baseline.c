@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "harness/workloads/solve/loops.h"
 #include "kernels/operations/factor.h"
 #include "kernels/operations/sptrsv.h"
 #include "kernels/registry.h"
@@ -11,10 +12,64 @@
 #include "runtime/operators/vectors.h"
 #include "runtime/solvers/inverse.h"
 
-const char *spt_baseline_product(spt_device_kind device, spt_method method) {
-    return spt_kernel_with_flag(device, method == SPT_LOBPCG ? SPT_SPMM : SPT_SPMV,
+static int dense_cols_of(const spt_solver_options *settings) {
+    return settings->method == SPT_LOBPCG ? spt_lobpcg_dense_cols(settings->eigenvalues) : 0;
+}
+
+const char *spt_baseline_product(spt_device_kind device, const spt_solver_options *settings) {
+    return spt_kernel_with_flag(device, dense_cols_of(settings) > 0 ? SPT_SPMM : SPT_SPMV,
                                 device == SPT_CUDA ? SPT_KERNEL_VENDOR_DEFAULT : SPT_KERNEL_PLAIN)
         ->name;
+}
+
+/* The vendor's SpMM takes only the row-major shape that it was prepared for, so others are copied.
+ */
+typedef struct reshaped {
+    spt_operator op;
+    int64_t width;
+    void *x;
+    void *y;
+} reshaped;
+
+/* A solver's beta is 0. */
+static spt_status apply_reshaped(spt_operator *op, const spt_operands *operands) {
+    const reshaped *r = (reshaped *)op;
+    const spt_dense_shape *given = &operands->dense;
+    const spt_strides packed = {r->width, 1};
+    const bool has_packed_x = given->columns == r->width && given->x.row == r->width;
+    const int64_t bytes = spt_value_bytes(op->types.vector);
+    const spt_operands product = {operands->alpha,
+                                  has_packed_x ? operands->x : r->x,
+                                  operands->beta,
+                                  r->y,
+                                  {r->width, packed, packed, false}};
+    for (int64_t first = 0; first < given->columns; first += r->width) {
+        const int64_t count = spt_min(given->columns - first, r->width);
+        const column_copy in = {
+            op->types.vector, count, (const char *)operands->x + first * given->x.col * bytes,
+            given->x,         r->x,  packed};
+        const column_copy out = {op->types.vector,
+                                 count,
+                                 r->y,
+                                 packed,
+                                 (char *)operands->y + first * given->y.col * bytes,
+                                 given->y};
+        SPT_TRY(has_packed_x ? SPT_OK : copy_row_of_columns(op->device, &in, op->rows));
+        SPT_TRY(spt_operator_apply(op->inner, &product));
+        SPT_TRY(copy_row_of_columns(op->device, &out, op->rows));
+    }
+    return SPT_OK;
+}
+
+static spt_status wrap_reshaped(spt_operator **op, int64_t width) {
+    static const spt_operator_methods methods = {.apply = apply_reshaped};
+    SPT_TRY(spt_wrap(op, &methods, sizeof(reshaped)));
+    reshaped *r = (reshaped *)*op;
+    const int64_t bytes = r->op.rows * width * spt_value_bytes(r->op.types.vector);
+    r->width = width;
+    SPT_TRY(spt_take_bytes(&r->op.memory, SPT_KEPT, (void *)&r->x, bytes));
+    SPT_TRY(spt_take_bytes(&r->op.memory, SPT_KEPT, (void *)&r->y, bytes));
+    return spt_device_fill(r->op.device, r->x, 0, bytes);
 }
 
 typedef struct factors {
@@ -110,8 +165,11 @@ spt_status spt_baseline_solver_create(spt_solver **solver, spt_context *context,
     const bool has_vendor_factors = context->device->kind == SPT_CUDA &&
                                     (strcmp(name, "ic0") == 0 || strcmp(name, "ilu0") == 0);
     settings.preconditioner = has_vendor_factors ? "none" : name;
-    options.variant = spt_baseline_product(context->device->kind, settings.method);
+    options.variant = spt_baseline_product(context->device->kind, &settings);
     SPT_TRY(spt_solver_create(solver, context, &csr, &settings, &options));
     (*solver)->linear.krylov.takes_steps = false;
+    if (context->device->kind == SPT_CUDA && dense_cols_of(&settings) > 0) {
+        SPT_TRY(wrap_reshaped(&(*solver)->plans.product->op->inner, dense_cols_of(&settings)));
+    }
     return has_vendor_factors ? give_factors(*solver, matrix, name) : SPT_OK;
 }

@@ -8,8 +8,8 @@
 #include "core/matrix.h"
 #include "sparsetune_solver.h"
 
-/* The name of an SpMM variant for LOBPCG, and otherwise of an SpMV variant. */
-const char *spt_baseline_product(spt_device_kind device, spt_method method);
+/* The name of an SpMM variant where LOBPCG takes blocks, and otherwise of an SpMV variant. */
+const char *spt_baseline_product(spt_device_kind device, const spt_solver_options *settings);
 
 /* As spt_solver_create, for a matrix on the device. The caller destroys *solver even after a
  * failure. */

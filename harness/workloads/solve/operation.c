@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/workloads/solve/residual.h"
 #include "harness/workloads/solve/variants.h"
@@ -116,6 +117,10 @@ static void describe(const spt_prepared *prepared, spt_case_record *record) {
     const calls *c = prepared->object;
     const double us = record->times[SPT_WARM].median_us;
     *record->solve = c->last;
+    if (strcmp(c->recipe.preconditioner.text, "auto") ==
+        0) { /* a whole solve may choose otherwise than the warm-up */
+        (void)snprintf(record->reason, sizeof record->reason, "picked %s", c->last.preconditioner);
+    }
     record->solve->setup_us = record->convert_us = us * c->setup_us / c->total_us;
     record->solve->solve_us = us - record->convert_us;
 }

@@ -63,7 +63,7 @@ static spt_status add_products(const spt_solve_job *job, spt_device_kind device,
                                     &preconditioner));
     report->arguments.preconditioner = spt_variant_format(&preconditioner);
     SPT_TRY(add_product(report, job->variant, false, device));
-    return add_product(report, spt_baseline_product(device, job->options.method), true, device);
+    return add_product(report, spt_baseline_product(device, &job->options), true, device);
 }
 
 /* Fixed work says nothing of the time to a solution, so `tune` must not see it. */

@@ -8,7 +8,7 @@
 #include "harness/workloads/solve/baseline.h"
 #include "harness/workloads/solve/residual.h"
 #include "kernels/operations/solve.h"
-#include "runtime/api/handles.h"
+#include "runtime/api/solver.h"
 
 /* Enough for a first run to load all the code that the timed ones need. */
 enum { WARM_UP_ITERATIONS = 2 };
@@ -77,6 +77,11 @@ spt_status spt_warm_up_solver(const spt_posed_system *system, const spt_solver_r
     SPT_TRY(set_up(system, recipe, system->options, solver));
     SPT_TRY(spt_solver_set_tolerances(*solver, system->settings.rtol, system->settings.atol,
                                       WARM_UP_ITERATIONS));
+    SPT_TRY(run(system, *solver));
+    if ((*solver)->plans.stronger == NULL) {
+        return SPT_OK;
+    }
+    SPT_TRY(spt_solver_plans_escalate(&(*solver)->plans));
     return run(system, *solver);
 }
 

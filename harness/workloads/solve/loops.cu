@@ -1,0 +1,2 @@
+// Compiles the loops for the GPU.
+#include "harness/workloads/solve/loops.h"
