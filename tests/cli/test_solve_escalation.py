@@ -40,7 +40,7 @@ def solve(sparsetune, tmp_path, gpu):
 @pytest.mark.parametrize("method", ["cg", "bicgstab", "gmres"])
 def test_a_quick_solve_keeps_jacobi(solve, method):
     own, _ = solve(with_a_full_row(grid(8)), method)
-    assert (own["preconditioner"], own["fallback"]) == ("jacobi", "")
+    assert (own["preconditioner"], own["fallback"]) == ("jacobi", None)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -22,10 +22,16 @@ const char *spt_baseline_product(spt_device_kind device, const spt_solver_option
         ->name;
 }
 
+static spt_status vendor_variant(const spt_operation *op, spt_variant *variant) {
+    return spt_variant_of(spt_kernel_with_flag(SPT_CUDA, op, SPT_KERNEL_VENDOR_DEFAULT), "",
+                          variant);
+}
+
 /* The vendor's SpMM takes only the row-major shape that it was prepared for, so others are copied.
  */
 typedef struct reshaped {
     spt_operator op;
+    spt_operator *vendor;
     int64_t width;
     void *x;
     void *y;
@@ -55,20 +61,38 @@ static spt_status apply_reshaped(spt_operator *op, const spt_operands *operands)
                                  (char *)operands->y + first * given->y.col * bytes,
                                  given->y};
         SPT_TRY(has_packed_x ? SPT_OK : copy_row_of_columns(op->device, &in, op->rows));
-        SPT_TRY(spt_operator_apply(op->inner, &product));
+        SPT_TRY(spt_operator_apply(r->vendor, &product));
         SPT_TRY(copy_row_of_columns(op->device, &out, op->rows));
     }
     return SPT_OK;
 }
 
-static spt_status wrap_reshaped(spt_operator **op, int64_t width) {
-    static const spt_operator_methods methods = {.apply = apply_reshaped};
-    SPT_TRY(spt_wrap(op, &methods, sizeof(reshaped)));
-    reshaped *r = (reshaped *)*op;
+static void free_vendor(spt_operator *op) { spt_operator_destroy(((reshaped *)op)->vendor); }
+
+static spt_status convert_piece(void *argument, const spt_csr_piece *piece) {
+    reshaped *r = argument;
+    const spt_operator_spec spec = {
+        .problem = {.op = SPT_SPMM,
+                    .arguments = spt_product_arguments(r->width, SPT_ROW_MAJOR, SPT_NO_TRANSPOSE),
+                    .device = r->op.device,
+                    .matrix = piece->matrix,
+                    .lends_pattern = true}};
+    spt_variant variant;
+    SPT_TRY(vendor_variant(SPT_SPMM, &variant));
+    return spt_operator_create(&r->vendor, &variant, &spec, 0);
+}
+
+/* No plan may have that kernel, so it takes over from a plain one. */
+static spt_status give_vendor_spmm(spt_plan *plan, int64_t width) {
+    static const spt_operator_methods methods = {.apply = apply_reshaped, .free = free_vendor};
+    SPT_TRY(spt_wrap(&plan->op->inner, &methods, sizeof(reshaped)));
+    reshaped *r = (reshaped *)plan->op->inner;
     const int64_t bytes = r->op.rows * width * spt_value_bytes(r->op.types.vector);
     r->width = width;
     SPT_TRY(spt_take_bytes(&r->op.memory, SPT_KEPT, (void *)&r->x, bytes));
     SPT_TRY(spt_take_bytes(&r->op.memory, SPT_KEPT, (void *)&r->y, bytes));
+    SPT_TRY(spt_operator_visit_csr(r->op.inner, (spt_csr_visitor){convert_piece, r}));
+    plan->name = spt_variant_format(&r->vendor->variant);
     return spt_device_fill(r->op.device, r->x, 0, bytes);
 }
 
@@ -95,11 +119,6 @@ static spt_footprint footprint(const spt_operator *op) {
 static void free_solves(spt_operator *op) {
     spt_operator_destroy(((factors *)op)->solves[0]);
     spt_operator_destroy(((factors *)op)->solves[1]);
-}
-
-static spt_status vendor_variant(const spt_operation *op, spt_variant *variant) {
-    return spt_variant_of(spt_kernel_with_flag(SPT_CUDA, op, SPT_KERNEL_VENDOR_DEFAULT), "",
-                          variant);
 }
 
 /* Replaces the problem's values by the factors'. */
@@ -165,11 +184,11 @@ spt_status spt_baseline_solver_create(spt_solver **solver, spt_context *context,
     const bool has_vendor_factors = context->device->kind == SPT_CUDA &&
                                     (strcmp(name, "ic0") == 0 || strcmp(name, "ilu0") == 0);
     settings.preconditioner = has_vendor_factors ? "none" : name;
-    options.variant = spt_baseline_product(context->device->kind, &settings);
+    const int width = context->device->kind == SPT_CUDA ? dense_cols_of(&settings) : 0;
+    options.variant = width > 0 ? spt_kernel_with_flag(SPT_CUDA, SPT_SPMM, SPT_KERNEL_PLAIN)->name
+                                : spt_baseline_product(context->device->kind, &settings);
     SPT_TRY(spt_solver_create(solver, context, &csr, &settings, &options));
     (*solver)->linear.krylov.takes_steps = false;
-    if (context->device->kind == SPT_CUDA && dense_cols_of(&settings) > 0) {
-        SPT_TRY(wrap_reshaped(&(*solver)->plans.product->op->inner, dense_cols_of(&settings)));
-    }
+    SPT_TRY(width > 0 ? give_vendor_spmm((*solver)->plans.product, width) : SPT_OK);
     return has_vendor_factors ? give_factors(*solver, matrix, name) : SPT_OK;
 }

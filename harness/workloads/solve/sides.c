@@ -8,6 +8,7 @@
 #include "harness/workloads/solve/baseline.h"
 #include "harness/workloads/solve/variants.h"
 #include "kernels/operations/solve.h"
+#include "runtime/solvers/lobpcg.h"
 
 /* Gives the side of this variant, which is new unless it was there. */
 static spt_status add_side(spt_solve_report *report, const spt_variant *variant,
@@ -37,7 +38,7 @@ static spt_status add_side(spt_solve_report *report, const spt_variant *variant,
 
 static spt_status parse_product(const spt_solve_report *report, const char *text,
                                 spt_device_kind device, spt_variant *variant) {
-    const bool takes_blocks = report->arguments.settings.method == SPT_LOBPCG;
+    const bool takes_blocks = spt_lobpcg_dense_cols(report->arguments.eigenvalues) > 0;
     return spt_variant_parse(text, device, takes_blocks ? SPT_SPMM : SPT_SPMV, variant);
 }
 
