@@ -45,12 +45,20 @@ FROM speedups s JOIN runs USING (run) WHERE s.label = 'vectors' AND own_us NOT N
 ORDER BY length, op, precision
 """
 
+# The newest run of each system that a baseline solves. Ours has no time unless it converged.
 SOLVES = """
-SELECT a.matrix, a.product, a.iterations, a.setup_us, a.total_us AS own_us,
-       b.total_us AS vendor_best_us
-FROM solves a JOIN solves b USING (run, matrix)
-WHERE a.label = 'solves' AND b.is_baseline AND NOT a.is_baseline
-  AND a.started = (SELECT max(started) FROM solves WHERE label = a.label AND matrix = a.matrix)
+WITH best AS (
+    SELECT run, variant, iterations, min(total_us) AS us FROM solves
+    WHERE is_baseline AND outcome = 'converged' GROUP BY run
+)
+SELECT a.label, a.method, a.matrix, a.preconditioner, a.iterations, a.setup_us,
+       iif(a.outcome = 'converged', a.total_us, NULL) AS own_us,
+       iif(j.outcome = 'converged', j.total_us, NULL) AS jacobi_us,
+       best.variant AS baseline, best.iterations AS baseline_iterations, best.us AS vendor_best_us
+FROM solves a JOIN best USING (run) LEFT JOIN solves j ON (j.run, j.variant) = (a.run, 'jacobi')
+WHERE a.label IN ('solves-real', 'solves-large') AND a.variant = 'auto'
+  AND a.started = (SELECT max(started) FROM solves
+                   WHERE (label, method, matrix) = (a.label, a.method, a.matrix))
 ORDER BY a.started
 """
 
@@ -152,16 +160,18 @@ def vectors(rows: list[Row]) -> str:
 
 
 def solves(rows: list[Row]) -> str:
-    lines = [
-        [
-            f"`{row['matrix']}`",
-            f"`{row['product']}`",
-            *(f"{float(row[time]) / 1e3:.1f}" for time in ("setup_us", "own_us", "vendor_best_us")),
-            f"**{ratio(row):.2f}**",
-        ]
-        for row in rows
-    ]
-    return markdown("Matrix|The pick|Set-up, ms|In all, ms|With cuSPARSE, ms|Speed-up", lines)
+    def kind(row: Row) -> str:
+        if row["method"] != "cg":
+            return f"Unsymmetric, {'GMRES' if row['method'] == 'gmres' else 'BiCGSTAB'}"
+        return "Real, CG" if row["label"] == "solves-real" else "`@applications`, CG"
+
+    lines = []
+    for (title,), some in grouped([row | {"set": kind(row)} for row in rows], "set").items():
+        solved = [row for row in some if row["own_us"]]
+        best = max(solved, key=ratio)
+        spread = f"{worst(solved)} | {ratio(best):.2f} `{best['matrix']}`"
+        lines.append([title, f"{len(solved)} of {len(some)}", f"**{mean(solved):.2f}**", spread])
+    return markdown("Systems|We solve|Speed-up|Worst|Best", lines)
 
 
 def assembly(rows: list[Row]) -> str:
@@ -187,6 +197,6 @@ OPERATIONS: dict[str, tuple[Extract, Callable[[list[Row]], str]]] = {
     "triangular": (Extract(TRIANGULAR, ("op", "label")), triangular),
     "spgemm": (Extract(SPGEMM, ("label", "op_args")), spgemm),
     "vectors": (Extract(VECTORS, ("length",), ("op", "precision")), vectors),
-    "solves": (Extract(SOLVES), solves),
+    "solves": (Extract(SOLVES, ("label", "method")), solves),
     "assembly": (Extract(ASSEMBLY), assembly),
 }

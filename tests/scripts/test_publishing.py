@@ -3,6 +3,7 @@
 import csv
 import lzma
 import os
+import re
 import runpy
 import shutil
 import sqlite3
@@ -17,6 +18,7 @@ from tests.cli.sweeping import change, column, query, write_diagonals
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts"
+MEASURE = (SCRIPTS / "measure").read_text()
 
 # Runs the real program on the CPU, with what is large made small.
 SHRINKING = r"""#!/usr/bin/env bash
@@ -26,10 +28,9 @@ for word; do
     case $word in
     cuda) word=cpu ;;
     @*) word=gen:stencil5,n=3 ;;
-    gen:*,spd=1) word+=,n=3 ;;
+    gen:hpcg | gen:elasticity | gen:poisson_p* | gen:galerkin | gen:convection) word+=,n=4 ;;
     gen:grow*) word=gen:grow,nnz=50,file=${word#*,file=} ;;
     1000,*) word=100 ;;
-    500) word=2 ;;
     --kernels=*) continue ;;
     esac
     words+=("$word")
@@ -61,11 +62,12 @@ def measure(build, tmp_path):
 
 def test_measure_makes_every_published_run_and_repeats_no_sweep(measure, tmp_path):
     trees = (ROOT / "results/published/h100/assembly.csv").read_text().splitlines()[1:]
-    for name in (line.partition(",")[0] for line in trees):
+    systems = re.findall(r"^(?:definite|unsymmetric)=\((.*?)\)", MEASURE, re.MULTILINE | re.DOTALL)
+    for name in [line.partition(",")[0] for line in trees] + " ".join(systems).split():
         shutil.copy(tmp_path / "my matrices/d3.mtx", tmp_path / f"my matrices/{name}.mtx")
     database = tmp_path / "r.db"
     measure()
-    published = {"vectors", "solves", "assembly"}
+    published = {"vectors", "solves-real", "solves-large", "assembly"}
     for name in ("speedups", "blocks", "plans", "triangular"):
         lines = (ROOT / f"results/published/h100/{name}.csv").read_text().splitlines()
         published |= {row["label"] for row in csv.DictReader(lines)}
@@ -80,7 +82,7 @@ def test_measure_makes_every_published_run_and_repeats_no_sweep(measure, tmp_pat
         if str(tmp_path) in s
     ]
 
-    count = "SELECT count(*) FROM timings WHERE label != 'solves'"
+    count = "SELECT count(*) FROM timings WHERE label NOT LIKE 'solves%'"
     before = query(database, count)
     measure()
     assert query(database, count) == before
@@ -96,7 +98,7 @@ def test_measure_refuses_before_it_spends_any_time(measure, tmp_path, parts, wor
 
 
 def test_figures_of_another_device_are_not_kept(measure, tmp_path):
-    measure("solves")
+    measure("solves-large")
     shutil.copytree(SCRIPTS, tmp_path / "scripts")
     keep = (sys.executable, tmp_path / "scripts/performance.py", "keep")
     assert "are from an H100" in run(*keep, tmp_path / "r.db", code=2).stderr
@@ -105,20 +107,20 @@ def test_figures_of_another_device_are_not_kept(measure, tmp_path):
 
 
 def test_the_newest_of_repeated_solves_is_kept(measure, tmp_path):
-    measure("solves", "solves")
+    measure("solves-large", "solves-large")
     database = tmp_path / "r.db"
     change(database, "UPDATE run SET device = 'NVIDIA H100'")
     shutil.copytree(SCRIPTS, tmp_path / "scripts")
     (tmp_path / "results/published").mkdir(parents=True)
     kept = run(sys.executable, tmp_path / "scripts/performance.py", "keep", database)
-    assert kept.stdout == "solves.csv: 4 kept\n"
-    newest = "SELECT total_us FROM solves WHERE is_baseline ORDER BY started DESC LIMIT 1"
+    assert kept.stdout.splitlines()[0] == "solves.csv solves-large cg: 5 kept"
+    newest = "SELECT min(total_us) FROM solves WHERE is_baseline GROUP BY run ORDER BY started DESC"
     last = (tmp_path / "results/published/h100/solves.csv").read_text().splitlines()[-1]
     assert float(last.rpartition(",")[2]) == pytest.approx(column(database, newest)[0], rel=1e-4)
 
 
 def test_each_published_file_has_the_columns_of_its_query(measure, tmp_path):
-    measure("solves")
+    measure("solves-large")
     script = runpy.run_path(str(SCRIPTS / "performance.py"))
     with closing(sqlite3.connect(tmp_path / "r.db")) as connection:
         for path, extract in (script["GPU_EXTRACTS"] | script["CPU_EXTRACTS"]).items():
