@@ -112,6 +112,20 @@ static const spt_member applications_small[] = {
     {NULL, NULL},
 };
 
+/* Those of @applications and @standard. */
+static const spt_member graphs[] = {
+    {"gen:pagerank", NULL},
+    {"gen:gcn", NULL},
+    {"gen:rmat", NULL},
+    {"gen:road", NULL},
+    {"gen:rmat,scale=20,shuffle=1,symmetric=1", "kronecker"},
+    {"gen:powerlaw,rows=1.5M,edges=10M,skew=3,symmetric=1", "social"},
+    {"gen:powerlaw,rows=900k,edges=5.2M", "citations"},
+    {"gen:geometric,nodes=1M,order=random", "solid1_shuffled"},
+    {"gen:powerlaw,rows=480k,cols=18k,edges=25M", "ratings"},
+    {NULL, NULL},
+};
+
 /* Williams et al., Parallel Computing 35 (2009). Their dense matrix is not in the collection. */
 static const spt_member williams[] = {
     {"gen:uniform,rows=2000,length=2000", "dense"},
@@ -161,6 +175,7 @@ static const spt_collection collections[] = {
     {"@training", training},
     {"@applications", applications},
     {"@applications-small", applications_small},
+    {"@graphs", graphs},
 };
 
 const spt_collection *spt_collection_find(const char *name) {

@@ -8,6 +8,7 @@
 
 #include "core/parallel_loop.h"
 #include "harness/expected.h"
+#include "kernels/common/pattern.h"
 
 typedef struct dense_spread {
     spt_value_type type;
@@ -25,6 +26,31 @@ SPT_PARALLEL_LOOP(spread_vector, dense_spread, s, i) {
     value.re *= factor;
     value.im *= factor;
     spt_value_set(s->type, s->dense, i, value);
+}
+
+typedef struct outer_sample {
+    spt_pattern pattern;
+    int shift; /* see spt_row_shift */
+    spt_value_type type;
+    const void *u;
+    const void *v;
+    spt_expected unit; /* for u[i] = v[j] = 1, where its value is exact */
+    spt_expected *expected;
+} outer_sample;
+
+/* expected[e] = u[i] v[j] unit. Its own three roundings are among the bound's spare ones. */
+SPT_PARALLEL_LOOP(sample_outer_product, outer_sample, s, i) {
+    const spt_row_share share = spt_row_share_of(i, s->shift);
+    const int32_t *row_ptr = s->pattern.row_ptr + share.row;
+    const spt_number u = spt_value_get(s->type, s->u, share.row);
+    for (int32_t e = row_ptr[0] + share.lane; e < row_ptr[1]; e += share.lanes) {
+        const spt_number v = spt_value_get(s->type, s->v, s->pattern.col_idx[e]);
+        spt_expected expected = s->unit;
+        expected.value.re = (u.re * v.re - u.im * v.im) * s->unit.value.re;
+        expected.value.im = (u.re * v.im + u.im * v.re) * s->unit.value.re;
+        expected.bound *= (fabs(u.re) + fabs(u.im)) * fmax(fabs(v.re), fabs(v.im));
+        s->expected[e] = expected;
+    }
 }
 
 /* Starts as zeros. */

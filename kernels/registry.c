@@ -67,6 +67,7 @@
     KERNEL(spt_fronts_cuda)                                                                        \
     KERNEL(spt_per_front_cuda)                                                                     \
     KERNEL(spt_csr_sddmm_cuda)                                                                     \
+    KERNEL(spt_mma_sddmm_cuda)                                                                     \
     KERNEL(spt_levels_sptrsv_cuda)                                                                 \
     KERNEL(spt_syncfree_sptrsv_cuda)                                                               \
     KERNEL(spt_syncfree_ilu0_cuda)                                                                 \
@@ -78,7 +79,8 @@
     KERNEL(spt_bcsr_spmm_cuda)                                                                     \
     KERNEL(spt_csr_merge_spmm_cuda)                                                                \
     KERNEL(spt_csr_binned_spmm_cuda)                                                               \
-    KERNEL(spt_csr_segments_spmm_cuda)                                                             \
+    KERNEL(spt_segments_spmm_cuda)                                                                 \
+    KERNEL(spt_mma_spmm_cuda)                                                                      \
     KERNEL(spt_sellp_spmm_cuda)                                                                    \
     KERNEL(spt_csr_spmm_cuda)                                                                      \
     KERNEL(spt_coo_spmm_cuda)                                                                      \

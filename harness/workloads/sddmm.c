@@ -6,12 +6,10 @@
 #include <stdlib.h>
 
 #include "harness/loops.h"
-#include "harness/parallel.h"
 #include "harness/workloads/product.h"
 
 typedef struct sampling {
-    void *vectors; /* u and then v, on the host like the next */
-    spt_expected *expected;
+    void *vectors; /* u and then v, on the host */
     spt_answer answer;
     spt_sddmm_operands operands;
 } sampling;
@@ -27,40 +25,39 @@ static spt_counts counts(const spt_task *task, const spt_matrix *matrix) {
                         .floor_bytes = floor_bytes};
 }
 
-static void expect(const sampling *s, spt_value_type type, const spt_matrix *host) {
-    long double squares = 0;
+static spt_status expect(spt_trial *trial, const void *u, const void *v) {
+    sampling *s = trial->state;
+    const spt_value_type type = trial->task.type;
+    spt_sum squares = {0};
     for (int64_t column = 0; column < s->operands.columns; column++) {
-        squares += spt_column_factor(type, column) * spt_column_factor(type, column);
+        const spt_number factor = {spt_column_factor(type, column), 0};
+        spt_sum_add(&squares, type, factor, factor);
     }
-#pragma omp parallel for schedule(dynamic, 256) if (host->nnz > SPT_MAX_SERIAL_WORK)
-    for (int32_t row = 0; row < host->rows; row++) {
-        for (int32_t e = host->row_ptr[row]; e < host->row_ptr[row + 1]; e++) {
-            spt_sum one = {0};
-            spt_sum_add(&one, type, spt_value_get(type, s->vectors, row),
-                        spt_value_get(type, s->vectors, (int64_t)host->rows + host->col_idx[e]));
-            const spt_sum sum = {one.re * squares, one.im * squares, one.magnitude * squares,
-                                 one.terms * s->operands.columns};
-            s->expected[e] = spt_expect_sum(&sum, type);
-        }
-    }
+    outer_sample how = {.pattern = spt_pattern_of(&trial->problem.matrix),
+                        .shift = spt_row_shift(trial->problem.device),
+                        .type = type,
+                        .u = u,
+                        .v = v,
+                        .unit = spt_expect_sum(&squares, type)};
+    SPT_TRY(SPT_TAKE(&trial->memory, SPT_KEPT, how.expected, how.pattern.nnz));
+    s->answer = (spt_answer){.name = "c",
+                             .type = type,
+                             .output = trial->output,
+                             .expected = how.expected,
+                             .rows = how.pattern.nnz};
+    return sample_outer_product(trial->problem.device, &how,
+                                (int64_t)how.pattern.rows << how.shift);
 }
 
-static spt_status send(spt_trial *trial, spt_lifetime lifetime, const void **sent, const void *host,
-                       int64_t bytes) {
-    SPT_TRY(spt_take_bytes(&trial->memory, lifetime, (void *)sent, bytes));
-    return spt_device_copy(trial->problem.device, (void *)*sent, host, bytes);
-}
-
-/* X or Y, from `rows` of the vectors' values. */
-static spt_status spread(spt_trial *trial, int64_t first, int64_t rows, const void **dense,
+/* X or Y, from u or v. */
+static spt_status spread(spt_trial *trial, const void *vector, int64_t rows, const void **dense,
                          spt_strides *strides) {
     const sampling *s = trial->state;
     const int64_t bytes = spt_value_bytes(trial->task.type);
     const int64_t columns = s->operands.columns;
-    dense_spread how = {.type = trial->task.type, .order = spt_order_of(&trial->task.arguments)};
+    dense_spread how = {
+        .type = trial->task.type, .vector = vector, .order = spt_order_of(&trial->task.arguments)};
     how.run = how.order == SPT_ROW_MAJOR ? columns : rows;
-    SPT_TRY(send(trial, SPT_SCRATCH, &how.vector, (const char *)s->vectors + first * bytes,
-                 rows * bytes));
     SPT_TRY(spt_take_bytes(&trial->memory, SPT_KEPT, (void *)&how.dense, rows * columns * bytes));
     *dense = how.dense;
     *strides = spt_packed_strides(how.order, rows, columns);
@@ -80,24 +77,21 @@ static spt_status prepare(spt_trial *trial, const spt_matrix *host) {
               "X and Y would take %.1f GB, and the device has %.1f", bytes / 1e9,
               (double)device->memory_bytes / 1e9);
     SPT_TRY(spt_matrix_upload(device, host, type, &trial->problem.matrix));
-    s->vectors = malloc((size_t)((lines + 1) * spt_value_bytes(type)));
-    s->expected = malloc(((size_t)host->nnz + 1) * sizeof *s->expected);
-    SPT_CHECK(s->vectors != NULL && s->expected != NULL, SPT_ERROR_MEMORY,
-              "out of host memory for the reference result");
-    spt_fill_random(type, s->vectors, lines, 0, spt_factor_bits(type));
-    expect(s, type, host);
-    SPT_TRY(spread(trial, 0, host->rows, &o->x, &o->x_strides));
-    SPT_TRY(spread(trial, host->rows, host->cols, &o->y, &o->y_strides));
+    const int64_t vector_bytes = (lines + 1) * spt_value_bytes(type);
+    char *u = NULL;
+    s->vectors = malloc((size_t)vector_bytes);
+    SPT_CHECK(s->vectors != NULL, SPT_ERROR_MEMORY, "out of host memory for the operands");
+    spt_fill_random(type, s->vectors, lines + 1, 0, spt_factor_bits(type));
+    SPT_TRY(SPT_TAKE(&trial->memory, SPT_SCRATCH, u, vector_bytes));
+    SPT_TRY(SPT_COPY(device, u, s->vectors, vector_bytes));
+    const char *v = u + host->rows * spt_value_bytes(type);
+    SPT_TRY(spread(trial, u, host->rows, &o->x, &o->x_strides));
+    SPT_TRY(spread(trial, v, host->cols, &o->y, &o->y_strides));
     trial->output_bytes = host->nnz * spt_value_bytes(type);
     SPT_TRY(spt_take_bytes(&trial->memory, SPT_KEPT, (void *)&trial->output, trial->output_bytes));
     o->c = trial->output;
-    s->answer = (spt_answer){.name = "c", .type = type, .output = o->c, .rows = host->nnz};
-    SPT_TRY(send(trial, SPT_KEPT, (void *)&s->answer.expected, s->expected,
-                 host->nnz * (int64_t)sizeof *s->expected));
-    SPT_TRY(spt_device_sync(device));
-    free(s->expected);
-    s->expected = NULL;
-    return SPT_OK;
+    SPT_TRY(expect(trial, u, v));
+    return spt_device_sync(device);
 }
 
 static spt_status run(const spt_trial *trial, const spt_prepared *prepared) {
@@ -116,7 +110,6 @@ static spt_status check(spt_trial *trial, spt_verdict *verdict) {
 static void free_sampling(spt_trial *trial) {
     const sampling *s = trial->state;
     free(s->vectors);
-    free(s->expected);
 }
 
 const spt_workload spt_sddmm_workloads[1] = {

@@ -1,17 +1,29 @@
 #include "kernels/sddmm/gpu.h"
 
 #include "kernels/common/safety.h"
+#include "kernels/segments/offers.h"
+
+enum { LANES, LENGTH, LEVELS, SORT };
 
 #if SPT_HAVE_CUDA
 static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     spt_segments *a = instance->state;
-    a->length = instance->variant.parameters[SPT_SDDMM_LENGTH];
-    return spt_segments_analyse(instance, matrix);
+    a->length = instance->variant.parameters[LENGTH];
+    a->is_sorted = instance->variant.parameters[SORT] != 0;
+    SPT_TRY(spt_segments_analyse(instance, matrix));
+    return spt_csr_reserve_pattern(instance, matrix);
+}
+
+static spt_status run(spt_instance *instance, const spt_sddmm_operands *operands) {
+    return spt_sample_segments(instance, operands, instance->variant.parameters[LANES]);
 }
 #endif
 
-/* Its groups would be too few to hide each other's waits. */
-static bool is_small(const spt_features *f) { return f->nnz < 500000; }
+/* With longer ones, a small matrix has too few groups to hide each other's waits, and a skewed
+ * one's wait for the longest in their warp. */
+static bool suits_short_segments(const spt_features *f) {
+    return f->nnz < 500000 || spt_is_skewed(f);
+}
 
 const spt_kernel spt_csr_sddmm_cuda = {
     .name = "csr",
@@ -22,12 +34,12 @@ const spt_kernel spt_csr_sddmm_cuda = {
     .types = SPT_TYPE_LIST(SPT_ALL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC | SPT_KERNEL_KEEPS_CSR | SPT_KERNEL_PLAIN,
     .axes = {SPT_AXIS("lanes", 8, 4, 8, 16, 32), SPT_AXIS("length", 32, 8, 16, 32, 64),
-             SPT_LEVELS_AXIS},
-    .sweep = SPT_SWEEP("", "lanes=16", "length=8", "levels=6", "lanes=16,levels=6"),
-    .offers = SPT_OFFERS({"levels=6", spt_suits_clustering, .product = 0.6, .conversion = 4},
-                         {"length=8", is_small, .product = 0.9, .conversion = 1},
+             SPT_LEVELS_AXIS, SPT_AXIS("sort", 0, 0, 1)},
+    .sweep = SPT_SWEEP("", "lanes=4", "length=8", "levels=6", "levels=6,sort=1"),
+    .offers = SPT_OFFERS({"levels=6", spt_suits_even_clusters, .product = 0.5, .conversion = 4},
+                         {"length=8", suits_short_segments, .product = 0.9, .conversion = 1},
                          {"", .product = 1, .conversion = 1}),
     .check_safe = spt_always_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(spt_segments), .analyse = analyse,
-                  .prepare = spt_segments_prepare, .run = SPT_SDDMM_RUN(spt_sddmm_run_cuda)),
+                  .prepare = spt_csr_prepare, .run = SPT_SDDMM_RUN(run)),
 };

@@ -8,9 +8,10 @@
 
 SPT_BEGIN_C
 
-enum { SPT_SDDMM_LANES, SPT_SDDMM_LENGTH };
-
-spt_status spt_sddmm_run_cuda(spt_instance *instance, const spt_sddmm_operands *operands);
+/* For an instance whose state starts with an spt_segments that keeps its CSR. A group has up to
+ * `lanes` lanes. */
+spt_status spt_sample_segments(spt_instance *instance, const spt_sddmm_operands *operands,
+                               int lanes);
 
 SPT_END_C
 

@@ -1,5 +1,5 @@
 /* A CSR's rows, cut into segments of at most `length` entries, and listed in the order in which a
- * GPU should take them. The CSR itself stays as it is.
+ * GPU should take them.
  *
  *     | a . b c |     with a length of 2, and clustered:
  *     | . d . . |         row      0  2  0  1
@@ -16,10 +16,7 @@
 SPT_BEGIN_C
 
 /* The rounds of clustering, which cost about the same each. 0 keeps the rows' order. */
-#define SPT_LEVELS_AXIS SPT_AXIS("levels", 0, 0, 1, 2, 4, 6, 8)
-
-/* Each run of so many segments is then sorted by length, so that a warp's end together. */
-#define SPT_WINDOW_AXIS SPT_AXIS("window", 0, 0, 64, 2048)
+#define SPT_LEVELS_AXIS SPT_AXIS("levels", 0, 0, 2, 4, 6)
 
 typedef struct spt_segment {
     int32_t first; /* of its entries */
@@ -29,32 +26,25 @@ typedef struct spt_segment {
 } __attribute__((aligned(16))) spt_segment;
 
 typedef struct spt_segments {
-    spt_csr_layout csr;
+    spt_csr_layout csr; /* the caller's while converting; then a copy, if the kernel keeps one */
     int32_t rows;
     int32_t length;
     bool has_empty; /* segments, one for each empty row */
+    bool is_sorted; /* by length among neighbours, so that a warp's segments end together */
     int32_t count;
     spt_segment *list;
-
-    /* Only while converting. */
-    int32_t *offsets; /* for each row, the segments in the rows above it */
-    int32_t *order;   /* the segments' numbers, or NULL if they stay in order */
+    int32_t *offsets; /* scratch: for each row, the segments in the rows above it */
 } spt_segments;
 
-/* For a kernel whose state starts with an spt_segments, in which it has set `length` and
- * `has_empty`, and that may have those axes. The values are the kernel's to reserve. */
+/* Makes the list, for a kernel that has SPT_LEVELS_AXIS, and whose state starts with an
+ * spt_segments in which it has set `length`, `has_empty` and `is_sorted`. */
 spt_status spt_segments_analyse(spt_instance *instance, const spt_matrix *matrix);
-spt_status spt_segments_prepare(spt_instance *instance, const spt_matrix *matrix);
 
 /* Takes `order` as scratch, and fills it with the places in `list`, cluster by cluster. The result
  * depends only on the pattern. */
 spt_status spt_cluster_segments(spt_workspace *memory, const spt_matrix *matrix,
                                 const spt_segment *list, int32_t count, int levels,
                                 int32_t **order);
-
-/* For offers: whether the dense rows that neighbouring rows read are mostly their own, and spread
- * over more than L2 holds. */
-bool spt_suits_clustering(const spt_features *features);
 
 SPT_END_C
 

@@ -4,23 +4,42 @@
 namespace spt {
 namespace {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 128;
 
+// The thread blocks that a multiprocessor should hold: as many as leave room for a quad's loads.
 template <class S>
-__device__ S segment_sum(const int32_t *col_idx, const SpmmProduct<S> &p, const Reader &reader,
-                         Place at, spt_segment segment) {
-    constexpr int BATCH = BATCH_OF<S>;
+constexpr int BLOCKS = !S::HAS_PIECES                     ? 4
+                       : S::PIECES > 1 || SPT_ARCH == 750 ? 8
+                                                          : 9;
+
+template <class V> struct alignas(SPT_QUAD * sizeof(V)) Quad {
+    V at[SPT_QUAD];
+};
+
+__device__ int4 columns_at(const spt_segments_spmm &a, int32_t slot, int32_t end) {
+    return load_if<Load::operand>(reinterpret_cast<const int4 *>(a.col_idx + slot), slot < end,
+                                  int4{}, 0);
+}
+
+// Awaits the operands. The next quad's columns arrive while this one's rows of B do.
+template <class S>
+__device__ S segment_sum(const spt_segments_spmm &a, const SpmmProduct<S> &p, Place at,
+                         spt_segment segment) {
     S sum{};
+    int4 next = columns_at(a, segment.first, segment.end);
+    await_operands();
 #pragma unroll 1
-    for (int32_t e = segment.first; e < segment.end; e += BATCH) {
-        int32_t cols[BATCH];
-        typename S::Value values[BATCH];
+    for (int32_t slot = segment.first; slot < segment.end; slot += SPT_QUAD) {
+        const typename S::Gathered strips[] = {
+            p.gather(at, next.x, true), p.gather(at, next.y, next.y >= 0),
+            p.gather(at, next.z, next.z >= 0), p.gather(at, next.w, next.w >= 0)};
+        const auto values =
+            *reinterpret_cast<const Quad<typename S::Vector> *>(p.values.slot + slot);
+        next = columns_at(a, slot + SPT_QUAD, segment.end);
 #pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            cols[i] = reader.cached(col_idx + e + i, e + i < segment.end, -1);
-            values[i] = (p.values + e + i).cached(reader, e + i < segment.end);
+        for (int i = 0; i < SPT_QUAD; i++) {
+            sum.add_multiple(widen(values.at[i]), strips[i]);
         }
-        p.add_batch(sum, at, cols, values);
     }
     return sum;
 }
@@ -29,10 +48,10 @@ __device__ S segment_sum(const int32_t *col_idx, const SpmmProduct<S> &p, const 
 template <class S>
 __device__ bool join(S &sum, const spt_segments_spmm &a, const SpmmProduct<S> &p, Place at,
                      spt_segment segment) {
-    const int32_t *row_ptr = a.segments.csr.row_ptr + segment.row;
-    const int32_t own = (segment.first - row_ptr[0]) / a.segments.length;
-    const int32_t last = (row_ptr[1] - row_ptr[0] - 1) / a.segments.length;
-    const int64_t above = segment.number - own - segment.row;
+    const int32_t *offsets = a.segments.offsets + segment.row;
+    const int32_t own = segment.number - offsets[0];
+    const int32_t last = offsets[1] - offsets[0] - 1;
+    const int64_t above = offsets[0] - segment.row;
     const int64_t strips = int64_t{p.tiles} << p.span_bits;
     const int64_t strip = (int64_t{at.tile} << p.span_bits) + p.lane();
     S *sums = static_cast<S *>(a.sums) + 2 * above * strips + strip;
@@ -50,39 +69,43 @@ __device__ bool join(S &sum, const spt_segments_spmm &a, const SpmmProduct<S> &p
     return true;
 }
 
-// With `parts` set, all the blocks for one tile of columns come before those for the next.
+// All `parts` blocks for one tile of columns come before those for the next.
 template <class S>
-__global__ void __launch_bounds__(THREADS, thread_blocks_holding<S>(BATCH_OF<S> + 1))
+__global__ void __launch_bounds__(THREADS, BLOCKS<S>)
     multiply_segments(spt_segments_spmm a, SpmmProduct<S> p, uint32_t parts) {
-    const Reader reader = p.begin();
-    const Place at =
-        p.place(parts > 0 ? blockIdx.x % parts * p.tiles + blockIdx.x / parts : blockIdx.x);
+    const uint32_t tile = p.tiles == 1 ? 0 : blockIdx.x / parts;
+    const Place at = {blockIdx.x - tile * parts, tile,
+                      (static_cast<int32_t>(tile * S::PIECES << p.span_bits) + p.lane()) * S::RUN};
     const int64_t group = p.group(at);
     if (group >= a.segments.count) {
         return;
     }
     const spt_segment segment = a.segments.list[group];
-    await_operands();
-    S sum = segment_sum(a.segments.csr.col_idx, p, reader, at, segment);
+    S sum = segment_sum(a, p, at, segment);
     if (segment.number < 0 || join(sum, a, p, at, segment)) {
-        p.epilogue(reader, at, segment.row, sum);
+        p.epilogue(p.begin(), at, segment.row, sum);
+    }
+}
+
+template <class S> spt_status launch_segments(const spt_instance *instance, SpmmProduct<S> p) {
+    if constexpr (IS_COMPLEX<typename S::Value>) {
+        return SPT_FAIL(SPT_ERROR_DECLINED, "it is not compiled for these types");
+    } else {
+        const auto &a = layout_of<spt_segments_spmm>(instance);
+        if (a.slab_bytes > 0) {
+            const int lanes = a.slab_bytes / static_cast<int>(S::COUNT * sizeof *p.x);
+            p.set_span(std::min(p.span_bits, spt_ceil_log2(lanes)));
+        }
+        const Grid grid = p.grid_for_groups(a.segments.count, THREADS);
+        return launch_product(instance, multiply_segments<S>, grid, a, p,
+                              static_cast<uint32_t>(grid.blocks / p.tiles));
     }
 }
 
 } // namespace
 } // namespace spt
 
-spt_status spt_segments_spmm_cuda(spt_instance *instance, const spt_operands *operands) {
-    using namespace spt;
-    const auto &a = layout_of<spt_segments_spmm>(instance);
-    return with_spmm_product<true, true>(instance, operands, WARP, [&](auto p) {
-        using S = StripOf<decltype(p)>;
-        if (a.slab_bytes > 0) {
-            const int lanes = a.slab_bytes / static_cast<int>(S::COUNT * sizeof *p.x);
-            p.set_span(std::min(p.span_bits, spt_ceil_log2(lanes)));
-        }
-        const Grid grid = p.grid_for_groups(a.segments.count, THREADS);
-        const auto parts = static_cast<uint32_t>(a.slab_bytes > 0 ? grid.blocks / p.tiles : 0);
-        return launch_product(instance, multiply_segments<S>, grid, a, p, parts);
-    });
+spt_status spt_segments_run_cuda(spt_instance *instance, const spt_operands *operands) {
+    return spt::with_spmm_product<true, true>(
+        instance, operands, spt::WARP, [&](auto p) { return spt::launch_segments(instance, p); });
 }

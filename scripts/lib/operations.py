@@ -38,6 +38,18 @@ WHERE s.label IN ('spgemm-real', 'spgemm-applications') AND auto.kernel = 'auto'
 ORDER BY s.op_args DESC, s.label DESC, s.nnz DESC
 """
 
+# SDDMM has no loop time.
+GRAPHS = """
+SELECT s.op, s.precision, s.matrix, s.op_args, replace(picked.reason, 'picked ', '') AS variant,
+       vendor_best_variant, ifnull(auto.loop_us, auto.warm_us) AS own_us,
+       ifnull(min(vendor_best_loop_us, vendor_default_loop_us), vendor_best_us) AS vendor_best_us
+FROM speedups s JOIN confirmations auto USING (run, matrix, op_args, precision)
+JOIN timings picked USING (run, matrix, op_args, precision)
+WHERE s.label IN ('graphs-spmm', 'graphs-sddmm') AND auto.kernel = 'auto'
+  AND picked.kernel = 'auto' AND s.vendor_best_us NOT NULL
+ORDER BY s.op DESC, s.precision DESC, s.nnz DESC, length(s.op_args)
+"""
+
 VECTORS = """
 SELECT op, precision, CAST(substr(op_args, 8) AS INTEGER) AS length, own_variant, own_us,
        vendor_best_us, gbps, read_gbps
@@ -139,6 +151,22 @@ def spgemm(rows: list[Row]) -> str:
     return markdown("Call|Set (matrices)|Over best|Worst|Losses|Stream", lines)
 
 
+def graphs(rows: list[Row]) -> str:
+    sets = grouped(rows, "op", "precision")
+    lines = [
+        [
+            f"`{matrix}`",
+            *(
+                ", ".join(f"{ratio(row):.2f}" for row in some if row["matrix"] == matrix)
+                for some in sets.values()
+            ),
+        ]
+        for (matrix,) in grouped(rows, "matrix")
+    ]
+    lines.append(["Geometric mean", *(f"**{mean(some):.2f}**" for some in sets.values())])
+    return markdown("|".join(["Graph", *(f"`{op}`, {precision}" for op, precision in sets)]), lines)
+
+
 def vectors(rows: list[Row]) -> str:
     lines = []
     for (length,), some in grouped(rows, "length").items():
@@ -196,6 +224,7 @@ OPERATIONS: dict[str, tuple[Extract, Callable[[list[Row]], str]]] = {
     "blocks": (Extract(BLOCKS, ("label", "op_args", "precision")), blocks),
     "triangular": (Extract(TRIANGULAR, ("op", "label")), triangular),
     "spgemm": (Extract(SPGEMM, ("label", "op_args")), spgemm),
+    "graphs": (Extract(GRAPHS, ("op", "precision"), ("matrix", "op_args")), graphs),
     "vectors": (Extract(VECTORS, ("length",), ("op", "precision")), vectors),
     "solves": (Extract(SOLVES, ("label", "method")), solves),
     "assembly": (Extract(ASSEMBLY), assembly),

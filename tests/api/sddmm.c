@@ -112,11 +112,35 @@ static void half_types_round_the_exact_result_once(void **state) {
     }
 }
 
+/* The second sample's rows are split, and the widths take one, two and several passes. */
+static void the_tensor_cores_round_the_exact_result_once(void **state) {
+    fixture *f = begin(state);
+    const int64_t widths[] = {0, 8, 13, 64, 72, 128, 264};
+    const sample samples[] = {random_sample(f, 37, 41, 19), random_sample(f, 3, 20, 700)};
+    for (int n = 0; n < 4; n++) {
+        const spt_value_type type = n % 2 == 0 ? SPT_F16 : SPT_BF16;
+        const spt_csr pattern = spell(f, &samples[n / 2], (spelling){type, SPT_I32, 0, SPT_HOST});
+        spt_options options = SPT_OPTIONS_INIT;
+        spt_sddmm_plan *plan = NULL;
+        options.variant = n % 3 == 0 ? "mma" : "mma:levels=2";
+        const spt_status status = spt_sddmm_plan_create(&plan, f->context, &pattern, &options);
+        if (status == SPT_ERROR_DECLINED && strstr(spt_last_error(), "capability") != NULL) {
+            skip();
+        }
+        assert_ok(status);
+        for (int at = 0; at < (int)(sizeof widths / sizeof *widths); at++) {
+            assert_samples(f, plan, &samples[n / 2], type, widths[at], 2 * (at + n));
+        }
+        assert_samples(f, plan, &samples[n / 2], type, 16, 1);
+        spt_sddmm_plan_destroy(plan);
+    }
+}
+
 static void every_variant_is_exact_in_every_type_and_order(void **state) {
     fixture *f = begin(state);
     const char *const variants[2][4] = {
         {NULL, "csr", "csr_simd", "csr_simd:ahead=0"},
-        {NULL, "csr:lanes=4,levels=1", "csr:lanes=32,length=64", "csr:length=8,levels=4"}};
+        {NULL, "csr:lanes=4,levels=2,sort=1", "csr:lanes=32,length=64", "csr:length=8,levels=4"}};
     const int64_t widths[] = {0, 1, 3, 8, 13, 40, 37};
     const sample samples[] = {random_sample(f, 31, 17, 11), random_sample(f, 5, 40, 900),
                               random_sample(f, 4, 3, 0)}; /* threads split the second's rows */
@@ -265,6 +289,7 @@ static void a_graph_replays_a_call(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(half_types_round_the_exact_result_once),
+        ON("cuda", the_tensor_cores_round_the_exact_result_once),
         ON_EACH_DEVICE(every_variant_is_exact_in_every_type_and_order),
         ON("cpu", planning_survives_a_lack_of_memory_and_a_call_takes_none),
         ON("cpu", the_options_apply_or_are_refused),

@@ -1,4 +1,6 @@
 /* Clustering finds the neighbours in a mesh whose rows and columns were shuffled. */
+#include <string.h>
+
 #include "kernels/operations/sddmm.h"
 #include "kernels/segments/segments.h"
 #include "tests/kernels/suite.h"
@@ -64,16 +66,34 @@ static void each_level_brings_neighbours_closer_despite_hubs(void **state) {
     spt_device *device = device_of_kind(SPT_CUDA);
     spt_matrix a = shuffled_mesh();
     const double unordered = columns_a_row(device, &a, "csr");
-    const double once = columns_a_row(device, &a, "csr:levels=1");
+    const double twice = columns_a_row(device, &a, "csr:levels=2");
     const double fully = columns_a_row(device, &a, "csr:levels=6");
     spt_matrix_free(&a);
     assert_true(unordered > 4);
-    assert_true(fully < once && once < unordered);
+    assert_true(fully < twice && twice < unordered);
     assert_true(fully < 2);
+}
+
+/* As shuffled, 16 rows have about 80 columns for their 96 entries. */
+static void the_tensor_cores_decline_sparse_tiles(void **state) {
+    (void)state;
+    spt_problem problem = {.op = SPT_SPMM, .device = device_of_kind(SPT_CUDA)};
+    spt_matrix a = shuffled_mesh();
+    spt_variant variant;
+    spt_instance *instance = NULL;
+    assert_ok(spt_matrix_upload(problem.device, &a, SPT_F16, &problem.matrix));
+    assert_ok(spt_variant_parse("mma", SPT_CUDA, SPT_SPMM, &variant));
+    const spt_status status = spt_instance_create(&instance, &variant, &problem);
+    spt_matrix_release(problem.device, &problem.matrix);
+    spt_matrix_free(&a);
+    assert_int_equal(status, SPT_ERROR_DECLINED);
+    assert_true(problem.device->compute_capability < 80 ||
+                strstr(spt_last_error(), "slots for each entry") != NULL);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_level_brings_neighbours_closer_despite_hubs)};
+        cmocka_unit_test(each_level_brings_neighbours_closer_despite_hubs),
+        cmocka_unit_test(the_tensor_cores_decline_sparse_tiles)};
     return cmocka_run_group_tests(tests, NULL, close_devices) > 0;
 }

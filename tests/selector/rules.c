@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "kernels/codes/coding.h"
+#include "kernels/operations/sddmm.h"
 #include "kernels/registry.h"
 #include "runtime/api/plan.h"
 #include "runtime/selector/model.h"
+#include "runtime/selector/options.h"
 #include "runtime/selector/rule.h"
 #include "tests/api/fixture.h"
 
@@ -247,6 +249,50 @@ static void the_spmm_rule_goes_by_rows_blocks_and_order(void **state) {
     assert_favours(&f, "csr_binned", false);
 }
 
+static void assert_repays(const spt_features *f, int64_t calls, const char *name) {
+    const spt_options options = {.expected_calls = calls};
+    spt_candidate candidates[SPT_MAX_CANDIDATES];
+    const int count = spt_rule_candidates(&(spt_device){.kind = SPT_CUDA}, f, candidates);
+    const spt_candidate *best = candidates;
+    for (const spt_candidate *c = candidates; c < candidates + count; c++) {
+        best = spt_options_cost(&options, c) < spt_options_cost(&options, best) ? c : best;
+    }
+    assert_string_equal(best->name.text, name);
+}
+
+static void large_graphs_are_clustered_if_calls_repay_it_and_dense_tiles_get_mma(void **state) {
+    (void)state;
+    spt_features f = {.rows = 1000000,
+                      .cols = 1000000,
+                      .nnz = 15000000,
+                      .type = SPT_F16,
+                      .value_bytes = 2,
+                      .bytes = 600000000,
+                      .cache_load = 12,
+                      .row_mean = 15,
+                      .row_max = 40,
+                      .group_sectors = 1,
+                      .group_span_bits = 20};
+    set_dense(&f, 128, SPT_ROW_MAJOR);
+    spt_features skewed = f;
+    skewed.long_share = 0.3;
+    skewed.row_max = 90000;
+    assert_repays(&f, 20, "segments:levels=6,vectors=2");
+    assert_repays(&f, 4, "csr_merge");
+    assert_repays(&skewed, 0, "segments:levels=6,slab=256,vectors=2");
+    assert_repays(&skewed, 20, "segments:slab=128");
+    f.op = skewed.op = SPT_SDDMM;
+    assert_repays(&f, 0, "mma:levels=6");
+    assert_repays(&f, 4, "csr");
+    assert_repays(&skewed, 0, "csr:length=8");
+    f.group_sectors = 0.1;
+    assert_repays(&f, 0, "mma");
+    f.op = SPT_SPMM;
+    assert_repays(&f, 0, "mma");
+    f.type = SPT_F32;
+    assert_favours(&f, "sellp", false);
+}
+
 static void the_spmm_rule_is_deterministic_and_ends_in_plain_csr(void **state) {
     (void)state;
     spt_offer_walk walk = {.device = SPT_CUDA, .op = SPT_SPMM};
@@ -327,6 +373,7 @@ int test_rules(void) {
         cmocka_unit_test(the_gpu_rule_reads_as_few_values_as_it_can),
         cmocka_unit_test(a_small_matrix_gets_flat_slices_whose_blocks_hold_its_longest_row),
         cmocka_unit_test(the_spmm_rule_goes_by_rows_blocks_and_order),
+        cmocka_unit_test(large_graphs_are_clustered_if_calls_repay_it_and_dense_tiles_get_mma),
         cmocka_unit_test(the_spmm_rule_is_deterministic_and_ends_in_plain_csr),
         cmocka_unit_test(lanes_for_rows_are_unsafe_on_skewed_matrices),
         cmocka_unit_test(structured_formats_are_safe_only_on_large_structured_matrices),
