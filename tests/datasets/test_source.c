@@ -231,7 +231,8 @@ static void generated_collections_are_as_released(void **state) {
     } released[] = {
         {"@quick", 0x4c8604268fdbb249U},        {"@large", 0xf72beb4e6f5c6f7cU},
         {"@standard", 0x197f11a68437f079U},     {"@training", 0x2d3a30f84c76a6b0U},
-        {"@applications", 0xb40cb28a7b43aac0U}, {"@applications-small", 0xe7efd449abc19a2aU}};
+        {"@applications", 0xb40cb28a7b43aac0U}, {"@applications-small", 0xe7efd449abc19a2aU},
+        {"@graphs", 0x8d80f9e1483cde86U}};
     fixture *f = *state;
     for (int c = 0; c < SPT_COUNT(released); c++) {
         assert_int_equal(add(f, released[c].name), SPT_OK);
