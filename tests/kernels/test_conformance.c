@@ -33,6 +33,11 @@ enum { MAX_TRIANGULAR_ENTRIES = 50000, TRIANGULAR_REAL_TURNS = 12 };
 
 static bool is_small_run(void) { return getenv("SPARSETUNE_TEST_SMALL") != NULL; }
 
+/* A half type stands in for any other with a kernel that has only those. */
+static spt_value_type type_for(const spt_kernel *kernel, spt_value_type type) {
+    return spt_kernel_has_types(kernel, spt_types_of(SPT_F64)) ? type : SPT_F16 + type % 2;
+}
+
 /* These hold a matrix in about the room of its CSR, so have no reason to decline. One that packs B
  * is for column-major blocks only, and a coded one for some values only. */
 static bool takes_every_matrix(const spt_variant *variant) {
@@ -65,7 +70,7 @@ static spt_arguments arguments_for(const spt_kernel *kernel, int64_t dense_cols)
                                                                             : SPT_NO_TRANSPOSE);
 }
 
-/* Skips the test of a baseline that the installed library does not have. */
+/* Skips the test of a kernel that needs what the installed library or the card does not have. */
 static void skip_if_lacking(const spt_kernel *kernel) {
     spt_variant variant;
     spt_footprint unused;
@@ -74,7 +79,8 @@ static void skip_if_lacking(const spt_kernel *kernel) {
                            .arguments = arguments_for(kernel, 1),
                            .device = device_of_kind(kernel->device)};
     assert_ok(spt_variant_of(kernel, "", &variant));
-    assert_ok(spt_matrix_upload(problem.device, &matrix, SPT_F64, &problem.matrix));
+    assert_ok(
+        spt_matrix_upload(problem.device, &matrix, type_for(kernel, SPT_F64), &problem.matrix));
     const bool lacks = estimate(&variant, &problem, &unused) == SPT_ERROR_DECLINED &&
                        strstr(spt_last_error(), " lacks ") != NULL;
     spt_matrix_release(problem.device, &problem.matrix);
@@ -224,9 +230,10 @@ static void load_real_matrices(void) {
 /* For a kernel that declined all that it was dealt. A small folder may have none that suits it. */
 static void must_take_a_real_matrix(const spt_variant *variant, spt_device *device) {
     enum { VARIED_FOLDER = 20 };
+    const spt_value_type type = type_for(variant->kernel, SPT_F64);
     for (int m = 0; m < real_sources.count; m++) {
-        void *t = trial_create(variant->kernel, device, &real_matrices[m], SPT_F64);
-        const bool took = hold_to_promises(t, variant, SPT_F64, real_sources.sources[m].name, true);
+        void *t = trial_create(variant->kernel, device, &real_matrices[m], type);
+        const bool took = hold_to_promises(t, variant, type, real_sources.sources[m].name, true);
         spt_suite_of(variant->kernel->op)->close(t);
         if (took) {
             return;
@@ -280,10 +287,11 @@ static void keeps_promises_on_real_matrices(void **state) {
         (int)spt_max(crowd ? list.count : (int64_t)pairs * REAL_MATRICES_EACH, real_sources.count);
     int taken = 0;
     for (int m = 0; m < real_sources.count; m++) {
-        void *trials[SPT_C128 + 1] = {NULL};
+        void *trials[SPT_BF16 + 1] = {NULL};
         for (int turn = m; turn < turns; turn += real_sources.count) {
             const int pair = (int)((int64_t)turn * pairs / turns);
-            const spt_value_type type = SPT_F32 + (crowd ? spt_draw(turn, m, 4) : pair % 4);
+            const spt_value_type type =
+                type_for(kernel, SPT_F32 + (crowd ? spt_draw(turn, m, 4) : pair % 4));
             if (trials[type] == NULL) {
                 trials[type] = trial_create(kernel, device, &real_matrices[m], type);
             }
@@ -291,7 +299,7 @@ static void keeps_promises_on_real_matrices(void **state) {
             taken +=
                 hold_to_promises(trials[type], variant, type, real_sources.sources[m].name, true);
         }
-        for (int type = SPT_F32; type <= SPT_C128; type++) {
+        for (int type = SPT_F32; type <= SPT_BF16; type++) {
             if (trials[type] != NULL) {
                 spt_suite_of(kernel->op)->close(trials[type]);
             }
@@ -323,7 +331,7 @@ static spt_problem problem_of(const spt_kernel *kernel, spt_device *device, cons
     if (!is_product(kernel)) {
         make_triangular(&matrix);
     }
-    assert_ok(spt_matrix_upload(device, &matrix, SPT_F32, &problem.matrix));
+    assert_ok(spt_matrix_upload(device, &matrix, type_for(kernel, SPT_F32), &problem.matrix));
     spt_matrix_free(&matrix);
     return problem;
 }
@@ -430,7 +438,8 @@ static void reads_what_the_last_product_wrote(void **state) {
     spt_problem problem = {.op = kernel->op,
                            .arguments = arguments_for(kernel, 1),
                            .device = device_of_kind(kernel->device)};
-    if (is_small_run() || (kernel->op == SPT_SPMM && (kernel->flags & SPT_KERNEL_VENDOR) != 0)) {
+    if (is_small_run() || type_for(kernel, SPT_F64) != SPT_F64 ||
+        (kernel->op == SPT_SPMM && (kernel->flags & SPT_KERNEL_VENDOR) != 0)) {
         skip();
     }
     skip_if_lacking(kernel);

@@ -37,9 +37,11 @@ static void dense_products_round_once_in_every_layout(void **state) {
     fixture *f = begin(state);
     const sample a = random_sample(f, 12, 30, 900);
     const int64_t widths[] = {1, 8, 13, 136};
-    const char *const on_gpu[][2] = {
-        {NULL, NULL}, {"csr_merge", "csr_binned:pack=8"}, {"csr:lanes=4", "csr_merge:pack=32"}};
-    for (int at = 0; at < (f->on_gpu ? 3 : 1) * TURNS; at++) {
+    const char *const on_gpu[][2] = {{NULL, NULL},
+                                     {"csr_merge", "csr_binned:pack=8"},
+                                     {"csr:lanes=4", "csr_merge:pack=32"},
+                                     {"segments:levels=2,slab=128", "segments"}};
+    for (int at = 0; at < (f->on_gpu ? 4 : 1) * TURNS; at++) {
         const int turn = at % TURNS;
         const spt_value_type type = SPT_F16 + turn % 2;
         const spt_csr csr = spell(f, &a, (spelling){type, SPT_I32, 0, SPT_HOST});
