@@ -28,7 +28,8 @@ spt_module(runtime
     api/context.c api/destroy.c api/dump.c api/export.c api/import.c api/import_bsr.c
     api/import_coo.c api/import_csr.c api/import_dia.c api/import_triangle.c
     api/multiply.c api/plan.c api/plugins.c api/sddmm.c api/spgemm.c
-    api/preview.c api/solver.c api/solver_plans.c api/vector_state.c api/vectors.c
+    api/preview.c api/solver.c api/solver_plans.c api/unplanned.c api/vector_state.c
+    api/vectors.c
   CUDA_SOURCES operators/loops.cu selector/loops.cu api/loops.cu
     solvers/arnoldi.cu solvers/loops.cu solvers/resident.cu solvers/steps.cu
   USES spt_kernels ${JANSSON_LIBRARY})

@@ -2,6 +2,9 @@
 
 import ctypes
 import os
+import sys
+from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal, NamedTuple, cast
 
 from . import _matrix, _products, _torch
@@ -216,32 +219,57 @@ def plan(
     symmetry, triangle: read only this triangle, and take its mirror image for the other.
     storage: round the matrix's values to this type. Vectors and sums keep theirs.
     """
-    keywords = MatrixOptions(
-        effort=effort,
-        expected_calls=expected_calls,
-        variant=variant,
-        profile=profile,
-        exclude_vendor=exclude_vendor,
-        deterministic=deterministic,
-        memory_limit=memory_limit,
-        transposable=transposable,
-        threads=threads,
-        constant_values=constant_values,
-        symmetry=symmetry,
-        triangle=triangle,
-        storage=storage,
+    choices = (
+        effort,
+        expected_calls,
+        variant,
+        profile,
+        exclude_vendor,
+        deterministic,
+        memory_limit,
+        transposable,
+        threads,
+        constant_values,
+        symmetry,
+        triangle,
+        storage,
+        dense_cols,
+        dense_order,
     )
-    settings = read_settings(keywords, MatrixOptions)
+    defer = _deferring(matrix.__class__) if expected_calls == 1 else None
+    if defer is not None and (deferred := defer(matrix, choices)) is not None:
+        return deferred
+    settings = settings_of(*choices)
+    if _torch.has_operators(matrix) and "sparse" in str(matrix.layout):
+        from ._torch_plan import plan_tensor, uncompiled  # which imports PyTorch
+
+        return uncompiled(plan_tensor, matrix, settings, borrow)
+    return plan_with(matrix, settings, borrow)
+
+
+def settings_of(*choices: Any) -> Settings:
+    """From `plan`'s keywords, in the order in which it lists them as its `choices`."""
+    names = ("effort", "expected_calls", "variant", "profile", "exclude_vendor", "deterministic")
+    more = ("memory_limit", "transposable", "threads", "constant_values", "symmetry", "triangle")
+    *general, dense_cols, dense_order = choices
+    keywords = dict(zip((*names, *more, "storage"), general, strict=True))
+    settings = read_settings(cast(MatrixOptions, keywords), MatrixOptions)
     options = settings.options
     options.dense_order = one_of("dense_order", dense_order, ORDERS)
     options.dense_cols = count("dense_cols", dense_cols)
-    options.blocks_only = bool(transposable)  # vectors can then be planned for when they come
-    if _torch.has_operators(matrix) and "sparse" in str(matrix.layout):
-        from ._torch_once import plan_now_or_later  # which imports PyTorch
-        from ._torch_plan import uncompiled
+    options.blocks_only = settings.transposable  # vectors can then be planned for when they come
+    return settings
 
-        return uncompiled(plan_now_or_later, matrix, settings, borrow)
-    return plan_with(matrix, settings, borrow)
+
+@cache
+def _deferring(kind: type) -> Callable[[Any, tuple[Any, ...]], Plan | None] | None:
+    """What makes a plan for one call of such a matrix, if there is a quick way."""
+    torch = sys.modules.get("torch")
+    if torch is None or kind is not torch.Tensor or not _torch.is_recent(str(torch.__version__)):
+        return None
+    from ._torch_once import defer
+
+    return defer
 
 
 def plan_with(matrix: Any, settings: Settings, borrow: bool) -> Plan:

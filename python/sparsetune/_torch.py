@@ -13,7 +13,7 @@ class TrackedError(ValueError):
 
 
 @cache  # comparing versions takes microseconds
-def _is_recent(version: str) -> bool:
+def is_recent(version: str) -> bool:
     return [int(part) for part in version.split(".")[:2]] >= [2, 10]
 
 
@@ -22,7 +22,16 @@ def has_operators(array: Any) -> bool:
     a storage may die while a tensor still uses it, which would lose a key's plan."""
     torch = sys.modules.get("torch")
     is_tensor = torch is not None and isinstance(array, torch.Tensor)
-    return is_tensor and _is_recent(str(sys.modules["torch"].__version__))
+    return is_tensor and is_recent(str(sys.modules["torch"].__version__))
+
+
+def tracer() -> str | None:
+    """The name of what is recording PyTorch's calls, if anything is."""
+    if sys.modules["torch"].jit.is_tracing():
+        return "torch.jit.trace"
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")  # slow to import
+    find_mode = getattr(proxies, "get_proxy_mode", None)
+    return "make_fx or torch.export" if find_mode and find_mode() else None
 
 
 class TorchArrays(Arrays):
@@ -35,6 +44,10 @@ class TorchArrays(Arrays):
             raise ValueError(f"the matrix is on {place}; move it to the CPU or a CUDA device")
         # Before 2.7, asking a transform's tensor for its address is what refuses it.
         self._unwrap = getattr(torch.func, "debug_unwrap", lambda tensor: tensor)
+        # torch.cuda takes microseconds to give a stream, so it is asked once for each.
+        self._current_stream = getattr(torch, "accelerator", torch.cuda).current_stream
+        self._stream_handles: dict[int, int] = {}
+        self._ordinal = place.index
 
     def _is_transformed(self, tensor: Array) -> bool:
         return self._unwrap(tensor) is not tensor
@@ -43,7 +56,7 @@ class TorchArrays(Arrays):
         return self.xp.autograd.forward_ad.unpack_dual(tensor).tangent is not None
 
     def shortcut(self, dtype: Any, x_shape: Shape, y_shape: Shape) -> Shortcut:
-        tensor, stream, tracer = self.array_class, self.stream, self._tracer
+        tensor, stream, ndim = self.array_class, self.stream, len(x_shape)
         is_transformed, has_tangent = self._is_transformed, self._has_tangent
         x_layout, y_layout = (
             (shape, dtype, self.place, self.xp.strided, False) for shape in (x_shape, y_shape)
@@ -60,7 +73,7 @@ class TorchArrays(Arrays):
             )
 
         def prepare(x: Array, y: Array) -> Ready:
-            if tracer() or not is_plain(x, x_layout):
+            if type(x) is not tensor or x.ndim != ndim or tracer() or not is_plain(x, x_layout):
                 return None
             if y is None:
                 y = x.new_empty(y_shape)
@@ -86,21 +99,14 @@ class TorchArrays(Arrays):
             raise TypeError(f"{name} is {array.layout}, but must be dense")
         self.check_untracked(name, array)
 
-    def _tracer(self) -> str | None:
-        if self.xp.jit.is_tracing():
-            return "torch.jit.trace"
-        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")  # slow to import
-        find_mode = getattr(proxies, "get_proxy_mode", None)
-        return "make_fx or torch.export" if find_mode and find_mode() else None
-
     def check_unrecorded(self, name: str, value: Any) -> None:
         """`check_untracked`, but a reverse derivative is the caller's to see to."""
-        torch, tracer = self.xp, self._tracer()
-        if tracer is None and type(torch.empty(0, device="cpu")) is not torch.Tensor:
-            tracer = "FakeTensorMode"
-        if tracer:
+        torch, recorder = self.xp, tracer()
+        if recorder is None and type(torch.empty(0, device="cpu")) is not torch.Tensor:
+            recorder = "FakeTensorMode"
+        if recorder:
             raise TrackedError(
-                f"{tracer} cannot see into this call, and would take its result for a constant; "
+                f"{recorder} cannot see into this call, and would take its result for a constant; "
                 "make it outside the traced function"
             )
         if not isinstance(value, torch.Tensor):
@@ -169,9 +175,12 @@ class TorchArrays(Arrays):
         return diagonal
 
     def stream(self) -> int:
-        return (
-            0 if self.device == "cpu" else self.xp.cuda.current_stream(self.place.index).cuda_stream
-        )
+        if self.device == "cpu":
+            return 0
+        handles, number = self._stream_handles, self._current_stream(self._ordinal).stream_id
+        if number not in handles:
+            handles[number] = self.xp.cuda.current_stream(self._ordinal).cuda_stream
+        return handles[number]
 
     def capturing(self) -> bool:
         if self.device == "cpu":

@@ -95,9 +95,10 @@ class Kernels:
         self._seconds: dict[Any, Plan] = {}  # by type
         self._sampler: Sampler | None = None
         self._lock = threading.Lock()  # from writing a second's values until they are used
-        # The half types that a float32 plan can have no kernel for, so that x is converted.
+        # The types that a float32 plan converts x from, for want of a kernel, or of a quick one.
+        self._is_single_on_cpu = own.dtype == torch.float32 and own.device == "cpu"
         is_bare = own.dtype == torch.float32 and self.family.matrix is None
-        self._lacking = set(HALVES if is_bare else ())
+        self._lacking = set(HALVES if is_bare or self._is_single_on_cpu else ())
 
     def matrix(self) -> Matrix:
         self.family.check_open()
@@ -111,8 +112,9 @@ class Kernels:
         return _flat(x).contiguous()
 
     def _with_own_values(self, dtype: Any, transposed: bool) -> Plan:
-        form = Form(transposed, False, "" if dtype == self.own.dtype else name_of(dtype))
-        return self.own if form == self.own._form else self.own._relative(form)
+        own = self.own
+        converted = "" if dtype == own.dtype else name_of(dtype)
+        return own._relative(Form(transposed, False, converted)) if transposed or converted else own
 
     def _with_values(self, values: Array, dtype: Any, width: int) -> Plan:
         data = in_type(values.detach(), dtype).reshape(self.matrix().data.shape)
@@ -129,6 +131,9 @@ class Kernels:
         return self._seconds[dtype]
 
     def _multiply(self, values: Array | None, x: Array, transposed: bool) -> Array:
+        is_usual = x.ndim < 3 and (x.dtype == self.own.dtype or mixes(x.dtype, self.own.dtype))
+        if values is None and is_usual and x.is_contiguous():  # so that the result is too
+            return self._with_own_values(x.dtype, transposed) @ x.detach()
         flat = self._checked("x", x)
         y = x.new_empty((self.own.shape[transposed], *x.shape[1:]))
         operands = (flat.squeeze(1), _flat(y).squeeze(1))
@@ -151,6 +156,8 @@ class Kernels:
         return self._multiply(values, x.float(), transposed).to(x.dtype)
 
     def sample(self, x: Array, y: Array) -> Array:
+        if self._is_single_on_cpu and x.dtype in HALVES:
+            return self.sample(x.float(), y).to(x.dtype)
         matrix = self.matrix()
         x = self._checked("x", x)
         y = in_type(self._checked("y", y), x.dtype)

@@ -14,9 +14,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from ._arrays import Array
+from ._torch import TrackedError, tracer
 from ._torch_kernels import Kernels
+
+PLAIN = frozenset((torch.Tensor, torch.nn.Parameter))
+
+# No public call tells whether a transform is active. But PyTorch then refuses a Function without
+# `setup_context`, and it refuses a batched or fake tensor's address or number.
+REFUSALS = (RuntimeError, TypeError)
 
 
 @dataclass
@@ -99,9 +107,9 @@ class Product(torch.autograd.Function):  # type: ignore[misc]
         by_values = by_x = None
         if grad is not None and ctx.needs_input_grad[1]:
             pair = (x.conj(), grad) if transposed else (grad, x.conj())
-            by_values = Sample.apply(key, *pair, values.shape[0])
+            by_values = sample(key, *pair, values.shape[0])
         if grad is not None and ctx.needs_input_grad[2]:
-            by_x = Product.apply(key, values, grad.conj(), ctx.b_rows, not transposed).conj()
+            by_x = product(key, values, grad.conj(), ctx.b_rows, not transposed).conj()
         return None, by_values, by_x, None, None
 
     @staticmethod
@@ -124,14 +132,41 @@ class Sample(torch.autograd.Function):  # type: ignore[misc]
         key, x, y = ctx.saved_tensors
         by_x = by_y = None
         if grad is not None and ctx.needs_input_grad[1]:
-            by_x = Product.apply(key, grad, y.conj(), x.shape[0], False)
+            by_x = product(key, grad, y.conj(), x.shape[0], False)
         if grad is not None and ctx.needs_input_grad[2]:
-            by_y = Product.apply(key, grad, x.conj(), y.shape[0], True)
+            by_y = product(key, grad, x.conj(), y.shape[0], True)
         return None, by_x, by_y, None
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Array | None) -> Array:
         return _tangent(Sample.apply, ctx, *tangents[1:3])
+
+
+def _shortened(function: Any, run: Callable[..., Array]) -> Callable[..., Array]:
+    """`function.apply`, but past the operator unless something would record or transform that. The
+    dispatcher and `setup_context` cost several times as much as a small product."""
+
+    class Direct(torch.autograd.Function):  # type: ignore[misc]
+        backward, jvp = staticmethod(function.backward), staticmethod(function.jvp)
+
+        @staticmethod
+        def forward(ctx: Any, *inputs: Any) -> Array:
+            _save(ctx, inputs, None)
+            return run(*inputs)
+
+    def apply(key: Array, a: Array | None, b: Array, *rest: Any) -> Array:
+        is_plain = type(b) in PLAIN and (a is None or type(a) in PLAIN)
+        if is_plain and not (is_dynamo_compiling() or tracer()):
+            try:
+                return Direct.apply(key, a, b, *rest)
+            except (TrackedError, *REFUSALS):  # a real failure comes again below
+                pass
+        return function.apply(key, a, b, *rest)
+
+    return apply
+
+
+product, sample = _shortened(Product, _multiply), _shortened(Sample, _sample)
 
 
 def _one_by_one(op: Callable[..., Array], count: int, dims: Sequence[Any], *inputs: Any) -> Array:

@@ -30,6 +30,8 @@ from ._torch_kernels import HALVES, Kernels, in_type, mixes, plan_again
 PRODUCTS = (operator.matmul, torch.matmul, torch.mm, torch.mv, torch.sparse.mm)
 METHODS = (torch.Tensor.matmul, torch.Tensor.__matmul__)
 
+AS_GIVEN = Form(transposed=False, conjugated=False)
+
 ResultT = TypeVar("ResultT")
 
 
@@ -188,13 +190,13 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
     def _may_be_plain(self, x: Any) -> bool:
         is_tensor = isinstance(x, torch.Tensor)
         is_mixed = is_tensor and x.dtype != self.dtype and mixes(x.dtype, self.dtype)
-        is_other = is_mixed or (is_tensor and x.ndim > 2)
+        is_other = is_mixed or (is_tensor and x.ndim > 2) or is_tracked(x)
         return not (is_dynamo_compiling() or is_other or self._has_gradient())
 
     def _recorded(self, x: Array, values: Array | None, is_x_left: bool = False) -> Array:
         """A x or x A, through the operator."""
         shared, (transposed, conjugated, _) = self._shared, self._form
-        apply = _torch_ops.Product.apply
+        apply = _torch_ops.product
         if is_dynamo_compiling():
             from ._torch_compile import product as apply
         _check_dense("x", x)
@@ -208,6 +210,8 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
         dim = -1 if is_x_left or x.ndim == 1 else -2
         rows, cols = self.shape[::-1] if is_x_left else self.shape
         _check_size("x", x, dim, cols)
+        if x.ndim == -dim and not conjugated:
+            return apply(shared.key, values, x, rows, transposed != is_x_left)
         operand = (x.conj() if conjugated else x).movedim(dim, 0)
         y = apply(shared.key, values, operand, rows, transposed != is_x_left)
         y = y.conj().resolve_conj() if conjugated else y
@@ -215,6 +219,10 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
     def __matmul__(self, x: Array) -> Array:
         if not is_dynamo_compiling() and self._shared.tracked is None:
+            if is_tracked(x):
+                return self._recorded(x, None)
+            if type(x) is torch.Tensor and x.dtype is not self.dtype:
+                return self.multiply(x)
             try:  # `suppress` would slow the smallest products
                 return Plan.__matmul__(self, x)
             except TrackedError:
@@ -271,7 +279,7 @@ class TorchPlan(Plan, torch.nn.Module):  # type: ignore[misc]
 
     def sddmm(self, x: Array, y: Array) -> Array:
         """For each entry (i, j), the sum of x[i] * y[j]; laid out as the matrix's values."""
-        shared, apply = self._shared, _torch_ops.Sample.apply
+        shared, apply = self._shared, _torch_ops.sample
         if is_dynamo_compiling():
             from ._torch_compile import sample as apply
         _check_dense("x", x)
@@ -331,3 +339,8 @@ def share_tensor(matrix: Array, settings: Settings, borrow: bool) -> Shared:
     if values is not None:
         shared.track(values)
     return shared
+
+
+def plan_tensor(matrix: Array, settings: Settings, borrow: bool) -> TorchPlan:
+    TorchArrays(matrix).empty((0,), matrix.dtype)  # which refuses a transform clearly
+    return TorchPlan(share_tensor(matrix, settings, borrow), AS_GIVEN)

@@ -20,3 +20,5 @@ spt_test(memory SOURCES fixture.c memory.c USES sparsetune_library m ${runtime})
 set_tests_properties(memory PROPERTIES RUN_SERIAL ON)
 
 spt_test(sddmm SOURCES fixture.c sddmm.c USES sparsetune_library m ${runtime})
+
+spt_test(unplanned SOURCES fixture.c unplanned.c USES sparsetune_library m ${runtime})

@@ -120,7 +120,7 @@ def test_a_matrix_that_requires_a_gradient_gets_it(case, layout):
 
 def test_torch_func_gives_the_dense_answer(case):
     func, x, values = torch.func, case.random(6, 2), case.random(8)
-    xs, many = case.random(6, 3, 2), case.random(3, 8)
+    xs, many, tracked = case.random(6, 3, 2), case.random(3, 8), case.random(6, grad=True)
 
     def results(product):
         def loss(x, values):
@@ -132,7 +132,9 @@ def test_torch_func_gives_the_dense_answer(case):
             func.vmap(func.vmap(product, 1), 1, 2)(xs),
             func.vmap(product, (None, 0))(x, many),
             func.vmap(func.grad(loss, both), (1, 0))(xs, many),
+            func.vmap(lambda v: v * product(tracked))(values),
             func.jvp(product, (x,), (2 * x,)),
+            tangent_of(product, tracked),
             func.jacrev(product, both)(x, values),
             func.hessian(loss, both)(x, values),
             func.jacfwd(func.jacfwd(loss, both), both)(x, values),
@@ -174,8 +176,10 @@ HALVES = pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
 
 
 def rounded_once(c, x, values):
-    """The product of operands in the type of x, from exact sums."""
-    return c.by_dense(x.double(), values.to(x.dtype).double()).to(x.dtype)
+    """From exact sums. The values get the type of x, unless a CPU's float32 plan converts x."""
+    rounded = values if x.is_cpu and c.dtype == torch.float32 else values.to(x.dtype)
+    exact = c.by_dense(x.double(), values.double() + (rounded - values).detach().double())
+    return exact.to(x.dtype)
 
 
 @HALVES
@@ -192,7 +196,8 @@ def test_half_operands_run_in_their_own_type(tensors, half, layout, is_single):
     grad = c.random(4, 16).to(half)
     results = [product(x, values) for product in (c.plan, lambda *both: rounded_once(c, *both))]
     same(*results, **exactly)
-    same(*(torch.autograd.grad(y, (x, values), grad) for y in results), **exactly)
+    found, wanted = (torch.autograd.grad(y, (x, values), grad) for y in results)
+    same(found, (wanted[0], wanted[1].to(half).to(c.dtype)), **exactly)
     same(c.plan.sddmm(grad, single), (grad.float() @ single.T)[tuple(c.indices)])
     c.plan.update_values(3 * values.detach().float())
     same(c.plan @ x, rounded_once(c, x, (3 * values.float()).to(c.dtype)), **exactly)
@@ -421,16 +426,90 @@ def test_a_plan_for_one_call_multiplies_and_trains_before_it_is_whole(tensors, l
     c.values.zero_()  # which the matrix shares, and the plan must not
     same(c.plan @ x.detach().mT.contiguous().mT, dense @ x.detach())
     y = c.plan(x)
+    same(c.plan @ x.detach()[:, 0], dense @ x.detach()[:, 0])
+    assert torch.autograd.gradgradcheck(c.plan, x, nondet_tol=1e-12)
     assert "_shared" not in vars(c.plan)
     c.plan.update_values(values := c.random(8))
     same(torch.autograd.grad(y.sum(), x)[0], dense.T @ torch.ones_like(y))
     same(c.plan @ x, c.by_dense(x, values))
 
 
+@HALVES
+@pytest.mark.parametrize("layout", ["csr", "coo"])
+@pytest.mark.parametrize("is_single", [False, True])
+def test_a_plan_for_one_call_takes_half_types(tensors, half, layout, is_single):
+    c = Case(tensors.device, torch.float32 if is_single else half, layout, expected_calls=1)
+    x = c.random(6, 16).to(half).requires_grad_()
+    found = with_gradients(c.plan, x)
+    assert "_shared" not in vars(c.plan)
+    same(found, with_gradients(lambda v: rounded_once(c, v, c.values), x), rtol=0.02, atol=0.1)
+
+
+def test_a_plan_for_one_call_never_hides_a_bad_index(case):
+    matrix, x = case.matrix.clone(), case.random(6, 5)
+    matrix.col_indices()[1] = 6
+
+    def use():
+        plan = sparsetune.plan(matrix, expected_calls=1)  # where a CPU refuses it
+        assert (plan @ x).isnan().all(dim=1).tolist() == [True, False, False, False]
+        plan.tocsr()
+
+    with pytest.raises(ValueError, match=r"col_idx\[1\]"):
+        use()
+
+
+def test_a_plan_for_one_call_follows_streams_and_graphs(frameworks):
+    c, stream = Case(frameworks("torch_cuda").device, expected_calls=1), torch.cuda.Stream()
+    x, graph = c.random(6, 8), torch.cuda.CUDAGraph()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        plan = sparsetune.plan(c.matrix, expected_calls=1)
+        same((c.plan @ x, plan @ x), (c.dense() @ x,) * 2)
+    with torch.cuda.graph(graph, stream=stream):
+        y = plan @ x
+    x.mul_(2)
+    graph.replay()
+    same(y, c.dense() @ x)
+
+
+def test_a_plan_for_one_call_is_made_in_any_mode(case):
+    def product(x):
+        return sparsetune.plan(case.matrix, expected_calls=1) @ x
+
+    x = case.random(6, 5, grad=True)
+    same(torch.compile(product, backend="eager")(x), case.by_dense(x))
+    with torch.inference_mode():
+        plan = sparsetune.plan(case.matrix, expected_calls=1)
+    same(*(with_gradients(lambda v, a=a: a.T @ (a @ v), x) for a in (plan, case.dense())))
+    with pytest.raises(ValueError, match="transform"):
+        torch.func.grad(lambda v: product(v).sum())(x)
+
+
+@pytest.mark.parametrize("calls", [0, 1])
+@pytest.mark.parametrize("reenters", [False, True])
+def test_a_checkpointed_module_trains(tensors, calls, reenters):
+    c = Case(tensors.device, expected_calls=calls)
+    network = torch.nn.Sequential(torch.nn.Tanh(), c.plan).eval()
+    x = c.random(6, 5, grad=True)
+    checkpoint = import_module("torch.utils.checkpoint").checkpoint
+    checkpoint(network, x, use_reentrant=reenters).sum().backward()
+    same(x.grad, torch.autograd.grad(c.by_dense(x.tanh()).sum(), x)[0])
+    assert (c.plan.training, c.plan.shape, "_shared" in vars(c.plan)) == (False, SHAPE, calls == 0)
+
+
+def tangent_of(function, x):
+    with torch.autograd.forward_ad.dual_level():
+        dual = torch.autograd.forward_ad.make_dual(x, 2 * x)
+        return torch.autograd.forward_ad.unpack_dual(function(dual)).tangent
+
+
 @pytest.mark.parametrize(
     "use",
     [
-        lambda a, x: a @ x[:, 0],
+        lambda a, x: torch.autograd.functional.jacobian(lambda v: a @ v, x, vectorize=True),
+        lambda a, x: torch.func.vmap(lambda v: v * (a @ x))(x.requires_grad_()[0]),
+        lambda a, x: torch.func.jvp(lambda v: a @ v, (x,), (2 * x,)),
+        lambda a, x: tangent_of(lambda v: a @ v, x),
         lambda a, x: a.T @ (a @ x),
         lambda a, x: torch.func.vmap(lambda v: a @ v)(torch.stack([x, 2 * x])),
         lambda a, x: torch.func.grad(lambda v: (v * (a @ x).sum()).sum())(x),
