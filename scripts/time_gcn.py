@@ -85,6 +85,8 @@ def print_steps(graphs: dict[str, Any], widths: list[int], device: str, half: An
             for width in widths:
                 x = torch.randn(host.shape[1], width, device=device)
                 (theirs, right), (ours, found) = (train(each, x, half) for each in (a, plan))
+                if half:  # in which torch.sparse's own gradient is no reference
+                    _, right = train(a, x, None)
                 if not (found - right).norm() <= (0.2 if half else 0.01) * right.norm():
                     raise SystemExit(f"{name}: the plan's gradient differs from torch.sparse's")
                 gains.append(theirs / ours)
