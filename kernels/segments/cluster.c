@@ -33,6 +33,9 @@ spt_status spt_cluster_segments(spt_workspace *memory, const spt_matrix *matrix,
                     .col_idx = matrix->col_idx,
                     .bits = spt_ceil_log2(matrix->cols),
                     .hub_uses = (int32_t)spt_min(hub_uses, INT32_MAX)};
+    /* The limit goes by the entries, but a wide matrix may have far more columns than those. */
+    const int64_t labels = matrix->cols + ((int64_t)1 << c.bits);
+    memory->limit += memory->limit > 0 ? labels * (int64_t)sizeof *c.merged : 0;
     SPT_TRY(spt_take_counters(memory, &c.col_labels, matrix->cols));
     SPT_TRY(SPT_TAKE(memory, SPT_SCRATCH, c.merged, (int64_t)1 << c.bits));
     SPT_TRY(spt_take_pairs(memory, &c.members, count));
