@@ -18,7 +18,7 @@ template <class Types, int Pieces> struct TwoRows {
                          int64_t columns) {
 #pragma unroll
         for (int piece = 0; piece < Pieces; piece++) {
-            const int64_t k = first + piece * QUAD_COLUMNS + lane_in_quad() * RUN;
+            const int64_t k = first + (piece * QUAD_COLUMNS + lane_in_quad() * RUN);
             at[0][piece] =
                 load_piece<Types, RUN>(dense + rows.x * ld + k, rows.x >= 0 && k < columns);
             at[1][piece] =
