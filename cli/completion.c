@@ -43,7 +43,7 @@ static const struct {
     {"order", NULL, "row col"},
     {"triangle", NULL, "lower upper unit-lower unit-upper"},
     {"op", "check", "spmv spmm"},
-    {"op", "select", "spmv spmm sptrsv"},
+    {"op", "select", "spmv spmm sddmm sptrsv"},
     {"method", "solve", "cg bicgstab gmres lobpcg"},
     {"method", NULL, "cg bicgstab gmres"},
     {"preconditioner", "solve", "none jacobi block-jacobi chebyshev sgs ilu0 ic0 isai auto all"},

@@ -6,6 +6,7 @@
 #include "harness/number_list.h"
 #include "harness/task.h"
 #include "harness/task_options.h"
+#include "kernels/operations/sddmm.h"
 #include "kernels/operations/solve.h"
 #include "kernels/operations/sptrsv.h"
 #include "runtime/api/context.h"
@@ -37,11 +38,12 @@ static const cli_option options[] = {
     {"precision", "TYPE", "f32, f64, c64, c128, f16 or bf16 (default f64, or c128 if complex)",
      .text = &given.task.precision},
     CLI_VALUES_OPTION,
-    {"op", "OP", "spmv, spmm or sptrsv (default spmv)", .text = &given.task.op},
+    {"op", "OP", "spmv, spmm, sddmm or sptrsv (default spmv)", .text = &given.task.op},
     {"transpose", "LETTER", "n, t or c: A, its transpose, or that conjugated (default n)",
      .text = &given.transpose},
-    {"dense-cols", "N", "for spmm: columns of B and C (default 8)", .text = &given.dense_cols},
-    {"order", "ORDER", "for spmm: row or col, for B and C (default row)", .text = &given.order},
+    {"dense-cols", "N", "for spmm and sddmm: the dense columns (default 8)",
+     .text = &given.dense_cols},
+    {"order", "ORDER", "for spmm and sddmm: row or col (default row)", .text = &given.order},
     {"triangle", "PART", "for sptrsv: lower, upper, unit-lower or unit-upper (default lower)",
      .text = &given.triangle},
     {"expected-calls", "N", "the calls that must repay the conversion (default very many)",
@@ -170,8 +172,10 @@ static spt_status show(spt_context *context, const char *name, const spt_matrix 
     solve.triangle = spt_is_upper(&task.arguments) ? SPT_UPPER_TRIANGLE : SPT_LOWER_TRIANGLE;
     solve.unit_diagonal = spt_is_unit(&task.arguments);
     const spt_status status =
-        spt_preview_plan(context, matrix, task.type, task.op == SPT_SPTRSV ? &solve : NULL, &wanted,
-                         given.save, &preview);
+        task.op == SPT_SDDMM
+            ? spt_preview_sddmm(context, matrix, task.type, &wanted, &preview)
+            : spt_preview_plan(context, matrix, task.type, task.op == SPT_SPTRSV ? &solve : NULL,
+                               &wanted, given.save, &preview);
     warn_of_profile(&preview);
     SPT_CHECK(status == SPT_OK, status, "%s: %s", name, spt_last_error());
     if (given.save != NULL && strcmp(preview.source, "measured") != 0) {
@@ -195,8 +199,9 @@ static spt_status read_task(spt_task *task) {
     SPT_CHECK(task->op != SPT_SOLVE, SPT_ERROR_INVALID,
               "select does not choose for --op solve, where values count too; `sparsetune solve "
               "MATRIX --preconditioner auto --profile FILE` shows the choice");
-    SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM || task->op == SPT_SPTRSV,
-              SPT_ERROR_INVALID, "select chooses for --op spmv, spmm or sptrsv, not for %s",
+    SPT_CHECK(task->op == SPT_SPMV || task->op == SPT_SPMM || task->op == SPT_SDDMM ||
+                  task->op == SPT_SPTRSV,
+              SPT_ERROR_INVALID, "select chooses for --op spmv, spmm, sddmm or sptrsv, not for %s",
               given.task.op);
     SPT_CHECK(tasks.count == 1, SPT_ERROR_INVALID,
               "select takes one value each of --precision, --transpose, --dense-cols, --order "

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "runtime/api/plan.h"
+#include "runtime/api/sddmm.h"
 
 static spt_status preview_uploaded(spt_context *context, const spt_matrix *uploaded,
                                    const spt_inverse_options *solve, const spt_options *options,
@@ -34,4 +35,20 @@ spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_
     }
     spt_device_leave(device, previous);
     return status;
+}
+
+spt_status spt_preview_sddmm(spt_context *context, const spt_matrix *matrix, spt_value_type type,
+                             const spt_options *options, spt_preview *preview) {
+    *preview = (spt_preview){.device = context->device->model, .type = type};
+    spt_explanation *why = &preview->explanation;
+    spt_csr pattern = spt_matrix_as_csr(matrix, SPT_HOST);
+    pattern.value_type = type;
+    spt_sddmm_plan *plan = NULL;
+    SPT_TRY(spt_sddmm_plan_create_explained(&plan, context, &pattern, options, why));
+    (void)snprintf(preview->variant.text, sizeof preview->variant.text, "%s",
+                   spt_sddmm_plan_variant(plan));
+    preview->source = why->count > 0 ? why->candidates[why->count - 1].source : "forced";
+    preview->bytes = spt_sddmm_plan_bytes(plan);
+    spt_sddmm_plan_destroy(plan);
+    return SPT_OK;
 }

@@ -22,6 +22,10 @@ spt_status spt_preview_plan(spt_context *context, const spt_matrix *matrix, spt_
                             const spt_inverse_options *solve, const spt_options *options,
                             const char *save, spt_preview *preview);
 
+/* The same for SDDMM, which is never measured. */
+spt_status spt_preview_sddmm(spt_context *context, const spt_matrix *matrix, spt_value_type type,
+                             const spt_options *options, spt_preview *preview);
+
 SPT_END_C
 
 #endif

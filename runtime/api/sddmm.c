@@ -1,8 +1,9 @@
 /* The public SDDMM: taking in a pattern, and checking the operands. */
-#include "kernels/operations/sddmm.h"
+#include "runtime/api/sddmm.h"
 
 #include <stdlib.h>
 
+#include "kernels/operations/sddmm.h"
 #include "runtime/api/arguments.h"
 #include "runtime/api/destroy.h"
 #include "runtime/api/import.h"
@@ -16,7 +17,7 @@ struct spt_sddmm_plan {
 };
 
 static spt_status make(spt_plan *plan, spt_workspace *memory, const spt_csr *pattern,
-                       const spt_options *options) {
+                       const spt_options *options, spt_explanation *why) {
     spt_input input;
     spt_input_part given;
     SPT_CHECK(pattern->nnz < SPT_MAX_SIZE, SPT_ERROR_DECLINED,
@@ -31,7 +32,8 @@ static spt_status make(spt_plan *plan, spt_workspace *memory, const spt_csr *pat
         .device = memory->device,
         .matrix = given.matrix,
         .lends_pattern = options->borrow && given.shares_row_ptr && given.shares_col_idx};
-    SPT_TRY(spt_choose_instance_for(&problem, options, plan->context->profile, &plan->instance));
+    SPT_TRY(
+        spt_choose_instance_for(&problem, options, plan->context->profile, why, &plan->instance));
     SPT_CHECK(spt_options_allow(options, &plan->instance->variant) == SPT_OK, SPT_ERROR_INVALID,
               "%s cannot be used: %s", plan->instance->variant.kernel->name, spt_last_error());
     plan->name = spt_variant_format(&plan->instance->variant);
@@ -43,13 +45,14 @@ static spt_status make(spt_plan *plan, spt_workspace *memory, const spt_csr *pat
 }
 
 static spt_status allocate_and_make(spt_sddmm_plan **plan, spt_context *context,
-                                    const spt_csr *pattern, const spt_options *options) {
+                                    const spt_csr *pattern, const spt_options *options,
+                                    spt_explanation *why) {
     spt_sddmm_plan *made = calloc(1, sizeof *made);
     SPT_CHECK(made != NULL, SPT_ERROR_MEMORY, "out of host memory while making a plan");
     made->plan.context = context;
     spt_workspace memory = {.device = context->device};
     const spt_status status =
-        spt_plan_finish(&memory, make(&made->plan, &memory, pattern, options));
+        spt_plan_finish(&memory, make(&made->plan, &memory, pattern, options, why));
     if (status != SPT_OK) {
         spt_plan_free(&made->plan);
         return spt_plan_finish(&memory, status);
@@ -59,8 +62,9 @@ static spt_status allocate_and_make(spt_sddmm_plan **plan, spt_context *context,
     return SPT_OK;
 }
 
-static spt_status create(spt_sddmm_plan **plan, spt_context *context, const spt_csr *pattern,
-                         const spt_options *given) {
+spt_status spt_sddmm_plan_create_explained(spt_sddmm_plan **plan, spt_context *context,
+                                           const spt_csr *pattern, const spt_options *given,
+                                           spt_explanation *why) {
     spt_options options;
     SPT_CHECK(plan != NULL, SPT_ERROR_INVALID, "the place for the plan is NULL");
     *plan = NULL;
@@ -73,14 +77,15 @@ static spt_status create(spt_sddmm_plan **plan, spt_context *context, const spt_
     int previous = 0;
     SPT_TRY(spt_device_enter(context->device, &previous));
     spt_context_free_destroyed(context);
-    const spt_status status = allocate_and_make(plan, context, pattern, &options);
+    const spt_status status = allocate_and_make(plan, context, pattern, &options, why);
     spt_device_leave(context->device, previous);
     return status;
 }
 
 spt_status spt_sddmm_plan_create(spt_sddmm_plan **plan, spt_context *context,
                                  const spt_csr *pattern, const spt_options *options) {
-    SPT_RETURN_KEEPING_ERROR(create(plan, context, pattern, options));
+    SPT_RETURN_KEEPING_ERROR(
+        spt_sddmm_plan_create_explained(plan, context, pattern, options, NULL));
 }
 
 static spt_status check_values(const spt_instance *instance, const char *name, const void *values,

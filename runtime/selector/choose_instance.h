@@ -4,6 +4,7 @@
 
 #include "kernels/instance.h"
 #include "kernels/plugin/extra_kernels.h"
+#include "runtime/selector/explanation.h"
 #include "runtime/selector/profile.h"
 
 /* Converts to the fastest variant that applies: of the profile's entry for the pattern of
@@ -16,8 +17,10 @@ spt_status spt_choose_instance(const spt_problem *problem, const spt_profile *pr
 spt_status spt_name_or_choose_instance(const spt_problem *problem, const char *name,
                                        const spt_profile *profile, spt_instance **instance);
 
-/* The same by the options' variant, where their expected_calls must also repay converting. */
+/* The same by the options' variant, where their expected_calls must also repay converting.
+ * `why` may be NULL; it gets the candidates that were tried. */
 spt_status spt_choose_instance_for(const spt_problem *problem, const spt_options *options,
-                                   const spt_profile *profile, spt_instance **instance);
+                                   const spt_profile *profile, spt_explanation *why,
+                                   spt_instance **instance);
 
 #endif

@@ -28,11 +28,18 @@ def test_the_kernels_that_have_them_are_right(sparsetune, device, stiff, tmp_pat
 
 
 @pytest.mark.unsanitized
-def test_they_are_tuned_selected_and_reported(sparsetune, stiff, tmp_path):
-    sparsetune("bench", stiff, "--device", "cpu", *HALVES)
+@pytest.mark.parametrize("op", ["spmv", "sddmm"])
+def test_they_are_tuned_selected_and_reported(sparsetune, stiff, tmp_path, op):
+    sparsetune("bench", stiff, "--op", op, "--device", "cpu", *HALVES)
     sparsetune("tune", "--out", "profile.json")
-    how = ("--device", "cpu", "--precision", "bf16", "--profile", "profile.json", "--json")
-    assert json.loads(sparsetune("select", stiff, *how).stdout)["source"] == "profile"
+    how = ("select", stiff, "--op", op, "--device", "cpu", "--precision", "bf16", "--json")
+    for source, more in (
+        ("profile", ("--profile", "profile.json")),
+        ("rule", ("--explain",)),
+        ("forced", ("--variant", "csr")),
+    ):
+        chosen = json.loads(sparsetune(*how, *more).stdout)
+        assert (chosen["source"], chosen["variant"]) == (source, "csr")
     sparsetune("report", "--out", "report")
     assert "bf16" in (tmp_path / "report/index.html").read_text()
 

@@ -68,7 +68,7 @@ def test_completion_offers_every_command_and_option(complete, helps):
         (["bench", "--precision", "=", "f"], {"f16", "f32", "f64"}),
         (["bench", "--kernels", "csr5"], {"csr5"}),
         (["bench", "--op", "a"], {"assembly"}),
-        (["select", "--op", ""], {"spmv", "spmm", "sptrsv"}),
+        (["select", "--op", ""], {"spmv", "spmm", "sddmm", "sptrsv"}),
         (["solve", "--method", ""], {"cg", "bicgstab", "gmres", "lobpcg"}),
         (["compare", "--format", "j"], {"junit", "json"}),
         (["export", "--format", ""], {"csv", "json"}),
