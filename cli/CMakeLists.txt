@@ -1,3 +1,4 @@
+spt_optimise_for_size()
 find_library(JANSSON_LIBRARY jansson REQUIRED)
 find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 

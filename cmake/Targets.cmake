@@ -14,6 +14,11 @@ function(spt_module name)
   target_link_libraries(spt_${name} PUBLIC ${ARG_USES})
 endfunction()
 
+# For a folder whose code is never timed, to leave room in the bundle.
+function(spt_optimise_for_size)
+  add_compile_options($<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:C>>:-Os>)
+endfunction()
+
 # spt_test(NAME SOURCES ... [USES ...]) makes the cmocka program tests/test_NAME and a test that
 # runs it. The program exits with 77 if it skipped everything.
 function(spt_test name)

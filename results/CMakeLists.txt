@@ -1,3 +1,4 @@
+spt_optimise_for_size()
 find_package(SQLite3 3.35 REQUIRED)
 if(NOT TARGET SQLite3::SQLite3) # older CMakes have only the name that newer ones warn of
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)

@@ -1,3 +1,4 @@
+spt_optimise_for_size()
 spt_module(tuner SOURCES medians.c picks.c train.c tune.c USES spt_results spt_shared)
 
 # `tune` looks for tuner/training/ beside the program.

@@ -189,7 +189,10 @@ static spt_status make(const spt_request *request, const spt_inversion *how,
     }
     c->a = how->product;
     if (how->product == NULL || rounds) {
-        SPT_TRY(spt_choose_product(request, &a,
+        spt_request steps = *request;
+        steps.options.expected_calls =
+            spt_min(steps.options.expected_calls, INT32_MAX) * (how->size - 1);
+        SPT_TRY(spt_choose_product(&steps, &a,
                                    narrows && getenv("X_BF16") ? SPT_STORE_BF16 : how->storage,
                                    profile, choice, &c->parts[PRODUCT]));
         c->a = c->parts[PRODUCT];

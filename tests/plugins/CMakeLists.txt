@@ -14,6 +14,7 @@ spt_test_plugin(planted_cpu planted_cpu.c)
 spt_test_plugin(solve_cpu solve_cpu.c)
 spt_test_plugin(factor_cpu factor_cpu.c m)
 if(SPT_HAVE_CUDA)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # a static one would take 0.2 MB of the bundle
   spt_test_plugin(cuda_plugin ${PROJECT_SOURCE_DIR}/examples/plugin/cuda_plugin.cu)
   spt_test_plugin(planted_cuda planted_cuda.cu)
   spt_test_plugin(triangular_cuda triangular_cuda.cu)
