@@ -37,8 +37,8 @@ static spt_status take_samples(spt_benchmark *benchmark, candidate *c, int count
     SPT_TRY(spt_runner_warm_up(&c->runner));
     for (spt_metric metric = SPT_WARM; metric < SPT_METRICS; metric++) {
         if (spt_benchmark_takes(benchmark, metric, c->roles != 0)) {
-            SPT_TRY(spt_runner_sample(&c->runner, metric, &times[metric], count,
-                                      count == benchmark->samples));
+            SPT_TRY(
+                spt_runner_sample(&c->runner, metric, times, count, count == benchmark->samples));
         }
     }
     return SPT_OK;

@@ -1,6 +1,7 @@
 #include "harness/timing/runner.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "harness/timing/repetitions.h"
 #include "harness/trial.h"
@@ -169,10 +170,16 @@ static spt_status take_sample(void *argument, double *us) {
     return SPT_OK;
 }
 
-spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *series, int count,
+spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *times, int count,
                              bool checked) {
+    spt_series *series = &times[metric];
     if (!runner->verdict.right || series->count >= count) {
         return SPT_OK;
+    }
+    if (metric == SPT_STREAM && !can_be_recorded(runner) && times[SPT_WARM].count >= count) {
+        memcpy(series->samples_us, times[SPT_WARM].samples_us, (size_t)count * sizeof(float));
+        series->count = count;
+        return spt_series_set_median(series);
     }
     SPT_TRY(checked ? spt_trial_poison(runner->trial) : SPT_OK);
     SPT_TRY(spt_run_repetitions(take_sample, &(sampling){runner, metric}, count - series->count,

@@ -39,9 +39,10 @@ spt_status spt_runner_convert(spt_runner *runner, const spt_variant *variant);
  * is timed the first time. */
 spt_status spt_runner_verify(spt_runner *runner);
 
-/* Appends samples to the series until it has `count`, and sets its median. With `checked`, the
- * output is poisoned before them and checked after them. Does nothing once the verdict is wrong. */
-spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *series, int count,
+/* Appends samples to times[metric] until it has `count`, and sets its median. With `checked`, the
+ * output is poisoned before them and checked after them. Does nothing once the verdict is wrong.
+ * Calls that cannot be recorded have their warm samples as stream samples too. */
+spt_status spt_runner_sample(spt_runner *runner, spt_metric metric, spt_series *times, int count,
                              bool checked);
 
 /* Brings the operands back into the cache after other work. */

@@ -50,7 +50,7 @@ static spt_status try_one_sample(spt_benchmark *benchmark, spt_case_record *reco
     if (spt_has_long_calls(benchmark->task.op)) { /* whose first call is a sample */
         *is_far_behind = spt_is_far_behind(benchmark, is_vendor, runner->call_us);
     } else if (spt_is_far_behind(benchmark, is_vendor, runner->call_us)) {
-        SPT_TRY(spt_runner_sample(runner, ranking, &record->times[ranking], 1, true));
+        SPT_TRY(spt_runner_sample(runner, ranking, record->times, 1, true));
         *is_far_behind = spt_is_far_behind(benchmark, is_vendor, record->times[ranking].median_us);
     }
     return SPT_OK;
@@ -71,7 +71,7 @@ static spt_status measure(spt_benchmark *benchmark, int at, spt_runner *runner, 
             continue;
         }
         if (!is_far_behind) {
-            SPT_TRY(spt_runner_sample(runner, metric, series, count, true));
+            SPT_TRY(spt_runner_sample(runner, metric, record->times, count, true));
         } else if (series->count == 0) {
             series->count = 1;
             series->median_us = series->samples_us[0] = (float)runner->call_us;

@@ -10,6 +10,9 @@
 /* Copying or gathering an entry costs about this share of multiplying by one. */
 enum { COPIES_A_PRODUCT = 8 };
 
+/* Up to this many indices, one launch is quicker than a GPU's two copies. */
+enum { MAX_LAUNCHED_COPY = 1 << 21 };
+
 /* Each thread reads all of B, and takes the entries of its own columns: first to count them, and
  * then to place them. row_ptr[j + 1] is in turn row j's length, its start and its end. */
 static void deal_columns(const void *argument, int part, int parts) {
@@ -152,7 +155,7 @@ static spt_status copy_from_gpu(spt_device *device, index_copy x, spt_location l
         return spt_device_copy(device, x.to, x.from, x.count * each);
     }
     if (location == SPT_DEVICE) {
-        return copy_spelt_index(device, &x, x.count);
+        return copy_spelt_index(device, &(index_copies){.first = x}, x.count);
     }
     char *to = x.to;
     spt_status status = spt_device_alloc_scratch(device, &x.to, spt_min(x.count, PIECE) * each);
@@ -160,7 +163,7 @@ static spt_status copy_from_gpu(spt_device *device, index_copy x, spt_location l
         const int64_t count = spt_min(x.count - done, PIECE);
         index_copy piece = x;
         piece.from = x.from != NULL ? x.from + done : NULL;
-        status = copy_spelt_index(device, &piece, count);
+        status = copy_spelt_index(device, &(index_copies){.first = piece}, count);
         status = status == SPT_OK ? spt_device_copy(device, to + done * each, x.to, count * each)
                                   : status;
     }
@@ -176,6 +179,10 @@ spt_status spt_spgemm_write_pattern(const spt_instance *instance, void *row_ptr,
     spt_device *device = instance->device;
     const index_copy copies[] = {{row_ptr, c->row_ptr, NULL, c->rows + 1, base, type != SPT_I32},
                                  {col_idx, c->col_idx, s->labels, c->nnz, base, type == SPT_I64}};
+    const int64_t longer = spt_max(copies[0].count, copies[1].count);
+    if (device->kind == SPT_CUDA && location == SPT_DEVICE && longer <= MAX_LAUNCHED_COPY) {
+        return copy_spelt_index(device, &(index_copies){copies[0], copies[1]}, longer);
+    }
     for (int at = 0; at < SPT_COUNT(copies); at++) {
         if (device->kind == SPT_CPU) {
             const int threads = spt_threads_for(device, copies[at].count / COPIES_A_PRODUCT);

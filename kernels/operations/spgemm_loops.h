@@ -31,6 +31,18 @@ SPT_INLINE void spell_index(const index_copy *x, int64_t at) {
     }
 }
 
-SPT_PARALLEL_LOOP(copy_spelt_index, index_copy, x, at) { spell_index(x, at); }
+typedef struct index_copies {
+    index_copy first;
+    index_copy second;
+} index_copies;
+
+SPT_PARALLEL_LOOP(copy_spelt_index, index_copies, x, at) {
+    if (at < x->first.count) {
+        spell_index(&x->first, at);
+    }
+    if (at < x->second.count) {
+        spell_index(&x->second, at);
+    }
+}
 
 #endif

@@ -3,3 +3,4 @@
 #include "runtime/api/import_bsr_loops.h"
 #include "runtime/api/import_loops.h"
 #include "runtime/api/import_triangle_loops.h"
+#include "runtime/api/spgemm_loops.h"

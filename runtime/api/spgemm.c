@@ -3,11 +3,13 @@
 
 #include <stdlib.h>
 
+#include "kernels/common/pattern.h"
 #include "runtime/api/arguments.h"
 #include "runtime/api/destroy.h"
 #include "runtime/api/import.h"
 #include "runtime/api/multiply.h"
 #include "runtime/api/plan.h"
+#include "runtime/api/spgemm_loops.h"
 #include "runtime/selector/choose_instance.h"
 
 /* Up to this many numeric phases repay no work that only makes them faster. */
@@ -39,6 +41,45 @@ static spt_status import_pattern(spt_workspace *memory, const spt_csr *csr, cons
     return SPT_OK;
 }
 
+/* Whether a GPU can use its arrays as they are, if their indices are right. */
+static bool is_plain(spt_device *device, const spt_csr *csr, spt_matrix *matrix) {
+    const spt_input shape = {.rows = csr->rows, .cols = csr->cols, .type = csr->value_type};
+    *matrix = spt_part_of(&shape, csr->nnz).matrix;
+    matrix->row_ptr = (int32_t *)csr->row_ptr;
+    matrix->col_idx = (int32_t *)csr->col_idx;
+    return device->kind == SPT_CUDA && csr->location == SPT_DEVICE && csr->index_type == SPT_I32 &&
+           csr->index_base == 0 && csr->nnz > 0 && csr->nnz <= SPT_MAX_SIZE &&
+           spt_check_shape(&shape) == SPT_OK &&
+           spt_check_array(device, spt_index_array("row_ptr", csr->row_ptr, 0, csr->rows + 1, false,
+                                                   SPT_DEVICE)) == SPT_OK &&
+           spt_check_array(device, spt_index_array("col_idx", csr->col_idx, 0, csr->nnz, false,
+                                                   SPT_DEVICE)) == SPT_OK;
+}
+
+/* Importing waits twice for each matrix, which takes as long as a small product. So plain patterns
+ * are checked together, and imported only to name a fault. */
+static spt_status import_factors(spt_workspace *memory, const request *r,
+                                 spt_spgemm_problem *posed) {
+    spt_matrix *a = &posed->problem.matrix;
+    spt_matrix *b = &posed->b;
+    if (is_plain(memory->device, r->a, a) && is_plain(memory->device, r->b, b)) {
+        factor_check check = {{*a, *b}, NULL};
+        int32_t fault = 0;
+        SPT_TRY(spt_take_counters(memory, &check.fault, 1));
+        SPT_TRY(find_fault_in_factors(memory->device, &check,
+                                      spt_max(spt_max(a->rows, a->nnz), spt_max(b->rows, b->nnz))));
+        SPT_TRY(SPT_READ(memory->device, fault, check.fault));
+        if (fault == 0) {
+            return SPT_OK;
+        }
+    }
+    bool *lends = &posed->problem.lends_pattern;
+    SPT_TRY(import_pattern(memory, r->a, "A", a, lends));
+    *b = *a;
+    return r->b != r->a ? import_pattern(memory, r->b, r->is_galerkin ? "P" : "B", b, lends)
+                        : SPT_OK;
+}
+
 static spt_status analyse(spt_workspace *memory, spt_plan *product, const request *r) {
     const int64_t calls = r->options.expected_calls;
     spt_spgemm_problem posed = {.problem = {.op = SPT_SPGEMM,
@@ -46,11 +87,7 @@ static spt_status analyse(spt_workspace *memory, spt_plan *product, const reques
                                                 r->is_galerkin, calls > 0 && calls <= FEW_CALLS),
                                             .device = memory->device,
                                             .lends_pattern = r->options.borrow != 0}};
-    bool *lends = &posed.problem.lends_pattern;
-    SPT_TRY(import_pattern(memory, r->a, "A", &posed.problem.matrix, lends));
-    posed.b = posed.problem.matrix;
-    SPT_TRY(r->b != r->a ? import_pattern(memory, r->b, r->is_galerkin ? "P" : "B", &posed.b, lends)
-                         : SPT_OK);
+    SPT_TRY(import_factors(memory, r, &posed));
     if (r->options.memory_limit > 0) {
         posed.memory_limit = spt_max(r->options.memory_limit - memory->bytes, 1);
     }

@@ -332,6 +332,31 @@ static void bad_arguments_are_named(void **state) {
     spt_spgemm_destroy(p);
 }
 
+static void wrong_indices_on_the_device_are_named(void **state) {
+    static const struct {
+        bool is_in_row_ptr;
+        int at;
+        int32_t index;
+        const char *words;
+    } cases[] = {{true, 0, -1, "row_ptr[0] is -1"},
+                 {true, 4, 1000, "row_ptr falls"},
+                 {true, 9, 1000, "row_ptr ends at 1000"},
+                 {false, 3, 9, "col_idx[3] is 9"},
+                 {false, 0, -1, "col_idx[0] is -1"}};
+    fixture *f = begin(state);
+    const sample square = random_sample(f, 9, 9, 4);
+    const spt_csr right = spell(f, &square, resident);
+    for (size_t n = 0; n < 2 * sizeof cases / sizeof *cases; n++) {
+        const spt_csr wrong = spell(f, &square, resident);
+        int32_t *array = (int32_t *)(cases[n / 2].is_in_row_ptr ? wrong.row_ptr : wrong.col_idx);
+        spt_spgemm *p = NULL;
+        overwrite(f, SPT_DEVICE, array + cases[n / 2].at, &cases[n / 2].index, sizeof *array);
+        assert_fails(
+            create(&p, f, n % 2 == 0 ? &wrong : &right, n % 2 == 0 ? &right : &wrong, false, NULL),
+            SPT_ERROR_INVALID, cases[n / 2].words);
+    }
+}
+
 /* Every entry becomes a dense block. */
 static sample in_blocks(fixture *f, sample m, int32_t edge) {
     const size_t nnz = (size_t)m.nnz * (size_t)(edge * edge);
@@ -346,6 +371,25 @@ static sample in_blocks(fixture *f, sample m, int32_t edge) {
              e++, at++) {
             s.col_idx[at] = m.col_idx[e / edge] * edge + e % edge;
             memcpy(s.values[at], m.values[at % m.nnz], sizeof *m.values);
+        }
+    }
+    return s;
+}
+
+/* The first and the last row get `length` entries. */
+static sample lengthened(fixture *f, sample m, int32_t length) {
+    const size_t room = (size_t)m.nnz + 2 * (size_t)length;
+    sample s = {m.rows,
+                m.cols,
+                0,
+                host_buffer(f, 4 * (size_t)(m.rows + 1)),
+                host_buffer(f, 4 * room),
+                host_buffer(f, sizeof *m.values * room)};
+    for (int32_t row = 0; row < s.rows; s.row_ptr[++row] = s.nnz) {
+        const bool is_long = row == 0 || row == s.rows - 1;
+        for (int32_t at = 0; at < (is_long ? length : m.row_ptr[row + 1] - m.row_ptr[row]); at++) {
+            s.col_idx[s.nnz] = is_long ? (at * 7 + row) % m.cols : m.col_idx[m.row_ptr[row] + at];
+            memcpy(s.values[s.nnz++], m.values[at % m.nnz], sizeof *m.values);
         }
     }
     return s;
@@ -377,7 +421,7 @@ static void assert_spread_product(fixture *f, const char *variant, spt_value_typ
 
 static void every_bin_gives_the_product_with_and_without_lists(void **state) {
     static const char *const variants[] = {
-        "binned:blocks=1", "binned:list=8", "binned:capacity=128,places=1,threads=64",
+        "binned:blocks=1", "binned:list=1", "binned:capacity=128,places=1,threads=64",
         "binned:terms=256,blocks=1,ordered=1", "binned:capacity=256,terms=256,blocks=1"};
     fixture *f = begin(state);
     const struct {
@@ -391,6 +435,12 @@ static void every_bin_gives_the_product_with_and_without_lists(void **state) {
         {random_sample(f, 5, 9, 9), random_sample(f, 9, 1500, 900), 1500},     /* several windows */
         {random_sample(f, 4, 300, 2500), random_sample(f, 300, 3, 3), 1},      /* long sums */
         {random_sample(f, 3, 9, 900), random_sample(f, 9, 5, 0), 1},           /* no terms */
+        {random_sample(f, 2500, 9, 2), random_sample(f, 9, 9, 2), 1},          /* many rows */
+        {lengthened(f, random_sample(f, 6, 200, 90), 9000), random_sample(f, 200, 99, 2),
+         3}, /* huge rows */
+        {in_blocks(f, lengthened(f, random_sample(f, 3, 9, 9), 8200), 2),
+         in_blocks(f, random_sample(f, 9, 40, 1), 2), 1},
+        {lengthened(f, random_sample(f, 2, 4, 9), 8200), random_sample(f, 4, 9, 0), 1},
         {in_blocks(f, random_sample(f, 30, 30, 30), 2),
          in_blocks(f, random_sample(f, 30, 99, 20), 2), 1},
         {in_blocks(f, random_sample(f, 20, 20, 20), 3),
@@ -450,6 +500,7 @@ int main(void) {
         ON_EACH_DEVICE(too_large_a_result_is_refused_with_its_size_before_it_is_allocated),
         ON_EACH_DEVICE(a_memory_limit_gives_up_speed_before_it_refuses),
         ON_EACH_DEVICE(bad_arguments_are_named),
+        ON_EACH_DEVICE(wrong_indices_on_the_device_are_named),
         ON("cuda", every_bin_gives_the_product_with_and_without_lists),
 #if SPT_HAVE_CUDA
         ON("cuda", new_values_can_be_captured_and_a_capture_survives_destroying),

@@ -71,7 +71,7 @@ def test_awkward_matrices_are_multiplied_or_skipped_with_the_reason(
 def test_a_program_uses_the_profile_for_its_kind_of_product(sparsetune, tmp_path, device):
     tuned, many = {
         "adaptive": ("adaptive:dense=4", "adaptive:list=32"),
-        "binned": ("binned:capacity=128", "binned:list=32,places=1"),
+        "binned": ("binned:capacity=128", "binned:blocks=0,list=1,places=1,ordered=1"),
     }[own_kernel(device)]
     sparsetune("convert", MESH, "a.mtx")
     words = ("--device", device, "--product", "galerkin", "--kernels", tuned)

@@ -15,7 +15,7 @@ DTYPES = ["float32", "float64", "complex64", "complex128"]
 VARIANTS = ["csr", "adaptive", "adaptive:dense=0", "adaptive:blocks=0,list=64"]
 GPU_VARIANTS = [
     "binned:blocks=1",
-    "binned:list=8",
+    "binned:list=1",
     "binned:capacity=128,places=1",
     "binned:terms=256,ordered=1",
 ]
@@ -152,10 +152,10 @@ def test_the_bits_do_not_depend_on_the_threads(variant):
     assert one.data.tobytes() == three.data.tobytes()
 
 
-@pytest.mark.parametrize("variant", ["binned:list=8", "binned:terms=256,ordered=1"])
-def test_a_gpu_repeats_its_bits_with_a_list_or_a_fixed_order(frameworks, variant):
+@pytest.mark.parametrize("options", [{"expected_calls": 0}, {"variant": "binned:ordered=1"}])
+def test_a_gpu_repeats_its_bits_for_many_calls_or_in_a_fixed_order(frameworks, options):
     a = frameworks("cupy").matrix(scattered(300, 300, 90))
-    results = {sparsetune.spgemm(a, a, variant=variant).data.get().tobytes() for _ in range(4)}
+    results = {sparsetune.spgemm(a, a, **options).data.get().tobytes() for _ in range(4)}
     assert len(results) == 1
 
 

@@ -33,6 +33,8 @@ typedef struct buffer {
 } buffer;
 
 typedef struct vendor_step {
+    spt_scalar one;
+    spt_scalar zero;
     spt_instance *instance;
     spt_cusparse *library;
     spt_spgemm_step *m;
@@ -56,8 +58,7 @@ static spt_status status_of(const vendor_step *v, cusparseStatus_t status, const
     (v)->library->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE
 #define PATTERNS(v) START(v), (v)->a, (v)->b, (v)->c, (v)->alg, (v)->descr
 #define PRODUCT(v)                                                                                 \
-    START(v), (spt_scalar[]){spt_scalar_of((v)->m->a.type, 1, 0)}, (v)->a, (v)->b,                 \
-        &(spt_scalar){0}, (v)->c, (v)->type, (v)->alg, (v)->descr
+    START(v), &(v)->one, (v)->a, (v)->b, &(v)->zero, (v)->c, (v)->type, (v)->alg, (v)->descr
 #define BUFFER(v, number) &(v)->buffers[number].bytes, (v)->buffers[number].memory
 
 static spt_status take(const vendor_step *v, void *owner, size_t bytes) {
@@ -178,7 +179,8 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     }
     for (int step = 0; step < SPT_MAX_SPGEMM_STEPS; step++) {
         ((vendor_step *)instance->state)[step] =
-            (vendor_step){.instance = instance,
+            (vendor_step){.one = spt_scalar_of(matrix->type, 1, 0),
+                          .instance = instance,
                           .library = library,
                           .m = &spt_spgemm_state_of(instance)->steps[step],
                           .alg = algorithm_of(instance),
@@ -255,7 +257,7 @@ const spt_kernel spt_cusparse_spgemm = {
     .summary =
         "cusparseSpGEMM: its default, or ALG1 to ALG3, the last in chunks of so many percent",
     .axes = {SPT_AXIS("alg", 0, 0, 1, 2, 3), SPT_AXIS("chunk", 20, 2, 20, 50, 100)},
-    .sweep = SPT_SWEEP("", "alg=1", "alg=2", "alg=3"),
+    .sweep = SPT_SWEEP("", "alg=2", "alg=3"), /* the default is ALG1 */
     .conflict = chunks_only_alg3,
     .run = SPT_SPGEMM_RUN(run),
 };
@@ -265,6 +267,6 @@ const spt_kernel spt_cusparse_spgemm_reuse = {
     .name = "cusparse_reuse",
     .summary = "cusparseSpGEMMreuse: its default, deterministic or nondeterministic algorithm",
     .axes = {SPT_AXIS("alg", 0, 0, 1, 2)},
-    .sweep = SPT_SWEEP("", "alg=1", "alg=2"),
+    .sweep = SPT_SWEEP("", "alg=1"), /* the default is the nondeterministic one */
     .run = SPT_SPGEMM_RUN(run_reusing),
 };

@@ -16,7 +16,7 @@
 #include "runtime/selector/choose_instance.h"
 
 /* The right values take at most this share of a GPU's memory, which leaves the rest to cuSPARSE. */
-enum { EXPECTED_DIVISOR = 8 };
+enum { EXPECTED_DIVISOR = 5 };
 
 typedef struct product {
     spt_spgemm_factors factors;

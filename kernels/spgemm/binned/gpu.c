@@ -14,25 +14,33 @@ enum {
 };
 
 #if SPT_HAVE_CUDA
+#include "kernels/spgemm/binned/list.h"
 #include "kernels/spgemm/binned/loops.h"
 #include "kernels/spgemm/steps.h"
 
 enum {
     /* A warp takes rows until it has `work` terms, or fewer if there would be under this many warps
-     * for each multiprocessor. No row need be heavy that has under half of one such warp's share.
-     */
-    WARPS_EACH = 32,
-    MIN_WARP_TERMS = 128,
-    MAX_LIGHT_TERMS = 1 << 16,
+     * for each multiprocessor. Several waves of them even out rows that differ. */
+    WARPS_EACH = 128,
+    MIN_WARP_TERMS = 48,
     MIN_RUN_ENTRIES = 256,
+    /* Bounds on the terms of a light row: see light_terms_for. */
+    MIN_LIGHT_TERMS = 384,
+    TYPICAL_LIGHT_TERMS = 4096,
+    MAX_LIGHT_TERMS = 1 << 16,
+    FEW_ROWS_EACH = 4,
+    /* More would leave too few blocks on a multiprocessor. */
+    SUM_BYTES_A_THREAD = 128,
+    /* A shorter row does not repay the wait that huge rows take. */
+    MIN_HUGE_LENGTH = 8192,
+    MAX_HUGE_ROWS = 256,
+    MAX_HUGE_WORDS = 1 << 25,
+    /* Up to this many rows, one launch that repeats work beats the several of a proper scan. */
+    MAX_PLACED_ROWS = 1 << 17,
     /* Lists and places are kept only up to this many terms for each entry of A and C, and this
      * share of the card's memory. */
     TERMS_AN_ENTRY = 64,
-    CARD_DIVISOR = 8,
-    /* One warp lists a row, so longer ones would take too long. */
-    MAX_LISTED_ROW = 1 << 21,
-    /* If one term in this many is in a heavy row, a list beats places at any size. */
-    HEAVY_DIVISOR = 4
+    CARD_DIVISOR = 8
 };
 
 typedef struct binned_step {
@@ -40,7 +48,6 @@ typedef struct binned_step {
     spt_term_list list; /* has no terms unless it is complete */
     int64_t light_terms;
     int64_t heavy_terms;
-    int32_t heaviest;
 } binned_step;
 
 static binned_step *step_of(const spt_instance *instance, int step) {
@@ -95,43 +102,97 @@ static void deal_rows(const spt_instance *instance, spt_bins *s, int64_t terms) 
     s->warp_rows = (int)spt_max(spt_min(each * s->m.a.rows / (terms + 1), with_keys), 1);
 }
 
+/* The longest light row should not outlast the rest of the product. But a warp does a row with less
+ * work than a block, so typical rows stay light if there are enough of them to fill the card. */
+static int32_t light_terms_for(const spt_device *device, int64_t rows, int64_t terms) {
+    const int64_t typical = rows > (int64_t)FEW_ROWS_EACH * device->processors
+                                ? spt_min(2 * terms / rows, TYPICAL_LIGHT_TERMS)
+                                : 0;
+    return (int32_t)spt_min(
+        spt_max(spt_max(typical, MIN_LIGHT_TERMS), 2 * warp_share(device, terms)), MAX_LIGHT_TERMS);
+}
+
+/* So few rows can be huge that their bitmaps have no more words than A and B have entries. */
+static spt_huge_rows bound_huge_rows(const spt_spgemm_step *m) {
+    const int32_t words = m->b.cols / 32 + 1;
+    const int64_t most =
+        spt_min(spt_min((int64_t)m->a.nnz + m->b.nnz, MAX_HUGE_WORDS) / words, MAX_HUGE_ROWS);
+    const int64_t length = most > 0 ? spt_max(m->a.nnz / most + 1, MIN_HUGE_LENGTH) : INT32_MAX;
+    return (spt_huge_rows){.min_length = (int32_t)length, .words = words};
+}
+
 /* One allocation, since each costs a small product as much as a launch. */
+static spt_status take_bins(spt_workspace *memory, spt_bins *s) {
+    const int64_t offsets = (int64_t)s->m.a.rows + 1;
+    const int64_t lengths = s->m.a.rows <= MAX_PLACED_ROWS ? offsets : 0;
+    const int64_t words = lengths + 3 * offsets + MAX_HUGE_ROWS;
+    SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&s->tally,
+                           (int64_t)sizeof *s->tally + words * (int64_t)sizeof(int32_t)));
+    s->lengths = (int32_t *)(s->tally + 1);
+    s->m.c.row_ptr = s->lengths + lengths;
+    s->terms = s->m.c.row_ptr + offsets;
+    s->heavy_rows = s->terms + offsets;
+    s->huge.rows = s->heavy_rows + offsets;
+    return SPT_FILL(memory->device, s->tally, 0, 1);
+}
+
 static spt_status start_bins(spt_instance *instance, const spt_spgemm_step *m, spt_bins *s) {
     const int *parameters = instance->variant.parameters;
     *s = (spt_bins){.m = *m,
                     .capacity = parameters[CAPACITY_AXIS],
+                    .max_terms = parameters[TERMS_AXIS],
                     .col_bits = spt_ceil_log2((int64_t)m->b.cols + 1),
                     .threads = parameters[THREADS_AXIS],
+                    .sum_bytes = SUM_BYTES_A_THREAD,
                     .is_ordered = parameters[ORDERED_AXIS] != 0};
     SPT_TRY(find_edge(instance, m, &s->edge));
     SPT_TRY(s->edge > 1 ? take_leaders(&instance->memory, s) : SPT_OK);
-    const int64_t offsets = (int64_t)s->m.a.rows + 1;
     const int64_t guess = (int64_t)s->m.a.nnz * m->b.nnz / m->b.rows;
-    s->max_terms = (int32_t)spt_min(
-        spt_max(parameters[TERMS_AXIS], warp_share(instance->device, guess) / 2), MAX_LIGHT_TERMS);
+    if (s->max_terms == 0) {
+        s->max_terms = light_terms_for(instance->device, s->m.a.rows, guess);
+    }
     deal_rows(instance, s, guess);
-    SPT_TRY(spt_take_bytes(&instance->memory, SPT_KEPT, (void *)&s->tally,
-                           (int64_t)sizeof *s->tally + 3 * offsets * (int64_t)sizeof(int32_t)));
-    s->m.c.row_ptr = (int32_t *)(s->tally + 1);
-    s->terms = s->m.c.row_ptr + offsets;
-    s->heavy_rows = s->terms + offsets;
-    return SPT_FILL(instance->device, s->tally, 0, 1);
+    s->huge = bound_huge_rows(&s->m);
+    return take_bins(&instance->memory, s);
 }
 
-/* The one wait of a product without blocks. */
+static int64_t huge_words(const spt_bins *s) { return (int64_t)s->huge.count * s->huge.words; }
+
+static spt_status count_huge_rows(spt_workspace *memory, spt_bins *s) {
+    const int64_t words = huge_words(s);
+    SPT_TRY(SPT_TAKE(memory, SPT_KEPT, s->huge.bits, 2 * words + 1));
+    s->huge.ranks = (int32_t *)(s->huge.bits + words);
+    SPT_TRY(SPT_FILL(memory->device, s->huge.bits, 0, words));
+    SPT_TRY(spt_bins_mark_huge_rows(memory->device, s));
+    SPT_TRY(count_huge_word(memory->device, &s->huge, words));
+    SPT_TRY(spt_scan(memory, s->huge.ranks, words, NULL));
+    return tally_huge_row(memory->device, s, s->huge.count);
+}
+
+/* Has the one wait of a product without blocks or huge rows. */
+static spt_status count_entries(spt_workspace *memory, spt_bins *s, spt_row_tally *tally) {
+    SPT_TRY(spt_bins_count(memory->device, s));
+    SPT_TRY(SPT_READ(memory->device, *tally, s->tally));
+    s->heavy_count = tally->heavy_count;
+    s->huge.count = tally->huge_count;
+    if (s->huge.count == 0) {
+        return SPT_OK;
+    }
+    SPT_TRY(count_huge_rows(memory, s));
+    return SPT_READ(memory->device, *tally, s->tally);
+}
+
 static spt_status take_result(spt_instance *instance, int step) {
     binned_step *own = step_of(instance, step);
     spt_bins *s = &own->bins;
     spt_row_tally tally;
-    SPT_TRY(SPT_READ(instance->device, tally, s->tally));
+    SPT_TRY(count_entries(&instance->memory, s, &tally));
     int64_t entries = (int64_t)tally.heavy.entries;
     for (int line = 0; line < SPT_TALLY_LINES; line++) {
         entries += (int64_t)tally.light[line].entries;
         own->light_terms += (int64_t)tally.light[line].terms;
     }
     own->heavy_terms = (int64_t)tally.heavy.terms;
-    own->heaviest = tally.heaviest;
-    s->heavy_count = tally.heavy_count;
     s->run_entries =
         (int32_t)spt_round_up(spt_max(tally.longest_light, MIN_RUN_ENTRIES / s->edge), 32);
     deal_rows(instance, s, own->light_terms);
@@ -139,23 +200,28 @@ static spt_status take_result(spt_instance *instance, int step) {
                                   : spt_spgemm_take_result(instance, step, entries * s->edge);
 }
 
+static spt_status write_pattern(spt_workspace *memory, const spt_bins *s) {
+    SPT_TRY(s->lengths == s->m.c.row_ptr ? spt_scan(memory, s->lengths, s->m.c.rows, NULL)
+                                         : spt_bins_place_rows(memory->device, s));
+    SPT_TRY(write_huge_word(memory->device, s, huge_words(s)));
+    return spt_bins_write_columns(memory->device, s);
+}
+
 static spt_status find_pattern(spt_instance *instance, int step) {
     spt_matrix *c = &spt_spgemm_state_of(instance)->steps[step].c;
     spt_bins *s = &step_of(instance, step)->bins;
     spt_workspace *memory = &instance->memory;
     SPT_TRY(start_bins(instance, &spt_spgemm_state_of(instance)->steps[step], s));
-    SPT_TRY(spt_bins_count(instance->device, s));
-    SPT_TRY(spt_scan(memory, s->m.c.row_ptr, s->m.c.rows, NULL));
     SPT_TRY(take_result(instance, step));
     s->m.c.nnz = c->nnz / s->edge;
     if (s->edge == 1) {
         c->row_ptr = s->m.c.row_ptr;
         s->m.c.col_idx = c->col_idx;
-        return spt_bins_write_columns(instance->device, s);
+        return write_pattern(memory, s);
     }
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, c->row_ptr, c->rows + 1));
     SPT_TRY(SPT_TAKE(memory, SPT_KEPT, s->m.c.col_idx, s->m.c.nnz));
-    SPT_TRY(spt_bins_write_columns(instance->device, s));
+    SPT_TRY(write_pattern(memory, s));
     return copy_leading_rows(instance->device, &(block_pattern){*c, s->m.c, s->edge},
                              ((int64_t)c->rows + 1) << BLOCK_ROW_SHIFT);
 }
@@ -180,51 +246,18 @@ static void *take_if_room(spt_instance *instance, const spt_bins *s, int64_t ter
     return taken;
 }
 
-/* Declines if a code has too few bits for these matrices. */
-static spt_status fill_list(spt_workspace *memory, list_job *job, int64_t tiles) {
-    spt_device *device = memory->device;
-    spt_term_list *list = &job->list;
-    const spt_pattern b = spt_pattern_of(&job->m.b);
-    int32_t longest = 0;
-    int32_t widest = 0;
-    SPT_TRY(spt_longest_row(memory, &b, &longest));
-    list->b_bits = spt_ceil_log2(longest);
-    SPT_TRY(spt_take_counters(memory, &list->term_ptr, (int64_t)job->m.c.nnz + 2));
-    job->widest = list->term_ptr + job->m.c.nnz + 1;
-    SPT_TRY(spt_list_count(device, &job->m, list));
-    SPT_TRY(spt_scan(memory, list->term_ptr, job->m.c.nnz, NULL));
-    SPT_TRY(cut_list_tile(device, job, tiles));
-    SPT_TRY(SPT_READ(device, widest, job->widest));
-    SPT_CHECK(spt_ceil_log2(widest) + list->b_bits <= 32, SPT_ERROR_DECLINED,
-              "rows of A and B are too long for a list");
-    SPT_TRY(note_row_of_b(device, job, job->m.a.nnz));
-    SPT_TRY(note_last_term(device, job, job->m.c.nnz));
-    return spt_list_write(device, &job->m, list);
-}
-
 static spt_status make_list(spt_instance *instance, binned_step *own) {
     const spt_spgemm_step *m = &own->bins.m;
     const int64_t terms = own->light_terms + own->heavy_terms;
-    const int64_t tiles = spt_ceil_div(terms, SPT_LIST_STRETCH);
-    const int64_t codes = terms + SPT_LIST_WINDOW;
-    const int64_t ends = codes / 32 + 2;
-    const int64_t bytes = tiles * (int64_t)sizeof(spt_list_tile) + 4 * (codes + ends + m->a.nnz);
-    list_job job = {.m = *m, .list = {.terms = (int32_t)terms}};
-    spt_term_list *list = &job.list;
-    list->tiles = take_if_room(instance, &own->bins, terms, bytes, 4 * (int64_t)m->c.nnz);
-    if (list->tiles == NULL) {
+    void *room = take_if_room(instance, &own->bins, terms, spt_list_bytes(m, terms), 0);
+    if (room == NULL) {
         return SPT_OK;
     }
-    list->codes = (uint32_t *)(list->tiles + tiles);
-    list->ends = list->codes + codes;
-    list->b_first = (int32_t *)(list->ends + ends);
-    SPT_TRY(SPT_FILL(instance->device, list->codes + terms, 0, SPT_LIST_WINDOW + ends));
-    const spt_status status = fill_list(&instance->memory, &job, tiles);
-    spt_give_back(&instance->memory, list->term_ptr);
-    if (status == SPT_OK) {
-        own->list = *list;
-    } else {
-        spt_give_back(&instance->memory, list->tiles);
+    const spt_status status =
+        spt_list_build(&instance->memory, m, (int32_t)terms, room, &own->list);
+    spt_workspace_free_scratch(&instance->memory);
+    if (status != SPT_OK) {
+        spt_give_back(&instance->memory, room);
     }
     return status == SPT_ERROR_DEVICE ? status : SPT_OK;
 }
@@ -245,11 +278,7 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     (void)matrix;
     for (int step = 0; step < spt_spgemm_state_of(instance)->count; step++) {
         binned_step *own = step_of(instance, step);
-        const int64_t terms = own->light_terms + own->heavy_terms;
-        const bool wants_list =
-            parameters[LIST_AXIS] > 0 && (terms <= (int64_t)parameters[LIST_AXIS] << 20 ||
-                                          terms <= HEAVY_DIVISOR * own->heavy_terms);
-        if (own->bins.edge == 1 && wants_list && own->heaviest <= MAX_LISTED_ROW) {
+        if (own->bins.edge == 1 && parameters[LIST_AXIS] != 0) {
             SPT_TRY(make_list(instance, own));
         }
         if (own->bins.edge == 1 && own->list.terms == 0 && parameters[PLACES_AXIS] != 0) {
@@ -266,10 +295,15 @@ static spt_status run(spt_instance *instance, int step) {
     m->a.values = given->a.values;
     m->b.values = given->b.values;
     m->c.values = given->c.values;
-    return own->list.terms > 0 ? spt_list_multiply(instance->device, m, &own->list)
-                               : spt_bins_multiply(instance->device, &own->bins);
+    if (own->list.terms > 0) {
+        return spt_list_multiply(instance->device, m, &own->list);
+    }
+    SPT_TRY(zero_huge_word(instance->device, &own->bins, huge_words(&own->bins)));
+    return spt_bins_multiply(instance->device, &own->bins);
 }
 #endif
+
+#define FOR_MANY_CALLS "blocks=0,list=1,places=1,ordered=1"
 
 const spt_kernel spt_binned_spgemm_cuda = {
     .name = "binned",
@@ -278,17 +312,17 @@ const spt_kernel spt_binned_spgemm_cuda = {
     .op = SPT_SPGEMM,
     .device = SPT_CUDA,
     .axes = {[CAPACITY_AXIS] = SPT_AXIS("capacity", 512, 128, 256, 512),
-             [TERMS_AXIS] = SPT_AXIS("terms", 4096, 256, 1024, 4096, 16384),
+             [TERMS_AXIS] = SPT_AXIS("terms", 0, 0, 256, 1024, 4096, 16384),
              [THREADS_AXIS] = SPT_THREADS_AXIS,
              [BLOCKS_AXIS] = SPT_AXIS("blocks", 512, 0, 1, 512),
-             [LIST_AXIS] = SPT_AXIS("list", 0, 0, 8, 32, 128, 2048),
+             [LIST_AXIS] = SPT_AXIS("list", 0, 0, 1),
              [PLACES_AXIS] = SPT_AXIS("places", 0, 0, 1),
              [ORDERED_AXIS] = SPT_AXIS("ordered", 0, 0, 1),
              [WORK_AXIS] = SPT_AXIS("work", 2048, 512, 2048, 8192)},
-    .sweep = SPT_SWEEP("", "capacity=256", "terms=1024", "threads=128", "blocks=1", "places=1",
-                       "list=32,places=1", "blocks=0,list=2048"),
+    .sweep = SPT_SWEEP("", "capacity=256", "terms=1024", "work=512", "blocks=1",
+                       "blocks=0,places=1", FOR_MANY_CALLS),
     .offers = SPT_OFFERS({"", spt_counts_both_phases, .product = 10, .conversion = 30},
-                         {"list=32,places=1", .product = 11, .conversion = 50}),
+                         {FOR_MANY_CALLS, .product = 11, .conversion = 50}),
     .check_safe = spt_always_safe,
     SPT_WITH_CUDA(.state_bytes = SPT_MAX_SPGEMM_STEPS * sizeof(binned_step), .analyse = analyse,
                   .prepare = prepare, .run = SPT_SPGEMM_RUN(run)),

@@ -1,104 +1,151 @@
-// Listing the terms in the order of C's entries, and the numeric phase from that list: a segmented
-// sum, whose warps have equal work whatever the rows are like.
+// The numeric phase from a list of terms.
 #include "kernels/common/types.cuh"
+#include "kernels/spgemm/binned/list_loops.h"
+#include "kernels/spgemm/binned/sort.cuh"
 #include "kernels/spgemm/binned/walk.cuh"
 
 namespace spt {
 namespace {
 
-constexpr int THREADS = LIGHT_WARPS * WARP;
+constexpr int THREADS = SPT_LIST_WARPS * WARP;
 
 // Odd, so that lanes which read their neighbouring terms from shared memory use all banks.
 constexpr int LANE_TERMS = SPT_LIST_WINDOW / WARP;
-static_assert(LANE_TERMS % 2 == 1 && LANE_TERMS < 8 && SPT_LIST_STRETCH % WARP == 0);
+static_assert(LANE_TERMS % 2 == 1 && SPT_LIST_WINDOW < 1 << SPT_LIST_SLOT_BITS);
 
-// One warp takes a whole row, so an entry's terms are listed in Gustavson's order every time.
-template <bool WRITES> __global__ void list_row(const spt_spgemm_step m, const spt_term_list list) {
-    __shared__ Segment segments[LIGHT_WARPS][WARP];
-    const int64_t row = thread_index() / WARP;
-    if (row >= m.a.rows) {
-        return;
+// A warp's window in each round of its block's tile.
+struct Window {
+    spt_list_tile tile;
+    int32_t round; // its first term
+
+    __device__ explicit Window(const spt_term_list &list)
+        : tile(list.tiles[blockIdx.x]), round(static_cast<int32_t>(blockIdx.x) * list.stretch) {}
+
+    __device__ int32_t first() const { return round + warp_in_block() * SPT_LIST_WINDOW; }
+
+    __device__ bool advance() {
+        round += SPT_LIST_ROUND;
+        return round < tile.end && tile.first < tile.end;
     }
-    const Span own{m.c.row_ptr[row], m.c.row_ptr[row + 1]};
-    walk_row(m, static_cast<int32_t>(row), {}, segments[warp_in_block()], [&](const Terms &terms) {
-        int32_t cols[CHUNKS];
-        int32_t entries[CHUNKS] = {own.first, own.first, own.first, own.first};
-        terms.read_columns(m.b, cols);
-        for (int32_t left = own.length(); left > 1; left -= left / 2) {
+
+    // Whether the tile has this lane's k-th term. The difference wraps before the tile.
+    __device__ bool has(int k) const {
+        return static_cast<uint32_t>(first() + lane_index() - tile.first) + k * WARP <
+               static_cast<uint32_t>(tile.end - tile.first);
+    }
+
+    // A bit for each of this lane's neighbouring terms that ends one of the tile's entries.
+    __device__ unsigned ends(const spt_term_list &list) const {
+        const int32_t own = first() + lane_index() * LANE_TERMS;
+        const uint32_t *words = list.ends + (own >> LANE_BITS);
+        const auto below = [&](int32_t term) {
+            return (1U << min(max(term - own, 0), LANE_TERMS)) - 1;
+        };
+        return __funnelshift_r(read_only(words), read_only(words + 1), own) & below(tile.end) &
+               ~below(tile.first);
+    }
+
+    __device__ uint32_t least_code(int shift) const {
+        return static_cast<uint32_t>(tile.a_first) << shift;
+    }
+};
+
+__global__ void __launch_bounds__(THREADS) sort_windows(const spt_term_list list) {
+    constexpr uint32_t NO_KEY = ~0U;
+    constexpr int KEYS = LANE_TERMS + 1;
+    Window window(list);
+    do {
+        uint32_t keys[KEYS];
 #pragma unroll
-            for (int c = 0; c < CHUNKS; c++) {
-                const int32_t next = entries[c] + left / 2;
-                entries[c] = read_only(m.c.col_idx + next) <= cols[c] ? next : entries[c];
+        for (int k = 0; k < KEYS; k++) {
+            const int slot = k * WARP + lane_index();
+            keys[k] = NO_KEY;
+            if (k < LANE_TERMS && window.has(k)) {
+                const uint32_t code = list.codes[window.first() + slot];
+                keys[k] = (code - window.least_code(list.b_bits)) << SPT_LIST_SLOT_BITS | slot;
             }
         }
+        sort_in_warp(keys);
+        uint32_t *to = list.codes + max(window.first(), window.tile.first);
 #pragma unroll
-        for (int c = 0; c < CHUNKS && terms.has_chunk(c); c++) {
-            const unsigned peers = __match_any_sync(ALL_LANES, terms.exists(c) ? entries[c] : -1);
-            const int turn = __popc(peers & lanes_below());
-            int32_t first = 0;
-            if (terms.exists(c) && turn == 0) {
-                first = atomicAdd(list.term_ptr + entries[c], __popc(peers));
-            }
-            if constexpr (WRITES) {
-                const int32_t e = terms.a_entry(c);
-                const uint32_t code = static_cast<uint32_t>(e) << list.b_bits |
-                                      (terms.b_entry[c] - read_only(list.b_first + e));
-                first = from_lane(first, first_lane(peers));
-                if (terms.exists(c)) {
-                    list.codes[first + turn] = code;
-                }
-                __syncwarp();
+        for (int k = 0; k < KEYS; k++) {
+            if (keys[k] != NO_KEY) {
+                to[lane_index() * KEYS + k] =
+                    keys[k] + window.least_code(list.b_bits + SPT_LIST_SLOT_BITS);
             }
         }
-    });
+    } while (window.advance());
 }
 
-// Puts a window's products in shared memory, with zeros for the terms of other tiles.
+// Puts a window's products in shared memory, with zeros for the terms of other tiles. The codes'
+// loads do not wait for the tile's.
 template <class T>
-__device__ void stage(const spt_spgemm_step &m, const spt_term_list &list, spt_list_tile tile,
-                      int32_t first, const uint32_t (&codes)[LANE_TERMS], T *window) {
-    const uint32_t own = first + lane_index() - tile.first; // wraps before the tile
-    const auto is_own = [&](int k) {
-        return own + k * WARP < static_cast<uint32_t>(tile.end - tile.first);
-    };
+__device__ void stage(const spt_spgemm_step &m, const spt_term_list &list, const Window &window,
+                      T *products) {
+    const int a_shift = list.b_bits + list.slot_bits;
+    uint32_t codes[LANE_TERMS];
+    uint32_t a_entries[LANE_TERMS];
+    uint32_t b_entries[LANE_TERMS];
+#pragma unroll
+    for (int k = 0; k < LANE_TERMS; k++) {
+        codes[k] = __ldcs(list.codes + window.first() + lane_index() + WarpSteps{}(k));
+    }
+#pragma unroll
+    for (int k = 0; k < LANE_TERMS; k++) {
+        a_entries[k] = window.tile.a_first + ((codes[k] - window.least_code(a_shift)) >> a_shift);
+        b_entries[k] = (window.has(k) ? read_only(list.b_first + a_entries[k]) : 0) +
+                       (codes[k] >> list.slot_bits & ((1U << list.b_bits) - 1));
+    }
+    await_kernel_ahead();
     T a[LANE_TERMS];
     T b[LANE_TERMS];
-    int32_t b_first[LANE_TERMS];
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
-        const uint32_t e =
-            tile.a_first + (((codes[k] >> list.b_bits) - tile.a_first) & (~0U >> list.b_bits));
-        b_first[k] = is_own(k) ? read_only(list.b_first + e) : 0;
-        a[k] = is_own(k) ? read_only(static_cast<const T *>(m.a.values) + e) : T{};
+        a[k] = window.has(k) ? static_cast<const T *>(m.a.values)[a_entries[k]] : T{};
+        b[k] = window.has(k) ? static_cast<const T *>(m.b.values)[b_entries[k]] : T{};
     }
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
-        const uint32_t f = b_first[k] + (codes[k] & ((1U << list.b_bits) - 1));
-        b[k] = is_own(k) ? read_only(static_cast<const T *>(m.b.values) + f) : T{};
-    }
-#pragma unroll
-    for (int k = 0; k < LANE_TERMS; k++) {
-        window[k * WARP + lane_index()] = a[k] * b[k];
+        const bool has_slot = list.slot_bits != 0 && window.has(k);
+        products[has_slot ? codes[k] % (1U << SPT_LIST_SLOT_BITS) : k * WARP + lane_index()] =
+            a[k] * b[k];
     }
     __syncwarp();
 }
 
-// Replaces the products by the sums of the entries that end among them, and gives how many those
-// are. `ends` is for this lane's neighbouring terms. *carry is the sum of an unfinished entry.
-template <class T> __device__ int32_t reduce(T *window, unsigned ends, T *carry) {
+// For each warp, how many entries end in its window, and the sum of the terms after the last.
+template <class T> struct alignas(16) Remainders {
+    T sums[SPT_LIST_WARPS];
+    int32_t counts[SPT_LIST_WARPS];
+};
+
+// Replaces a window's products by the sums of the entries that end among them. The first lacks its
+// terms in earlier windows.
+template <class T> __device__ void reduce(T *window, unsigned ends, Remainders<T> *remainders) {
     T products[LANE_TERMS];
+    T rest{};
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
         products[k] = window[lane_index() * LANE_TERMS + k];
+        if (ends >> k == 0) {
+            rest += products[k];
+        }
     }
-    int32_t first = 0;
+    const int reach =
+        __clz(static_cast<int>((lanes_where(ends != 0) | 1) << (WARP - 1 - lane_index())));
+#pragma unroll 1
+    for (int distance = 1; lanes_where(distance <= reach) != 0; distance *= 2) {
+        const T below = from_below(rest, distance);
+        rest += distance <= reach ? below : T{};
+    }
+    const T earlier = from_below(rest, 1);
+    T sum = lane_index() > 0 ? earlier : T{};
+    int32_t at = 0;
 #pragma unroll
     for (int bit = 1; bit < LANE_TERMS; bit *= 2) {
-        first += bit * __popc(lanes_where((__popc(ends) & bit) != 0) & lanes_below());
+        at += bit * __popc(lanes_where((__popc(ends) & bit) != 0) & lanes_below());
     }
     __syncwarp();
-    T sum = lane_index() == 0 ? *carry : T{};
-    int32_t at = first;
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
         sum += products[k];
@@ -107,70 +154,72 @@ template <class T> __device__ int32_t reduce(T *window, unsigned ends, T *carry)
             sum = T{};
         }
     }
-    sum = segmented_sum(sum, lanes_where(ends != 0) >> 1);
-    const T earlier = from_below(sum, 1);
-    if (ends != 0 && lane_index() > 0) {
-        window[first] += earlier;
+    if (lane_index() == WARP - 1) {
+        remainders->sums[warp_in_block()] = rest;
+        remainders->counts[warp_in_block()] = at;
     }
-    *carry = from_lane(sum, WARP - 1);
-    __syncwarp();
-    return from_lane(at, WARP - 1);
 }
 
-// The first window's loads do not wait for the tile's.
+// The stores are aligned with cache lines.
+template <class T> __device__ void write_sums(T *c, Span entries, T carry, const T *sums) {
+    constexpr int32_t LINE = 128 / sizeof(T);
+#pragma unroll 1
+    for (int32_t at = lane_index() - (entries.first & (LINE - 1)); at < entries.length();
+         at += WARP) {
+        if (at >= 0) {
+            c[entries.first + at] = sums[at] + (at == 0 ? carry : T{});
+        }
+    }
+}
+
 template <class T>
 __global__ void __launch_bounds__(THREADS)
     sum_list(const spt_spgemm_step m, const spt_term_list list) {
-    __shared__ T windows[LIGHT_WARPS][SPT_LIST_WINDOW];
-    T *window = windows[warp_in_block()];
-    const int64_t at = thread_index() / WARP;
-    if (at * SPT_LIST_STRETCH >= list.terms) {
-        return;
-    }
-    const spt_list_tile tile = list.tiles[at];
-    auto first = static_cast<int32_t>(at * SPT_LIST_STRETCH);
-    T *to = static_cast<T *>(m.c.values) + tile.entry;
-    T carry{};
-    do {
-        uint32_t codes[LANE_TERMS];
+    __shared__ T windows[SPT_LIST_WARPS][SPT_LIST_WINDOW];
+    __shared__ Remainders<T> remainders;
+    T *own = windows[warp_in_block()];
+    Window window(list);
+    int32_t entry = window.tile.entry;
+    for (T carry{};; __syncthreads()) {
+        const unsigned ends = window.ends(list);
+        stage(m, list, window, own);
+        reduce(own, ends, &remainders);
+        __syncthreads();
+        const Remainders<T> all = remainders;
+        Span entries{};
+        T carried{};
 #pragma unroll
-        for (int k = 0; k < LANE_TERMS; k++) {
-            codes[k] = __ldcs(list.codes + first + lane_index() + WarpSteps{}(k));
+        for (int warp = 0; warp < SPT_LIST_WARPS; warp++) {
+            if (warp == warp_in_block()) {
+                entries = {entry, entry + all.counts[warp]};
+                carried = carry;
+            }
+            carry = (all.counts[warp] > 0 ? T{} : carry) + all.sums[warp];
+            entry += all.counts[warp];
         }
-        const int32_t own = first + lane_index() * LANE_TERMS;
-        const uint32_t *words = list.ends + (own >> LANE_BITS);
-        const uint32_t ends = __funnelshift_r(read_only(words), read_only(words + 1), own);
-        const auto below = [&](int32_t term) {
-            return (1U << min(max(term - own, 0), LANE_TERMS)) - 1;
-        };
-        stage(m, list, tile, first, codes, window);
-        const int32_t count = reduce(window, ends & below(tile.end) & ~below(tile.first), &carry);
-        for (int32_t entry = lane_index(); entry < count; entry += WARP) {
-            to[entry] = window[entry];
+        write_sums(static_cast<T *>(m.c.values), entries, carried, own);
+        if (!window.advance()) {
+            return;
         }
-        __syncwarp();
-        to += count;
-        first += SPT_LIST_WINDOW;
-    } while (first < tile.end && tile.first < tile.end);
+    }
 }
 
-Grid warps(int64_t count) { return grid_for(count * WARP, THREADS); }
+Grid tiles_of(const spt_term_list &list) {
+    return {spt_ceil_div(list.terms, list.stretch), THREADS};
+}
 
 } // namespace
 } // namespace spt
 
-spt_status spt_list_count(spt_device *device, const spt_spgemm_step *m, const spt_term_list *list) {
-    return spt::launch(device, spt::list_row<false>, spt::warps(m->a.rows), *m, *list);
-}
-
-spt_status spt_list_write(spt_device *device, const spt_spgemm_step *m, const spt_term_list *list) {
-    return spt::launch(device, spt::list_row<true>, spt::warps(m->a.rows), *m, *list);
+spt_status spt_list_sort_windows(spt_device *device, const spt_term_list *list) {
+    return spt::launch(device, spt::sort_windows, spt::tiles_of(*list), *list);
 }
 
 spt_status spt_list_multiply(spt_device *device, const spt_spgemm_step *m,
                              const spt_term_list *list) {
+    spt::Grid grid = spt::tiles_of(*list);
+    grid.overlap = true;
     return spt::with_value_type(m->a.type, [&](auto zero) {
-        return spt::launch(device, spt::sum_list<decltype(zero)>,
-                           spt::warps(spt_ceil_div(list->terms, SPT_LIST_STRETCH)), *m, *list);
+        return spt::launch(device, spt::sum_list<decltype(zero)>, grid, *m, *list);
     });
 }

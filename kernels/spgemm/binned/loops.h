@@ -1,4 +1,4 @@
-/* Finding dense blocks, and completing a list of terms. */
+/* Finding dense blocks, and reading the bitmaps of huge rows. */
 #ifndef SPT_KERNELS_SPGEMM_BINNED_LOOPS_H
 #define SPT_KERNELS_SPGEMM_BINNED_LOOPS_H
 
@@ -76,35 +76,44 @@ SPT_PARALLEL_LOOP(copy_leading_rows, block_pattern, p, i) {
     }
 }
 
-typedef struct list_job {
-    spt_spgemm_step m;
-    spt_term_list list;
-    int32_t *widest; /* the most entries of A that a tile's rows have */
-} list_job;
-
-SPT_PARALLEL_LOOP(note_row_of_b, list_job, j, e) {
-    j->list.b_first[e] = j->m.b.row_ptr[j->m.a.col_idx[e]];
-}
-
-SPT_PARALLEL_LOOP(note_last_term, list_job, j, entry) {
-    const int32_t last = j->list.term_ptr[entry + 1] - 1;
-    spt_atomic_add((int32_t *)j->list.ends + last / 32, (int32_t)(1U << last % 32));
-}
-
-SPT_PARALLEL_LOOP(cut_list_tile, list_job, j, at) {
-    const spt_matrix *c = &j->m.c;
-    const int32_t *term_ptr = j->list.term_ptr;
-    const int32_t entry = spt_lower_bound(term_ptr, 0, c->nnz, at * SPT_LIST_STRETCH);
-    const int32_t end =
-        spt_lower_bound(term_ptr, entry, (int32_t)spt_min(entry + SPT_LIST_STRETCH, c->nnz),
-                        (at + 1) * SPT_LIST_STRETCH);
-    const spt_list_tile tile = {term_ptr[entry], term_ptr[end], entry,
-                                j->m.a.row_ptr[spt_range_of(c->row_ptr, c->rows, entry)]};
-    j->list.tiles[at] = tile;
-    if (end > entry) {
-        spt_atomic_max(j->widest, j->m.a.row_ptr[spt_range_of(c->row_ptr, c->rows, end - 1) + 1] -
-                                      tile.a_first);
+/* These are for each word of the bitmaps. */
+SPT_PARALLEL_LOOP(count_huge_word, spt_huge_rows, huge, i) {
+    int32_t count = 0;
+    for (uint32_t bits = huge->bits[i]; bits != 0; bits &= bits - 1) {
+        count++;
     }
+    huge->ranks[i] = count;
+}
+
+/* The first of C's entries that it stands for. */
+SPT_IN_LOOP int64_t entry_of_word(const spt_bins *s, int64_t i) {
+    const int64_t slot = i / s->huge.words;
+    return (int64_t)s->m.c.row_ptr[s->huge.rows[slot]] + s->huge.ranks[i] -
+           s->huge.ranks[slot * s->huge.words];
+}
+
+SPT_PARALLEL_LOOP(write_huge_word, spt_bins, s, i) {
+    int32_t *to = s->m.c.col_idx + entry_of_word(s, i);
+    int32_t col = (int32_t)(i % s->huge.words) * 32;
+    for (uint32_t bits = s->huge.bits[i]; bits != 0; bits >>= 1, col++) {
+        if ((bits & 1) != 0) {
+            *to++ = col;
+        }
+    }
+}
+
+SPT_PARALLEL_LOOP(zero_huge_word, spt_bins, s, i) {
+    const int64_t each = s->edge * spt_value_bytes(s->m.c.type) / (int64_t)sizeof(float);
+    float *to = (float *)s->m.c.values + each * entry_of_word(s, i);
+    for (int64_t at = 0; at < each * (s->huge.ranks[i + 1] - s->huge.ranks[i]); at++) {
+        to[at] = 0;
+    }
+}
+
+SPT_PARALLEL_LOOP(tally_huge_row, spt_bins, s, slot) {
+    const int32_t *ranks = s->huge.ranks + slot * s->huge.words;
+    s->lengths[s->huge.rows[slot]] = ranks[s->huge.words] - ranks[0];
+    spt_atomic_add64(&s->tally->heavy.entries, (uint64_t)(ranks[s->huge.words] - ranks[0]));
 }
 
 #endif

@@ -10,7 +10,7 @@ constexpr uint32_t NO_KEY = ~0U;
 
 // A row's terms take a batch for every 32 entries of A, however few there are. So a light row has
 // at most this share of max_terms as entries of A.
-constexpr int TERMS_AN_ENTRY = 8;
+constexpr int TERMS_AN_ENTRY = 4;
 
 // An open hash table of the keys (row, column) of one run.
 struct KeySet {
@@ -123,10 +123,39 @@ __global__ void count_light_rows(const spt_bins s, int warp_bytes) {
     const int32_t light_entries = is_heavy ? 0 : counts[lane_index()];
     const int32_t light_terms = is_heavy ? 0 : terms;
     if (rows.exists) {
-        s.m.c.row_ptr[rows.row] = light_entries;
+        s.lengths[rows.row] = light_entries;
         s.terms[rows.row] = light_terms;
     }
-    tally_rows(s, rows.row, is_heavy, light_entries, light_terms);
+    const bool is_huge = is_heavy && rows.a.length() >= s.huge.min_length;
+    if (is_huge) {
+        s.huge.rows[atomicAdd(&s.tally->huge_count, 1)] = rows.row;
+    }
+    tally_rows(s, rows.row, is_heavy && !is_huge, light_entries, light_terms);
+}
+
+// Each block adds up all the lengths before its own again, so that none waits for another.
+__global__ void __launch_bounds__(MAX_THREADS) place_rows(const spt_bins s) {
+    __shared__ int32_t earlier[WARP];
+    __shared__ int32_t own[WARP];
+    const auto row = static_cast<int32_t>(thread_index());
+    const int32_t length = row < s.m.a.rows ? s.lengths[row] : 0;
+    int32_t sum = 0;
+#pragma unroll 8
+    for (int32_t at = row - MAX_THREADS; at >= 0; at -= MAX_THREADS) {
+        sum += s.lengths[at];
+    }
+    sum = warp_total(sum);
+    const int32_t reach = prefix_sum(length);
+    if (lane_index() == WARP - 1) {
+        earlier[warp_in_block()] = sum;
+        own[warp_in_block()] = reach;
+    }
+    __syncthreads();
+    sum = warp_total(earlier[lane_index()] +
+                     (lane_index() < warp_in_block() ? own[lane_index()] : 0));
+    if (row <= s.m.a.rows) {
+        s.m.c.row_ptr[row] = sum + reach - length;
+    }
 }
 
 // Sorts `count` keys into `sorted`, which skips a word after every 32 to spread over the banks.
@@ -172,6 +201,7 @@ __global__ void write_light_rows(const spt_bins s, int warp_bytes) {
                 static_cast<int32_t>(room[at + at / WARP] & ((1U << s.col_bits) - 1));
         }
     });
+    await_heavy_rows();
 }
 
 // What a block has found in one window of a row's columns. All but `terms` and the ticket grow by
@@ -215,7 +245,8 @@ struct Bitmap {
             found->terms = 0;
         }
         __syncthreads();
-        const Share share = Share::of_block(m.a.row_ptr[row + 1] - m.a.row_ptr[row]);
+        const Share share =
+            Share::of_block(m.a.row_ptr[row + 1] - m.a.row_ptr[row], warps_per_block());
         walk_row(m, row, share, segments, [&](const Terms &terms) {
             int32_t cols[CHUNKS];
             terms.read_columns(m.b, cols);
@@ -319,12 +350,10 @@ __global__ void __launch_bounds__(MAX_THREADS) count_heavy_rows(const spt_bins s
         const int32_t row = s.heavy_rows[at];
         const int32_t entries = find_heavy_row(s.m, row, map, nullptr);
         if (threadIdx.x == 0) {
-            s.m.c.row_ptr[row] = entries;
+            s.lengths[row] = entries;
             spt_atomic_add64(&s.tally->heavy.entries,
                              static_cast<uint64_t>(entries) * min(stands_for, count - at));
             spt_atomic_add64(&s.tally->heavy.terms, map.found->terms);
-            atomicMax(&s.tally->heaviest, static_cast<int32_t>(spt_min(
-                                              static_cast<int64_t>(map.found->terms), INT32_MAX)));
             if (*static_cast<volatile uint64_t *>(&s.tally->heavy.entries) > FAR_TOO_MANY) {
                 stands_for = SAMPLE_STRIDE;
                 s.tally->is_estimate = 1;
@@ -337,8 +366,31 @@ __global__ void __launch_bounds__(MAX_THREADS) count_heavy_rows(const spt_bins s
 }
 
 __global__ void __launch_bounds__(MAX_THREADS) write_heavy_rows(const spt_bins s, int32_t words) {
+    start_light_rows();
     const int32_t row = s.heavy_rows[blockIdx.x];
     find_heavy_row(s.m, row, Bitmap(words), s.m.c.col_idx + s.m.c.row_ptr[row]);
+}
+
+__global__ void mark_huge_rows(const spt_bins s, int parts) {
+    const int64_t slot = blockIdx.x / parts;
+    uint32_t *bits = s.huge.bits + slot * s.huge.words;
+    auto *segments = Arena(0).take_for_each_warp<Segment>(WARP);
+    uint64_t count = 0;
+    walk_row(s.m, s.huge.rows[slot], Share::of_parts(parts), segments, [&](const Terms &terms) {
+        int32_t cols[CHUNKS];
+        terms.read_columns(s.m.b, cols);
+        count += terms.count;
+#pragma unroll
+        for (int c = 0; c < CHUNKS; c++) {
+            const uint32_t bit = 1U << (cols[c] & (WARP - 1));
+            if ((bits[cols[c] >> LANE_BITS] & bit) == 0) { // a stale look only costs the atomic
+                atomicOr(bits + (cols[c] >> LANE_BITS), bit);
+            }
+        }
+    });
+    if (lane_index() == 0 && count > 0) {
+        spt_atomic_add64(&s.tally->heavy.terms, count);
+    }
 }
 
 // Two of the widest bitmaps fit on a multiprocessor.
@@ -363,7 +415,20 @@ spt_status spt_bins_count(spt_device *device, const spt_bins *bins) {
     return spt::launch_heavy(device, spt::count_heavy_rows, *bins, bins->m.a.rows, true);
 }
 
+spt_status spt_bins_mark_huge_rows(spt_device *device, const spt_bins *bins) {
+    const int parts = spt::huge_parts(device, *bins);
+    const spt::Grid grid{int64_t{parts} * bins->huge.count, bins->threads,
+                         sizeof(spt::Segment) * bins->threads};
+    return spt::launch(device, spt::mark_huge_rows, grid, *bins, parts);
+}
+
+spt_status spt_bins_place_rows(spt_device *device, const spt_bins *bins) {
+    return spt::launch(device, spt::place_rows, spt::grid_for(bins->m.a.rows + 1, spt::MAX_THREADS),
+                       *bins);
+}
+
 spt_status spt_bins_write_columns(spt_device *device, const spt_bins *bins) {
-    SPT_TRY(spt::launch_light(device, spt::write_light_rows, *bins, 12 * int64_t{bins->capacity}));
-    return spt::launch_heavy(device, spt::write_heavy_rows, *bins, bins->heavy_count, false);
+    SPT_TRY(spt::launch_heavy(device, spt::write_heavy_rows, *bins, bins->heavy_count, false));
+    return spt::launch_light(device, spt::write_light_rows, *bins, 12 * int64_t{bins->capacity},
+                             bins->heavy_count > 0);
 }

@@ -228,6 +228,15 @@ template <class T, Method METHOD> __global__ void sum_light_rows(const spt_bins 
             static_cast<T *>(s.m.c.values)[entries.first * edge + at] = sums[at];
         }
     });
+    await_heavy_rows();
+}
+
+template <class F> __device__ void each_of_block(int32_t count, F use) {
+#pragma unroll 1
+    for (auto at = static_cast<int32_t>(threadIdx.x); at < count;
+         at += static_cast<int32_t>(blockDim.x)) {
+        use(at);
+    }
 }
 
 // From a heavy row's columns to their places. A bucket covers 2^shift columns, and only those with
@@ -248,22 +257,21 @@ struct Directory {
         while ((cols[count - 1] - low) >> shift >= capacity) {
             shift++;
         }
-        const auto threads = static_cast<int32_t>(blockDim.x);
-        for (auto at = static_cast<int32_t>(threadIdx.x); at < count; at += threads) {
+        each_of_block(count, [&](int32_t at) {
             Bucket &bucket = bucket_of(cols[at]);
             if (at == 0 || &bucket_of(cols[at - 1]) != &bucket) {
                 bucket = {at, 0};
             }
-        }
+        });
         __syncthreads();
-        for (auto at = static_cast<int32_t>(threadIdx.x); at < count; at += threads) {
+        each_of_block(count, [&](int32_t at) {
             Bucket &bucket = bucket_of(cols[at]);
             if (shift == LANE_BITS) {
                 atomicOr(&bucket.rest, bit_of(cols[at]));
             } else if (at == count - 1 || &bucket_of(cols[at + 1]) != &bucket) {
                 bucket.rest = at;
             }
-        }
+        });
         __syncthreads();
     }
 
@@ -278,27 +286,62 @@ struct Directory {
     }
 };
 
-template <class T, bool HAS_BLOCKS>
-__global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, int32_t buckets) {
-    Arena arena(0);
-    auto *segments = arena.take_for_each_warp<Segment>(WARP);
-    const int32_t row = s.heavy_rows[blockIdx.x];
+__device__ int32_t rank_in_huge_row(const spt_huge_rows &huge, int32_t slot, int32_t col) {
+    const int32_t first = slot * huge.words;
+    const int32_t word = first + (col >> LANE_BITS);
+    return read_only(huge.ranks + word) - read_only(huge.ranks + first) +
+           __popc(read_only(huge.bits + word) & ((1U << (col & (WARP - 1))) - 1));
+}
+
+// A heavy row's sums. The warps have as many copies of them as fit in shared memory, a power of
+// two. If none does, they add to C itself. If blocks share the row, C starts as zeros.
+template <class T> struct RowSums {
+    T *room;
+    T *result;
+    int32_t count;
+    bool is_shared;
+    int copies = warps_per_block();
+
+    __device__ void start(int32_t capacity) {
+        while (int64_t{copies} * count > capacity) {
+            copies /= 2;
+        }
+        const int32_t zeros = copies > 0 ? copies * count : is_shared ? 0 : count;
+        each_of_block(zeros, [&](int32_t at) { (copies > 0 ? room : result)[at] = T{}; });
+    }
+
+    __device__ T *of_warp() const {
+        return copies > 0 ? room + (warp_in_block() & (copies - 1)) * count : result;
+    }
+
+    __device__ void finish() const {
+        __syncthreads();
+        each_of_block(copies > 0 ? count : 0, [&](int32_t at) {
+            T sum = room[at];
+#pragma unroll 1
+            for (int copy = 1; copy < copies; copy++) {
+                sum += room[copy * count + at];
+            }
+            if (is_shared) {
+                add_atomically(result + at, sum);
+            } else {
+                result[at] = sum;
+            }
+        });
+    }
+};
+
+struct HeavySizes {
+    int32_t sums;
+    int32_t buckets;
+    int parts; // the blocks of each huge row, which come first
+};
+
+template <class T, bool HAS_BLOCKS, class PlaceOf>
+__device__ void sum_share(const spt_bins &s, int32_t row, Share share, Segment *segments,
+                          const RowSums<T> &sums, PlaceOf place_of) {
     const Span a_row{s.m.a.row_ptr[row], s.m.a.row_ptr[row + 1]};
-    const Span own{s.m.c.row_ptr[row], s.m.c.row_ptr[row + 1]};
-    if (own.length() == 0) {
-        return;
-    }
-    T *sums = static_cast<T *>(s.m.c.values) + own.first * s.edge;
-    for (auto at = static_cast<int32_t>(threadIdx.x); at < own.length() * s.edge;
-         at += static_cast<int32_t>(blockDim.x)) {
-        sums[at] = T{};
-    }
-    const Directory directory(arena.take<Directory::Bucket>(buckets), buckets,
-                              s.m.c.col_idx + own.first, own.length());
-    if (s.is_ordered && warp_in_block() > 0) {
-        return;
-    }
-    const Share share = s.is_ordered ? Share{} : Share::of_block(a_row.length());
+    T *own = sums.of_warp();
     walk_row(s.m, row, share, segments, [&](const Terms &terms) {
         int32_t cols[CHUNKS];
         T products[CHUNKS];
@@ -309,8 +352,8 @@ __global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, 
         }
 #pragma unroll
         for (int c = 0; c < CHUNKS && terms.has_chunk(c); c++) {
-            const Target<T> target =
-                target_of(s, sums, directory.place_of(cols[c]), own.length(), terms.exists(c));
+            const Target<T> target = target_of(
+                s, own, place_of(cols[c]), HAS_BLOCKS ? sums.count / s.edge : 0, terms.exists(c));
             if constexpr (HAS_BLOCKS) {
                 add_block(s, a_row, terms.a_entry(c), terms.b_entry[c], target);
             } else {
@@ -320,19 +363,56 @@ __global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, 
     });
 }
 
+// In a fixed order, only the warps work that have sums of their own.
+template <class T, bool HAS_BLOCKS>
+__global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, HeavySizes sizes) {
+    start_light_rows();
+    const int32_t slot = static_cast<int32_t>(blockIdx.x) / sizes.parts;
+    const bool is_huge = slot < s.huge.count;
+    const int32_t row =
+        is_huge ? s.huge.rows[slot] : s.heavy_rows[blockIdx.x - s.huge.count * sizes.parts];
+    const Span own{s.m.c.row_ptr[row], s.m.c.row_ptr[row + 1]};
+    const int32_t a_length = s.m.a.row_ptr[row + 1] - s.m.a.row_ptr[row];
+    if (own.length() == 0) {
+        return;
+    }
+    Arena arena(0);
+    auto *segments = arena.take_for_each_warp<Segment>(WARP);
+    RowSums<T> sums{arena.take<T>(sizes.sums), static_cast<T *>(s.m.c.values) + own.first * s.edge,
+                    own.length() * s.edge, is_huge && sizes.parts > 1};
+    sums.start(sizes.sums);
+    const Directory directory(arena.take<Directory::Bucket>(sizes.buckets), sizes.buckets,
+                              s.m.c.col_idx + own.first, is_huge ? 1 : own.length());
+    const int warps = s.is_ordered ? max(sums.copies, 1) : warps_per_block();
+    if (warp_in_block() < warps) {
+        const Share share =
+            sums.is_shared ? Share::of_parts(sizes.parts) : Share::of_block(a_length, warps);
+        sum_share<T, HAS_BLOCKS>(s, row, share, segments, sums, [&](int32_t col) {
+            return is_huge ? rank_in_huge_row(s.huge, slot, col) : directory.place_of(col);
+        });
+    }
+    sums.finish();
+}
+
 template <class T> spt_status multiply(const spt_device *device, const spt_bins &s) {
     constexpr int64_t MAX_BUCKETS = 4096;
-    const int64_t entry_bytes =
-        s.edge * static_cast<int64_t>(sizeof(T)) + (s.places == nullptr ? 4 : 0);
-    SPT_TRY(launch_light(device,
-                         s.edge > 1            ? sum_light_rows<T, BLOCKS>
-                         : s.places != nullptr ? sum_light_rows<T, PLACES>
-                                               : sum_light_rows<T, SEARCH>,
-                         s, entry_bytes * s.run_entries));
+    constexpr int64_t VALUE_BYTES = sizeof(T);
+    const int parts = s.is_ordered ? 1 : huge_parts(device, s);
     const int64_t buckets = spt_min(s.m.b.cols / WARP + 1, MAX_BUCKETS);
-    return launch(device, s.edge > 1 ? sum_heavy_rows<T, true> : sum_heavy_rows<T, false>,
-                  heavy_grid(device, s, s.heavy_count, 8 * buckets), s,
-                  static_cast<int32_t>(buckets));
+    Grid grid = heavy_grid(device, s, s.heavy_count + int64_t{parts} * s.huge.count, 8 * buckets);
+    const int64_t left = device->shared_bytes - static_cast<int64_t>(grid.shared_bytes);
+    const int64_t sum_bytes = spt_min(int64_t{s.sum_bytes} * grid.threads, left / 16 * 16);
+    grid.shared_bytes += sum_bytes;
+    SPT_TRY(launch_with_room(
+        device, s.edge > 1 ? sum_heavy_rows<T, true> : sum_heavy_rows<T, false>, grid, s,
+        HeavySizes{static_cast<int32_t>(sum_bytes / VALUE_BYTES), static_cast<int32_t>(buckets),
+                   parts}));
+    const int64_t entry_bytes = s.edge * VALUE_BYTES + (s.places == nullptr ? 4 : 0);
+    return launch_light(device,
+                        s.edge > 1            ? sum_light_rows<T, BLOCKS>
+                        : s.places != nullptr ? sum_light_rows<T, PLACES>
+                                              : sum_light_rows<T, SEARCH>,
+                        s, entry_bytes * s.run_entries, grid.blocks > 0);
 }
 
 } // namespace

@@ -36,6 +36,27 @@ __device__ inline int32_t warp_max(int32_t x) {
 __device__ inline int32_t warp_total(int32_t x) { return from_lane(warp_sum(x), 0); }
 #endif
 
+// For a kernel that was launched to overlap. Unlike await_operands(), it lets no other start early.
+__device__ inline void await_kernel_ahead() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// A pass takes its heavy and light rows side by side. The first kernel calls this as it starts,
+__device__ inline void start_light_rows() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// and the second this as it ends, so that what follows it follows both.
+__device__ inline void await_heavy_rows() {
+    if (blockIdx.x == gridDim.x - 1) {
+        await_kernel_ahead();
+    }
+}
+
 __device__ inline int first_lane(unsigned lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
 
 // Up to and including this lane's.
@@ -94,14 +115,19 @@ struct Share {
     int group = 0;
     int groups = 1;
 
-    // Of a row that the whole block takes. Its warps are a power of two.
-    __device__ static Share of_block(int32_t entries) {
+    // Of a row that the block's first `warps` take, which are a power of two.
+    __device__ static Share of_block(int32_t entries, int warps) {
         int batches = 1;
-        while (batches < warps_per_block() && batches * WARP < entries) {
+        while (batches < warps && batches * WARP < entries) {
             batches *= 2;
         }
-        return {warp_in_block() % batches, batches, warp_in_block() / batches,
-                warps_per_block() / batches};
+        return {warp_in_block() % batches, batches, warp_in_block() / batches, warps / batches};
+    }
+
+    // Of a row that `parts` neighbouring blocks take.
+    __device__ static Share of_parts(int parts) {
+        return {static_cast<int>(blockIdx.x) % parts * warps_per_block() + warp_in_block(),
+                parts * warps_per_block()};
     }
 };
 
@@ -249,12 +275,19 @@ spt_status launch_with_room(const spt_device *device, void (*kernel)(Parameters.
 
 // The kernel is told each warp's bytes.
 inline spt_status launch_light(const spt_device *device, void (*kernel)(spt_bins, int),
-                               const spt_bins &s, int64_t warp_bytes) {
+                               const spt_bins &s, int64_t warp_bytes,
+                               bool beside_heavy_rows = false) {
     warp_bytes += SEGMENT_BYTES;
     const int64_t warps = spt_min(LIGHT_WARPS, device->shared_bytes / warp_bytes);
     const Grid grid{spt_ceil_div(s.m.a.rows, warps * s.warp_rows), static_cast<int>(warps * WARP),
-                    static_cast<size_t>(warps * warp_bytes)};
+                    static_cast<size_t>(warps * warp_bytes), beside_heavy_rows};
     return launch_with_room(device, kernel, grid, s, static_cast<int>(warp_bytes));
+}
+
+// The blocks for each huge row.
+inline int huge_parts(const spt_device *device, const spt_bins &s) {
+    constexpr int BLOCKS_EACH = 4;
+    return BLOCKS_EACH * device->processors / (s.huge.count + 1) + 1;
 }
 
 // Blocks are larger where few would run: for want of rows, or of shared memory.

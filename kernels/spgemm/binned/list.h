@@ -1,0 +1,58 @@
+/* All of a step's terms, in the order of C's entries. The numeric phase is then one segmented sum,
+ * whose warps have equal work whatever the rows are like, and whose bits repeat.
+ *
+ * A thread block sums a tile: the entries that start in its stretch of the list. In a round, each
+ * of its warps takes a window of terms. A round is longer than a stretch, so one mostly does.
+ *
+ *     stretch  |-------------------------|
+ *     tile        |-------------------------|
+ *     windows  |-------|-------|-------|-------| */
+#ifndef SPT_KERNELS_SPGEMM_BINNED_LIST_H
+#define SPT_KERNELS_SPGEMM_BINNED_LIST_H
+
+#include "kernels/operations/spgemm.h"
+
+SPT_BEGIN_C
+
+enum {
+    SPT_LIST_WINDOW = 224,
+    SPT_LIST_WARPS = 4,
+    SPT_LIST_ROUND = SPT_LIST_WARPS * SPT_LIST_WINDOW,
+    SPT_LIST_SLOT_BITS = 8
+};
+
+typedef struct __attribute__((aligned(16))) spt_list_tile {
+    int32_t first; /* of its terms */
+    int32_t end;
+    int32_t entry;   /* the first of C's */
+    int32_t a_first; /* no term has an earlier entry of A */
+} spt_list_tile;
+
+/* A term's code has, in its low `b_bits`, its place in its row of B, and above them the low bits of
+ * its entry of A. With `slot_bits`, a window's codes are sorted, so that neighbouring lanes read
+ * neighbouring values, and end in their former place. Any round can be read: there is padding. */
+typedef struct spt_term_list {
+    int32_t terms;
+    int32_t stretch;
+    int b_bits;
+    int slot_bits;
+    uint32_t *codes;
+    uint32_t *ends;   /* a bit for each term: whether it is its entry's last */
+    int32_t *b_first; /* for each entry of A, where its row of B starts */
+    spt_list_tile *tiles;
+} spt_term_list;
+
+int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms);
+
+/* Makes the list in `room`, of that many bytes. Declines if a code has too few bits for these
+ * matrices. Its scratch arrays are left in `memory`. */
+spt_status spt_list_build(spt_workspace *memory, const spt_spgemm_step *m, int32_t terms,
+                          void *room, spt_term_list *list);
+
+spt_status spt_list_sort_windows(spt_device *device, const spt_term_list *list);
+spt_status spt_list_multiply(spt_device *device, const spt_spgemm_step *m,
+                             const spt_term_list *list);
+
+SPT_END_C
+
+#endif
