@@ -440,6 +440,7 @@ static void every_bin_gives_the_product_with_and_without_lists(void **state) {
          3}, /* huge rows */
         {in_blocks(f, lengthened(f, random_sample(f, 3, 9, 9), 8200), 2),
          in_blocks(f, random_sample(f, 9, 40, 1), 2), 1},
+        {lengthened(f, random_sample(f, 2, 200, 9), 8200), random_sample(f, 200, 4000, 20), 1},
         {lengthened(f, random_sample(f, 2, 4, 9), 8200), random_sample(f, 4, 9, 0), 1},
         {in_blocks(f, random_sample(f, 30, 30, 30), 2),
          in_blocks(f, random_sample(f, 30, 99, 20), 2), 1},

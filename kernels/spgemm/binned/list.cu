@@ -172,8 +172,9 @@ template <class T> __device__ void write_sums(T *c, Span entries, T carry, const
     }
 }
 
+// As many blocks as fit without spilling registers.
 template <class T>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, sizeof(T) <= sizeof(double) ? 10 : 6)
     sum_list(const spt_spgemm_step m, const spt_term_list list) {
     __shared__ T windows[SPT_LIST_WARPS][SPT_LIST_WINDOW];
     __shared__ Remainders<T> remainders;
