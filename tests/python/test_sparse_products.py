@@ -86,6 +86,10 @@ def one_huge_row():
     return a
 
 
+def one_full_row(size):
+    return sp.vstack([np.ones((1, size)), sp.eye_array(size, format="csr")[1:]], "csr")
+
+
 SHAPES = {
     "scattered": lambda: (scattered(700, 500, 12), scattered(500, 900, 12, 1)),
     "long rows": lambda: (scattered(60, 50, 30), scattered(50, 3_000, 200, 1)),
@@ -95,6 +99,7 @@ SHAPES = {
     "twins": lambda: (nodes_of_many_sizes(),) * 2,
     "a huge row": lambda: (one_huge_row(), scattered(40_000, 200_000, 3)),
     "a huge row of B": lambda: (scattered(5, 2, 2), one_huge_row()),
+    "huge rows of both": lambda: (one_full_row(70_000),) * 2,
     "mostly empty columns": lambda: (scattered(90, 80, 6), scattered(80, 300_000, 6)),
     "an empty A": lambda: (sp.csr_array((4, 5)), scattered(5, 6, 3)),
     "an empty B": lambda: (scattered(4, 5, 3), sp.csr_array((5, 6))),

@@ -246,15 +246,15 @@ static void *take_if_room(spt_instance *instance, const spt_bins *s, int64_t ter
     return taken;
 }
 
-static spt_status make_list(spt_instance *instance, binned_step *own) {
+static spt_status make_list(spt_instance *instance, binned_step *own, bool is_wide) {
     const spt_spgemm_step *m = &own->bins.m;
     const int64_t terms = own->light_terms + own->heavy_terms;
-    void *room = take_if_room(instance, &own->bins, terms, spt_list_bytes(m, terms), 0);
+    void *room = take_if_room(instance, &own->bins, terms, spt_list_bytes(m, terms, is_wide), 0);
     if (room == NULL) {
         return SPT_OK;
     }
     const spt_status status =
-        spt_list_build(&instance->memory, m, (int32_t)terms, room, &own->list);
+        spt_list_build(&instance->memory, m, (int32_t)terms, is_wide, room, &own->list);
     spt_workspace_free_scratch(&instance->memory);
     if (status != SPT_OK) {
         spt_give_back(&instance->memory, room);
@@ -279,7 +279,8 @@ static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     for (int step = 0; step < spt_spgemm_state_of(instance)->count; step++) {
         binned_step *own = step_of(instance, step);
         if (own->bins.edge == 1 && parameters[LIST_AXIS] != 0) {
-            SPT_TRY(make_list(instance, own));
+            SPT_TRY(make_list(instance, own, false));
+            SPT_TRY(own->list.terms == 0 ? make_list(instance, own, true) : SPT_OK);
         }
         if (own->bins.edge == 1 && own->list.terms == 0 && parameters[PLACES_AXIS] != 0) {
             SPT_TRY(make_places(instance, own));

@@ -93,6 +93,15 @@ __device__ void stage(const spt_spgemm_step &m, const spt_term_list &list, const
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
         a_entries[k] = window.tile.a_first + ((codes[k] - window.least_code(a_shift)) >> a_shift);
+    }
+    if (list.a_entries != nullptr) {
+#pragma unroll
+        for (int k = 0; k < LANE_TERMS; k++) {
+            a_entries[k] = __ldcs(list.a_entries + window.first() + lane_index() + WarpSteps{}(k));
+        }
+    }
+#pragma unroll
+    for (int k = 0; k < LANE_TERMS; k++) {
         b_entries[k] = (window.has(k) ? read_only(list.b_first + a_entries[k]) : 0) +
                        (codes[k] >> list.slot_bits & ((1U << list.b_bits) - 1));
     }

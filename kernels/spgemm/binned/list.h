@@ -30,24 +30,26 @@ typedef struct __attribute__((aligned(16))) spt_list_tile {
 
 /* A term's code has, in its low `b_bits`, its place in its row of B, and above them the low bits of
  * its entry of A. With `slot_bits`, a window's codes are sorted, so that neighbouring lanes read
- * neighbouring values, and end in their former place. Any round can be read: there is padding. */
+ * neighbouring values, and end in their former place. A wide list, for rows too long for such
+ * codes, has the entries of A apart. Any round can be read: there is padding. */
 typedef struct spt_term_list {
     int32_t terms;
     int32_t stretch;
     int b_bits;
     int slot_bits;
     uint32_t *codes;
-    uint32_t *ends;   /* a bit for each term: whether it is its entry's last */
-    int32_t *b_first; /* for each entry of A, where its row of B starts */
+    uint32_t *a_entries; /* NULL unless it is wide */
+    uint32_t *ends;      /* a bit for each term: whether it is its entry's last */
+    int32_t *b_first;    /* for each entry of A, where its row of B starts */
     spt_list_tile *tiles;
 } spt_term_list;
 
-int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms);
+int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms, bool is_wide);
 
-/* Makes the list in `room`, of that many bytes. Declines if a code has too few bits for these
- * matrices. Its scratch arrays are left in `memory`. */
+/* Makes the list in `room`, of that many bytes. Declines if it would have to be wide. Its scratch
+ * arrays are left in `memory`. */
 spt_status spt_list_build(spt_workspace *memory, const spt_spgemm_step *m, int32_t terms,
-                          void *room, spt_term_list *list);
+                          bool is_wide, void *room, spt_term_list *list);
 
 spt_status spt_list_sort_windows(spt_device *device, const spt_term_list *list);
 spt_status spt_list_multiply(spt_device *device, const spt_spgemm_step *m,

@@ -18,15 +18,18 @@ static int32_t stretch_of(const spt_spgemm_step *m, int64_t terms) {
 
 static int64_t end_words(int64_t terms) { return (terms + SPT_LIST_ROUND) / 32 + 2; }
 
-int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms) {
+static int64_t code_words(int64_t terms) { return spt_round_up(terms + SPT_LIST_ROUND, 32); }
+
+int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms, bool is_wide) {
     return spt_ceil_div(terms, stretch_of(m, terms)) * (int64_t)sizeof(spt_list_tile) +
-           4 * (spt_round_up(terms, 4) + SPT_LIST_ROUND + end_words(terms) + m->a.nnz);
+           4 * ((is_wide ? 2 : 1) * code_words(terms) + end_words(terms) + m->a.nnz);
 }
 
 /* The codes come first, so that their windows are aligned. */
-static spt_status lay_out(spt_device *device, spt_term_list *list, void *room) {
-    list->codes = room;
-    list->tiles = (spt_list_tile *)(list->codes + spt_round_up(list->terms, 4) + SPT_LIST_ROUND);
+static spt_status lay_out(spt_device *device, spt_term_list *list, bool is_wide, uint32_t *room) {
+    list->a_entries = is_wide ? room : NULL;
+    list->codes = room + (is_wide ? code_words(list->terms) : 0);
+    list->tiles = (spt_list_tile *)(list->codes + code_words(list->terms));
     list->ends = (uint32_t *)(list->tiles + spt_ceil_div(list->terms, list->stretch));
     list->b_first = (int32_t *)(list->ends + end_words(list->terms));
     uint32_t *padding = list->codes + list->terms;
@@ -71,18 +74,19 @@ static spt_status list_terms(spt_workspace *memory, list_job *job) {
 }
 
 spt_status spt_list_build(spt_workspace *memory, const spt_spgemm_step *m, int32_t terms,
-                          void *room, spt_term_list *list) {
+                          bool is_wide, void *room, spt_term_list *list) {
     spt_device *device = memory->device;
     list_job job = {.m = *m, .list = {.terms = terms, .stretch = stretch_of(m, terms)}};
     int32_t widest = 0;
-    SPT_TRY(lay_out(device, &job.list, room));
+    SPT_TRY(lay_out(device, &job.list, is_wide, room));
     SPT_TRY(list_terms(memory, &job));
     SPT_TRY(cut_list_tile(device, &job, spt_ceil_div(terms, job.list.stretch)));
     SPT_TRY(SPT_READ(device, widest, &job.found->widest));
     const int spare_bits = 32 - job.list.b_bits - spt_ceil_log2(spt_max(widest, 2));
-    SPT_CHECK(spare_bits >= 0, SPT_ERROR_DECLINED, "rows of A and B are too long for a list");
+    SPT_CHECK(is_wide || spare_bits >= 0, SPT_ERROR_DECLINED,
+              "rows of A and B are too long for codes");
     *list = job.list;
-    if (spare_bits < SPT_LIST_SLOT_BITS || terms < (int64_t)SORTED_FROM * m->c.nnz) {
+    if (is_wide || spare_bits < SPT_LIST_SLOT_BITS || terms < (int64_t)SORTED_FROM * m->c.nnz) {
         return SPT_OK;
     }
     list->slot_bits = SPT_LIST_SLOT_BITS;

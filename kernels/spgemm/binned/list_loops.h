@@ -32,7 +32,7 @@ typedef struct list_job {
     int32_t *c_terms; /* and of each entry of C, in the list */
     list_cut from;    /* the piece in hand */
     list_cut to;
-    spt_pairs pairs; /* its terms' entries of C, and their codes */
+    spt_pairs pairs; /* its terms' entries of C, and their codes; or if wide, their numbers */
 } list_job;
 
 SPT_PARALLEL_LOOP(note_row_of_b, list_job, j, e) {
@@ -50,21 +50,33 @@ SPT_PARALLEL_LOOP(cut_list_piece, list_job, j, at) {
     j->found->cuts[at] = cut;
 }
 
+SPT_IN_LOOP int32_t a_entry_of(const list_job *j, int32_t term) {
+    return spt_lower_bound(j->a_terms, j->from.a_entry, j->to.a_entry, term + 1) - 1;
+}
+
 SPT_PARALLEL_LOOP(expand_term, list_job, j, i) {
     const int32_t term = j->from.term + (int32_t)i;
-    const int32_t e = spt_lower_bound(j->a_terms, j->from.a_entry, j->to.a_entry, term + 1) - 1;
+    const int32_t e = a_entry_of(j, term);
     const int32_t row = spt_lower_bound(j->m.a.row_ptr, j->from.row, j->to.row, e + 1) - 1;
     const int32_t place = term - j->a_terms[e];
     const int32_t entry =
         spt_lower_bound(j->m.c.col_idx, j->m.c.row_ptr[row], j->m.c.row_ptr[row + 1],
                         j->m.b.col_idx[j->list.b_first[e] + place]);
     j->pairs.keys[i] = (uint32_t)(entry - j->from.c_entry);
-    j->pairs.items[i] = (int32_t)((uint32_t)e << j->list.b_bits | (uint32_t)place);
+    j->pairs.items[i] = j->list.a_entries != NULL
+                            ? term
+                            : (int32_t)((uint32_t)e << j->list.b_bits | (uint32_t)place);
 }
 
 SPT_PARALLEL_LOOP(place_sorted_term, list_job, j, i) {
     const int32_t term = j->from.term + (int32_t)i;
-    j->list.codes[term] = (uint32_t)j->pairs.items[i];
+    int32_t code = j->pairs.items[i];
+    if (j->list.a_entries != NULL) {
+        const int32_t e = a_entry_of(j, code);
+        j->list.a_entries[term] = (uint32_t)e;
+        code -= j->a_terms[e];
+    }
+    j->list.codes[term] = (uint32_t)code;
     if (term + 1 == j->to.term || j->pairs.keys[i + 1] != j->pairs.keys[i]) {
         j->c_terms[j->from.c_entry + (int32_t)j->pairs.keys[i] + 1] = term + 1;
         spt_atomic_add((int32_t *)j->list.ends + term / 32, (int32_t)(1U << term % 32));
