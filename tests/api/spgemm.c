@@ -370,7 +370,7 @@ static sample in_blocks(fixture *f, sample m, int32_t edge) {
         for (int32_t e = m.row_ptr[row / edge] * edge; e < m.row_ptr[row / edge + 1] * edge;
              e++, at++) {
             s.col_idx[at] = m.col_idx[e / edge] * edge + e % edge;
-            memcpy(s.values[at], m.values[at % m.nnz], sizeof *m.values);
+            memcpy(s.values[at], m.values[at % m.row_ptr[m.rows]], sizeof *m.values);
         }
     }
     return s;

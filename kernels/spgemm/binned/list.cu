@@ -34,6 +34,14 @@ struct Window {
                static_cast<uint32_t>(tile.end - tile.first);
     }
 
+    // It does not wait for the tile.
+    __device__ void read(const uint32_t *list, uint32_t (&words)[LANE_TERMS]) const {
+#pragma unroll
+        for (int k = 0; k < LANE_TERMS; k++) {
+            words[k] = __ldcs(list + first() + lane_index() + WarpSteps{}(k));
+        }
+    }
+
     // A bit for each of this lane's neighbouring terms that ends one of the tile's entries.
     __device__ unsigned ends(const spt_term_list &list) const {
         const int32_t own = first() + lane_index() * LANE_TERMS;
@@ -77,28 +85,19 @@ __global__ void __launch_bounds__(THREADS) sort_windows(const spt_term_list list
     } while (window.advance());
 }
 
-// Puts a window's products in shared memory, with zeros for the terms of other tiles. The codes'
-// loads do not wait for the tile's.
+// Puts a window's products in shared memory, with zeros for the terms of other tiles.
 template <class T>
 __device__ void stage(const spt_spgemm_step &m, const spt_term_list &list, const Window &window,
-                      T *products) {
+                      const uint32_t (&codes)[LANE_TERMS], T *products) {
     const int a_shift = list.b_bits + list.slot_bits;
-    uint32_t codes[LANE_TERMS];
     uint32_t a_entries[LANE_TERMS];
     uint32_t b_entries[LANE_TERMS];
-#pragma unroll
-    for (int k = 0; k < LANE_TERMS; k++) {
-        codes[k] = __ldcs(list.codes + window.first() + lane_index() + WarpSteps{}(k));
-    }
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
         a_entries[k] = window.tile.a_first + ((codes[k] - window.least_code(a_shift)) >> a_shift);
     }
     if (list.a_entries != nullptr) {
-#pragma unroll
-        for (int k = 0; k < LANE_TERMS; k++) {
-            a_entries[k] = __ldcs(list.a_entries + window.first() + lane_index() + WarpSteps{}(k));
-        }
+        window.read(list.a_entries, a_entries);
     }
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
@@ -191,8 +190,10 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) <= sizeof(double) ? 10 : 6)
     Window window(list);
     int32_t entry = window.tile.entry;
     for (T carry{};; __syncthreads()) {
+        uint32_t codes[LANE_TERMS];
+        window.read(list.codes, codes);
         const unsigned ends = window.ends(list);
-        stage(m, list, window, own);
+        stage(m, list, window, codes, own);
         reduce(own, ends, &remainders);
         __syncthreads();
         const Remainders<T> all = remainders;
