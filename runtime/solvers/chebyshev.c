@@ -11,7 +11,6 @@
 #include "runtime/solvers/jacobi.h"
 #include "runtime/solvers/lanczos.h"
 #include "runtime/solvers/narrowed.h"
-#include <stdlib.h>
 
 /* The interval, in units of the estimate. Lanczos's is too low, and the polynomial grows beyond the
  * top. What lies under the bottom is left to a Krylov method or a coarser grid. */
@@ -192,9 +191,7 @@ static spt_status make(const spt_request *request, const spt_inversion *how,
         spt_request steps = *request;
         steps.options.expected_calls =
             spt_min(steps.options.expected_calls, INT32_MAX) * (how->size - 1);
-        SPT_TRY(spt_choose_product(&steps, &a,
-                                   narrows && getenv("X_BF16") ? SPT_STORE_BF16 : how->storage,
-                                   profile, choice, &c->parts[PRODUCT]));
+        SPT_TRY(spt_choose_product(&steps, &a, how->storage, profile, choice, &c->parts[PRODUCT]));
         c->a = c->parts[PRODUCT];
     } else {
         choice->source = "rule";

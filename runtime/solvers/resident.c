@@ -1,16 +1,13 @@
 #include "runtime/solvers/resident.h"
 
-#include <stdlib.h>
-
 #include "kernels/common/pattern.h"
 #include "runtime/solvers/steps.h"
 
 /* Of shared memory, for the scalars and the reductions. */
 enum { STATIC_BYTES = 10240 };
 
-/* A barrier between blocks costs as much as one block's pass over so many entries and rows. With
- * more, each block takes an eighth of that. */
-enum { ONE_BLOCK_WORK = 8192, BLOCK_WORK = ONE_BLOCK_WORK / 8 };
+/* Entries and rows for a block. Twice or half as many are about as fast. */
+enum { BLOCK_WORK = 1024 };
 
 /* One lane's sum of more terms would take longer than the launches that are saved. */
 enum { MAX_LANE_TERMS = 256, WARP_LANES = 32 };
@@ -29,10 +26,7 @@ static bool lay_out(spt_resident *r, const spt_device *device, int32_t longest) 
     if (room <= 0 || longest > MAX_LANE_TERMS * WARP_LANES) {
         return false;
     }
-    const int64_t wanted =
-        work <= (getenv("X_ONE") ? atoi(getenv("X_ONE")) : ONE_BLOCK_WORK)
-            ? 1
-            : spt_ceil_div(work, getenv("X_WORK") ? atoi(getenv("X_WORK")) : BLOCK_WORK);
+    const int64_t wanted = spt_ceil_div(work, BLOCK_WORK);
     const int64_t blocks = spt_max(spt_min(wanted, device->processors), spt_ceil_div(bytes, room));
     const int64_t spare_lanes = spt_min(blocks * SPT_RESIDENT_THREADS, a->nnz / 2) / a->rows;
     const int64_t lanes = spt_max(spare_lanes / 2 + 1, spt_ceil_div(longest, MAX_LANE_TERMS));
@@ -50,7 +44,7 @@ spt_status spt_resident_plan(spt_resident *r, spt_workspace *memory, const spt_m
     int most = 0;
     *r = (spt_resident){.a = *a};
     if (device->kind != SPT_CUDA || settings->method == SPT_LOBPCG || a->nnz == 0 ||
-        getenv("X_NORES") || spt_min(settings->restart, a->rows) > SPT_RESIDENT_RESTART ||
+        spt_min(settings->restart, a->rows) > SPT_RESIDENT_RESTART ||
         bytes_of(a, a->rows, a->nnz) > device->processors * (device->shared_bytes - STATIC_BYTES)) {
         return SPT_OK;
     }

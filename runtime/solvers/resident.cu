@@ -82,7 +82,7 @@ template <class T> struct Cg {
         if (is_first) {
             double sums[1] = {};
             b.offer([&](int32_t i) { return b.at(P, i); });
-            b.multiply(1, [&](int32_t i, T y) { sums[0] += real_dot(b.at(P, i), b.at(V, i) = y); });
+            b.multiply([&](int32_t i, T y) { sums[0] += real_dot(b.at(P, i), b.at(V, i) = y); });
             b.add_up(sums);
             curvature = sums[0];
         }
@@ -105,9 +105,8 @@ template <class T> struct Cg {
             sums[1] += real_dot(b.at(R, i), b.at(SHADOW, i));
         });
         const double per_alpha = 1 / alpha;
-        b.multiply(1, [&](int32_t i, T y) {
-            sums[2] += real_dot(b.at(SHADOW, i), b.at(T_VECTOR, i) = y);
-        });
+        b.multiply(
+            [&](int32_t i, T y) { sums[2] += real_dot(b.at(SHADOW, i), b.at(T_VECTOR, i) = y); });
         b.add_up(sums);
         const double beta = find_beta(sums[0], sums[1]);
         curvature = sums[2] - beta * rho * per_alpha;
@@ -140,7 +139,7 @@ template <class T> __device__ void first_half_step(Block<T> &b) {
             moved(moved(b.at(R, i), b.coefficient(0), b.at(P, i)), b.coefficient(1), b.at(V, i));
         return b.preconditioned(P, i);
     });
-    b.multiply(1, [&](int32_t i, T y) { sums.add_product(b.at(SHADOW, i), b.at(V, i) = y); });
+    b.multiply([&](int32_t i, T y) { sums.add_product(b.at(SHADOW, i), b.at(V, i) = y); });
     b.reduce(sums, [&](double) { bicgstab_alpha_body(&b.scalars); });
 }
 
@@ -152,7 +151,7 @@ template <class T> __device__ void second_half_step(Block<T> &b) {
         s.add_square(b.at(R, i) = moved(b.at(R, i), b.coefficient(0), b.at(V, i)));
         return b.preconditioned(R, i);
     });
-    b.multiply(1, [&](int32_t i, T y) {
+    b.multiply([&](int32_t i, T y) {
         sums.add_product(b.at(R, i), b.at(T_VECTOR, i) = y);
         sums.add_square(y);
     });
@@ -225,10 +224,8 @@ template <class T> __device__ void orthogonalise(Block<T> &b, const Basis<T> &ba
             sums[threadIdx.x] = {};
         }
         if (pass > 0) {
-            b.offer([&](int32_t i) {
-                b.at(T_VECTOR, i) = basis.subtracted(i, b.at(T_VECTOR, i), h);
-                return b.preconditioned(T_VECTOR, i);
-            });
+            b.each_row(
+                [&](int32_t i) { b.at(T_VECTOR, i) = basis.subtracted(i, b.at(T_VECTOR, i), h); });
         }
         __syncthreads();
         basis.project(&b.at(T_VECTOR, 0), sums);
@@ -245,7 +242,6 @@ template <class T> __device__ void orthogonalise(Block<T> &b, const Basis<T> &ba
     }
 }
 
-// A column is offered before its norm is known, and its product is scaled instead.
 template <class T> __device__ void iterate_gmres(Block<T> &b) {
     __shared__ LeastSquares own;
     const spt_least_squares &kept = b.run.scalars.gmres;
@@ -254,14 +250,11 @@ template <class T> __device__ void iterate_gmres(Block<T> &b) {
         kept.triangle, own.sines, own.cosines, own.rhs, {own.passes[0], own.passes[1]}};
     b.scalars.gmres = copy;
     copy_rotations(copy, kept, columns);
-    b.offer([&](int32_t i) {
-        b.at(T_VECTOR, i) = b.kept(columns, i);
-        return b.preconditioned(T_VECTOR, i);
-    });
-    double factor = 1;
+    b.each_row([&](int32_t i) { b.at(T_VECTOR, i) = b.kept(columns, i); });
     for (int done = 0; done < b.run.iterations && b.goes_on(); done++) {
         const Basis<T> basis{&b.kept(0, 0), b.run.pitch, columns + 1, b.rows};
-        b.multiply(factor, [&](int32_t i, T y) { b.at(T_VECTOR, i) = y; });
+        b.offer([&](int32_t i) { return b.preconditioned(T_VECTOR, i); });
+        b.multiply([&](int32_t i, T y) { b.at(T_VECTOR, i) = y; });
         orthogonalise(b, basis);
         if (threadIdx.x == 0) {
             note_norm(b.scalars,
@@ -269,9 +262,9 @@ template <class T> __device__ void iterate_gmres(Block<T> &b) {
             gmres_update_hessenberg_body(&b.scalars);
         }
         __syncthreads();
-        factor = as_number(widened(b.coefficient(0))).re;
         b.each_row([&](int32_t i) {
-            b.kept(basis.count, i) = moved(T{}, b.coefficient(0), b.at(T_VECTOR, i));
+            b.kept(basis.count, i) = b.at(T_VECTOR, i) =
+                moved(T{}, b.coefficient(0), b.at(T_VECTOR, i));
         });
     }
     if (blockIdx.x == 0) {

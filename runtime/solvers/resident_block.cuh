@@ -222,8 +222,8 @@ template <class T> struct Block {
         }
     }
 
-    // Has some thread call use(i, y) with each row's y = factor A x. A barrier must follow.
-    template <class Use> __device__ void multiply(double factor, Use use) const {
+    // Has some thread call use(i, y) with each row's y = A x. A barrier must follow.
+    template <class Use> __device__ void multiply(Use use) const {
         find_terms();
         __syncthreads();
         const int lanes = 1 << resident.shift;
@@ -241,7 +241,7 @@ template <class T> struct Block {
             }
             sum = group_sum(sum, lanes);
             if (lane == 0 && i < rows) {
-                use(i, times_real(times_real(sum, run.a_factor), factor));
+                use(i, times_real(sum, run.a_factor));
             }
         }
     }

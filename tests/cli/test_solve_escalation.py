@@ -27,6 +27,7 @@ def solve(sparsetune, tmp_path, gpu):
     def run(a, method):
         scipy.io.mmwrite(tmp_path / "a.mtx", sp.coo_matrix(a), precision=17)
         options = "--preconditioner=auto", "--samples=1", "--solution=x.mtx", "--json"
+        options += ("--max-iterations=1500",)
         done = sparsetune("solve", "a.mtx", "--device", gpu, "--method", method, *options)
         x = scipy.io.mmread(tmp_path / "x.mtx").ravel()
         assert np.linalg.norm(a @ x - 1) <= 1e-8 * np.sqrt(a.shape[0])
@@ -60,6 +61,6 @@ def test_cg_keeps_jacobi_if_single_precision_cannot_hold_the_scales(solve):
 @pytest.mark.parametrize("method", ["bicgstab", "gmres"])
 def test_the_others_get_factors(solve, method):
     """ILU(0) is exact here, and Jacobi needs an iteration for each row."""
-    own, _ = solve(sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(900, 900)), method)
+    own, _ = solve(sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(3000, 3000)), method)
     assert own["preconditioner"] == "ilu0"
-    assert own["iterations"] < 200
+    assert own["iterations"] < 1000
