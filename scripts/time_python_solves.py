@@ -44,17 +44,20 @@ class OutOfTimeError(Exception):
     """The framework's solver had not converged by its deadline."""
 
 
-def jacobi(linalg: Any, a: Any, deadline: float = np.inf) -> Any:
+def jacobi(linalg: Any, a: Any) -> Any:
     inverse = 1 / a.diagonal()
+    return linalg.LinearOperator(a.shape, lambda r: inverse * r, dtype=a.dtype)
 
-    def apply_to_block(r: Any) -> Any:
+
+def jacobi_for_blocks(linalg: Any, a: Any, deadline: float) -> Any:
+    inverse = 1 / a.diagonal()[:, None]
+
+    def apply(r: Any) -> Any:
         if time.perf_counter() > deadline:
             raise OutOfTimeError
-        return inverse[:, None] * r
+        return inverse * r.reshape(len(r), -1)
 
-    return linalg.LinearOperator(
-        a.shape, lambda r: inverse * r, matmat=apply_to_block, dtype=a.dtype
-    )
+    return linalg.LinearOperator(a.shape, apply, matmat=apply, dtype=a.dtype)
 
 
 def timed(fw: Framework, work: Callable[[], Any]) -> tuple[float, Any]:
@@ -83,7 +86,7 @@ def time_eigenpairs(
     ours, (values, _, info) = timed(fw, lambda: sparsetune.lobpcg(a, k, X0=start, rtol=RTOL))
     if not info.converged:
         raise SystemExit(f"lobpcg: {info.reason}")
-    m = jacobi(linalg, a, time.perf_counter() + patience * ours / 1e3)
+    m = jacobi_for_blocks(linalg, a, time.perf_counter() + patience * ours / 1e3)
     how = {"M": m, "tol": info.tolerance, "maxiter": MAX_ITERATIONS, "largest": False}
     with suppress(OutOfTimeError):
         theirs, (found, _) = timed(fw, lambda: linalg.lobpcg(a, start.copy(), **how))
