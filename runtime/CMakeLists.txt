@@ -31,7 +31,7 @@ spt_module(runtime
     api/preview.c api/solver.c api/solver_plans.c api/unplanned.c api/vector_state.c
     api/vectors.c
   CUDA_SOURCES operators/loops.cu selector/loops.cu api/loops.cu
-    solvers/arnoldi.cu solvers/loops.cu solvers/resident.cu solvers/steps.cu
+    solvers/arnoldi.cu solvers/loops.cu solvers/resident_methods.cu solvers/steps.cu
   USES spt_kernels ${JANSSON_LIBRARY})
 target_include_directories(spt_runtime SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
 

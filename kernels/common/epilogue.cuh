@@ -16,13 +16,14 @@ template <class T> struct Epilogue {
 
     // Replaces each sum by its row's result, and gives the thread's share of the dot product.
     // Sum i is that of row first + i Step. All loads come before the first store.
-    template <int Step, int Rows, class Exists>
+    template <int64_t Step, int Rows, class Exists>
     __device__ T apply(int64_t first, T (&sums)[Rows], Exists exists) const {
         const T k[] = {alpha.get(), beta.get(), gamma.get(), delta.get()};
         T dot{};
 #pragma unroll
         for (int i = 0; i < Rows; i++) {
             const auto read = [&](const T *vector, bool is_wanted) {
+                // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): only the predicate decides
                 return load_if<Load::operand>(vector + first + i * Step, exists(i) && is_wanted,
                                               T{}, 0);
             };
@@ -45,7 +46,7 @@ template <class T> struct Epilogue {
 
 // Writes rows as above. The whole warp calls it once, but for last lanes that have returned.
 // `warp` is its place among the dots, which must not depend on the order in which warps run.
-template <int Step = 1, int Rows, class P, class Exists>
+template <int64_t Step = 1, int Rows, class P, class Exists>
 __device__ void write_rows(const P &p, const Epilogue<ValueOf<P>> &e, int32_t warp, int32_t first,
                            ValueOf<P> (&sums)[Rows], Exists exists) {
     using T = ValueOf<P>;

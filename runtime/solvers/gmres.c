@@ -43,11 +43,12 @@ static spt_status iterate_in_steps(spt_krylov *s, int ahead) {
     void *v = spt_krylov_vector(s, column);
     void *z = spt_preconditioned(s, v, spare(s));
     void *w = spt_krylov_vector(s, column + 1);
-    const spt_arnoldi_step step = {s->vectors, s->shape.pitch, s->a->rows,
-                                   column + 1, s->partials,    s->scratch->arrivals};
     SPT_TRY(column == 0 ? spt_precondition(s, v, z, NULL) : spt_precondition_apart(s, v, z));
     SPT_TRY(spt_krylov_multiply(s, z, w));
-    SPT_TRY(SPT_ON_CUDA(spt_orthogonalise_cuda(s->device, &s->scalars, &step)));
+    SPT_TRY(SPT_ON_CUDA(spt_orthogonalise_cuda(
+        s->device, &s->scalars,
+        &(spt_arnoldi_step){s->vectors, s->shape.pitch, s->a->rows, column + 1, s->partials,
+                            s->scratch->arrivals})));
     return SPT_STEP(s, NORMALISE, .d = s->diagonal, .v = w, .z = spare(s));
 }
 

@@ -281,7 +281,7 @@ template <class T> struct Block {
         }
 #pragma unroll 1
         for (int at = warp; gridDim.x > 1 && at < count; at += WARPS) {
-            const double total = total_of(posts + at * gridDim.x);
+            const double total = total_of(posts + int64_t{at} * gridDim.x);
             if (lane_index() == 0) {
                 totals[at] = total;
             }

@@ -70,6 +70,7 @@ __device__ void run_tile(const spt_step &s, int64_t first, int64_t end, const T 
 #pragma unroll
     for (Elements<T> &e : elements) {
         const auto read = [&](bool is_used, const void *vector, T otherwise = {}) {
+            // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): only the predicate decides
             return is_used ? load_if<Load::operand>(static_cast<const T *>(vector) + i,
                                                     vector != nullptr && i < end, otherwise, 0)
                            : otherwise;

@@ -10,9 +10,9 @@
 SPT_BEGIN_C
 
 #if SPT_HAVE_CUDA
-#define SPT_ON_CUDA(call) (call)
+#define SPT_ON_CUDA(...) (__VA_ARGS__)
 #else
-#define SPT_ON_CUDA(call) ((void)sizeof(call), SPT_ERROR_DEVICE) /* no such device opens */
+#define SPT_ON_CUDA(...) ((void)sizeof(__VA_ARGS__), SPT_ERROR_DEVICE) /* no such device opens */
 #endif
 
 /* With k the coefficients, and d the diagonal of M, or 1. */

@@ -215,7 +215,7 @@ __device__ void copy_rotations(const spt_least_squares &to, const spt_least_squa
 // The passes of arnoldi.cu on the new column, which is T. Leaves its squared norm after the
 // projections.
 template <class T> __device__ void orthogonalise(Block<T> &b, const Basis<T> &basis) {
-    constexpr int PARTS = sizeof(Wide<T>) / sizeof(double);
+    constexpr int PARTS = IS_COMPLEX<T> ? 2 : 1;
     auto *sums = reinterpret_cast<Wide<T> *>(b.totals);
     const T *h = nullptr;
 #pragma unroll 1
