@@ -78,7 +78,7 @@ static bool has_tiles_enough(const spt_features *f) {
 }
 
 static bool has_dense_tiles(const spt_features *f) {
-    return has_tiles_enough(f) && f->group_sectors <= 0.2;
+    return has_tiles_enough(f) && spt_shares_columns(f);
 }
 
 /* A mesh's clustered tiles have about 7 slots for each entry if its rows have 14 entries, and fewer

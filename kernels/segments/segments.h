@@ -16,7 +16,7 @@
 SPT_BEGIN_C
 
 /* The rounds of clustering, which cost about the same each. 0 keeps the rows' order. */
-#define SPT_LEVELS_AXIS SPT_AXIS("levels", 0, 0, 2, 4, 6)
+#define SPT_LEVELS_AXIS SPT_AXIS("levels", 0, 0, 2, 6)
 
 typedef struct spt_segment {
     int32_t first; /* of its entries */

@@ -46,38 +46,52 @@ static spt_status analyse(spt_instance *instance, const spt_matrix *matrix) {
     return SPT_RESERVE(memory, SPT_KEPT, a->col_idx, slots);
 }
 
-static spt_status copy(const spt_instance *instance, spt_value_type type, void *to,
-                       const void *from) {
-    const spt_segments_spmm *a = instance->state;
-    const segment_copy c = {a->segments.list, a->sources, type, from, to};
-    return segments_copy(instance->device, &c, (int64_t)a->segments.count * SPT_COPY_LANES);
-}
-
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const spt_segments_spmm *a = instance->state;
     SPT_TRY(SPT_FILL(instance->device, a->arrivals, 0, arrival_count(instance)));
     SPT_TRY(segments_move(instance->device, a, a->segments.count));
-    return copy(instance, 0, a->col_idx, matrix->col_idx);
+    return spt_segments_copy_cuda(instance, a->col_idx, matrix->col_idx, sizeof *a->col_idx, -1);
 }
 
 static spt_status update_values(spt_instance *instance, const void *values) {
-    return copy(instance, instance->types.storage, instance->values.array, values);
+    return spt_segments_copy_cuda(instance, instance->values.array, values,
+                                  spt_value_bytes(instance->types.storage), 0);
 }
 #endif
 
-/* Adding up the longest row's sums must take less time than the other rows do. */
+/* Adding up the longest row's sums must take less time than the other rows do. In f64 it gains only
+ * on some matrices, so there a profile has to choose it. */
 static bool suits(const spt_features *f) {
-    return spt_gathers_many_lines(f) && f->row_mean <= 1024 && 64 * f->row_max <= f->nnz;
+    return f->value_bytes <= 4 && spt_gathers_many_lines(f) && f->row_mean <= 1024 &&
+           64 * f->row_max <= f->nnz;
 }
 
-static bool suits_skewed(const spt_features *f) { return suits(f) && spt_is_skewed(f); }
-
-static bool suits_skewed_clusters(const spt_features *f) {
-    return suits_skewed(f) && spt_suits_clustering(f);
+/* Otherwise each load of a group would take half a cache line. Halves ignore `vectors`. */
+static bool fills_two_vectors(const spt_features *f) {
+    return spt_is_half(f->type) || spt_dense_row_bytes(f) >= 2LL * SPT_GPU_LINE_BYTES;
 }
 
 static bool suits_even_clusters(const spt_features *f) {
     return suits(f) && spt_suits_even_clusters(f);
+}
+
+static bool suits_wide_even_clusters(const spt_features *f) {
+    return suits_even_clusters(f) && fills_two_vectors(f);
+}
+
+static bool suits_slabs(const spt_features *f) {
+    return suits(f) && spt_is_skewed(f) && spt_dense_row_bytes(f) % SPT_GPU_LINE_BYTES == 0;
+}
+
+static bool suits_clustered_slabs(const spt_features *f) {
+    return suits_slabs(f) && fills_two_vectors(f) && spt_suits_clustering(f);
+}
+
+/* Rows shorter than a quad gain less than their padding costs each update, and skewed ones in f32
+ * gain only by slabs. */
+static bool suits_own_order(const spt_features *f) {
+    return suits(f) && fills_two_vectors(f) && f->row_mean >= SPT_QUAD &&
+           (spt_is_half(f->type) || !spt_is_skewed(f));
 }
 
 /* One group adds up all of a row's partial sums. */
@@ -101,13 +115,14 @@ const spt_kernel spt_segments_spmm_cuda = {
     .types = SPT_TYPE_LIST(REAL_TYPES),
     .flags = SPT_KERNEL_DETERMINISTIC,
     .axes = {SPT_LEVELS_AXIS, SPT_AXIS("slab", 0, 0, 128, 256), SPT_AXIS("vectors", 1, 1, 2)},
-    .sweep =
-        SPT_SWEEP("vectors=2", "slab=128", "levels=6,vectors=2", "levels=6,slab=256,vectors=2"),
+    .sweep = SPT_SWEEP("vectors=2", "slab=128", "levels=6", "levels=6,vectors=2",
+                       "levels=6,slab=256,vectors=2"),
     .offers = SPT_OFFERS(
-        {"levels=6,vectors=2", suits_even_clusters, .product = 0.45, .conversion = 20},
-        {"levels=6,slab=256,vectors=2", suits_skewed_clusters, .product = 0.8, .conversion = 20},
-        {"slab=128", suits_skewed, .product = 0.84, .conversion = 16},
-        {"vectors=2", suits, .product = 0.86, .conversion = 16}),
+        {"levels=6,vectors=2", suits_wide_even_clusters, .product = 0.45, .conversion = 20},
+        {"levels=6", suits_even_clusters, .product = 0.5, .conversion = 20},
+        {"levels=6,slab=256,vectors=2", suits_clustered_slabs, .product = 0.8, .conversion = 20},
+        {"slab=128", suits_slabs, .product = 0.84, .conversion = 16},
+        {"vectors=2", suits_own_order, .product = 0.86, .conversion = 16}),
     .check_safe = check_safe,
     SPT_WITH_CUDA(.state_bytes = sizeof(spt_segments_spmm), .analyse = analyse, .prepare = prepare,
                   .update_values = update_values, .run = SPT_PRODUCT_RUN(spt_segments_run_cuda)),

@@ -102,8 +102,54 @@ template <class S> spt_status launch_segments(const spt_instance *instance, Spmm
     }
 }
 
+template <class Word>
+__device__ void copy_quads(const spt_segments_spmm &a, void *to, const void *from, int padding,
+                           int lane_bits) {
+    const int64_t at = thread_index() >> lane_bits;
+    if (at >= a.segments.count) {
+        return;
+    }
+    const spt_segment segment = a.segments.list[at];
+    const Word *entries = static_cast<const Word *>(from) + a.sources[at];
+    const int32_t length = segment.end - segment.first;
+    const int lane = lane_index() & ((1 << lane_bits) - 1);
+#pragma unroll 1
+    for (int32_t k = lane * SPT_QUAD; k < length; k += SPT_QUAD << lane_bits) {
+        Quad<Word> quad;
+#pragma unroll
+        for (int i = 0; i < SPT_QUAD; i++) {
+            quad.at[i] = k + i < length ? entries[k + i] : static_cast<Word>(padding);
+        }
+        static_cast<Quad<Word> *>(to)[(segment.first + k) / SPT_QUAD] = quad;
+    }
+}
+
+// 2^lane_bits lanes take a segment's quads in turn.
+__global__ void copy_entries(spt_segments_spmm a, void *to, const void *from, int64_t bytes,
+                             int padding, int lane_bits) {
+    if (bytes == sizeof(int16_t)) {
+        copy_quads<int16_t>(a, to, from, padding, lane_bits);
+    } else if (bytes == sizeof(int32_t)) {
+        copy_quads<int32_t>(a, to, from, padding, lane_bits);
+    } else {
+        copy_quads<int64_t>(a, to, from, padding, lane_bits);
+    }
+}
+
 } // namespace
 } // namespace spt
+
+spt_status spt_segments_copy_cuda(const spt_instance *instance, void *to, const void *from,
+                                  int64_t bytes, int padding) {
+    using namespace spt;
+    constexpr int MAX_LANES = 8;
+    const auto &a = layout_of<spt_segments_spmm>(instance);
+    const int64_t mean_quads = instance->values.slots / SPT_QUAD / a.segments.count;
+    const int lane_bits = spt_ceil_log2(std::clamp<int64_t>(mean_quads, 1, MAX_LANES));
+    return launch(instance->device, copy_entries,
+                  grid_for(int64_t{a.segments.count} << lane_bits, THREADS), a, to, from, bytes,
+                  padding, lane_bits);
+}
 
 spt_status spt_segments_run_cuda(spt_instance *instance, const spt_operands *operands) {
     return spt::with_spmm_product<true, true>(

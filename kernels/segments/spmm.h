@@ -27,6 +27,10 @@ typedef struct spt_segments_spmm {
     unsigned *arrivals;    /* which start and end at 0 */
 } spt_segments_spmm;
 
+/* Copies what the CSR has for each entry, of 2, 4 or 8 bytes, to the slots. */
+spt_status spt_segments_copy_cuda(const spt_instance *instance, void *to, const void *from,
+                                  int64_t bytes, int padding);
+
 spt_status spt_segments_run_cuda(spt_instance *instance, const spt_operands *operands);
 
 SPT_END_C

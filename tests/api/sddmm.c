@@ -140,7 +140,7 @@ static void every_variant_is_exact_in_every_type_and_order(void **state) {
     fixture *f = begin(state);
     const char *const variants[2][4] = {
         {NULL, "csr", "csr_simd", "csr_simd:ahead=0"},
-        {NULL, "csr:lanes=4,levels=2,sort=1", "csr:lanes=32,length=64", "csr:length=8,levels=4"}};
+        {NULL, "csr:lanes=4,levels=2,sort=1", "csr:lanes=16", "csr:length=8,levels=6"}};
     const int64_t widths[] = {0, 1, 3, 8, 13, 40, 37};
     const sample samples[] = {random_sample(f, 31, 17, 11), random_sample(f, 5, 40, 900),
                               random_sample(f, 4, 3, 0)}; /* threads split the second's rows */

@@ -35,7 +35,7 @@ def test_a_gpus_kernels_and_baseline_are_right(sparsetune, gpu, db):
     briefly = ("--device", gpu, "--samples", 1, "--no-cold")
     sparsetune("bench", GRAPH, "--op", "sddmm", *problems, *briefly)
     assert set(column(db, "SELECT status FROM timings")) == {"ok"}
-    assert {"auto", "csr:levels=6", "cusparse_csr"} <= set(
+    assert {"auto", "csr:levels=6,sort=1", "cusparse_csr"} <= set(
         column(db, "SELECT variant FROM timings")
     )
 

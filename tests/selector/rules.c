@@ -281,9 +281,19 @@ static void large_graphs_are_clustered_if_calls_repay_it_and_dense_tiles_get_mma
     assert_repays(&f, 4, "csr_merge");
     assert_repays(&skewed, 0, "segments:levels=6,slab=256,vectors=2");
     assert_repays(&skewed, 20, "segments:slab=128");
+    spt_features other = f;
+    other.type = SPT_F32;
+    other.value_bytes = 4;
+    set_dense(&other, 32, SPT_ROW_MAJOR);
+    assert_repays(&other, 0, "segments:levels=6");
+    other.type = SPT_F64; /* which the built-in model decides */
+    other.value_bytes = 8;
+    assert_favours(&other, "sellp", false);
     f.op = skewed.op = SPT_SDDMM;
     assert_repays(&f, 0, "mma:levels=6");
     assert_repays(&f, 4, "csr");
+    assert_repays(&skewed, 0, "csr:sort=1");
+    skewed.width = 256;
     assert_repays(&skewed, 0, "csr:length=8");
     f.group_sectors = 0.1;
     assert_repays(&f, 0, "mma");
