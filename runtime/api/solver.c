@@ -156,17 +156,16 @@ typedef struct listing {
     spt_operator *preconditioners[SPT_MAX_PRECONDITIONERS];
 } listing;
 
-static spt_status escalate(void *owner, int *count) {
+static spt_status advance(void *owner, spt_stage *stage, int *count) {
     listing *l = owner;
-    SPT_TRY(spt_solver_plans_escalate(&l->solver->plans));
+    SPT_TRY(spt_solver_plans_advance(&l->solver->plans));
+    *stage = l->solver->plans.stage;
     *count = list_preconditioners(l->solver, l->preconditioners);
     return SPT_OK;
 }
 
 static spt_status solve(spt_solver *solver, const void *b, const void *x0, void *x) {
     const spt_solver_plans *plans = &solver->plans;
-    const spt_escalation escalation =
-        spt_escalation_of(&solver->settings, plans->product->op->rows);
     listing l = {.solver = solver};
     const spt_linear_system system = {.settings = solver->settings,
                                       .tuning = plans->context->vectors.tuning,
@@ -176,16 +175,16 @@ static spt_status solve(spt_solver *solver, const void *b, const void *x0, void 
                                       .x = x,
                                       .preconditioners = l.preconditioners,
                                       .count = list_preconditioners(solver, l.preconditioners),
-                                      .escalation = plans->stronger != NULL ? escalation
-                                                                            : (spt_escalation){0},
-                                      .escalate = escalate,
+                                      .stage = plans->preconditioners[0].is_stale ? SPT_STAGE_FINAL
+                                                                                  : plans->stage,
+                                      .advance = advance,
                                       .owner = &l};
     int used = 0;
     SPT_TRY(spt_linear_solve(&solver->linear, &system, &solver->log, &used));
     return finish(solver, used);
 }
 
-spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, void *x) {
+static spt_status check_and_solve(spt_solver *solver, const void *b, const void *x0, void *x) {
     SPT_CHECK(solver != NULL, SPT_ERROR_INVALID, "the solver is NULL");
     SPT_CHECK(solver->settings.method != SPT_LOBPCG, SPT_ERROR_INVALID,
               "the solver is for eigenpairs; call spt_solver_eigenpairs");
@@ -200,6 +199,10 @@ spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, v
     const spt_status status = solve(solver, b, x0, x);
     spt_device_leave(plan->op->device, previous);
     return status;
+}
+
+spt_status spt_solver_solve(spt_solver *solver, const void *b, const void *x0, void *x) {
+    SPT_RETURN_KEEPING_ERROR(check_and_solve(solver, b, x0, x));
 }
 
 static spt_status check_vectors(const spt_solver *solver, const char *name, const spt_dense *m,

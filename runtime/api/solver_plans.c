@@ -9,7 +9,6 @@
 #include "runtime/api/import.h"
 #include "runtime/api/plan.h"
 #include "runtime/operators/vectors.h"
-#include "runtime/solvers/escalation.h"
 #include "runtime/solvers/preconditioners.h"
 
 typedef struct making {
@@ -111,7 +110,7 @@ static spt_status choose(making *m) {
     spt_solver_plans *plans = m->plans;
     if (plans->stronger != NULL) {
         SPT_TRY(pass_over(add_named(m, "jacobi"), (char[SPT_LOG_TEXT_BYTES]){""}));
-        plans->stronger = plans->count > 0 ? plans->stronger : NULL;
+        plans->stage = plans->count > 0 ? SPT_STAGE_JACOBI : SPT_STAGE_FINAL;
     }
     for (int at = 0; at < m->list.count && plans->count == 0; at++) {
         SPT_TRY(pass_over(add_variant(m, &m->list.variants[at]), plans->passed_over));
@@ -248,21 +247,35 @@ static spt_status take_matrix(void *argument, const spt_csr_piece *piece) {
     return SPT_OK;
 }
 
-spt_status spt_solver_plans_escalate(spt_solver_plans *plans) {
-    const char *name = plans->stronger;
+static spt_status escalate(spt_solver_plans *plans) {
     const int count = plans->count;
     making m = {.plans = plans};
-    plans->stronger = NULL;
     plans->options.borrow = 1; /* from the product */
     SPT_TRY(spt_operator_visit_csr(plans->product->op, (spt_csr_visitor){take_matrix, &m.matrix}));
     if (m.matrix.nnz == plans->values) { /* and not its last part */
-        SPT_TRY(pass_over(add_named(&m, name), plans->passed_over));
+        SPT_TRY(pass_over(add_named(&m, plans->stronger), plans->passed_over));
     }
     if (plans->count > count) {
         const spt_solver_preconditioner made = plans->preconditioners[count];
         memmove(plans->preconditioners + 1, plans->preconditioners, (size_t)count * sizeof made);
         plans->preconditioners[0] = made;
+        plans->stage = SPT_STAGE_STRONGER;
     }
+    return SPT_OK;
+}
+
+spt_status spt_solver_plans_advance(spt_solver_plans *plans) {
+    const spt_stage ended = plans->stage;
+    plans->stage = SPT_STAGE_FINAL;
+    if (ended == SPT_STAGE_JACOBI) {
+        return escalate(plans);
+    }
+    (void)snprintf(plans->passed_over, sizeof plans->passed_over, "%s: it did worse than jacobi",
+                   plans->stronger);
+    spt_plan_destroy(plans->preconditioners[0].plan);
+    memmove(plans->preconditioners, plans->preconditioners + 1,
+            (size_t)--plans->count * sizeof *plans->preconditioners);
+    plans->preconditioners[plans->count] = (spt_solver_preconditioner){0};
     return SPT_OK;
 }
 

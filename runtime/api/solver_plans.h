@@ -4,6 +4,7 @@
 #define SPT_RUNTIME_API_SOLVER_PLANS_H
 
 #include "runtime/api/handles.h"
+#include "runtime/solvers/escalation.h"
 #include "runtime/solvers/log.h"
 #include "runtime/solvers/resident.h"
 
@@ -23,8 +24,8 @@ typedef struct spt_solver_plans {
     int count;
     int64_t values;        /* in an update; -1 if there is no matrix */
     spt_resident resident; /* if it has blocks, the product is readable */
-    /* A preconditioner that "auto" has not needed yet, or NULL. If so, the product is readable. */
-    const char *stronger;
+    spt_stage stage;       /* with Jacobi's, the product is readable */
+    const char *stronger;  /* the next stage's preconditioner */
     spt_method method;
     spt_options options; /* the preconditioners' */
     int exponent; /* the plans are of 2^exponent A, if A's own values are near the type's limits */
@@ -43,8 +44,9 @@ spt_status spt_solver_plans_make_matrix_free(spt_solver_plans *plans, int32_t ro
 spt_status spt_solver_plans_update(spt_solver_plans *plans, const void *values,
                                    spt_location location);
 
-/* Puts the stronger preconditioner first, unless it cannot be made. */
-spt_status spt_solver_plans_escalate(spt_solver_plans *plans);
+/* From Jacobi's stage, puts the stronger preconditioner first, if it can be made. From that one's,
+ * destroys it. */
+spt_status spt_solver_plans_advance(spt_solver_plans *plans);
 
 /* Gives the preconditioners that are not stale, best first, and how many they are. */
 int spt_solver_plans_usable(const spt_solver_plans *plans,

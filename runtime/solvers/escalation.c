@@ -12,7 +12,7 @@ enum { CG_LIMIT = 150, CG_PERIOD = 12 };
  * at its limit. */
 enum { GMRES_FOR_A_POINT = 4, BICGSTAB_FOR_A_POINT = 32 };
 
-/* So that the stronger one has most of the caller's iterations. */
+/* Each stage gets up to this part of the caller's iterations before it is judged. */
 enum { SHARE_OF_MAX_ITERATIONS = 3 };
 
 /* An odd degree keeps the polynomial positive even where its eigenvalue estimate is too low. It
@@ -26,24 +26,43 @@ const char *spt_stronger_preconditioner(const spt_solve_settings *settings, bool
     return gains ? "chebyshev:degree=11,f32=1" : NULL;
 }
 
-spt_escalation spt_escalation_of(const spt_solve_settings *settings, int32_t rows) {
-    if (spt_is_fixed_work(settings) ||
-        (settings->method == SPT_CG && settings->max_iterations <= CG_LIMIT)) {
-        return (spt_escalation){0};
-    }
-    if (settings->method == SPT_CG) {
-        return (spt_escalation){CG_LIMIT, CG_PERIOD};
-    }
-    const int for_a_point =
-        settings->method == SPT_GMRES ? GMRES_FOR_A_POINT : BICGSTAB_FOR_A_POINT;
-    const int limit = (int)spt_min((int64_t)(for_a_point * sqrt(rows)),
-                                   settings->max_iterations / SHARE_OF_MAX_ITERATIONS) +
-                      1;
-    return (spt_escalation){
-        limit, settings->method == SPT_GMRES ? (int)spt_min(settings->restart, limit) : limit};
+static double rate_of(const spt_escalation *e, int64_t iterations, double residual) {
+    return log(residual / e->first_residual) / (double)(iterations - e->first_iteration);
 }
 
-/* A solve that is nearly done may pass the limit. */
-bool spt_is_too_slow(spt_escalation e, int64_t iterations, double iterations_left) {
-    return !(iterations_left <= fmax((double)(e.limit - iterations), e.limit / 8.0));
+void spt_begin_stage(spt_escalation *e, spt_stage stage, const spt_solve_settings *settings,
+                     int32_t rows, int64_t iterations, double residual) {
+    const bool is_cg = settings->method == SPT_CG;
+    const int share = settings->max_iterations / SHARE_OF_MAX_ITERATIONS + 1;
+    const int for_a_point =
+        settings->method == SPT_GMRES ? GMRES_FOR_A_POINT : BICGSTAB_FOR_A_POINT;
+    const int limit =
+        is_cg ? CG_LIMIT : (int)spt_min((int64_t)(for_a_point * sqrt(rows)) + 1, share);
+    const int period = is_cg                           ? CG_PERIOD
+                       : settings->method == SPT_GMRES ? (int)spt_min(settings->restart, limit)
+                                                       : limit;
+    const bool has_room =
+        !spt_is_fixed_work(settings) && (!is_cg || settings->max_iterations > CG_LIMIT);
+    const double rate = iterations > 0 ? fmin(rate_of(e, iterations, residual), 0) : 0;
+    *e = (spt_escalation){has_room ? stage : SPT_STAGE_FINAL,
+                          limit,
+                          stage == SPT_STAGE_JACOBI ? period : share,
+                          iterations,
+                          residual,
+                          rate};
+}
+
+/* The polynomial grows without bound over negative eigenvalues, so it does not suit an indefinite
+ * matrix. A solve that is nearly done may pass Jacobi's limit. */
+bool spt_should_end_stage(const spt_escalation *e, const spt_krylov *solver, int64_t iterations,
+                          bool is_check) {
+    const spt_solver_progress *seen = &solver->seen;
+    if (e->stage == SPT_STAGE_JACOBI) {
+        return is_check && !seen->has_stepped_back &&
+               !(spt_krylov_iterations_left(solver) <=
+                 fmax((double)(e->limit - iterations), e->limit / 8.0));
+    }
+    const double residual = spt_krylov_residual(solver, seen->iterations);
+    return seen->has_stepped_back ||
+           (is_check && !(rate_of(e, iterations, residual) < e->earlier_rate));
 }

@@ -39,8 +39,8 @@ typedef struct progress {
     bool has_x;      /* or else that stands for zeros */
     int64_t before;  /* iterations before this run */
     double looked_us;
-    spt_escalation escalation; /* while it applies */
-    bool is_too_slow;
+    spt_escalation escalation;
+    bool ends_stage;
 } progress;
 
 spt_status spt_linear_open(spt_linear_solver *solver, spt_workspace *memory, spt_operator *a,
@@ -50,11 +50,12 @@ spt_status spt_linear_open(spt_linear_solver *solver, spt_workspace *memory, spt
                           a->rows * spt_value_bytes(settings->type));
 }
 
-/* Under an escalation, a run is allowed one period at a time. */
+/* Until the stage is final, a run is allowed one period at a time. */
 static int allowed_iterations(const progress *p, int done) {
     const int64_t most = p->system->settings.max_iterations - p->before;
-    return (int)(p->escalation.limit > 0 ? spt_min((int64_t)done + p->escalation.period, most)
-                                         : most);
+    return (int)(p->escalation.stage != SPT_STAGE_FINAL
+                     ? spt_min((int64_t)done + p->escalation.period, most)
+                     : most);
 }
 
 /* The time since the last look is shared evenly among the queued iterations. */
@@ -69,12 +70,14 @@ static spt_status hear(void *listener, spt_krylov *k, int queued) {
     p->looked_us = now_us;
     if (p->log->is_stopped) {
         k->scalars.settings.max_iterations = k->seen.iterations;
-    } else if (p->escalation.limit > 0 && k->seen.stop == SPT_RUNNING &&
-               k->seen.iterations == k->scalars.settings.max_iterations) {
-        p->is_too_slow = spt_is_too_slow(p->escalation, p->log->report.iterations,
-                                         spt_krylov_iterations_left(k));
-        k->scalars.settings.max_iterations =
-            p->is_too_slow ? k->seen.iterations : allowed_iterations(p, k->seen.iterations);
+    } else if (p->escalation.stage != SPT_STAGE_FINAL && k->seen.stop == SPT_RUNNING) {
+        int *allowed = &k->scalars.settings.max_iterations;
+        const bool is_check = k->seen.iterations == *allowed;
+        p->ends_stage =
+            spt_should_end_stage(&p->escalation, k, p->log->report.iterations, is_check);
+        *allowed = p->ends_stage ? k->seen.iterations
+                   : is_check    ? allowed_iterations(p, k->seen.iterations)
+                                 : *allowed;
     }
     return SPT_OK;
 }
@@ -123,7 +126,8 @@ static spt_status start_from_guess(progress *p) {
     return find_residual(p, 1, p->has_x ? p->solver->x : NULL, k->b, &p->residual);
 }
 
-/* Takes the run's x if it is the first, or an improvement. */
+/* Takes the run's x if it is the first, or an improvement. A preconditioner that has failed its
+ * stage must not spoil the x of an earlier one. */
 static spt_status run(progress *p, spt_operator *m, bool is_first) {
     spt_krylov *k = &p->solver->krylov;
     spt_solve_settings settings = p->system->settings;
@@ -141,7 +145,10 @@ static spt_status run(progress *p, spt_operator *m, bool is_first) {
     }
     double norm = 0;
     SPT_TRY(check(p, k->x, &norm));
-    if (is_first || norm < p->residual) {
+    const bool has_failed = p->escalation.stage == SPT_STAGE_STRONGER &&
+                            p->escalation.first_iteration > 0 && p->has_x &&
+                            (p->ends_stage || settings.method != SPT_CG);
+    if ((is_first && !has_failed) || norm < p->residual) {
         void *spare = p->solver->x;
         p->solver->x = k->x;
         k->x = spare;
@@ -164,7 +171,7 @@ static bool may_go_on(const progress *p) {
 static spt_status refine(progress *p, spt_operator *m) {
     double earlier = p->residual;
     SPT_TRY(run(p, m, true));
-    while (may_go_on(p) && !p->is_too_slow && p->residual < MIN_PROGRESS * earlier) {
+    while (may_go_on(p) && !p->ends_stage && p->residual < MIN_PROGRESS * earlier) {
         earlier = p->residual;
         SPT_TRY(run(p, m, false));
     }
@@ -239,16 +246,29 @@ static spt_status give_zeros(const progress *p) {
                            p->a->rows * spt_value_bytes(p->shape.value_type));
 }
 
+static void begin_stage(progress *p, spt_stage stage) {
+    spt_begin_stage(&p->escalation, stage, &p->system->settings, p->a->rows,
+                    p->log->report.iterations, p->residual);
+    p->ends_stage = false;
+}
+
+/* Factors may get BiCGSTAB and GMRES past a breakdown. */
+static bool ends_stage(const progress *p) {
+    return may_go_on(p) &&
+           (p->ends_stage || (p->escalation.stage == SPT_STAGE_JACOBI && has_broken_down(p) &&
+                              p->system->settings.method != SPT_CG));
+}
+
 /* CG's x is better than its start even where its residual is not. */
-static spt_status escalate(progress *p, double first_residual, int *count) {
+static spt_status advance(progress *p, double first_residual, int *count) {
     const spt_linear_system *system = p->system;
-    const bool keeps_x =
-        !has_broken_down(p) && (system->settings.method == SPT_CG || p->residual < first_residual);
-    p->escalation.limit = 0;
-    p->is_too_slow = false;
-    SPT_TRY(system->escalate(system->owner, count));
+    const bool keeps_x = p->residual < first_residual || (system->settings.method == SPT_CG &&
+                                                          p->escalation.stage == SPT_STAGE_JACOBI);
+    spt_stage stage = SPT_STAGE_FINAL;
+    SPT_TRY(system->advance(system->owner, &stage, count));
     SPT_TRY(keeps_x ? find_residual(p, 1, p->solver->x, p->solver->krylov.b, &p->residual)
                     : start_from_guess(p));
+    begin_stage(p, stage);
     return refine(p, system->preconditioners[0]);
 }
 
@@ -257,13 +277,12 @@ static spt_status solve(progress *p, int *used) {
     int count = system->count;
     SPT_TRY(system->x0 != NULL ? start_from_guess(p) : SPT_OK);
     const double first_residual = p->residual;
-    p->escalation = system->escalation;
+    begin_stage(p, system->stage);
     SPT_TRY(refine(p, system->preconditioners[0]));
-    if (p->escalation.limit > 0 && may_go_on(p) &&
-        (p->is_too_slow || system->settings.method != SPT_CG)) {
-        SPT_TRY(escalate(p, first_residual, &count));
+    while (ends_stage(p)) {
+        SPT_TRY(advance(p, first_residual, &count));
     }
-    p->escalation.limit = 0;
+    begin_stage(p, SPT_STAGE_FINAL);
     while (*used + 1 < count && may_go_on(p) && has_broken_down(p)) {
         SPT_TRY(start_from_guess(p));
         SPT_TRY(refine(p, system->preconditioners[++*used]));

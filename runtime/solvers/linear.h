@@ -27,10 +27,10 @@ typedef struct spt_linear_system {
     /* Each is NULL for no preconditioner. A breakdown with one brings on the next. */
     spt_operator *const *preconditioners;
     int count;
-    /* If the first breaks down or is too slow by this rule, `escalate` may put others in their
-     * place. */
-    spt_escalation escalation;
-    spt_status (*escalate)(void *owner, int *count);
+    /* Unless the stage is final, `advance` is called when it ends. That puts the next one's
+     * preconditioners in their place. */
+    spt_stage stage;
+    spt_status (*advance)(void *owner, spt_stage *stage, int *count);
     void *owner;
 } spt_linear_system;
 

@@ -50,6 +50,7 @@ template <class T> struct Cg {
         if (b.keeps_state()) {
             state.progress.products++;
             state.progress.indefinite |= curvature < 0 ? 1 : 0;
+            state.progress.has_stepped_back |= alpha < 0 ? 1 : 0;
         }
         return alpha;
     }

@@ -100,6 +100,7 @@ SCALAR_UPDATE(cg_alpha) {
     count_product(s);
     s->state->progress.indefinite |= is_running(s) && dot_at(s, 0).re < 0 ? 1 : 0;
     const spt_number alpha = quotient(s, s->state->rho, dot_at(s, 0), SPT_STOP_CURVATURE);
+    s->state->progress.has_stepped_back |= is_running(s) && alpha.re < 0 ? 1 : 0;
     set_coefficient(s, 0, alpha);
     set_coefficient(s, 1, scaled(-1, alpha));
 }

@@ -25,8 +25,9 @@ typedef struct spt_solver_progress {
     spt_stop stop;
     int32_t iterations;
     int32_t products;
-    int32_t columns;    /* in this cycle of GMRES */
-    int32_t indefinite; /* CG has met a direction of negative curvature */
+    int32_t columns;          /* in this cycle of GMRES */
+    int32_t indefinite;       /* CG has met a direction of negative curvature */
+    int32_t has_stepped_back; /* its alpha was negative, which a definite A and M rule out */
     double tolerance;
     double recent[SPT_MAX_CHECK_EVERY]; /* residual norms, by iteration modulo this size */
 } spt_solver_progress;

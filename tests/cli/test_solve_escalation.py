@@ -24,11 +24,12 @@ def with_a_full_row(a):
 
 @pytest.fixture
 def solve(sparsetune, tmp_path, gpu):
-    def run(a, method):
+    def run(a, method, code=0):
         scipy.io.mmwrite(tmp_path / "a.mtx", sp.coo_matrix(a), precision=17)
         options = "--preconditioner=auto", "--samples=1", "--solution=x.mtx", "--json"
         options += ("--max-iterations=1500",)
-        done = sparsetune("solve", "a.mtx", "--device", gpu, "--method", method, *options)
+        options += ("--device", gpu, "--method", method)
+        done = sparsetune("solve", "a.mtx", *options, code=code)
         x = scipy.io.mmread(tmp_path / "x.mtx").ravel()
         assert np.linalg.norm(a @ x - 1) <= 1e-8 * np.sqrt(a.shape[0])
         result = json.loads(done.stdout)
@@ -64,3 +65,20 @@ def test_the_others_get_factors(solve, method):
     own, _ = solve(sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(3000, 3000)), method)
     assert own["preconditioner"] == "ilu0"
     assert own["iterations"] < 1000
+
+
+def test_cg_solves_an_indefinite_system_that_the_polynomial_would_spoil(solve):
+    """Most of b lies along the positive eigenvectors, so the first steps do not show the others."""
+    signs = sp.diags([[-4.0] * 2, [5.0] * 3, [-4.0] * 2], [-1, 0, 1])
+    own, baseline = solve(sp.block_diag([with_a_full_row(grid(0)), 1e6 * signs]), "cg")
+    assert own["preconditioner"] == "jacobi"
+    assert own["fallback"].endswith("did worse than jacobi")
+    assert own["iterations"] < 1.5 * baseline["iterations"]
+
+
+def test_factors_that_do_worse_are_given_up(solve):
+    """ILU(0) is unstable where convection dominates."""
+    line = sp.diags([-31.0, 2.0, 29.0], [-1, 0, 1], shape=(24, 24))
+    own, _ = solve(sp.kronsum(line, line), "gmres", code=1)  # for the baseline, which keeps them
+    assert own["preconditioner"] == "jacobi"
+    assert own["fallback"] == "ilu0: it did worse than jacobi"

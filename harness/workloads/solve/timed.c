@@ -78,10 +78,10 @@ spt_status spt_warm_up_solver(const spt_posed_system *system, const spt_solver_r
     SPT_TRY(spt_solver_set_tolerances(*solver, system->settings.rtol, system->settings.atol,
                                       WARM_UP_ITERATIONS));
     SPT_TRY(run(system, *solver));
-    if ((*solver)->plans.stronger == NULL) {
+    if ((*solver)->plans.stage != SPT_STAGE_JACOBI) {
         return SPT_OK;
     }
-    SPT_TRY(spt_solver_plans_escalate(&(*solver)->plans));
+    SPT_TRY(spt_solver_plans_advance(&(*solver)->plans));
     return run(system, *solver);
 }
 
