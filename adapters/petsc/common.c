@@ -73,6 +73,7 @@ static PetscErrorCode set_threads(int threads) {
 PetscErrorCode spt_petsc_start(void) {
     PetscInt threads = 1;
     PetscCall(read_options(&threads));
+    PetscCall(PetscObjectComposedDataRegister(&spt_petsc.uploads_id));
     if (spt_petsc.context == NULL) {
         SPT_PETSC_TRY(spt_context_create(&spt_petsc.context, "cpu"));
         PetscCall(set_threads((int)PetscClipInterval(threads, -1, INT_MAX)));

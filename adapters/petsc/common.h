@@ -48,6 +48,7 @@ typedef struct spt_petsc_shared {
     int64_t ptap_bytes;     /* the most for one P^T A P; 0: the memory at hand */
     bool has_profile;
     bool dumps;
+    PetscInt uploads_id; /* of a count that is composed with a matrix on the GPU */
     PetscLogEvent plan_event, update_event, mult_event, transpose_event, solve_event;
     PetscLogEvent symbolic_event, numeric_event;
 } spt_petsc_shared;

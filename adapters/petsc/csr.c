@@ -10,6 +10,12 @@ enum { SAMPLED_RUNS = 32, RUN_WORDS = 8 };
 
 static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15;
 
+/* The runs are spread over [0, places), with no period. */
+static uint64_t place_of_run(uint64_t run, uint64_t places) {
+    const uint64_t fraction = run * GOLDEN_RATIO >> 48; /* in units of 2^-16 */
+    return fraction * places >> 16;
+}
+
 bool spt_petsc_is_csr(Mat a) {
     const char *type = ((PetscObject)a)->type_name;
     return type != NULL && !a->structure_only && a->rmap->n <= MAX_SIZE && a->cmap->n <= MAX_SIZE &&
@@ -41,10 +47,27 @@ PetscErrorCode spt_petsc_host_pattern_of(Mat a, spt_csr *csr) {
     return a->ops->restorerowij(a, 0, PETSC_FALSE, PETSC_FALSE, &rows, &row_ptr, &col_idx, &done);
 }
 
+#if SPT_PETSC_CUDA
+/* Those that we have caused since the matrix's state last rose. Once one part of the plug-in has
+ * had a change brought to the device, this is how the others learn of it. */
+static PetscInt count_uploads(Mat a) {
+    PetscInt count = 0;
+    PetscBool is_current = PETSC_FALSE;
+    (void)PetscObjectComposedDataGetInt((PetscObject)a, spt_petsc.uploads_id, count, is_current);
+    return is_current ? count : 0;
+}
+#endif
+
 PetscErrorCode spt_petsc_csr_of(Mat a, spt_csr *csr) {
     const PetscInt *row_ptr = NULL;
     const PetscInt *col_idx = NULL;
     PetscScalar *values = NULL;
+#if SPT_PETSC_CUDA
+    if (spt_petsc_awaits_upload(a)) {
+        const PetscInt count = count_uploads(a) + 1;
+        PetscCall(PetscObjectComposedDataSetInt((PetscObject)a, spt_petsc.uploads_id, count));
+    }
+#endif
     PetscCall(MatSeqAIJGetCSRAndMemType(a, &row_ptr, &col_idx, &values, NULL));
 #if SPT_PETSC_CUDA
     if (spt_petsc_mat_location(a) == SPT_DEVICE) {
@@ -98,6 +121,38 @@ PetscErrorCode spt_petsc_may_have_empty_rows(Mat a, bool *may) {
     return PETSC_SUCCESS;
 }
 
+#if SPT_PETSC_CUDA
+static bool repeats_row_before(const spt_csr *csr, const PetscScalar *values, int64_t row) {
+    const PetscInt *starts = csr->row_ptr;
+    const PetscInt *cols = csr->col_idx;
+    const PetscInt length = starts[row + 1] - starts[row];
+    bool repeats = length > 0 && length == starts[row] - starts[row - 1];
+    for (PetscInt at = starts[row]; repeats && at < starts[row + 1]; at++) {
+        repeats = cols[at] == cols[at - length] + 1 && values[at] == values[at - length];
+    }
+    return repeats;
+}
+#endif
+
+PetscErrorCode spt_petsc_is_stencil(PETSC_UNUSED Mat a, bool *is_stencil) {
+    int repeats = 0;
+#if SPT_PETSC_CUDA
+    if (a->offloadmask == PETSC_OFFLOAD_BOTH && a->rmap->n > 1) {
+        spt_csr csr;
+        const PetscScalar *values = NULL;
+        PetscCall(spt_petsc_host_pattern_of(a, &csr));
+        PetscCall(MatSeqAIJGetArrayRead(a, &values));
+        for (uint64_t run = 0; run < SAMPLED_RUNS; run++) {
+            const uint64_t row = 1 + place_of_run(run, (uint64_t)csr.rows - 1);
+            repeats += repeats_row_before(&csr, values, (int64_t)row);
+        }
+        PetscCall(MatSeqAIJRestoreArrayRead(a, &values));
+    }
+#endif
+    *is_stencil = repeats >= SAMPLED_RUNS * 3 / 4;
+    return PETSC_SUCCESS;
+}
+
 /* Each term is one-to-one in its word, so a change of one word always changes the sum. */
 static uint64_t hash_words(const PetscReal *words, uint64_t first, uint64_t count) {
     uint64_t sum = 0;
@@ -118,8 +173,7 @@ static uint64_t hash_array(const void *values, int64_t nnz, bool all) {
     }
     uint64_t sum = 0;
     for (uint64_t run = 0; run < SAMPLED_RUNS; run++) {
-        const uint64_t fraction = run * GOLDEN_RATIO >> 48; /* in units of 2^-16 */
-        sum += hash_words(values, fraction * (words - RUN_WORDS) >> 16, RUN_WORDS);
+        sum += hash_words(values, place_of_run(run, words - RUN_WORDS), RUN_WORDS);
     }
     return sum;
 }
@@ -133,6 +187,7 @@ PetscErrorCode spt_petsc_hash_values(Mat a, const spt_csr *csr, bool all, uint64
     }
     *hash = all ? ++calls : (uint64_t)((PetscObject)a)->state * GOLDEN_RATIO;
 #if SPT_PETSC_CUDA
+    *hash += (uint64_t)count_uploads(a);
     if (!all && a->offloadmask == PETSC_OFFLOAD_BOTH) {
         const PetscScalar *values = NULL;
         PetscCall(MatSeqAIJGetArrayRead(a, &values));

@@ -25,8 +25,13 @@ bool spt_petsc_awaits_upload(Mat a);
 /* False if, on a GPU, PETSc has found few empty rows. */
 PetscErrorCode spt_petsc_may_have_empty_rows(Mat a, bool *may);
 
+/* Whether most rows in a sample are the row before, moved by one column. For a matrix on a GPU,
+ * whose copy on the host is read; false if that is out of date. */
+PetscErrorCode spt_petsc_is_stencil(Mat a, bool *is_stencil);
+
 /* Of all the values, or of the same few hundred each time. Values on a GPU cannot be read without a
- * wait: there a sample is of the host's copy and the matrix's state, and `all` never repeats. */
+ * wait: there a sample is of the host's copy, the matrix's state and the uploads that
+ * spt_petsc_csr_of has caused, and `all` never repeats. */
 PetscErrorCode spt_petsc_hash_values(Mat a, const spt_csr *csr, bool all, uint64_t *hash);
 
 /* Starts as zeros. On the host it is a copy. PETSc's nonzero state will not do there: a matrix that

@@ -21,6 +21,7 @@ const struct _MatOps *spt_petsc_ops_of(Mat a) {
 #if SPT_PETSC_CUDA
 #include <petscdevice.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 /* Like the CPU's, it lasts as long as the process. */
 static spt_context *gpu;
@@ -29,9 +30,10 @@ static spt_context *gpu;
  * thread makes a small one while the program assembles. It has the context until it is joined. */
 static struct {
     pthread_t thread;
-    bool is_running;
-    spt_plan *plan;
-} loader;
+    bool has_started;
+    pthread_once_t joining;
+    spt_plan *plan; /* destroying it waits for the whole GPU, so the thread leaves that */
+} loader = {.joining = PTHREAD_ONCE_INIT};
 
 static void *load_code(PETSC_UNUSED void *nothing) {
     enum { ROWS = 4096 };
@@ -52,13 +54,27 @@ static void *load_code(PETSC_UNUSED void *nothing) {
     return NULL;
 }
 
-static PetscErrorCode join_loader(void) {
-    if (loader.is_running) {
-        loader.is_running = false;
-        (void)pthread_join(loader.thread, NULL);
-        spt_plan_destroy(loader.plan);
+static void join_loader(void) { (void)pthread_join(loader.thread, NULL); }
+
+static void await_loader(void) {
+    if (loader.has_started) {
+        (void)pthread_once(&loader.joining, join_loader);
     }
+}
+
+static PetscErrorCode finish_loading(void) {
+    await_loader();
+    spt_plan_destroy(loader.plan);
+    loader.plan = NULL;
     return PETSC_SUCCESS;
+}
+
+/* A child would inherit the locks that the thread holds, and an exit would unload CUDA under it. */
+static PetscErrorCode start_loading(void) {
+    loader.has_started = atexit(await_loader) == 0 &&
+                         pthread_atfork(await_loader, NULL, NULL) == 0 &&
+                         pthread_create(&loader.thread, NULL, load_code, NULL) == 0;
+    return PetscRegisterFinalize(finish_loading);
 }
 
 static PetscErrorCode open_gpu(void) {
@@ -73,8 +89,7 @@ static PetscErrorCode open_gpu(void) {
     if (spt_context_create(&gpu, name) != SPT_OK) {
         PetscCall(PetscInfo(NULL, "sparsetune leaves the GPU to PETSc: %s\n", spt_last_error()));
     } else if (id == 0 && !spt_petsc.dumps) { /* a new thread would start GPU 0 beside another */
-        loader.is_running = pthread_create(&loader.thread, NULL, load_code, NULL) == 0;
-        PetscCall(PetscRegisterFinalize(join_loader));
+        PetscCall(start_loading());
     }
     return PETSC_SUCCESS;
 }
@@ -117,7 +132,7 @@ PetscErrorCode spt_petsc_context(PETSC_UNUSED spt_location location, spt_context
     if (location == SPT_DEVICE) {
         PetscDeviceContext current = NULL;
         void *place_of_stream = NULL;
-        PetscCall(join_loader());
+        PetscCall(finish_loading());
         PetscCall(PetscDeviceContextGetCurrentContext(&current));
         PetscCall(PetscDeviceContextGetStreamHandle(current, &place_of_stream));
         SPT_PETSC_TRY(spt_context_set_stream(gpu, *(void **)place_of_stream));

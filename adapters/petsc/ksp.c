@@ -156,7 +156,6 @@ static PetscErrorCode make_or_update(KSP ksp, Mat a, spt_status *status) {
     krylov *k = ksp->data;
     spt_csr csr = {0};
     uint64_t hash = 0;
-    const bool has_changed = spt_petsc_awaits_upload(a);
     if (!k->wanted.is_matrix_free) {
         PetscCall(spt_petsc_csr_of(a, &csr));
         PetscCall(spt_petsc_hash_values(a, &csr, csr.location == SPT_HOST || spt_petsc.check_values,
@@ -165,7 +164,7 @@ static PetscErrorCode make_or_update(KSP ksp, Mat a, spt_status *status) {
     if (k->solver == NULL || !are_alike(&k->wanted, &k->made) ||
         !(k->made.is_matrix_free || spt_petsc_pattern_matches(&k->pattern, a, &csr))) {
         PetscCall(make_solver(ksp, a, &csr, status));
-    } else if (!k->made.is_matrix_free && (has_changed || hash != k->hash)) {
+    } else if (!k->made.is_matrix_free && hash != k->hash) {
         PetscCall(PetscLogEventBegin(spt_petsc.update_event, 0, 0, 0, 0));
         *status = spt_solver_update_values(k->solver, csr.values, csr.location);
         PetscCall(PetscLogEventEnd(spt_petsc.update_event, 0, 0, 0, 0));

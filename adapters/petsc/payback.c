@@ -20,11 +20,14 @@ enum { TRIAL_PRODUCTS = 16, MAX_DOUBLINGS = 8 };
 static const double GPU_LAUNCH_S = 8e-6;
 static const double GPU_ENTRY_S = 4.5e-12;
 static const double GPU_PLAN_S = 4e-4;
+static const double GPU_OWN_LAUNCH_S = 3.6e-6;
 
-/* In PETSc's products on a GPU. */
-static const double GPU_OWN_PRODUCT = 0.45;
-static const double GPU_UPDATE = 4;
-static const double GPU_PLAN = 20;
+/* In PETSc's products on a GPU. A stencil's plan is a table of its few kinds of row. */
+typedef struct gpu_costs {
+    double own_product, update, plan;
+} gpu_costs;
+static const gpu_costs USUAL_COSTS = {0.45, 4, 20};
+static const gpu_costs STENCIL_COSTS = {0.15, 6, 8};
 
 /* It is the process's, since a program that makes a new matrix for each solve would otherwise lose
  * on every one. */
@@ -36,13 +39,15 @@ static void keep_shorter(const spt_petsc_payback *payback, double *shortest, dou
     }
 }
 
-void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz) {
-    const double product_s = GPU_LAUNCH_S + GPU_ENTRY_S * (double)nnz;
+void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz, bool is_stencil) {
+    const gpu_costs costs = is_stencil ? STENCIL_COSTS : USUAL_COSTS;
+    const double entries_s = GPU_ENTRY_S * (double)nnz;
+    const double product_s = GPU_LAUNCH_S + entries_s;
     payback->is_on_gpu = true;
     payback->petsc_s = product_s;
-    payback->own_s = GPU_OWN_PRODUCT * product_s;
-    payback->update_s = GPU_UPDATE * product_s;
-    payback->plan_s = GPU_PLAN_S + GPU_PLAN * product_s;
+    payback->own_s = GPU_OWN_LAUNCH_S + costs.own_product * entries_s;
+    payback->update_s = costs.update * product_s;
+    payback->plan_s = GPU_PLAN_S + costs.plan * product_s;
 }
 
 static double gain_s(const spt_petsc_payback *payback) { return payback->petsc_s - payback->own_s; }

@@ -28,7 +28,7 @@ typedef struct spt_petsc_payback {
 } spt_petsc_payback;
 
 /* Timing a GPU would mean waiting for it. After this a model stands in for the given seconds. */
-void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz);
+void spt_petsc_assume_gpu(spt_petsc_payback *payback, int64_t nnz, bool is_stencil);
 
 void spt_petsc_count_petsc_product(spt_petsc_payback *payback, double seconds);
 void spt_petsc_count_own_product(spt_petsc_payback *payback, double seconds);

@@ -156,7 +156,9 @@ static PetscErrorCode is_due(record *r, Mat a, const spt_csr *csr, bool is_trans
         return PETSC_SUCCESS;
     }
     if (d->calls == 0 && csr->location == SPT_DEVICE) {
-        spt_petsc_assume_gpu(&d->payback, csr->nnz);
+        bool is_stencil = false; /* a transposed plan begins with a sort, whatever the matrix */
+        PetscCall(is_transposed ? PETSC_SUCCESS : spt_petsc_is_stencil(a, &is_stencil));
+        spt_petsc_assume_gpu(&d->payback, csr->nnz, is_stencil);
     }
     if (d->calls == 0 && (spt_petsc.has_profile || spt_petsc.dumps)) {
         PetscCall(is_in_profile(a, is_transposed, due));

@@ -67,10 +67,10 @@ static void a_plan_is_slower_only_after_a_trial(void **state) {
     assert_false(spt_petsc_plan_is_slower(&payback));
 }
 
-static int products_before_a_gpu_plan(int64_t nnz) {
+static int products_before_a_gpu_plan(int64_t nnz, bool is_stencil) {
     spt_petsc_payback payback = {0};
     int products = 0;
-    spt_petsc_assume_gpu(&payback, nnz);
+    spt_petsc_assume_gpu(&payback, nnz, is_stencil);
     for (; !spt_petsc_plan_pays(&payback, nnz); products++) {
         spt_petsc_count_petsc_product(&payback, 1e-6); /* a launch, and no product's time */
     }
@@ -84,8 +84,10 @@ static int products_before_a_gpu_plan(int64_t nnz) {
 /* A product of 30M entries takes over 100 us, and one of 20,000 under 10. */
 static void a_gpu_plans_large_matrices_sooner_and_trusts_no_clock(void **state) {
     (void)state;
-    assert_in_range(products_before_a_gpu_plan(30000000), 25, 50);
-    assert_in_range(products_before_a_gpu_plan(20000), 100, 300);
+    assert_in_range(products_before_a_gpu_plan(30000000, false), 25, 50);
+    assert_in_range(products_before_a_gpu_plan(30000000, true), 10, 16);
+    assert_in_range(products_before_a_gpu_plan(20000, false), 100, 300);
+    assert_in_range(products_before_a_gpu_plan(20000, true), 100, 300);
 }
 
 /* Gives how many products went before the plan. A product saves half of its `product_s`. */

@@ -55,11 +55,31 @@ static PetscErrorCode solve_series(KSP ksp, Mat a, Vec b, Vec x) {
     return solve("infinite", ksp, b, x, PETSC_FALSE);
 }
 
+/* Only getting the array raises the state, and the change is too small for a sample to see. */
+static PetscErrorCode rewrite_entry(KSP ksp, Mat a, Vec b, Vec x, PetscScalar value) {
+    PetscScalar *values = NULL;
+    PetscCall(MatSeqAIJGetArrayWrite(a, &values));
+    PetscCall(KSPSolve(ksp, b, x));
+    PetscCall(MatMult(a, b, x));
+    values[100] = value;
+    return MatSeqAIJRestoreArrayWrite(a, &values);
+}
+
+/* The solver and the product each get to be the first to meet a change. */
+static PetscErrorCode solve_rewritten(KSP ksp, Mat a, Vec b, Vec x) {
+    PetscCall(rewrite_entry(ksp, a, b, x, 2));
+    PetscCall(solve("solved_first", ksp, b, x, PETSC_FALSE));
+    PetscCall(rewrite_entry(ksp, a, b, x, -2));
+    PetscCall(MatMult(a, b, x));
+    return solve("multiplied_first", ksp, b, x, PETSC_FALSE);
+}
+
 int main(int argc, char **argv) {
     Mat a = NULL;
     Vec b = NULL;
     Vec x = NULL;
     KSP ksp = NULL;
+    PetscBool rewrites = PETSC_FALSE;
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCall(make_band(&a));
     PetscCall(MatCreateVecs(a, &x, &b));
@@ -67,7 +87,8 @@ int main(int argc, char **argv) {
     PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
     PetscCall(KSPSetOperators(ksp, a, a));
     PetscCall(KSPSetFromOptions(ksp));
-    PetscCall(solve_series(ksp, a, b, x));
+    PetscCall(PetscOptionsHasName(NULL, NULL, "-rewrite", &rewrites));
+    PetscCall((rewrites ? solve_rewritten : solve_series)(ksp, a, b, x));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(VecDestroy(&b));
     PetscCall(VecDestroy(&x));

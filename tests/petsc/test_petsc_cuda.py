@@ -20,7 +20,6 @@ from tests.petsc.reading import (
 
 CUDA = "-mat_type aijcusparse -vec_type cuda -use_gpu_aware_mpi 0"
 CONVERTED = "-convert_to aijcusparse -use_gpu_aware_mpi 0"
-OWN_STREAM = "-root_device_context_stream_type nonblocking"
 SILENT = {"write_one_silently", "write_many_silently"}
 # PETSc does not bring the first two to the device, and has no CUDA form of the last.
 SKIPPED = {"reuse_submatrix", "reuse_transpose", "become_subtype"}
@@ -69,6 +68,24 @@ def test_only_products_that_repay_a_plan_get_one_and_none_leaves_the_device(pets
     assert int(re.search(r"sparsetune: (\d+) of 303 products", log)[1]) > 50
 
 
+def test_a_stencil_is_planned_sooner(petsc):
+    def waited(name, options):
+        log = petsc(name, f"{CUDA} {OURS} {options}")
+        served, products = re.search(r"sparsetune: (\d+) of (\d+) products", log).groups()
+        assert int(served) > 0
+        return int(products) - int(served)
+
+    laplacian = "-m 57 -n 57 -ksp_type cg -pc_type none -ksp_rtol 1e-12 -ksp_view"
+    band = "-runs 150 -last_view ::ascii_info"  # each has 16,000 entries
+    assert waited("ksp_ex2", laplacian) < 0.9 * waited("runs", band)
+
+
+def test_a_solver_and_a_product_both_see_a_change_that_only_one_uploads(petsc):
+    got = series(petsc, f"{CUDA} -ksp_type sparsetune -pc_type none {AT_ONCE} -rewrite")
+    assert list(got) == ["solved_first", "multiplied_first"]
+    assert all(residual < 1.1e-4 for _, _, residual in got.values()), got
+
+
 def test_each_rank_dumps_and_shows_its_blocks(petsc, tmp_path):
     options = f"{CUDA} {AT_ONCE} -runs 3 -last_view ::ascii_info"
     log = petsc("runs", options, ranks=2, env={"SPARSETUNE_DUMP": str(tmp_path / "blocks")})
@@ -86,7 +103,7 @@ def test_each_rank_dumps_and_shows_its_blocks(petsc, tmp_path):
         (2, f"{GMRES} -pc_type bjacobi -sub_pc_type sparsetune", "bjacobi"),
         (2, f"{GMRES} -pc_type asm -sub_pc_type sparsetune", "asm"),
         (1, f"-ksp_type sparsetune -pc_type sparsetune {AT_ONCE}", "ilu"),
-        (1, f"-ksp_type sparsetune -pc_type jacobi {AT_ONCE} {OWN_STREAM}", "jacobi"),
+        (1, f"-ksp_type sparsetune -pc_type jacobi {AT_ONCE}", "jacobi"),
         (1, "-ksp_type sparsetune -pc_type ilu -pc_factor_mat_solver_type petsc", "ilu"),
     ],
 )
