@@ -1,7 +1,8 @@
 // A group of lanes spans a tile of C's columns, and a team of groups shares a stretch of entries.
-// Each row has a team, but a long row has its whole block. In a large matrix, a launch before that
-// sums each chunk of entries that lies within one row, so that no row holds up the others. Sums
-// have a fixed order.
+// Each row has a team, but a long row has whole blocks, so that it does not hold up the others. In
+// a small matrix, several blocks each take a slice of its columns, which needs no second launch. In
+// a large one, an earlier launch sums each chunk of entries that lies within one row. Sums have a
+// fixed order.
 #include "core/async_memory.h"
 #include "core/launch.cuh"
 #include "kernels/common/types.cuh"
@@ -12,9 +13,10 @@ namespace {
 
 constexpr int THREAD_BITS = 8;
 constexpr int THREADS = 1 << THREAD_BITS;
-constexpr int BATCH = 4;          // rows of B that a group waits for together
-constexpr int GROUP_ENTRIES = 16; // of a mean row, or up to twice as many
-constexpr int LONG_ENTRIES = 64;  // for each group of a team
+constexpr int BATCH = 4;           // rows of B that a group waits for together
+constexpr int GROUP_ENTRIES = 16;  // of a mean row, or up to twice as many
+constexpr int LONG_ENTRIES = 64;   // for each group of a team
+constexpr int SLICE_LANE_BITS = 1; // the narrowest slice still reads whole sectors
 constexpr int CHUNK = 256;
 constexpr int CHUNK_THREAD_BITS = 7;
 constexpr int CHUNKED_ENTRIES = 1 << 18; // a smaller product takes no longer than two launches
@@ -55,15 +57,40 @@ template <class V, int N> struct Gather {
     int tiles;
     int lane_bits;
     int team_bits;
+    int slice_bits; // a tile has up to 2^slice_bits slices
+    int first_lane; // of this slice in its tile
 
     __device__ int group() const { return static_cast<int>(threadIdx.x) >> lane_bits; }
     __device__ int member(int bits) const { return group() & ((1 << bits) - 1); }
     __device__ int team() const { return group() >> team_bits; }
     __host__ __device__ int teams() const { return THREADS >> (lane_bits + team_bits); }
-    __device__ int32_t first_team() const { return static_cast<int>(blockIdx.x) / tiles * teams(); }
+    __device__ int block() const { return static_cast<int>(blockIdx.x) / tiles; } // of its tile
+    __device__ int32_t first_team() const { return block() * teams(); }
     __device__ int32_t column() const {
         const int lane = static_cast<int>(threadIdx.x) & ((1 << lane_bits) - 1);
-        return ((static_cast<int>(blockIdx.x) % tiles << lane_bits) + lane) * N;
+        return (static_cast<int>(blockIdx.x) % tiles * WARP + first_lane + lane) * N;
+    }
+
+    __device__ bool is_long(int32_t first, int32_t end) const {
+        return int64_t{end} - first > LONG_ENTRIES << team_bits;
+    }
+
+    // A run of 2^slice_bits blocks watches for long rows among as many as its teams have. These
+    // lie far apart, because long rows are often neighbours.
+    __device__ int32_t watched_row(int at) const {
+        return at * (static_cast<int>(gridDim.x) / tiles >> slice_bits) + (block() >> slice_bits);
+    }
+
+    // This block's slice of a long row. A longer row has more, and a spare one lies past the tile.
+    __device__ Gather slice_of(int at, int32_t first, int32_t end) const {
+        Gather slice = *this;
+#pragma unroll 1
+        while (lane_bits - slice.lane_bits < slice_bits &&
+               int64_t{end} - first > GROUP_ENTRIES * THREADS >> slice.lane_bits) {
+            slice.lane_bits--;
+        }
+        slice.first_lane = ((block() + at) & ((1 << slice_bits) - 1)) << slice.lane_bits;
+        return slice;
     }
 
     __device__ void add_entries(T (&sums)[N], int32_t first, int32_t end, int step) const {
@@ -161,6 +188,22 @@ template <class V, int N> struct Gather {
             *reinterpret_cast<Piece *>(static_cast<V *>(p.c) + row * p.c_ld + column()) = piece;
         }
     }
+
+    __device__ bool has_slice(int at) const {
+        if (at >= teams() << slice_bits || watched_row(at) >= p.a.rows) {
+            return false;
+        }
+        const int32_t *ends = p.a.row_indices + watched_row(at);
+        return is_long(ends[0], ends[1]) &&
+               slice_of(at, ends[0], ends[1]).first_lane < 1 << lane_bits;
+    }
+
+    __device__ void write_slice(int at) const {
+        const int32_t row = watched_row(at);
+        const int32_t *ends = p.a.row_indices + row;
+        const Gather slice = slice_of(at, ends[0], ends[1]);
+        slice.write_row(true, row, ends[0], ends[1], THREAD_BITS - slice.lane_bits);
+    }
 };
 
 template <class V, int N> __global__ void sum_chunks(Gather<V, N> g) {
@@ -183,21 +226,24 @@ template <class V, int N> __global__ void sum_chunks(Gather<V, N> g) {
 }
 
 template <class V, int N> __global__ void __launch_bounds__(THREADS) gather_rows(Gather<V, N> g) {
-    __shared__ bool are_long[THREADS];
+    __shared__ unsigned masks[THREADS / WARP]; // of the watched rows that have a slice here
     const int32_t *row_ptr = g.p.a.row_indices;
     const int32_t row = g.first_team() + g.team();
     const bool exists = row < g.p.a.rows;
     const int32_t first = exists ? row_ptr[row] : 0;
     const int32_t end = exists ? row_ptr[row + 1] : 0;
-    const bool is_long = int64_t{end} - first > LONG_ENTRIES << g.team_bits;
-    are_long[threadIdx.x] = is_long;
-    const bool has_long = __syncthreads_or(is_long ? 1 : 0) != 0;
-    g.write_row(exists && !is_long, row, first, end, g.team_bits);
+    const bool has_slice = g.has_slice(static_cast<int>(threadIdx.x));
+    const unsigned mask = __ballot_sync(~0U, has_slice ? 1 : 0);
+    if (lane_index() == 0) {
+        masks[threadIdx.x / WARP] = mask;
+    }
+    const bool has_slices = __syncthreads_or(has_slice ? 1 : 0) != 0;
+    g.write_row(exists && !g.is_long(first, end), row, first, end, g.team_bits);
 #pragma unroll 1
-    for (int team = 0; has_long && team < g.teams(); team++) {
-        if (are_long[team << (g.lane_bits + g.team_bits)]) {
-            const int32_t at = g.first_team() + team;
-            g.write_row(true, at, row_ptr[at], row_ptr[at + 1], THREAD_BITS - g.lane_bits);
+    for (int warp = 0; has_slices && warp < THREADS / WARP; warp++) {
+#pragma unroll 1
+        for (unsigned left = masks[warp]; left != 0; left &= left - 1) {
+            g.write_slice(warp * WARP + __ffs(static_cast<int>(left)) - 1);
         }
     }
 }
@@ -206,7 +252,8 @@ template <class V, int N>
 spt_status launch_teams(spt_device *device, void (*kernel)(Gather<V, N>), Gather<V, N> g,
                         int64_t teams, int team_bits) {
     g.team_bits = static_cast<int>(spt_min(team_bits, THREAD_BITS - g.lane_bits));
-    return launch(device, kernel, {spt_ceil_div(teams, g.teams()) * g.tiles, THREADS}, g);
+    const int64_t blocks = spt_ceil_div(teams, g.teams() << g.slice_bits) << g.slice_bits;
+    return launch(device, kernel, {blocks * g.tiles, THREADS}, g);
 }
 
 template <class V, int N> spt_status gather_by(spt_device *device, const spt_unplanned_product &p) {
@@ -221,6 +268,8 @@ template <class V, int N> spt_status gather_by(spt_device *device, const spt_unp
         SPT_TRY(spt_async_alloc(device, &memory, chunks * p.columns * sizeof *g.chunk_sums));
         g.chunk_sums = static_cast<Widened<V> *>(memory);
         status = launch_teams(device, sum_chunks<V, N>, g, chunks, CHUNK_THREAD_BITS - g.lane_bits);
+    } else {
+        g.slice_bits = static_cast<int>(spt_max(g.lane_bits - SLICE_LANE_BITS, 0));
     }
     // Narrow groups share a row sooner, so that a warp reads neighbouring entries.
     const int64_t groups = p.a.nnz / p.a.rows / spt_min(GROUP_ENTRIES, 2 << g.lane_bits);

@@ -113,6 +113,19 @@ static void every_form_type_and_width_is_exact(void **state) {
     }
 }
 
+/* A GPU gives a longer row more slices of the columns. */
+static void neighbouring_rows_of_every_length_are_exact(void **state) {
+    fixture *f = begin(state);
+    const sample a = random_sample(f, 400, 90, 30);
+    for (int32_t row = 1; row < a.rows; row++) {
+        a.row_ptr[row] = row < 16 ? a.nnz - (a.nnz >> row) : a.nnz;
+    }
+    assert_true(a.row_ptr[1] > 2048);
+    assert_product(f, &a, SPT_F32, 128, true, SPT_NO_TRANSPOSE);
+    assert_product(f, &a, SPT_F64, 35, true, SPT_NO_TRANSPOSE);
+    assert_product(f, &a, f->on_gpu ? SPT_F16 : SPT_F32, 40, true, SPT_NO_TRANSPOSE);
+}
+
 static void a_large_matrix_with_long_rows_is_exact(void **state) {
     fixture *f = begin(state);
     const sample a = skewed(random_sample(f, 1500, 300, 370));
@@ -183,6 +196,7 @@ static void what_needs_a_plan_or_is_wrong_is_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_DEVICE(every_form_type_and_width_is_exact),
+        ON_EACH_DEVICE(neighbouring_rows_of_every_length_are_exact),
         ON_EACH_DEVICE(a_large_matrix_with_long_rows_is_exact),
         ON_EACH_DEVICE(a_bad_index_is_refused_or_gives_nan),
         ON_EACH_DEVICE(a_wide_index_is_not_cut_to_a_good_one),
