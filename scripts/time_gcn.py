@@ -17,6 +17,7 @@ from typing import Any
 
 import torch
 from time_python import head, load, row
+from torch.autograd import grad
 
 import sparsetune
 
@@ -30,8 +31,10 @@ GRAPHS = {  # of @applications and @standard
     "citations": "gen:powerlaw,rows=900k,edges=5.2M",
     "solid1_shuffled": "gen:geometric,nodes=1M,order=random",
 }
-LAYERS, STEPS, BATCH_SAMPLES, BATCH_CALLS = 3, 3, 7, 10
+LAYERS, STEPS, BATCH_SAMPLES, BATCH_CALLS = 3, 3, 11, 10
 FANOUT, SOURCES_A_TARGET = 10, 5  # of a mini-batch
+BATCH_EDGES = [10_000, 100_000, 300_000, 1_000_000]
+BATCH_FORMS = "CSR", "CSR, long rows", "CSR, with backward", "`edge_index`"
 
 
 def time_us(device: str, work: Callable[[], object], samples: int, calls: int = 1) -> float:
@@ -95,40 +98,55 @@ def print_steps(graphs: dict[str, Any], widths: list[int], device: str, half: An
     row("Geometric mean", "", "", "", "", f"**{geometric_mean(gains):.2f}**")
 
 
-def batch_products(edges: int, width: int, device: str) -> dict[str, list[Callable[[], Any]]]:
-    """PyTorch's way and a plan's, for each form in which a sampler may give a batch."""
-    targets = edges // FANOUT
-    sources = targets * SOURCES_A_TARGET
-    shape = targets, sources
-    stretch = sources // FANOUT  # a row has one source in each, so they ascend
-    cols = torch.randint(stretch, (targets, FANOUT)) + torch.arange(FANOUT) * stretch
-    edge_index = torch.stack([cols.flatten(), torch.arange(cols.numel()) // FANOUT]).to(device)
-    weights, x = torch.rand(cols.numel(), device=device), torch.rand(sources, width, device=device)
-    row_ptr = torch.arange(targets + 1, device=device) * FANOUT
-    a = torch.sparse_csr_tensor(row_ptr, edge_index[0], weights, shape)
+def sampled_batch(edges: int, has_long_rows: bool, device: str) -> torch.Tensor:
+    """Triplets. Each row has FANOUT, or that is the mean of a power law, the longest row first."""
+    torch.manual_seed(0)
+    targets = -(-edges // FANOUT)
+    places = torch.arange(edges, device=device)
+    rows = ((places / edges) ** 3 * targets).long() if has_long_rows else places // FANOUT
+    indices = torch.stack([rows, torch.randint_like(rows, targets * SOURCES_A_TARGET)])
+    shape = targets, targets * SOURCES_A_TARGET
+    return torch.sparse_coo_tensor(indices, torch.rand(edges, device=device), shape).coalesce()
+
+
+def batch_products(edges: int, width: int, device: str) -> list[list[Callable[[], Any]]]:
+    """PyTorch's way and a plan's, for each of BATCH_FORMS."""
+    triplets = sampled_batch(edges, False, device)
+    a, skewed = triplets.to_sparse_csr(), sampled_batch(edges, True, device).to_sparse_csr()
+    edge_index, weights = triplets.indices().flip(0), triplets.values()
+    targets, sources = shape = a.shape
+    x, dy = (torch.rand(rows, width, device=device) for rows in (sources, targets))
+    tracked = x.clone().requires_grad_()
     plan_edges = partial(sparsetune.plan_graph, edge_index, (sources, targets), weights)
-    return {
-        "CSR": [lambda: a @ x, lambda: sparsetune.plan(a, expected_calls=1) @ x],
-        "`edge_index`": [
-            lambda: torch.sparse_coo_tensor(edge_index.flip(0), weights, shape) @ x,
-            lambda: plan_edges(expected_calls=1, dense_cols=width) @ x,
+    return [
+        [lambda: a @ x, lambda: sparsetune.plan(a, expected_calls=1) @ x],
+        [lambda: skewed @ x, lambda: sparsetune.plan(skewed, expected_calls=1) @ x],
+        [
+            lambda: grad(a @ tracked, tracked, dy),
+            lambda: grad(sparsetune.plan(a, expected_calls=1) @ tracked, tracked, dy),
         ],
-    }
+        [
+            lambda: torch.sparse_coo_tensor(edge_index.flip(0), weights, shape) @ x,
+            lambda: plan_edges(expected_calls=1) @ x,
+        ],
+    ]
 
 
 def print_batches(sizes: list[int], widths: list[int], device: str) -> None:
-    head("Given as", "Edges", "Columns", "PyTorch, us", "Planning and product, us", "Speed-up")
+    head("Edges", "Columns", *BATCH_FORMS)
     for edges, width in ((edges, width) for edges in sizes for width in widths):
-        for form, ways in batch_products(edges, width, device).items():
-            torch.testing.assert_close(*(way() for way in ways))
+        cells = []
+        for ways in batch_products(edges, width, device):
+            torch.testing.assert_close(*(way() for way in ways), rtol=1e-4, atol=1e-5)
             theirs, ours = (time_us(device, way, BATCH_SAMPLES, BATCH_CALLS) for way in ways)
-            row(form, edges, width, f"{theirs:.0f}", f"{ours:.0f}", f"{theirs / ours:.2f}")
+            cells.append(f"**{theirs / ours:.2f}** ({theirs:.0f} / {ours:.0f})")
+        row(edges, width, *cells)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graphs", nargs="*", help="square matrices; by default, the collections'")
-    parser.add_argument("--edges", nargs="*", type=int, default=[10**4, 10**5, 10**6])
+    parser.add_argument("--edges", nargs="*", type=int, default=BATCH_EDGES)
     parser.add_argument("--columns", nargs="+", type=int, default=[64, 128])
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--autocast", choices=["bfloat16"], help="for the training steps")

@@ -56,6 +56,10 @@ def plan_graph(
     indices = edge_index.flip(0).long()
     if weights is None:
         weights = torch.ones(indices.shape[1], device=indices.device)
+    if not isinstance(weights, torch.Tensor):
+        raise TypeError(f"weights is a {class_name(weights)}, but must be a torch.Tensor")
+    if weights.device != indices.device:
+        raise ValueError(f"weights is on {weights.device}, and edge_index on {indices.device}")
     if (shape := tuple(weights.shape)) != indices.shape[1:]:
         raise ValueError(f"weights has shape {shape}, and there are {indices.shape[1]} edges")
     values, scale = weights, None

@@ -49,15 +49,9 @@ class TorchArrays(Arrays):
         self._stream_handles: dict[int, int] = {}
         self._ordinal = place.index
 
-    def _is_transformed(self, tensor: Array) -> bool:
-        return self._unwrap(tensor) is not tensor
-
-    def _has_tangent(self, tensor: Array) -> bool:
-        return self.xp.autograd.forward_ad.unpack_dual(tensor).tangent is not None
-
     def shortcut(self, dtype: Any, x_shape: Shape, y_shape: Shape) -> Shortcut:
         tensor, stream, ndim = self.array_class, self.stream, len(x_shape)
-        is_transformed, has_tangent = self._is_transformed, self._has_tangent
+        unwrap, unpack_dual = self._unwrap, self.xp.autograd.forward_ad.unpack_dual
         x_layout, y_layout = (
             (shape, dtype, self.place, self.xp.strided, False) for shape in (x_shape, y_shape)
         )
@@ -66,18 +60,19 @@ class TorchArrays(Arrays):
         def is_plain(v: Array, layout: tuple[Any, ...]) -> bool:
             return (
                 type(v) is tensor
-                and not is_transformed(v)
+                and unwrap(v) is v
                 and (v.shape, v.dtype, v.device, v.layout, v.requires_grad) == layout
                 and v.is_contiguous()
-                and not (v.is_neg() or (is_complex and v.is_conj()) or has_tangent(v))
+                and not (v.is_neg() or (is_complex and v.is_conj()))
+                and unpack_dual(v).tangent is None
             )
 
         def prepare(x: Array, y: Array) -> Ready:
             if type(x) is not tensor or x.ndim != ndim or tracer() or not is_plain(x, x_layout):
                 return None
             if y is None:
-                y = x.new_empty(y_shape)
-                if type(y) is not tensor or is_transformed(y):  # by a mode that is active
+                y = x.new_empty(*y_shape)  # a tuple takes longer to parse
+                if type(y) is not tensor or unwrap(y) is not y:  # by a mode that is active
                     return None
             elif not is_plain(y, y_layout):
                 return None
@@ -114,13 +109,14 @@ class TorchArrays(Arrays):
         if type(value).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {class_name(value)}, but must be a plain tensor")
         self._check_untransformed(name, value)
-        if value.layout == torch.strided and self._has_tangent(value):  # no other has one
+        is_dense = value.layout == torch.strided  # no other has a tangent
+        if is_dense and torch.autograd.forward_ad.unpack_dual(value).tangent is not None:
             raise TrackedError(
                 f"{name} has a forward-mode derivative, and this call carries none; use .detach()"
             )
 
     def _check_untransformed(self, name: str, tensor: Array) -> Array:
-        if self._is_transformed(tensor):
+        if self._unwrap(tensor) is not tensor:
             raise TrackedError(
                 f"{name} belongs to a torch.func transform, such as vmap, grad or jvp, "
                 "which this call does not support"

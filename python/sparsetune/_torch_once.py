@@ -17,7 +17,8 @@ from ._options import Settings
 from ._plan import settings_of
 from ._torch import TrackedError, tracer
 from ._torch_kernels import mixes
-from ._torch_plan import AS_GIVEN, Shared, TorchPlan, share_tensor
+from ._torch_plan import AS_GIVEN, TorchPlan, share_tensor
+from ._torch_shared import Shared
 from ._torch_unplanned import Copy, copy_of
 
 
@@ -88,8 +89,9 @@ class DeferredPlan(TorchPlan):
     def _plan_now(self) -> None:
         with self._planning:
             if (copy := vars(self).get("_copy")) is not None:
-                self._join(_share_aside(copy), AS_GIVEN)
-                self._shared.scale = self._scale
+                shared = _share_aside(copy)
+                shared.scale = self._scale  # before another thread can see it
+                self._join(shared, AS_GIVEN)
                 del self.__dict__["_copy"]
 
     def _scale_values(self, scale: Array | None) -> None:
@@ -102,6 +104,8 @@ class DeferredPlan(TorchPlan):
             else:
                 self._become_module(copy)
             return getattr(self, name)
+        if name in vars(self):  # another thread has just planned
+            return vars(self)[name]
         if name in ("_shared", "_family", "_relatives"):
             raise ValueError("the plan is closed")
         return super().__getattr__(name)
@@ -110,20 +114,17 @@ class DeferredPlan(TorchPlan):
         is_whole = "_shared" in vars(self)
         return TorchPlan.__repr__(self) if is_whole else f"<{self.shape} plan for one call>"
 
-    def _product_at_once(self, x: Any) -> Array | None:
-        copy = None if is_dynamo_compiling() else self.__dict__.get("_copy")
-        return None if copy is None else _product(copy, x, False)
-
     def __matmul__(self, x: Array) -> Array:
-        y = self._product_at_once(x)
+        copy = None if is_dynamo_compiling() else self.__dict__.get("_copy")
+        y = None if copy is None else _product(copy, x, False)
         return y if y is not None else TorchPlan.multiply(self, x)
 
     def multiply(
         self, x: Array, out: Array | None = None, *, alpha: complex = 1, beta: complex = 0
     ) -> Array:
-        is_plain = out is None and type(alpha) is type(beta) is int and (alpha, beta) == (1, 0)
-        y = self._product_at_once(x) if is_plain else None
-        return y if y is not None else TorchPlan.multiply(self, x, out, alpha=alpha, beta=beta)
+        if out is None and type(alpha) is type(beta) is int and (alpha, beta) == (1, 0):
+            return DeferredPlan.__matmul__(self, x)
+        return TorchPlan.multiply(self, x, out, alpha=alpha, beta=beta)
 
     def close(self) -> None:
         with self._planning:

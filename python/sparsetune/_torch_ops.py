@@ -170,11 +170,13 @@ product, sample = _shortened(Product, _multiply), _shortened(Sample, _sample)
 
 
 def _one_by_one(op: Callable[..., Array], count: int, dims: Sequence[Any], *inputs: Any) -> Array:
-    def pick(at: int) -> list[Any]:
+    def run(pick: Callable[..., Array], *at: int) -> Array:
         pairs = zip(inputs, dims, strict=True)
-        return [each.select(dim, at) if isinstance(dim, int) else each for each, dim in pairs]
+        return op(*(pick(each, dim, *at) if isinstance(dim, int) else each for each, dim in pairs))
 
-    return torch.stack([op(*pick(at)) for at in range(count)])
+    if count == 0:  # the sums of nothing have an element's shape
+        return run(torch.sum)[None][:0]
+    return torch.stack([run(torch.select, at) for at in range(count)])
 
 
 def _map_product(info: Any, dims: Sequence[Any], *inputs: Any) -> tuple[Array, int]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.accelerator import current_stream
 from torch.func import debug_unwrap
 
 from ._arrays import Array, name_of
@@ -32,7 +33,7 @@ _contexts: dict[tuple[int, int], Context] = {}
 def _context_key(ordinal: int, threads: int) -> tuple[int, int]:
     if ordinal < 0:
         return ordinal, threads or torch.get_num_threads()
-    return ordinal, torch.accelerator.current_stream(ordinal).stream_id
+    return ordinal, current_stream(ordinal).stream_id
 
 
 def _open_context(key: tuple[int, int], like: Array) -> Context | None:
@@ -60,7 +61,8 @@ class Copy:
 
     def is_in_order(self) -> bool:
         """Whether the current stream is the one on which it was made."""
-        return self.key[0] < 0 or self.key == _context_key(self.key[0], 0)
+        ordinal, stream = self.key
+        return ordinal < 0 or stream == current_stream(ordinal).stream_id
 
     def multiply(self, x: Array, transposed: bool) -> Array:
         """For a vector or matrix that fits, on that stream."""
@@ -111,8 +113,8 @@ def copy_of(matrix: Any, settings: Settings) -> Copy | None:
     if is_csr := layout is torch.sparse_csr:
         rows, cols, values = matrix.crow_indices(), matrix.col_indices(), matrix.values()
     elif layout is torch.sparse_coo and matrix.dense_dim() == 0:
-        indices, values = matrix._indices(), matrix._values()  # indices() refuses repeats
-        rows, cols = indices[0], indices[1]
+        values = matrix._values()  # values() refuses repeats
+        rows, cols = matrix._indices().unbind()
     else:
         return None
     dtype, nnz, size = values.dtype, cols.numel(), values.itemsize

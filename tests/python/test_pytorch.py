@@ -141,6 +141,7 @@ def test_torch_func_gives_the_dense_answer(case):
         )
 
     same(results(case.plan), results(case.by_dense))
+    assert func.vmap(case.plan, (None, 0))(x, many[:0]).shape == (0, 4, 2)
 
 
 @pytest.mark.parametrize("way", ["values", "tracked update", "plain update"])
@@ -593,6 +594,8 @@ def test_bad_input_is_refused_with_its_cause(case):
         (ValueError, "the target 5, and there are 5", lambda: sparsetune.plan_graph(edges, 5)),
         (ValueError, r"use \(2, edges\)", lambda: sparsetune.plan_graph(edges.T, 6)),
         (ValueError, "there are 8 edges", lambda: sparsetune.plan_graph(edges, 6, values[1:])),
+        (TypeError, "weights is a list", lambda: sparsetune.plan_graph(edges, 6, [1.0] * 8)),
+        (ValueError, "is on meta", lambda: sparsetune.plan_graph(edges, 6, values.to("meta"))),
         (ValueError, "'sum' or 'mean'", lambda: sparsetune.plan_graph(edges, 6, aggregate="max")),
     ):
         with pytest.raises(kind, match=message):
@@ -615,8 +618,8 @@ def test_the_timing_script_checks_and_times_both_ways(tensors, monkeypatch, caps
     monkeypatch.syspath_prepend(ROOT / "scripts")
     runpy.run_path(str(ROOT / "scripts/time_gcn.py"), run_name="__main__")
     rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()]
-    timed = [row[0] for row in rows if len(row) == 6 and row[2] == "8"]
-    assert timed == ["| `gen:gcn,nodes=200`", "| CSR", "| `edge_index`"]
+    timed = [row[0] for row in rows if len(row) == 6 and "8" in row[1:3]]
+    assert timed == ["| `gen:gcn,nodes=200`", "| 200"]
 
 
 def test_the_manuals_example_runs():
