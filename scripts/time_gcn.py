@@ -103,7 +103,8 @@ def sampled_batch(edges: int, has_long_rows: bool, device: str) -> torch.Tensor:
     torch.manual_seed(0)
     targets = -(-edges // FANOUT)
     places = torch.arange(edges, device=device)
-    rows = ((places / edges) ** 3 * targets).long() if has_long_rows else places // FANOUT
+    shares = (places.double() / edges) ** 3
+    rows = (shares * targets).long() if has_long_rows else places // FANOUT
     indices = torch.stack([rows, torch.randint_like(rows, targets * SOURCES_A_TARGET)])
     shape = targets, targets * SOURCES_A_TARGET
     return torch.sparse_coo_tensor(indices, torch.rand(edges, device=device), shape).coalesce()
