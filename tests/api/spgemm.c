@@ -9,7 +9,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
-enum { VARIANTS = 4 };
+enum { VARIANTS = 4, BUDGET_BLOCKS = 256 };
 
 static const char *variant_at(const fixture *f, int at) {
     static const char *const variants[2][VARIANTS] = {
@@ -175,7 +175,21 @@ typedef struct budget {
     int held;
     size_t largest;
     bool on_gpu;
+    size_t bytes; /* that are held */
+    size_t peak;
+    struct {
+        void *memory;
+        size_t bytes;
+    } blocks[BUDGET_BLOCKS];
 } budget;
+
+static int block_of(const budget *b, const void *memory) {
+    int at = 0;
+    while (b->blocks[at].memory != memory) {
+        assert_true(++at < BUDGET_BLOCKS);
+    }
+    return at;
+}
 
 static void *allocate(void *user, size_t bytes, void *stream) {
     budget *b = user;
@@ -185,13 +199,21 @@ static void *allocate(void *user, size_t bytes, void *stream) {
     if (b->allocations-- <= 0) {
         return NULL;
     }
-    return b->on_gpu ? gpu_alloc(bytes) : aligned_alloc(256, bytes);
+    const int at = block_of(b, NULL);
+    b->blocks[at].bytes = bytes;
+    b->bytes += bytes;
+    b->peak = b->bytes > b->peak ? b->bytes : b->peak;
+    return b->blocks[at].memory = b->on_gpu ? gpu_alloc(bytes) : aligned_alloc(256, bytes);
 }
 
 static void release(void *user, void *memory, void *stream) {
+    budget *b = user;
+    const int at = block_of(b, memory);
     (void)stream;
-    ((budget *)user)->held--;
-    (((budget *)user)->on_gpu ? gpu_free : free)(memory);
+    b->held--;
+    b->bytes -= b->blocks[at].bytes;
+    b->blocks[at].memory = NULL;
+    (b->on_gpu ? gpu_free : free)(memory);
 }
 
 static budget *count_allocations(fixture *f) {
@@ -273,6 +295,8 @@ static void too_large_a_result_is_refused_with_its_size_before_it_is_allocated(v
 
 static void a_memory_limit_gives_up_speed_before_it_refuses(void **state) {
     fixture *f = begin(state);
+    enum { PADDING = 8192 }; /* of all the allocations */
+    budget *b = count_allocations(f);
     const sample square = random_sample(f, 200, 200, 12);
     const spt_csr a = spell(f, &square, usual);
     spt_spgemm_options options = SPT_SPGEMM_OPTIONS_INIT;
@@ -284,6 +308,8 @@ static void a_memory_limit_gives_up_speed_before_it_refuses(void **state) {
         assert_ok(spt_spgemm_size(p, NULL, NULL, &nnz));
         sizes[sizes[0] != 0] = spt_spgemm_bytes(p);
         assert_true(spt_spgemm_bytes(p) + 12 * nnz <= options.memory_limit);
+        assert_true((int64_t)b->peak <= options.memory_limit + PADDING);
+        b->peak = 0;
         assert_gives(f, p, &a, &a, false);
         spt_spgemm_destroy(p);
     }
@@ -441,6 +467,8 @@ static void every_bin_gives_the_product_with_and_without_lists(void **state) {
         {in_blocks(f, lengthened(f, random_sample(f, 3, 9, 9), 8200), 2),
          in_blocks(f, random_sample(f, 9, 40, 1), 2), 1},
         {lengthened(f, random_sample(f, 2, 200, 9), 8200), random_sample(f, 200, 4000, 20), 1},
+        /* More rows meet a very long row of B than there are bitmaps for. */
+        {random_sample(f, 6, 3, 2), lengthened(f, random_sample(f, 3, 33000, 5), 32768), 30},
         {lengthened(f, random_sample(f, 2, 4, 9), 8200), random_sample(f, 4, 9, 0), 1},
         {in_blocks(f, random_sample(f, 30, 30, 30), 2),
          in_blocks(f, random_sample(f, 30, 99, 20), 2), 1},

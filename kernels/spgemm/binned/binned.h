@@ -2,7 +2,7 @@
  *
  * Rows are in three bins. A light row has few enough terms and entries for one warp, which takes a
  * run of such rows at a time, in its own shared memory. A heavy row gets a thread block, and a huge
- * one, which has a good share of all A's entries, gets many.
+ * one, which has a good share of all A's entries or meets a very long row of B, gets many.
  *
  * The pattern (pattern.cu) comes from a hash table and a sort for light rows, and from a bitmap for
  * the others. For the values (values.cu), a term finds its entry by a search in C's columns or a
@@ -29,6 +29,7 @@ typedef struct spt_row_tally {
     int32_t heavy_count;
     int32_t heavy_taken;
     int32_t huge_count;
+    int32_t long_meetings; /* rows that meet a very long row of B */
     int32_t longest_light; /* in entries */
     int32_t is_estimate;   /* C is far too large, so only a sample of its last rows was counted */
 } spt_row_tally;
@@ -36,6 +37,7 @@ typedef struct spt_row_tally {
 /* Their bitmaps follow each other in global memory. */
 typedef struct spt_huge_rows {
     int32_t min_length; /* in A */
+    int32_t most;       /* for each of the two reasons */
     int32_t count;
     int32_t words; /* of each */
     int32_t *rows;
@@ -54,7 +56,6 @@ typedef struct spt_bins {
     int warp_rows;     /* how many rows a warp looks at */
     int col_bits;      /* in a key, which has the row's lane above them */
     int threads;       /* for a heavy row */
-    int sum_bytes;     /* of shared memory for each of those */
     bool is_ordered;   /* terms are added in a fixed order, without atomics */
 
     spt_row_tally *tally;

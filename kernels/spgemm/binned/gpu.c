@@ -29,14 +29,16 @@ enum {
     TYPICAL_LIGHT_TERMS = 4096,
     MAX_LIGHT_TERMS = 1 << 16,
     FEW_ROWS_EACH = 4,
-    /* More would leave too few blocks on a multiprocessor. */
-    SUM_BYTES_A_THREAD = 128,
     /* A shorter row does not repay the wait that huge rows take. */
     MIN_HUGE_LENGTH = 8192,
     MAX_HUGE_ROWS = 256,
-    MAX_HUGE_WORDS = 1 << 25,
+    MAX_HUGE_WORDS = 1 << 24,
     /* Up to this many rows, one launch that repeats work beats the several of a proper scan. */
     MAX_PLACED_ROWS = 1 << 17,
+    /* See rows_beat_list. */
+    LONG_ROW = 20,
+    MANY_ROWS_EACH = 32,
+    MANY_TERMS_EACH = 1 << 15,
     /* Lists and places are kept only up to this many terms for each entry of A and C, and this
      * share of the card's memory. */
     TERMS_AN_ENTRY = 64,
@@ -112,20 +114,21 @@ static int32_t light_terms_for(const spt_device *device, int64_t rows, int64_t t
         spt_max(spt_max(typical, MIN_LIGHT_TERMS), 2 * warp_share(device, terms)), MAX_LIGHT_TERMS);
 }
 
-/* So few rows can be huge that their bitmaps have no more words than A and B have entries. */
+/* So few rows can be huge for either reason that their bitmaps have no more words than A and B have
+ * entries. */
 static spt_huge_rows bound_huge_rows(const spt_spgemm_step *m) {
     const int32_t words = m->b.cols / 32 + 1;
     const int64_t most =
         spt_min(spt_min((int64_t)m->a.nnz + m->b.nnz, MAX_HUGE_WORDS) / words, MAX_HUGE_ROWS);
     const int64_t length = most > 0 ? spt_max(m->a.nnz / most + 1, MIN_HUGE_LENGTH) : INT32_MAX;
-    return (spt_huge_rows){.min_length = (int32_t)length, .words = words};
+    return (spt_huge_rows){.min_length = (int32_t)length, .most = (int32_t)most, .words = words};
 }
 
 /* One allocation, since each costs a small product as much as a launch. */
 static spt_status take_bins(spt_workspace *memory, spt_bins *s) {
     const int64_t offsets = (int64_t)s->m.a.rows + 1;
     const int64_t lengths = s->m.a.rows <= MAX_PLACED_ROWS ? offsets : 0;
-    const int64_t words = lengths + 3 * offsets + MAX_HUGE_ROWS;
+    const int64_t words = lengths + 3 * offsets + 2 * (int64_t)s->huge.most;
     SPT_TRY(spt_take_bytes(memory, SPT_KEPT, (void *)&s->tally,
                            (int64_t)sizeof *s->tally + words * (int64_t)sizeof(int32_t)));
     s->lengths = (int32_t *)(s->tally + 1);
@@ -143,7 +146,6 @@ static spt_status start_bins(spt_instance *instance, const spt_spgemm_step *m, s
                     .max_terms = parameters[TERMS_AXIS],
                     .col_bits = spt_ceil_log2((int64_t)m->b.cols + 1),
                     .threads = parameters[THREADS_AXIS],
-                    .sum_bytes = SUM_BYTES_A_THREAD,
                     .is_ordered = parameters[ORDERED_AXIS] != 0};
     SPT_TRY(find_edge(instance, m, &s->edge));
     SPT_TRY(s->edge > 1 ? take_leaders(&instance->memory, s) : SPT_OK);
@@ -273,12 +275,28 @@ static spt_status make_places(spt_instance *instance, binned_step *own) {
     return spt_bins_write_places(instance->device, s);
 }
 
+/* A list has less to do for each row, and is balanced. But Gustavson's order reads long rows of B
+ * with fewer loads, which tells if there are enough light rows for many warps and no others, or if
+ * the entries are so long that a list would read B by columns. */
+static bool rows_beat_list(const spt_device *device, const binned_step *own) {
+    const spt_spgemm_step *m = &own->bins.m;
+    const int64_t terms = own->light_terms + own->heavy_terms;
+    const int64_t processors = device->processors;
+    const bool are_light = own->heavy_terms == 0 && m->a.rows >= MANY_ROWS_EACH * processors;
+    const bool have_long_entries = terms >= (int64_t)SPT_LIST_WINDOW * m->c.nnz &&
+                                   m->a.rows >= processors / 2 && own->bins.huge.count == 0;
+    return terms >= (int64_t)LONG_ROW * m->a.nnz && terms >= MANY_TERMS_EACH * processors &&
+           (are_light || have_long_entries);
+}
+
 static spt_status prepare(spt_instance *instance, const spt_matrix *matrix) {
     const int *parameters = instance->variant.parameters;
     (void)matrix;
     for (int step = 0; step < spt_spgemm_state_of(instance)->count; step++) {
         binned_step *own = step_of(instance, step);
-        if (own->bins.edge == 1 && parameters[LIST_AXIS] != 0) {
+        const bool goes_by_rows =
+            parameters[PLACES_AXIS] != 0 && rows_beat_list(instance->device, own);
+        if (own->bins.edge == 1 && parameters[LIST_AXIS] != 0 && !goes_by_rows) {
             SPT_TRY(make_list(instance, own, false));
             SPT_TRY(own->list.terms == 0 ? make_list(instance, own, true) : SPT_OK);
         }
@@ -321,7 +339,7 @@ const spt_kernel spt_binned_spgemm_cuda = {
              [ORDERED_AXIS] = SPT_AXIS("ordered", 0, 0, 1),
              [WORK_AXIS] = SPT_AXIS("work", 2048, 512, 2048, 8192)},
     .sweep = SPT_SWEEP("", "capacity=256", "terms=1024", "work=512", "blocks=1",
-                       "blocks=0,places=1", FOR_MANY_CALLS),
+                       "blocks=0,places=1", "blocks=0,list=1", FOR_MANY_CALLS),
     .offers = SPT_OFFERS({"", spt_counts_both_phases, .product = 10, .conversion = 30},
                          {FOR_MANY_CALLS, .product = 11, .conversion = 50}),
     .check_safe = spt_always_safe,

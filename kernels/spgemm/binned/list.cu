@@ -52,13 +52,19 @@ struct Window {
         return __funnelshift_r(read_only(words), read_only(words + 1), own) & below(tile.end) &
                ~below(tile.first);
     }
-
-    __device__ uint32_t least_code(int shift) const {
-        return static_cast<uint32_t>(tile.a_first) << shift;
-    }
 };
 
-__global__ void __launch_bounds__(THREADS) sort_windows(const spt_term_list list) {
+// A draft's code as the list has it, but for the slot.
+__device__ uint32_t recode(const spt_term_list &draft, const spt_term_list &list,
+                           const spt_list_tile &tile, uint32_t code) {
+    const uint32_t a =
+        (code - (static_cast<uint32_t>(tile.a_first) << draft.b_bits)) >> draft.b_bits;
+    const int32_t b = list.b_first == nullptr ? draft.b_first[tile.a_first + a] - tile.b_least : 0;
+    return a << list.b_bits | (b + (code & ((1U << draft.b_bits) - 1)));
+}
+
+__global__ void __launch_bounds__(THREADS)
+    recode_windows(const spt_term_list draft, const spt_term_list list) {
     constexpr uint32_t NO_KEY = ~0U;
     constexpr int KEYS = LANE_TERMS + 1;
     Window window(list);
@@ -69,17 +75,21 @@ __global__ void __launch_bounds__(THREADS) sort_windows(const spt_term_list list
             const int slot = k * WARP + lane_index();
             keys[k] = NO_KEY;
             if (k < LANE_TERMS && window.has(k)) {
-                const uint32_t code = list.codes[window.first() + slot];
-                keys[k] = (code - window.least_code(list.b_bits)) << SPT_LIST_SLOT_BITS | slot;
+                uint32_t &code = list.codes[window.first() + slot];
+                code = recode(draft, list, window.tile, code);
+                keys[k] = code << SPT_LIST_SLOT_BITS | slot;
             }
         }
+        if (list.slot_bits == 0) {
+            continue;
+        }
         sort_in_warp(keys);
+        __syncwarp();
         uint32_t *to = list.codes + max(window.first(), window.tile.first);
 #pragma unroll
         for (int k = 0; k < KEYS; k++) {
             if (keys[k] != NO_KEY) {
-                to[lane_index() * KEYS + k] =
-                    keys[k] + window.least_code(list.b_bits + SPT_LIST_SLOT_BITS);
+                to[lane_index() * KEYS + k] = keys[k];
             }
         }
     } while (window.advance());
@@ -90,19 +100,22 @@ template <class T>
 __device__ void stage(const spt_spgemm_step &m, const spt_term_list &list, const Window &window,
                       const uint32_t (&codes)[LANE_TERMS], T *products) {
     const int a_shift = list.b_bits + list.slot_bits;
+    const int32_t b_least = list.b_first == nullptr ? window.tile.b_least : 0;
     uint32_t a_entries[LANE_TERMS];
     uint32_t b_entries[LANE_TERMS];
 #pragma unroll
     for (int k = 0; k < LANE_TERMS; k++) {
-        a_entries[k] = window.tile.a_first + ((codes[k] - window.least_code(a_shift)) >> a_shift);
+        a_entries[k] = window.tile.a_first + (codes[k] >> a_shift);
+        b_entries[k] = b_least + (codes[k] >> list.slot_bits & ((1U << list.b_bits) - 1));
     }
-    if (list.a_entries != nullptr) {
-        window.read(list.a_entries, a_entries);
-    }
+    if (list.b_first != nullptr) {
+        if (list.a_entries != nullptr) {
+            window.read(list.a_entries, a_entries);
+        }
 #pragma unroll
-    for (int k = 0; k < LANE_TERMS; k++) {
-        b_entries[k] = (window.has(k) ? read_only(list.b_first + a_entries[k]) : 0) +
-                       (codes[k] >> list.slot_bits & ((1U << list.b_bits) - 1));
+        for (int k = 0; k < LANE_TERMS; k++) {
+            b_entries[k] += window.has(k) ? read_only(list.b_first + a_entries[k]) : 0;
+        }
     }
     await_kernel_ahead();
     T a[LANE_TERMS];
@@ -222,8 +235,9 @@ Grid tiles_of(const spt_term_list &list) {
 } // namespace
 } // namespace spt
 
-spt_status spt_list_sort_windows(spt_device *device, const spt_term_list *list) {
-    return spt::launch(device, spt::sort_windows, spt::tiles_of(*list), *list);
+spt_status spt_list_recode(spt_device *device, const spt_term_list *draft,
+                           const spt_term_list *list) {
+    return spt::launch(device, spt::recode_windows, spt::tiles_of(*list), *draft, *list);
 }
 
 spt_status spt_list_multiply(spt_device *device, const spt_spgemm_step *m,

@@ -26,11 +26,13 @@ typedef struct __attribute__((aligned(16))) spt_list_tile {
     int32_t end;
     int32_t entry;   /* the first of C's */
     int32_t a_first; /* no term has an earlier entry of A */
+    int32_t b_least; /* or of B */
 } spt_list_tile;
 
-/* A term's code has, in its low `b_bits`, its place in its row of B, and above them the low bits of
- * its entry of A. With `slot_bits`, a window's codes are sorted, so that neighbouring lanes read
- * neighbouring values, and end in their former place. A wide list, for rows too long for such
+/* A term's code has its entry of B in `b_bits`, and above them its entry of A, both from the tile's
+ * least. If the bits are too few for that, it has its place in its row of B, and there is
+ * `b_first`. With `slot_bits`, a window's codes are sorted, so that neighbouring lanes read
+ * neighbouring values, and end in their former place. A wide list, for rows too long for any such
  * codes, has the entries of A apart. Any round can be read: there is padding. */
 typedef struct spt_term_list {
     int32_t terms;
@@ -40,7 +42,7 @@ typedef struct spt_term_list {
     uint32_t *codes;
     uint32_t *a_entries; /* NULL unless it is wide */
     uint32_t *ends;      /* a bit for each term: whether it is its entry's last */
-    int32_t *b_first;    /* for each entry of A, where its row of B starts */
+    int32_t *b_first;    /* NULL, or for each entry of A, where its row of B starts */
     spt_list_tile *tiles;
 } spt_term_list;
 
@@ -51,7 +53,9 @@ int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms, bool is_wide);
 spt_status spt_list_build(spt_workspace *memory, const spt_spgemm_step *m, int32_t terms,
                           bool is_wide, void *room, spt_term_list *list);
 
-spt_status spt_list_sort_windows(spt_device *device, const spt_term_list *list);
+/* A draft's codes have all the low bits of A's entry that fit, and the place in B's row. */
+spt_status spt_list_recode(spt_device *device, const spt_term_list *draft,
+                           const spt_term_list *list);
 spt_status spt_list_multiply(spt_device *device, const spt_spgemm_step *m,
                              const spt_term_list *list);
 

@@ -4,10 +4,12 @@
 
 enum {
     PIECE_TERMS_EACH = 1 << 17, /* for each multiprocessor */
-    /* From this many terms an entry, the list's order scatters the reads of B so much that it pays
-     * to sort the windows. */
-    SORTED_FROM = 3,
-    MIN_SLACK = 32
+    MIN_SLACK = 32,
+    MIN_STRETCH = SPT_LIST_ROUND / 2,
+    FEW_TILES_EACH = 2,
+    /* See scatters_reads. */
+    MANY_TERMS = 4,
+    LONG_ROW = 16
 };
 
 /* A round has room for a last entry of about twice the mean length. */
@@ -16,12 +18,14 @@ static int32_t stretch_of(const spt_spgemm_step *m, int64_t terms) {
     return SPT_LIST_ROUND - (int32_t)spt_min(slack, SPT_LIST_WINDOW);
 }
 
+static int64_t most_tiles(int64_t terms) { return spt_ceil_div(terms, MIN_STRETCH); }
+
 static int64_t end_words(int64_t terms) { return (terms + SPT_LIST_ROUND) / 32 + 2; }
 
 static int64_t code_words(int64_t terms) { return spt_round_up(terms + SPT_LIST_ROUND, 32); }
 
 int64_t spt_list_bytes(const spt_spgemm_step *m, int64_t terms, bool is_wide) {
-    return spt_ceil_div(terms, stretch_of(m, terms)) * (int64_t)sizeof(spt_list_tile) +
+    return most_tiles(terms) * (int64_t)sizeof(spt_list_tile) +
            4 * ((is_wide ? 2 : 1) * code_words(terms) + end_words(terms) + m->a.nnz);
 }
 
@@ -30,7 +34,7 @@ static spt_status lay_out(spt_device *device, spt_term_list *list, bool is_wide,
     list->a_entries = is_wide ? room : NULL;
     list->codes = room + (is_wide ? code_words(list->terms) : 0);
     list->tiles = (spt_list_tile *)(list->codes + code_words(list->terms));
-    list->ends = (uint32_t *)(list->tiles + spt_ceil_div(list->terms, list->stretch));
+    list->ends = (uint32_t *)(list->tiles + most_tiles(list->terms));
     list->b_first = (int32_t *)(list->ends + end_words(list->terms));
     uint32_t *padding = list->codes + list->terms;
     return SPT_FILL(device, padding, 0, (uint32_t *)list->b_first - padding);
@@ -73,22 +77,53 @@ static spt_status list_terms(spt_workspace *memory, list_job *job) {
     return SPT_OK;
 }
 
+static spt_status cut_tiles(spt_device *device, list_job *job, int32_t stretch, list_spans *spans) {
+    job->list.stretch = stretch;
+    SPT_TRY(cut_list_tile(device, job, spt_ceil_div(job->list.terms, stretch)));
+    return SPT_READ(device, *spans, &job->found->spans);
+}
+
+/* Whether the list's order takes neighbouring lanes so far apart in B that it pays to sort the
+ * windows: entries have many terms, or long rows of B interleave. */
+static bool scatters_reads(const spt_spgemm_step *m, int64_t terms) {
+    return terms >= (int64_t)MANY_TERMS * m->c.nnz ||
+           (terms >= (int64_t)LONG_ROW * m->a.nnz && terms - m->c.nnz >= m->c.nnz / MANY_TERMS);
+}
+
+/* Spare bits go to sorting first, and then to B's entries, which saves each term a load. */
+static spt_status spend_bits(spt_device *device, const list_job *job, list_spans spans,
+                             spt_term_list *list) {
+    const int left = 32 - spt_ceil_log2(spt_max(spans.a_entries, 2));
+    SPT_CHECK(job->list.b_bits <= left, SPT_ERROR_DECLINED,
+              "rows of A and B are too long for codes");
+    spt_term_list made = job->list;
+    if (made.b_bits + SPT_LIST_SLOT_BITS <= left && scatters_reads(&job->m, made.terms)) {
+        made.slot_bits = SPT_LIST_SLOT_BITS;
+    }
+    if (spt_ceil_log2(spans.b_entries) + made.slot_bits <= left) {
+        made.b_bits = spt_ceil_log2(spans.b_entries);
+        made.b_first = NULL;
+    }
+    *list = made;
+    return spt_list_recode(device, &job->list, list);
+}
+
 spt_status spt_list_build(spt_workspace *memory, const spt_spgemm_step *m, int32_t terms,
                           bool is_wide, void *room, spt_term_list *list) {
     spt_device *device = memory->device;
-    list_job job = {.m = *m, .list = {.terms = terms, .stretch = stretch_of(m, terms)}};
-    int32_t widest = 0;
+    list_job job = {.m = *m, .list = {.terms = terms}};
+    list_spans spans;
     SPT_TRY(lay_out(device, &job.list, is_wide, room));
     SPT_TRY(list_terms(memory, &job));
-    SPT_TRY(cut_list_tile(device, &job, spt_ceil_div(terms, job.list.stretch)));
-    SPT_TRY(SPT_READ(device, widest, &job.found->widest));
-    const int spare_bits = 32 - job.list.b_bits - spt_ceil_log2(spt_max(widest, 2));
-    SPT_CHECK(is_wide || spare_bits >= 0, SPT_ERROR_DECLINED,
-              "rows of A and B are too long for codes");
-    *list = job.list;
-    if (is_wide || spare_bits < SPT_LIST_SLOT_BITS || terms < (int64_t)SORTED_FROM * m->c.nnz) {
+    SPT_TRY(cut_tiles(device, &job, stretch_of(m, terms), &spans));
+    /* While the card has blocks to spare, a second round takes longer than twice the tiles. */
+    if (spans.terms > SPT_LIST_ROUND &&
+        terms <= (int64_t)FEW_TILES_EACH * device->processors * SPT_LIST_ROUND) {
+        SPT_TRY(cut_tiles(device, &job, MIN_STRETCH, &spans));
+    }
+    if (is_wide) {
+        *list = job.list;
         return SPT_OK;
     }
-    list->slot_bits = SPT_LIST_SLOT_BITS;
-    return spt_list_sort_windows(device, list);
+    return spend_bits(device, &job, spans, list);
 }

@@ -7,7 +7,7 @@
 #include "kernels/common/pattern.h"
 #include "kernels/spgemm/binned/list.h"
 
-enum { MAX_LIST_PIECES = 128 };
+enum { MAX_LIST_PIECES = 128, MAX_SCANNED_ENTRIES = 1024 };
 
 /* Where a row starts. */
 typedef struct list_cut {
@@ -17,9 +17,16 @@ typedef struct list_cut {
     int32_t term;
 } list_cut;
 
+/* The most of any tile. */
+typedef struct list_spans {
+    int32_t a_entries;
+    int32_t b_entries;
+    int32_t terms; /* from the start of its stretch */
+} list_spans;
+
 typedef struct list_findings {
     int32_t longest; /* of B's rows */
-    int32_t widest;  /* the most entries of A that a tile's rows have */
+    list_spans spans;
     list_cut cuts[MAX_LIST_PIECES + 1];
 } list_findings;
 
@@ -83,20 +90,38 @@ SPT_PARALLEL_LOOP(place_sorted_term, list_job, j, i) {
     }
 }
 
+/* Sets b_least, and gives how many of B's entries from there on hold all that the tile reads. */
+SPT_IN_LOOP int32_t span_in_b(const list_job *j, spt_list_tile *tile, int32_t a_end) {
+    if (a_end - tile->a_first > MAX_SCANNED_ENTRIES) {
+        return j->m.b.nnz;
+    }
+    int32_t least = INT32_MAX;
+    int32_t end = 0;
+    for (int32_t e = tile->a_first; e < a_end; e++) {
+        const int32_t first = j->list.b_first[e];
+        const int32_t stop = first + (j->a_terms[e + 1] - j->a_terms[e]);
+        least = first < least ? first : least;
+        end = stop > end ? stop : end;
+    }
+    tile->b_least = least;
+    return end - least;
+}
+
 SPT_PARALLEL_LOOP(cut_list_tile, list_job, j, at) {
     const spt_matrix *c = &j->m.c;
     const int32_t stretch = j->list.stretch;
     const int32_t entry = spt_lower_bound(j->c_terms, 0, c->nnz, at * stretch);
     const int32_t end = spt_lower_bound(
         j->c_terms, entry, (int32_t)spt_min(entry + stretch, c->nnz), (at + 1) * stretch);
-    const spt_list_tile tile = {j->c_terms[entry], j->c_terms[end], entry,
-                                j->m.a.row_ptr[spt_range_of(c->row_ptr, c->rows, entry)]};
-    j->list.tiles[at] = tile;
+    spt_list_tile tile = {j->c_terms[entry], j->c_terms[end], entry,
+                          j->m.a.row_ptr[spt_range_of(c->row_ptr, c->rows, entry)], 0};
     if (end > entry) {
-        spt_atomic_max(&j->found->widest,
-                       j->m.a.row_ptr[spt_range_of(c->row_ptr, c->rows, end - 1) + 1] -
-                           tile.a_first);
+        const int32_t a_end = j->m.a.row_ptr[spt_range_of(c->row_ptr, c->rows, end - 1) + 1];
+        spt_atomic_max(&j->found->spans.a_entries, a_end - tile.a_first);
+        spt_atomic_max(&j->found->spans.b_entries, span_in_b(j, &tile, a_end));
+        spt_atomic_max(&j->found->spans.terms, tile.end - (int32_t)at * stretch);
     }
+    j->list.tiles[at] = tile;
 }
 
 #endif

@@ -85,6 +85,26 @@ __device__ int32_t weigh(const spt_bins &s, const WarpRows &rows) {
     return terms;
 }
 
+// Whether this lane's row, if it is asked about, meets a row of B that one block would take long
+// over, and there is still a bitmap for it.
+__device__ bool meets_long_row(const spt_bins &s, const WarpRows &rows, bool is_asked) {
+    constexpr int32_t LONG_ROW = 1 << 15;
+    bool meets = false;
+    for (unsigned left = lanes_where(is_asked && s.m.b.cols >= LONG_ROW); left != 0;
+         left &= left - 1) {
+        const Run run{first_lane(left), first_lane(left) + 1};
+        const Span entries = rows.a.over(run);
+        int32_t longest = 0;
+#pragma unroll 2
+        for (int32_t e = entries.first + lane_index(); e < entries.end; e += WARP) {
+            const int32_t *ends = s.m.b.row_ptr + read_only(s.m.a.col_idx + e);
+            longest = max(longest, read_only(ends + 1) - read_only(ends));
+        }
+        meets |= warp_max(longest) >= LONG_ROW && run.has_lane();
+    }
+    return meets && atomicAdd(&s.tally->long_meetings, 1) < s.huge.most;
+}
+
 __device__ void tally_rows(const spt_bins &s, int32_t row, bool is_heavy, int32_t entries,
                            int32_t terms) {
     const unsigned heavy = lanes_where(is_heavy);
@@ -126,7 +146,8 @@ __global__ void count_light_rows(const spt_bins s, int warp_bytes) {
         s.lengths[rows.row] = light_entries;
         s.terms[rows.row] = light_terms;
     }
-    const bool is_huge = is_heavy && rows.a.length() >= s.huge.min_length;
+    const bool is_long = is_heavy && rows.a.length() >= s.huge.min_length;
+    const bool is_huge = meets_long_row(s, rows, is_heavy && !is_long) || is_long;
     if (is_huge) {
         s.huge.rows[atomicAdd(&s.tally->huge_count, 1)] = rows.row;
     }
@@ -376,7 +397,9 @@ __global__ void mark_huge_rows(const spt_bins s, int parts) {
     uint32_t *bits = s.huge.bits + slot * s.huge.words;
     auto *segments = Arena(0).take_for_each_warp<Segment>(WARP);
     uint64_t count = 0;
-    walk_row(s.m, s.huge.rows[slot], Share::of_parts(parts), segments, [&](const Terms &terms) {
+    const int32_t row = s.huge.rows[slot];
+    const Share share = Share::of_parts(s.m.a.row_ptr[row + 1] - s.m.a.row_ptr[row], parts);
+    walk_row(s.m, row, share, segments, [&](const Terms &terms) {
         int32_t cols[CHUNKS];
         terms.read_columns(s.m.b, cols);
         count += terms.count;

@@ -18,6 +18,17 @@ __device__ int turn_of(int32_t place, bool exists) {
     return exists ? turn : NO_TURN;
 }
 
+// The same order, often in more turns. Matching takes a while for each different place, but the
+// places for a sorted row of B ascend, and a stretch that does can take one turn.
+__device__ int quick_turn_of(int32_t place, bool exists) {
+    constexpr int FEW_STRETCHES = 3;
+    const unsigned starts = lanes_where((from_below(place, 1) >= place) && exists);
+    if (__popc(starts) > FEW_STRETCHES) {
+        return turn_of(place, exists);
+    }
+    return exists ? __popc(starts & 2 * lanes_below()) : NO_TURN;
+}
+
 template <class T> __device__ void add_in_turns(T *sum, T term, int turn) {
     const int last = warp_max(turn);
 #pragma unroll 1
@@ -52,7 +63,10 @@ template <class T> struct Target {
 template <class T>
 __device__ Target<T> target_of(const spt_bins &s, T *sums, int32_t place, int32_t apart,
                                bool exists) {
-    return {sums + place, apart, s.is_ordered ? turn_of(place, exists) : exists ? 0 : NO_TURN};
+    return {sums + place, apart,
+            s.is_ordered ? quick_turn_of(place, exists)
+            : exists     ? 0
+                         : NO_TURN};
 }
 
 // Block e of A, in a row of blocks `a_row`, times the column of B's twins that starts at entry f.
@@ -350,7 +364,7 @@ __device__ void sum_share(const spt_bins &s, int32_t row, Share share, Segment *
         for (int c = 0; c < CHUNKS && !HAS_BLOCKS; c++) {
             products[c] = product<T>(s.m, terms.a_entry(c), terms.b_entry[c]);
         }
-#pragma unroll
+#pragma unroll(HAS_BLOCKS ? 1 : CHUNKS)
         for (int c = 0; c < CHUNKS && terms.has_chunk(c); c++) {
             const Target<T> target = target_of(
                 s, own, place_of(cols[c]), HAS_BLOCKS ? sums.count / s.edge : 0, terms.exists(c));
@@ -385,8 +399,8 @@ __global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, 
                               s.m.c.col_idx + own.first, is_huge ? 1 : own.length());
     const int warps = s.is_ordered ? max(sums.copies, 1) : warps_per_block();
     if (warp_in_block() < warps) {
-        const Share share =
-            sums.is_shared ? Share::of_parts(sizes.parts) : Share::of_block(a_length, warps);
+        const Share share = sums.is_shared ? Share::of_parts(a_length, sizes.parts)
+                                           : Share::of_block(a_length, warps);
         sum_share<T, HAS_BLOCKS>(s, row, share, segments, sums, [&](int32_t col) {
             return is_huge ? rank_in_huge_row(s.huge, slot, col) : directory.place_of(col);
         });
@@ -396,12 +410,13 @@ __global__ void __launch_bounds__(MAX_THREADS) sum_heavy_rows(const spt_bins s, 
 
 template <class T> spt_status multiply(const spt_device *device, const spt_bins &s) {
     constexpr int64_t MAX_BUCKETS = 4096;
+    constexpr int64_t SUM_BYTES_A_THREAD = 128; // more would leave a multiprocessor too few blocks
     constexpr int64_t VALUE_BYTES = sizeof(T);
     const int parts = s.is_ordered ? 1 : huge_parts(device, s);
     const int64_t buckets = spt_min(s.m.b.cols / WARP + 1, MAX_BUCKETS);
     Grid grid = heavy_grid(device, s, s.heavy_count + int64_t{parts} * s.huge.count, 8 * buckets);
     const int64_t left = device->shared_bytes - static_cast<int64_t>(grid.shared_bytes);
-    const int64_t sum_bytes = spt_min(int64_t{s.sum_bytes} * grid.threads, left / 16 * 16);
+    const int64_t sum_bytes = spt_min(SUM_BYTES_A_THREAD * grid.threads, left / 16 * 16);
     grid.shared_bytes += sum_bytes;
     SPT_TRY(launch_with_room(
         device, s.edge > 1 ? sum_heavy_rows<T, true> : sum_heavy_rows<T, false>, grid, s,

@@ -108,7 +108,7 @@ struct Terms {
 };
 
 // A warp's part of some entries of A: every so many batches, and every so many groups of their
-// terms.
+// terms. Warps take turns at a batch's first group.
 struct Share {
     int batch = 0;
     int batches = 1;
@@ -124,10 +124,15 @@ struct Share {
         return {warp_in_block() % batches, batches, warp_in_block() / batches, warps / batches};
     }
 
-    // Of a row that `parts` neighbouring blocks take.
-    __device__ static Share of_parts(int parts) {
-        return {static_cast<int>(blockIdx.x) % parts * warps_per_block() + warp_in_block(),
-                parts * warps_per_block()};
+    // Of a row that `parts` neighbouring blocks take. Any batch may have most of the terms, so
+    // about the root of all their warps look at each. Those that are left over get no batch.
+    __device__ static Share of_parts(int32_t entries, int parts) {
+        const int warp = static_cast<int>(blockIdx.x) % parts * warps_per_block() + warp_in_block();
+        const int warps = parts * warps_per_block();
+        const int batches = min((entries + WARP - 1) / WARP, warps >> (WARP - __clz(warps)) / 2);
+        const int groups = warps / batches;
+        return {warp < batches * groups ? warp % batches : entries / WARP + 1, batches,
+                warp / batches, groups};
     }
 };
 
@@ -184,6 +189,7 @@ __device__ void walk(const spt_spgemm_step &m, int32_t first, int32_t end, Share
             }
             start += length;
         }
+        share.group = share.group + 1 < share.groups ? share.group + 1 : 0;
     }
 }
 
