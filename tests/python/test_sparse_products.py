@@ -164,6 +164,16 @@ def test_a_gpu_repeats_its_bits_for_many_calls_or_in_a_fixed_order(frameworks, o
     assert len(results) == 1
 
 
+def test_a_gpu_goes_by_rows_where_they_are_many_long_and_light(frameworks):
+    size, offsets = 12_000, range(-12, 13)
+    band = sp.diags_array([1.0] * len(offsets), offsets=offsets, shape=(size, size), format="csr")
+    a = frameworks("cupy").matrix(band)
+    with sparsetune.SparseProduct(a, a) as product:
+        terms = np.diff(band.indptr)[band.indices].sum()
+        assert 2 * terms < product.nbytes < 4 * terms  # places, and no list
+        assert (product.multiply(a, a).get() != band @ band).nnz == 0
+
+
 def test_zeros_keep_their_entries_and_infinities_their_places(fw):
     a = fw.matrix(sp.csr_array(([1.0, -1, 0, np.inf], [0, 1, 0, 1], [0, 2, 3, 4]), shape=(3, 2)))
     for variant in variants_of(fw):
