@@ -19,7 +19,7 @@ WITH sides AS (
            coalesce(c.loop_us, c.warm_us) AS call_us
     FROM confirmations c JOIN timings t USING (run, label, op, matrix, variant)
     WHERE label IN (op || '-real', op || '-applications') AND c.device_kind = 'cuda'
-      AND (is_vendor OR variant = 'auto')
+      AND op != 'spgemm' AND (is_vendor OR variant = 'auto')
 )
 SELECT a.op, a.label, matrix, a.nnz, a.call_us AS own_us, b.call_us AS vendor_best_us,
        a.convert_us AS own_analysis_us, b.convert_us AS vendor_analysis_us
