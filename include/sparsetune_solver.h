@@ -100,8 +100,8 @@ SPT_API spt_status spt_solver_create_matrix_free(spt_solver **solver, spt_contex
                                                  const spt_solver_options *settings);
 
 /* Solves A x = b from the guess x0, or from zeros if that is NULL, and waits. All three are on the
- * context's device, and x may be either of the others. Takes no device memory, except once if
- * "auto" goes over from Jacobi to factors; without room it goes on as it was. Any outcome but
+ * context's device, and x may be either of the others. Takes no device memory, except once on a GPU
+ * if "auto" goes over to a stronger preconditioner; without room it keeps Jacobi. Any outcome but
  * convergence is SPT_ERROR_NOT_CONVERGED, and x is then the last iterate; with both tolerances 0,
  * only a breakdown is. After any other failure x is as it was.
  *

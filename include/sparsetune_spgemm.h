@@ -36,7 +36,8 @@ typedef struct spt_spgemm spt_spgemm;
 /* The symbolic phase of C = A B. It reads only the patterns, so `values` may be NULL; both matrices
  * have one value_type. May synchronise. `options` may be NULL. A C that would not fit in memory or
  * in 32-bit positions is SPT_ERROR_MEMORY, with its size, before any of it is allocated.
- * On a GPU, only the variant "binned:ordered=1" promises the same bits from run to run. */
+ * On a GPU, the default options give the same bits from run to run; a product for up to 4 calls
+ * does not. */
 SPT_API spt_status spt_spgemm_create(spt_spgemm **product, spt_context *context, const spt_csr *a,
                                      const spt_csr *b, const spt_spgemm_options *options);
 

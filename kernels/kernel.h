@@ -68,7 +68,8 @@ enum spt_kernel_flag {
     SPT_KERNEL_SCATTERS = 32,
     SPT_KERNEL_KEEPS_CSR = 64, /* its format is the caller's layout, so converting is copying */
     SPT_KERNEL_PLAIN = 128,    /* its defaults are the baseline where there is no vendor */
-    SPT_KERNEL_FUSES = 256,    /* applies an epilogue as it goes: see common/row_epilogue.h */
+    SPT_KERNEL_FUSES =
+        256, /* applies an epilogue as it goes: see common/row_epilogue.h and gpu_epilogue.h */
     SPT_KERNEL_TAKES_ROWS = 1 << 14 /* a solve that also takes what spt_is_by_rows */
 };
 
