@@ -136,7 +136,10 @@ static spt_status choose_by_prediction(const spt_request *request, const spt_mod
     const spt_device_kind device = request->spec.problem.device->kind;
     const spt_variant_name favourite = spt_offer_name(spt_rule_favourite(device, features, false));
     if (spt_model_predict(model, features, favourite.text, candidates) != SPT_OK) {
-        return note_unused_model(request, spt_last_error());
+        /* The library's own model leaves other sizes to the rule, which is no cause to warn. */
+        return model == spt_model_find(spt_builtin_models, &request->spec.problem)
+                   ? SPT_OK
+                   : note_unused_model(request, spt_last_error());
     }
     int safe = 0;
     choice->source = "model";

@@ -266,8 +266,8 @@ template <class T> struct Block {
         return warp_sum(total);
     }
 
-    // totals[j] = the sum over all blocks of own(j), for j below `count`. A block cannot be two
-    // rounds ahead of another, so the posts of two rounds suffice.
+    // totals[j] = the sum over all blocks of own(j), which thread j calls, for j below `count`. A
+    // block cannot be two rounds ahead of another, so the posts of two rounds suffice.
     template <class Own> __device__ void add_across_blocks(int count, Own own) {
         round++;
         auto *posts = reinterpret_cast<Post<double> *>(

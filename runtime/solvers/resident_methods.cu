@@ -230,7 +230,10 @@ template <class T> __device__ void orthogonalise(Block<T> &b, const Basis<T> &ba
         }
         __syncthreads();
         basis.project(&b.at(T_VECTOR, 0), sums);
-        b.add_across_blocks((basis.count + 1) * PARTS, [&](int j) { return b.totals[j]; });
+        __syncthreads();
+        const int count = (basis.count + 1) * PARTS;
+        const double own = threadIdx.x < static_cast<unsigned>(count) ? b.totals[threadIdx.x] : 0;
+        b.add_across_blocks(count, [&](int /*j*/) { return own; });
         const bool goes_on = pass == 0 || (pass == 1 && needs_second_pass<T>(sums, basis.count));
         if (pass < 2) {
             note_projections<T>(b.scalars, pass > 0, sums, basis.count, goes_on);

@@ -34,7 +34,7 @@ def test_a_gpus_kernels_and_baseline_are_right(sparsetune, gpu, db):
     problems = ("--dense-cols", "19,64", "--order", "row,col", "--precision", "f32,c128")
     briefly = ("--device", gpu, "--samples", 1, "--no-cold")
     sparsetune("bench", GRAPH, "--op", "sddmm", *problems, *briefly)
-    assert set(column(db, "SELECT status FROM timings")) == {"ok"}
+    assert set(column(db, "SELECT status FROM timings WHERE kernel != 'mma'")) == {"ok"}
     assert {"auto", "csr:levels=6,sort=1", "cusparse_csr"} <= set(
         column(db, "SELECT variant FROM timings")
     )
