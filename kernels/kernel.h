@@ -12,7 +12,7 @@
 
 SPT_BEGIN_C
 
-enum { SPT_MAX_AXES = 8, SPT_MAX_AXIS_VALUES = 32, SPT_VARIANT_NAME_BYTES = 128 };
+enum { SPT_MAX_AXES = 8, SPT_VARIANT_NAME_BYTES = 128 };
 
 /* What all problems have. An operation that needs more starts its own type of problem with this. */
 typedef struct spt_problem {
@@ -42,12 +42,12 @@ typedef struct spt_axis {
     const char *name;
     int default_value;
     int count;
-    int values[SPT_MAX_AXIS_VALUES]; /* the legal ones */
+    const int *values; /* the legal ones */
 } spt_axis;
 
 #define SPT_AXIS(name, default_value, ...)                                                         \
     {                                                                                              \
-        name, default_value, SPT_COUNT(((int[]){__VA_ARGS__})), { __VA_ARGS__ }                    \
+        name, default_value, SPT_COUNT(((int[]){__VA_ARGS__})), (const int[]) { __VA_ARGS__ }      \
     }
 
 /* The CUDA thread block, for kernels that are indifferent to it but for speed. */

@@ -313,8 +313,8 @@ void spt_adapter_init(spt_adapter *adapter, const spt_plugin_facts *facts) {
         }
     }
     for (int at = 0; at < facts->axis_count; at++) {
-        kernel->axes[at] = facts->axes[at];
-        kernel->axes[at].name = adapter->facts.axis_names[at];
+        const spt_axis_facts *axis = &adapter->facts.axes[at];
+        kernel->axes[at] = (spt_axis){axis->name, axis->values[0], axis->count, axis->values};
     }
     for (int at = 0; at < SPT_COUNT(meanings); at++) {
         const bool is_declared = (facts->flags & meanings[at].declared) != 0;

@@ -52,11 +52,11 @@ static spt_status copy_name(char copy[SPT_PLUGIN_NAME_BYTES], const char *name, 
 /* Adds what the axis can add to a variant's name to *name_length. */
 static spt_status read_axis(const spt_plugin_axis *given, spt_plugin_facts *facts,
                             size_t *name_length) {
-    char *name = facts->axis_names[facts->axis_count];
-    spt_axis *axis = &facts->axes[facts->axis_count];
+    spt_axis_facts *axis = &facts->axes[facts->axis_count];
+    char *name = axis->name;
     SPT_TRY(copy_name(name, given->name, "an axis"));
     for (int other = 0; other < facts->axis_count; other++) {
-        SPT_CHECK(strcmp(facts->axis_names[other], name) != 0, SPT_ERROR_INVALID,
+        SPT_CHECK(strcmp(facts->axes[other].name, name) != 0, SPT_ERROR_INVALID,
                   "two axes are named %s", name);
     }
     SPT_CHECK(given->values != NULL && given->count >= 1 && given->count <= SPT_MAX_AXIS_VALUES,
@@ -70,7 +70,6 @@ static spt_status read_axis(const spt_plugin_axis *given, spt_plugin_facts *fact
         }
         longest = spt_max(longest, snprintf(NULL, 0, ",%s=%d", name, value));
     }
-    axis->default_value = axis->values[0];
     *name_length += (size_t)longest;
     facts->axis_count++;
     return SPT_OK;

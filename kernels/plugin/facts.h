@@ -8,7 +8,7 @@
 
 SPT_BEGIN_C
 
-enum { SPT_MAX_PLUGIN_KERNELS = 32, SPT_PLUGIN_NAME_BYTES = 32 };
+enum { SPT_MAX_PLUGIN_KERNELS = 32, SPT_PLUGIN_NAME_BYTES = 32, SPT_MAX_AXIS_VALUES = 32 };
 
 typedef struct spt_plugin_functions {
     spt_status (*prepare)(spt_plugin_plan *plan);
@@ -16,6 +16,12 @@ typedef struct spt_plugin_functions {
     void (*free)(spt_plugin_plan *plan);
     spt_status (*update_values)(spt_plugin_plan *plan);
 } spt_plugin_functions;
+
+typedef struct spt_axis_facts {
+    char name[SPT_PLUGIN_NAME_BYTES];
+    int count;
+    int values[SPT_MAX_AXIS_VALUES]; /* the default first */
+} spt_axis_facts;
 
 typedef struct spt_plugin_facts {
     char name[SPT_PLUGIN_NAME_BYTES];
@@ -26,8 +32,7 @@ typedef struct spt_plugin_facts {
     unsigned flags;
     double tolerance;
     int axis_count;
-    char axis_names[SPT_MAX_AXES][SPT_PLUGIN_NAME_BYTES];
-    spt_axis axes[SPT_MAX_AXES];    /* without their names */
+    spt_axis_facts axes[SPT_MAX_AXES];
     spt_plugin_functions functions; /* which only the process that read them can call */
 } spt_plugin_facts;
 
