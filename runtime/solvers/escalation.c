@@ -47,13 +47,15 @@ void spt_begin_stage(spt_escalation *e, spt_stage stage, const spt_solve_setting
     *e = (spt_escalation){has_room ? stage : SPT_STAGE_FINAL,
                           limit,
                           stage == SPT_STAGE_JACOBI ? period : share,
+                          settings->max_iterations,
                           iterations,
                           residual,
                           rate};
 }
 
 /* The polynomial grows without bound over negative eigenvalues, so it does not suit an indefinite
- * matrix. A solve that is nearly done may pass Jacobi's limit. */
+ * matrix. A solve that is nearly done may pass Jacobi's limit. Jacobi's rate is from its first
+ * iterations, which are its fastest, so it is no reason to leave a stage that will converge. */
 bool spt_should_end_stage(const spt_escalation *e, const spt_krylov *solver, int64_t iterations,
                           bool is_check) {
     const spt_solver_progress *seen = &solver->seen;
@@ -63,6 +65,8 @@ bool spt_should_end_stage(const spt_escalation *e, const spt_krylov *solver, int
                  fmax((double)(e->limit - iterations), e->limit / 8.0));
     }
     const double residual = spt_krylov_residual(solver, seen->iterations);
-    return seen->has_stepped_back ||
-           (is_check && !(rate_of(e, iterations, residual) < e->earlier_rate));
+    const double rate = rate_of(e, iterations, residual);
+    const double last_residual = residual * exp(rate * (double)(e->max_iterations - iterations));
+    const bool is_on_course = last_residual <= seen->tolerance / solver->b_factor;
+    return seen->has_stepped_back || (is_check && !(rate < e->earlier_rate) && !is_on_course);
 }

@@ -1,6 +1,6 @@
 /* On a GPU, "auto" starts with Jacobi, which sets up in no time and whose iterations are the
  * cheapest. Only a solve that proves slow gets a stronger preconditioner. The solver keeps that
- * one, unless it does worse. */
+ * one, unless it does worse and is not on course to converge. */
 #ifndef SPT_RUNTIME_SOLVERS_ESCALATION_H
 #define SPT_RUNTIME_SOLVERS_ESCALATION_H
 
@@ -13,6 +13,7 @@ typedef struct spt_escalation {
     spt_stage stage;
     int limit;  /* the iterations within which Jacobi should converge */
     int period; /* between the checks */
+    int max_iterations;
     int64_t first_iteration;
     double first_residual;
     double
