@@ -109,9 +109,8 @@ def test_the_table_of_folders_says_what_the_check_enforces():
 
 def test_the_readme_lists_every_page_of_the_docs():
     root = SCRIPTS.parent
-    listed = re.findall(
-        r"^\| \[.*?\]\(docs/(.*?)\)", (root / "README.md").read_text(), re.MULTILINE
-    )
+    contents = (root / "README.md").read_text().partition("\n## Documentation\n")[2]
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", contents, re.MULTILINE)
     assert sorted(listed) == sorted(page.name for page in (root / "docs").glob("*.md"))
 
 
