@@ -1,5 +1,7 @@
 /* cuSPARSE reads the problem's own arrays and leaves C in its own, so it pays for no copy. It is
  * given the operation's P^H, and its buffers come from the same pool as our kernels'. */
+#define DISABLE_CUSPARSE_DEPRECATED /* newer headers warn of the interface for reuse */
+
 #include "core/room.h"
 #include "core/symbol.h"
 #include "harness/workloads/spgemm/vendor.h"
