@@ -119,7 +119,10 @@ SPT_API spt_status spt_solver_solve(spt_solver *solver, const void *b, const voi
  * A residual is the largest |A x - lambda x| of the k pairs, and must be at most atol, or rtol
  * times the report's rhs_norm. That is the largest |lambda| of the k. So that eigenvalues near 0
  * converge too, it is raised as far as needed for a tolerance of 32 roundings of |A|, but never
- * above |A|. The report's `products` counts vectors. Failures are as in spt_solver_solve, and a
+ * above |A|. Here |A| counts as at most about 1e7 times its smaller rows, or 400 in f32, so that a
+ * penalty on the diagonal hides no eigenvalue.
+ *
+ * The report's `products` counts vectors. Failures are as in spt_solver_solve, and a
  * matrix that is far from Hermitian is SPT_ERROR_INVALID. Two random products test that, to about
  * one part in 1000. Converged pairs take no more products. A good preconditioner is near the
  * inverse of A - sigma I, for a sigma below the lowest eigenvalue. */

@@ -1,6 +1,9 @@
 #include "runtime/operators/vectors.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "runtime/operators/loops.h"
 
 spt_status spt_run_vector_call(spt_device *device, spt_vector_scratch *scratch,
                                spt_vector_call call) {
@@ -46,5 +49,43 @@ spt_status spt_largest_of(spt_device *device, spt_vectors shape, spt_vector_scra
         device, scratch,
         (spt_vector_call){SPT_VECTOR_AMAX, shape, .inputs = {values}, .result = &result}));
     *largest = spt_value_get(spt_traits_of(shape.value_type).real, &result, 0).re;
+    return SPT_OK;
+}
+
+static bool are_coprime(int64_t a, int64_t b) {
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a == 1;
+}
+
+static int smallest_first(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* A stride that shared a factor with the length could meet only a grid's boundary. */
+spt_status spt_lowest_decile_of(spt_device *device, spt_vectors shape, const void *values,
+                                void *work, double *decile) {
+    enum { MAX_SAMPLES = 256 };
+    spt_scalar samples[MAX_SAMPLES];
+    double moduli[MAX_SAMPLES];
+    int64_t stride = spt_ceil_div(shape.length, MAX_SAMPLES);
+    while (!are_coprime(shape.length, stride)) {
+        stride++;
+    }
+    const int64_t taken = spt_ceil_div(shape.length, stride);
+    const column_taking taking = {shape.value_type, false, values, stride, work};
+    SPT_TRY(take_column(device, &taking, taken));
+    SPT_TRY(spt_device_read(device, samples, work, taken * spt_value_bytes(shape.value_type)));
+    size_t count = 0;
+    for (int64_t at = 0; at < taken; at++) {
+        const spt_number number = spt_value_get(shape.value_type, samples, at);
+        moduli[count] = hypot(number.re, number.im);
+        count += moduli[count] > 0;
+    }
+    qsort(moduli, count, sizeof *moduli, smallest_first);
+    *decile = count > 0 ? moduli[count / 10] : INFINITY;
     return SPT_OK;
 }

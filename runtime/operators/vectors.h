@@ -32,4 +32,9 @@ spt_status spt_scale_by_power(spt_device *device, spt_vectors shape, int exponen
 spt_status spt_largest_of(spt_device *device, spt_vectors shape, spt_vector_scratch *scratch,
                           const void *values, double *largest);
 
+/* The lowest decile of the moduli that are not 0, from a sample, or Inf if that has none. Spoils
+ * `work`, which is as long as `values`. Waits. */
+spt_status spt_lowest_decile_of(spt_device *device, spt_vectors shape, const void *values,
+                                void *work, double *decile);
+
 #endif

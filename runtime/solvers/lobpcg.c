@@ -42,7 +42,8 @@ typedef struct progress {
     int exponent; /* the caller's values are 2^exponent times these */
     int used;     /* the preconditioner's place */
     uint64_t seed;
-    double norm; /* of A, from below */
+    double norm;      /* of A, from below */
+    double small_row; /* the size of the smaller rows of A */
     double asymmetry;
     double shift; /* of the solver's weights; negative until they are set */
 
@@ -76,6 +77,15 @@ spt_status spt_lobpcg_open(spt_eigensolver *solver, spt_workspace *memory, spt_o
 
 static double floor_of(const progress *p) {
     return FLOOR_ROUNDINGS * spt_unit_roundoff(p->shape.value_type) * p->norm;
+}
+
+/* The least scale, at which eigenvalues near 0 converge too. A few huge rows, such as those of a
+ * penalty for a boundary condition, must not raise it: their rounding would cover all the lowest
+ * eigenvalues, and any vector would pass. */
+static double least_scale(const progress *p, double rtol) {
+    const double roundoff = spt_unit_roundoff(p->shape.value_type);
+    const double size = fmin(p->norm, p->small_row / sqrt(roundoff));
+    return size * fmin(1, FLOOR_ROUNDINGS * roundoff / rtol);
 }
 
 static spt_status fill_randomly(progress *p, int first, int last) {
@@ -123,7 +133,7 @@ static spt_status probe(progress *p) {
     SPT_CHECK(p->asymmetry <= MAX_ASYMMETRY, SPT_ERROR_INVALID,
               "the matrix is not Hermitian, as LOBPCG needs; if it holds only one triangle, say so "
               "in the options");
-    return SPT_OK;
+    return spt_lowest_decile_of(s->a->device, p->shape, s->images, s->basis, &p->small_row);
 }
 
 static int64_t row_stride(const spt_dense *m) { return m->order == SPT_ROW_MAJOR ? m->ld : 1; }
@@ -175,7 +185,7 @@ static spt_status find_residuals(progress *p) {
     }
     p->scale = fmax(fabs(p->values[0]), fabs(p->values[wanted - 1]));
     if (settings->rtol > 0) {
-        p->scale = fmax(p->scale, fmin(p->norm, floor_of(p) / settings->rtol));
+        p->scale = fmax(p->scale, least_scale(p, settings->rtol));
     }
     p->tolerance = fmax(settings->rtol * p->scale, ldexp(settings->atol, -p->exponent));
     return SPT_OK;

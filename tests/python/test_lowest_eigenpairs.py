@@ -1,5 +1,7 @@
 """`lobpcg`, against LAPACK's eigenvalues."""
 
+import warnings
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -61,6 +63,40 @@ def test_a_real_matrix(real_matrices, name, preconditioner):
 def test_repeated_eigenvalues_of_an_integer_matrix(shift):
     a = (poisson(8) - shift * scipy.sparse.eye_array(64)).astype(int)
     assert_lowest(a, 6, sparsetune.lobpcg(a.tocoo(), 6))
+
+
+def solve_with_penalty(fw, side, rows, penalty, dtype="float64", **options):
+    """A grid's Laplacian with those rows held by a penalty. Gives the outcome and the error."""
+    a = poisson(side).astype("float64")
+    is_held = np.isin(np.arange(side * side), rows)
+    free = a[~is_held][:, ~is_held].tocsc()
+    expected = np.sort(scipy.sparse.linalg.eigsh(free, 3, sigma=0, return_eigenvectors=False))
+    a = (a + scipy.sparse.diags_array(penalty * is_held)).astype(dtype)
+    with warnings.catch_warnings(action="ignore", category=sparsetune.ConvergenceWarning):
+        values, _, info = sparsetune.lobpcg(fw.matrix(a), 3, **options)
+    return info.converged, abs(fw.host(values) / expected - 1).max()
+
+
+@pytest.mark.parametrize("penalty", [1e12, 1e20, 1e30])
+@pytest.mark.parametrize("rows", [[0], range(0, 144, 12)])
+def test_a_penalty_on_the_diagonal_hides_no_eigenvalue(frameworks, rows, penalty):
+    converged, error = solve_with_penalty(frameworks("scipy"), 12, rows, penalty)
+    assert error < 1e-6
+    assert converged or penalty > 1e12
+
+
+@pytest.mark.parametrize("preconditioner", ["none", "auto"])
+@pytest.mark.parametrize(
+    ("side", "penalty", "dtype"),
+    [(12, 1e20, "float64"), (12, 1e8, "float32"), (12, 1e30, "complex64"), (256, 1e30, "float64")],
+)
+def test_wrong_eigenvalues_beside_a_penalty_are_not_called_converged(
+    fw, side, penalty, dtype, preconditioner
+):
+    options = {"preconditioner": preconditioner, "max_iterations": 40}
+    edge = range(0, side * side, side)
+    converged, error = solve_with_penalty(fw, side, edge, penalty, dtype, **options)
+    assert not converged or error < 1e-2
 
 
 def test_operators_stand_in_for_the_matrix_and_the_preconditioner():
