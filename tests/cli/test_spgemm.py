@@ -89,6 +89,14 @@ def test_a_program_uses_the_profile_for_its_kind_of_product(sparsetune, tmp_path
     assert variant() == many
 
 
+@pytest.mark.unsanitized
+def test_the_report_compares_with_plain_csr(sparsetune, tmp_path):
+    kernels = ("--kernels", "csr", "--kernels", "adaptive")
+    sparsetune("bench", MESH, *SPGEMM, "--device", "cpu", *kernels)
+    assert "times the speed of plain CSR" in sparsetune("report", "--out", "report").stdout
+    assert "SpGEMM" in (tmp_path / "report/index.html").read_text()
+
+
 def test_speedups_have_a_baseline_and_compare_measures_again(sparsetune, db, device):
     baseline, own, column = (
         ("csr", "adaptive:dense=4", "plain_csr_us")

@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 from tests.cli.sweeping import write_bare_medians
-from tests.packaging.routes import PRODUCT, QUICKLY, ROOT
+from tests.packaging.routes import EXAMPLES, PRODUCT, QUICKLY, ROOT
 
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
 SETTINGS = {
@@ -89,6 +89,14 @@ def test_a_wheel_serves_cmake_projects(machine, from_wheel, tmp_path):
     built = machine.build_consumer(tmp_path, "C", f"-DCMAKE_PREFIX_PATH={package}")
     assert machine.run(built / "shared") == PRODUCT
     assert machine.needs(built / "shared")["libjansson.so.4"].is_relative_to(package)
+
+
+def test_the_multigrid_example_finds_the_known_peak_in_as_many_iterations(machine, from_wheel):
+    pytest.importorskip("pyamg")
+    lines = machine.run(from_wheel / "bin/python", EXAMPLES / "multigrid.py").splitlines()
+    printed = dict(line.split(": ") for line in lines)
+    assert printed["accelerated iterations"] == printed["plain iterations"]
+    assert float(printed["accelerated peak"]) == pytest.approx(0.0736713 * 201**2, rel=1e-3)
 
 
 def test_a_wheels_command_ends_quietly_at_a_closed_pipe(from_wheel):

@@ -84,10 +84,3 @@ def test_the_manuals_solver_runs():
     exec(section.split("```python\n")[1].split("```")[0], names)
     np.testing.assert_allclose(names["x"], 0.5, atol=1e-5)
     np.testing.assert_allclose(names["values"], np.linalg.eigvalsh(names["A"].toarray())[:4])
-
-
-def test_the_multigrid_example_finds_the_known_peak_in_as_many_iterations():
-    pytest.importorskip("pyamg")
-    printed = facts(sys.executable, ROOT / "examples/multigrid.py")
-    assert printed["accelerated iterations"] == printed["plain iterations"]
-    assert float(printed["accelerated peak"]) == pytest.approx(0.0736713 * 201**2, rel=1e-3)
