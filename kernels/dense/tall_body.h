@@ -62,8 +62,10 @@ static inline void TYPED(combine_tile)(const job *p, int64_t row, const value *c
     for (int64_t i = 0; i < p->u.count; i++) {
         const value *u = (const value *)column_of(p, p->u, i) + row;
         UNROLLED
-        for (int at = 0; is_first && at < DEPTH * LANES * VALUE_BYTES; at += SPT_LINE_BYTES) {
-            __builtin_prefetch((const char *)u + AHEAD_BYTES + at, 0, 2);
+        for (int at = 0; at < DEPTH * LANES * VALUE_BYTES; at += SPT_LINE_BYTES) {
+            if (is_first) {
+                __builtin_prefetch((const char *)u + AHEAD_BYTES + at, 0, 2);
+            }
         }
         UNROLLED
         for (int64_t at = 0; at < (int64_t)TILE * DEPTH; at++) {
