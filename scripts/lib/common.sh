@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 build=$(realpath -m "${SPARSETUNE_BUILD:-$root/build}")
 venv=$root/.venv
 # shellcheck disable=SC2034 # the scripts use it
-groups=(build report train test browser lint bundle fuzz cluster petsc)
+groups=(build report train test browser lint bundle fuzz cluster petsc petsc64)
 
 # CUDA's installers leave nvcc off PATH.
 if ! command -v nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then
