@@ -10,6 +10,7 @@
 
 #include "benchmarks/each_matrix.h"
 #include "core/clock.h"
+#include "core/sort.h"
 #include "kernels/codes/sample.h"
 #include "kernels/common/offers.h"
 #include "kernels/cusparse/formats.h"
@@ -105,7 +106,7 @@ static spt_status median_us(job *j, spt_status (*call)(void *), clock_kind clock
         }
         samples[i] = (spt_now_us() - start) / calls;
     }
-    qsort(samples, SAMPLES, sizeof *samples, ascending);
+    spt_sort_doubles(samples, SAMPLES);
     *us = samples[SAMPLES / 2];
     return SPT_OK;
 }

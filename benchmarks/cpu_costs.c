@@ -9,6 +9,7 @@
 
 #include "benchmarks/each_matrix.h"
 #include "core/clock.h"
+#include "core/sort.h"
 #include "core/workspace.h"
 #include "runtime/api/context.h"
 
@@ -22,7 +23,7 @@ typedef struct costs {
 } costs;
 
 static double median(double *samples) {
-    qsort(samples, ROUNDS, sizeof *samples, ascending);
+    spt_sort_doubles(samples, ROUNDS);
     return samples[ROUNDS / 2];
 }
 

@@ -1,4 +1,4 @@
-/* What the benchmarks share: going through the matrices, and ordering times. */
+/* What the benchmarks share: going through the matrices. */
 #ifndef SPT_BENCHMARKS_EACH_MATRIX_H
 #define SPT_BENCHMARKS_EACH_MATRIX_H
 
@@ -23,11 +23,6 @@ static inline spt_status measure_each(spt_context *context, const char *argument
     }
     spt_sources_free(&list);
     return SPT_OK;
-}
-
-/* For qsort, on doubles. */
-static inline int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 #endif

@@ -15,6 +15,7 @@
 
 #include "benchmarks/each_matrix.h"
 #include "core/loop_time.h"
+#include "core/sort.h"
 #include "kernels/instance.h"
 #include "kernels/registry.h"
 #include "kernels/variant.h"
@@ -53,7 +54,7 @@ static spt_status multiply(void *argument) {
 }
 
 static int fastest_first(const void *a, const void *b) {
-    return ascending(&((const runner *)a)->us, &((const runner *)b)->us);
+    return spt_compare_doubles(&((const runner *)a)->us, &((const runner *)b)->us);
 }
 
 /* Declines a variant whose plain call takes longer than `limit_us`. */
@@ -92,7 +93,7 @@ static spt_status time_in_turn(runner *runners, int count, length how, double li
         r->samples[turn / count] = spt_loop_us(sample);
     }
     for (runner *r = runners; r < runners + count; r++) {
-        qsort(r->samples, (size_t)how.samples, sizeof *r->samples, ascending);
+        spt_sort_doubles(r->samples, how.samples);
         r->us = r->samples[(how.samples - 1) / 2];
     }
     return SPT_OK;

@@ -3,15 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+#include "core/sort.h"
 
 double spt_quantile(double *values, int count, double share) {
     if (count == 0) {
         return NAN;
     }
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    spt_sort_doubles(values, count);
     const double place = share * (count - 1);
     const double below = values[(int)floor(place)];
     return below + (place - floor(place)) * (values[(int)ceil(place)] - below);
@@ -29,7 +27,7 @@ double spt_sample_variance(const double *values, int count, double *mean) {
 }
 
 spt_trimmed spt_trim(double *values, int count) {
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    spt_sort_doubles(values, count);
     const int cut = count / 5;
     const int kept = count - 2 * cut;
     const double least = values[cut];
@@ -86,7 +84,7 @@ double spt_student_tail(double t, double freedom) {
 }
 
 static int ascending_targets(const void *a, const void *b) {
-    return ascending(*(double *const *)a, *(double *const *)b);
+    return spt_compare_doubles(*(double *const *)a, *(double *const *)b);
 }
 
 void spt_holm(double **p_values, int count) {

@@ -1,8 +1,8 @@
 #include "runtime/operators/vectors.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "core/sort.h"
 #include "runtime/operators/loops.h"
 
 spt_status spt_run_vector_call(spt_device *device, spt_vector_scratch *scratch,
@@ -61,10 +61,6 @@ static bool are_coprime(int64_t a, int64_t b) {
     return a == 1;
 }
 
-static int smallest_first(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A stride that shared a factor with the length could meet only a grid's boundary. */
 spt_status spt_lowest_decile_of(spt_device *device, spt_vectors shape, const void *values,
                                 void *work, double *decile) {
@@ -79,13 +75,13 @@ spt_status spt_lowest_decile_of(spt_device *device, spt_vectors shape, const voi
     const column_taking taking = {shape.value_type, false, values, stride, work};
     SPT_TRY(take_column(device, &taking, taken));
     SPT_TRY(spt_device_read(device, samples, work, taken * spt_value_bytes(shape.value_type)));
-    size_t count = 0;
+    int count = 0;
     for (int64_t at = 0; at < taken; at++) {
         const spt_number number = spt_value_get(shape.value_type, samples, at);
         moduli[count] = hypot(number.re, number.im);
         count += moduli[count] > 0;
     }
-    qsort(moduli, count, sizeof *moduli, smallest_first);
+    spt_sort_doubles(moduli, count);
     *decile = count > 0 ? moduli[count / 10] : INFINITY;
     return SPT_OK;
 }
